@@ -1,0 +1,58 @@
+import os
+import tempfile
+
+import pytest
+
+from tests.support.app import App
+from tray_monitor.system.home import Home
+
+AGENT_VARIABLES = ("CLAUDE", "CODEX", "CURSOR", "GROK", "ANTHROPIC", "OPENAI", "XDG_")
+
+# The rigs' caches are under the real home, which no test sees.
+CACHE = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+os.environ.setdefault("AGENT_RIG_CACHE", os.path.join(CACHE, "agent-rig"))
+os.environ.setdefault("WIN_TOOLCHAIN_DIR", os.path.join(CACHE, "windows-toolchain"))
+
+
+@pytest.fixture(autouse=True)
+def user_home(tmp_path_factory, monkeypatch):
+    """A scratch home, data folder and temporary folder, with the agents' variables cleared."""
+    scratch = tmp_path_factory.mktemp("user")
+    user, temp = scratch / "home", scratch / "temp"
+    user.mkdir()
+    temp.mkdir()
+    for name in list(os.environ):
+        if name.startswith(AGENT_VARIABLES):
+            monkeypatch.delenv(name)
+    for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
+        monkeypatch.setenv(name, str(user))
+    monkeypatch.setenv("TRAY_MONITOR_HOME", str(scratch / "data"))
+    monkeypatch.setenv("TEMP", str(temp))
+    monkeypatch.setattr(tempfile, "tempdir", None)
+    return user
+
+
+@pytest.fixture
+def home(user_home):
+    """The scratch data folder."""
+    home = Home.locate()
+    home.create()
+    return home
+
+
+@pytest.fixture
+def app(home):
+    """The real app, headless, in a process of its own."""
+    app = App(home)
+    app.start()
+    yield app
+    app.kill()
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI") and os.name != "nt":
+        report.outcome = "failed"
+        report.longrepr = f"No test may skip in CI: {report.longrepr}"
+    return report

@@ -1,0 +1,3 @@
+from tray_monitor.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""Conversation state, alert policy and usage. Pure: no clock, file, socket or OS call."""

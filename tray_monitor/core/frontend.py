@@ -1,0 +1,63 @@
+"""The contract between the collector and a front end, which renders snapshots and sends intents."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+from msgspec import Struct
+
+from tray_monitor.core.overview import Overview
+from tray_monitor.core.records import Alert, PlanLimit
+from tray_monitor.core.settings import Settings
+
+UNTIL_RESUMED_US = 2**62
+
+
+class Snapshot(Struct, frozen=True):
+    now_us: int
+    overview: Overview
+    settings: Settings
+    paused_until_us: int | None = None
+    limits: tuple[PlanLimit, ...] = ()
+    problems: tuple[str, ...] = ()  # Such as a bad settings file. Each is fit to show as it is.
+    first_run: bool = False
+
+
+class Facade(Protocol):
+    """Callable from any thread. Intents return at once; `Frontend.changed` follows."""
+
+    def snapshot(self) -> Snapshot: ...
+
+    def mark_seen(self, keys: Sequence[str]) -> None: ...
+
+    def clear_finished(self) -> None: ...
+
+    def pause(self, seconds: int | None) -> None:
+        """Hold notifications back; None is until `resume`."""
+
+    def resume(self) -> None: ...
+
+    def change_settings(self, **values: object) -> None: ...
+
+    def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:
+        """Say what became of an alert, such as "shown", or "held: presentation mode"."""
+
+    def quit(self) -> None: ...
+
+
+class Frontend(Protocol):
+    """Called on the collector's thread, so nothing here may block."""
+
+    def changed(self) -> None:
+        """The snapshot is out of date. Comes with every event: coalesce."""
+
+    def alert(self, alert: Alert) -> None:
+        """Show it, and report through `Facade.record_delivery`. The settings have been applied."""
+
+    def withdraw(self, group: str) -> None:
+        """The user has answered or moved on: take this group's notification away."""
+
+    def reveal(self, key: str | None) -> None:
+        """Bring a conversation's window to the front; with None, point the user to the running app."""
+
+    def close(self) -> None:
+        """The collector has stopped."""

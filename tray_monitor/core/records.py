@@ -1,0 +1,104 @@
+"""The finished records that the store keeps and the front ends show. Times are microseconds since the epoch."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+SECOND_US = 1_000_000
+MINUTE_US = 60 * SECOND_US
+HOUR_US = 60 * MINUTE_US
+DAY_US = 24 * HOUR_US
+
+
+class State(StrEnum):
+    """Most urgent first."""
+
+    NEEDS_YOU = "needs_you"
+    FAILED = "failed"
+    DONE = "done"
+    WORKING = "working"
+    UNKNOWN = "unknown"
+    INTERRUPTED = "interrupted"
+    IDLE = "idle"
+
+
+class Process(Struct, frozen=True, array_like=True):
+    pid: int
+    start: int  # Linux: clock ticks since boot. Windows: FILETIME.
+    name: str = ""
+
+
+class Usage(Struct, frozen=True):
+    """Token counts that do not overlap. None is "not reported"."""
+
+    input: int | None = None
+    cache_write: int | None = None
+    cache_read: int | None = None
+    output: int | None = None
+
+
+class Response(Struct, frozen=True):
+    """The tokens of one model response, or of a whole turn where the agent reports nothing finer."""
+
+    id: str
+    at_us: int
+    model: str | None
+    usage: Usage
+    whole_turn: bool = False
+
+
+class PlanLimit(Struct, frozen=True):
+    agent: str
+    window_minutes: int
+    used_percent: float
+    resets_at_us: int | None
+    at_us: int
+
+
+class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    key: str  # Opaque, and safe in a URL or a toast's tag.
+    machine_id: str
+    machine: str
+    agent: str
+    id: str
+    state: State
+    since_us: int  # When it entered `state`.
+    started_us: int
+    updated_us: int
+    ended: bool = False
+    project: str | None = None
+    folder: str | None = None
+    branch: str | None = None
+    worktree: str | None = None
+    title: str | None = None
+    model: str | None = None
+    last_tool: str | None = None
+    last_reply: str | None = None
+    request: str | None = None  # What it waits for, in `needs_you`.
+    error: str | None = None  # Why it failed, in `failed`.
+    turn_started_us: int | None = None
+    background: int = 0
+    subagents: int = 0
+    usage: Usage | None = None
+    scripted: bool = False  # Run with nobody attending, as by `claude -p`.
+    provisional: bool = False  # May be another conversation's subagent.
+    seen: bool = False  # The user has clicked or cleared its present state.
+    ancestors: tuple[Process, ...] = ()  # Of its latest hook, nearest first: one of them owns its window.
+
+
+class Change(Struct, frozen=True):
+    state: State
+    at_us: int
+
+
+AlertKind = Literal["needs_you", "done", "failed", "quiet", "limit"]
+
+
+class Alert(Struct, frozen=True):
+    id: int
+    kind: AlertKind
+    at_us: int
+    group: str  # A newer alert of the same group replaces this one. Opaque, at most 64 characters.
+    conversation: Conversation | None = None  # As it was then; None for a plan limit.
+    limit: PlanLimit | None = None

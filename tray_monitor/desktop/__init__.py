@@ -1,0 +1,1 @@
+"""Tray icon, menu, toasts and the other desktop facilities."""

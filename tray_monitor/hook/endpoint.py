@@ -1,0 +1,68 @@
+"""The collector's half of the handshake: the lock that says it runs, and the file that says where."""
+
+import os
+import secrets
+import sys
+import time
+
+from msgspec import Struct, field
+
+from tray_monitor.system.atomic import write_atomically
+from tray_monitor.system.home import Home
+
+HOOK_PATH = "/hook/v1"
+
+if sys.platform == "win32":
+    import msvcrt
+
+    def _lock(descriptor: int) -> None:
+        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+
+else:
+    import fcntl
+
+    def _lock(descriptor: int) -> None:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+
+
+def _new_secret() -> str:
+    return secrets.token_hex(32)
+
+
+class Endpoint(Struct, frozen=True):
+    port: int
+    token: str = field(default_factory=_new_secret)  # The hook sends it.
+    proof: str = field(default_factory=_new_secret)  # The hook expects it back.
+
+    def publish(self, home: Home) -> None:
+        text = f"tray-monitor-endpoint 1\nport {self.port}\ntoken {self.token}\nproof {self.proof}\n"
+        write_atomically(home.endpoint, text.encode(), mode=0o600)
+
+    @property
+    def stored_reply(self) -> bytes:
+        return f"{self.proof} stored\n".encode()
+
+
+class CollectorLock:
+    """Held for as long as a collector runs. The system releases it when the process dies."""
+
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    @classmethod
+    def acquire(cls, home: Home, patience_s: float = 0.3) -> "CollectorLock | None":
+        """None if another collector has it. A hook holds it for an instant to test it, hence the patience."""
+        descriptor = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600)
+        deadline = time.monotonic() + patience_s
+        while True:
+            try:
+                _lock(descriptor)
+                return cls(descriptor)
+            except (BlockingIOError, PermissionError):
+                if time.monotonic() >= deadline:
+                    os.close(descriptor)
+                    return None
+                time.sleep(0.01)
+
+    def release(self) -> None:
+        os.close(self._descriptor)

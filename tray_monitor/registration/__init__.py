@@ -1,0 +1,1 @@
+"""Safe edits of the agents' configuration files."""

@@ -1,0 +1,1 @@
+"""Thin wrappers of the operating system that several layers share."""

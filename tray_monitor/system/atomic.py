@@ -1,0 +1,44 @@
+"""The one way to replace a file."""
+
+import os
+import stat
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+# On Windows a virus scanner or an editor holds a file for a moment, and replacing it then fails.
+_ATTEMPTS = 40 if sys.platform == "win32" else 1
+_RETRY_S = 0.05
+
+
+def write_atomically(path: Path, content: bytes, *, mode: int | None = None) -> None:
+    """Replace the file that `path` leads to, so that readers see all of the old content or all of the new.
+
+    Without `mode`, a file keeps its permissions and a new one is private to the user.
+    """
+    target = path.resolve()
+    if mode is None and target.exists():
+        mode = stat.S_IMODE(target.stat().st_mode)
+    descriptor, name = tempfile.mkstemp(dir=target.parent, prefix=f".{target.name}.", suffix=".tmp")
+    temporary = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if mode is not None:
+            temporary.chmod(mode)
+        _replace(temporary, target)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    for _ in range(_ATTEMPTS - 1):
+        try:
+            source.replace(target)
+            return
+        except PermissionError:
+            time.sleep(_RETRY_S)
+    source.replace(target)
