@@ -1,0 +1,215 @@
+#!/usr/bin/env python3
+"""Run the real Claude Code or Codex CLI offline against mock_model.py (Linux).
+
+run_agent.py install              fetch the pinned clients (needs the network)
+run_agent.py isolate COMMAND...   run COMMAND with loopback as its only network
+"""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+if __package__:
+    from .mock_model import Json, MockModel
+else:
+    from mock_model import Json, MockModel
+
+PACKAGES = {"claude": "@anthropic-ai/claude-code@2.1.358", "codex": "@openai/codex@0.177.3"}
+# Native executables inside the npm packages, so neither Node nor install scripts are run.
+BINARIES = {"claude": "@anthropic-ai/claude-code-linux-*/claude", "codex": "@openai/codex-linux-*/vendor/*/bin/codex"}
+CACHE = Path(os.environ.get("AGENT_RIG_CACHE") or Path.home() / ".cache" / "agent-rig").resolve()
+DUMMY_KEY = "sk-dummy-not-a-real-key"
+NAMESPACE_VARIABLE = "AGENT_RIG_NETNS"
+HOME_VARIABLE = "AGENT_RIG_OWN_HOME"
+
+
+@dataclass(frozen=True)
+class Result:
+    returncode: int
+    stdout: str
+    stderr: str
+    requests: list[Json]  # the mock's ledger: the true token usage
+
+
+def prefix(agent: str) -> Path:
+    return CACHE / f"{agent}-{PACKAGES[agent].rpartition('@')[2]}"
+
+
+def binary(agent: str) -> Path:
+    """The installed client's executable."""
+    found = sorted((prefix(agent) / "node_modules").glob(BINARIES[agent]), key=lambda path: len(str(path)))
+    if not found:
+        raise FileNotFoundError(f"{agent} is not in {CACHE}: run `run_agent.py install` first")
+    return found[0]
+
+
+def install() -> None:
+    """Install whichever pinned clients are missing from the cache."""
+    for agent, package in PACKAGES.items():
+        done = prefix(agent) / ".installed"
+        if not done.exists():
+            subprocess.run(
+                [
+                    "npm",
+                    "install",
+                    "--prefix",
+                    str(prefix(agent)),
+                    "--ignore-scripts",
+                    "--no-audit",
+                    "--no-fund",
+                    package,
+                ],
+                check=True,
+            )
+            binary(agent)
+            done.touch()
+
+
+def is_isolated() -> bool:
+    """Whether this process is inside a namespace made by ``isolate``."""
+    return os.environ.get(NAMESPACE_VARIABLE) == os.readlink("/proc/self/ns/net")
+
+
+def isolate(command: Sequence[str]) -> NoReturn:
+    """Replace this process with ``command``, in a new network namespace with loopback up."""
+    user = [] if os.geteuid() == 0 else ["--map-root-user"]
+    os.environ[HOME_VARIABLE] = str(Path.home())
+    os.execvp("unshare", ["unshare", "--net", *user, sys.executable, __file__, "_enter", *command])
+
+
+def _enter(command: Sequence[str]) -> NoReturn:
+    import fcntl  # not at the top: pytest collects this module's users on Windows too
+
+    set_flags, up = 0x8914, 0x1  # SIOCSIFFLAGS, IFF_UP
+    with socket.socket() as sock:
+        fcntl.ioctl(sock, set_flags, struct.pack("16sH22x", b"lo", up))
+    os.execvpe(command[0], list(command), {**os.environ, NAMESPACE_VARIABLE: os.readlink("/proc/self/ns/net")})
+
+
+def client_command(
+    agent: str, url: str, prompt: str, args: Sequence[str], trust_hooks: bool
+) -> tuple[list[str], dict[str, str]]:
+    """Arguments and variables that point a client at the mock without editing its files."""
+    if agent == "claude":
+        return [
+            "--permission-mode",
+            "manual",
+            "--allowedTools",
+            "Bash(echo *),Bash(sleep *)",
+            *args,
+            "-p",
+            "--",
+            prompt,
+        ], {
+            "ANTHROPIC_API_KEY": DUMMY_KEY,
+            "ANTHROPIC_BASE_URL": url,
+            "CLAUDE_CODE_MAX_RETRIES": "0",
+            "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+            "DISABLE_AUTOUPDATER": "1",
+            "DISABLE_TELEMETRY": "1",
+            "DISABLE_ERROR_REPORTING": "1",
+        }
+    settings = [
+        'model_provider="mock"',
+        f'model_providers.mock={{name="mock",base_url="{url}/v1",env_key="MOCK_API_KEY",'
+        'wire_api="responses",request_max_retries=0,stream_max_retries=0}',
+        "check_for_update_on_startup=false",
+        "analytics.enabled=false",
+        "feedback.enabled=false",
+    ]
+    options = [word for setting in settings for word in ("-c", setting)]
+    if trust_hooks:
+        options.append("--dangerously-bypass-hook-trust")
+    return ["exec", "--skip-git-repo-check", *options, *args, "--", prompt], {"MOCK_API_KEY": DUMMY_KEY}
+
+
+def run_agent(
+    agent: str,
+    home: Path,
+    prompt: str,
+    *,
+    args: Sequence[str] = (),
+    env: Mapping[str, str] | None = None,
+    trust_hooks: bool = True,
+    while_running: Callable[[subprocess.Popen[str]], object] | None = None,
+    timeout: float = 60,
+) -> Result:
+    """Run one headless prompt in ``home``/shop-api. Nothing of the caller's environment is passed on.
+
+    ``args`` go to the client, ``env`` to the client and so to its hooks.
+    ``trust_hooks=False`` makes Codex apply its normal hook trust check.
+    ``while_running`` gets the client's process once it has started, to watch the turn or to kill it.
+    """
+    if not is_isolated():
+        raise RuntimeError("start this process with `run_agent.py isolate ...`")
+    home = home.resolve()
+    # Under pytest $HOME is already a scratch folder, so ``isolate`` has noted the real one.
+    if home == Path(os.environ[HOME_VARIABLE]).resolve():
+        raise ValueError("use a scratch directory, not your own home")
+    project = home / "shop-api"
+    project.mkdir(parents=True, exist_ok=True)
+    executable = binary(agent)
+    with MockModel() as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temp:
+        arguments, variables = client_command(agent, model.url, prompt, args, trust_hooks)
+        clean = {
+            "HOME": str(home),
+            "PATH": "/usr/local/bin:/usr/bin:/bin",
+            "SHELL": "/bin/bash",
+            "LANG": "C.UTF-8",
+            "TMPDIR": temp,
+            "CLAUDE_CODE_TMPDIR": temp,
+            "XDG_RUNTIME_DIR": temp,
+            **variables,
+            **(env or {}),
+        }
+        model.start()
+        try:
+            with subprocess.Popen(
+                [str(executable), *arguments],
+                cwd=project,
+                env=clean,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                start_new_session=True,
+            ) as client:
+                try:
+                    if while_running:
+                        while_running(client)
+                    stdout, stderr = client.communicate(timeout=timeout)
+                except BaseException:
+                    with contextlib.suppress(ProcessLookupError):
+                        os.killpg(client.pid, signal.SIGKILL)
+                    raise
+        finally:
+            model.shutdown()
+        return Result(client.returncode, stdout, stderr, model.requests)
+
+
+def main(argv: list[str]) -> int:
+    match argv:
+        case ["install"]:
+            install()
+            return 0
+        case ["isolate", *command] if command:
+            isolate(command)
+        case ["_enter", *command]:
+            _enter(command)
+    print(__doc__, file=sys.stderr)
+    return 2
+
+
+if __name__ == "__main__":
+    sys.exit(main(sys.argv[1:]))
