@@ -1,0 +1,81 @@
+"""Claude Code's settings.json. Cursor and Grok run these entries too, without their `args` and `shell`."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from tray_monitor.agents.claude.status_command import StatusCommand
+from tray_monitor.agents.quoting import HookProgram, through_powershell
+from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject, Obstacle, agent_folder
+
+
+def folder() -> Path:
+    return agent_folder(".claude", "CLAUDE_CONFIG_DIR")
+
+
+class ClaudeSetup(HookSetup):
+    # All are known to 2.1.139: one unknown name stops Claude Code at start-up. PreToolUse is left out because Cursor
+    # imports it as a permission event. There are no matchers, since one makes Cursor import the user's hooks as well.
+    events = (
+        "SessionStart",
+        "SessionEnd",
+        "UserPromptSubmit",
+        "PermissionRequest",
+        "Notification",
+        "PostToolUse",
+        "PostToolUseFailure",
+        "SubagentStart",
+        "SubagentStop",
+        "Stop",
+        "StopFailure",
+    )
+    file_name = "settings.json"
+    transcripts = "projects/*/*.jsonl"
+    accepts_bom = True
+    status_line = StatusCommand()
+
+    def folder(self) -> Path:
+        return folder()
+
+    def handler(self, hook: HookProgram, event: str) -> JsonObject:
+        path = hook.plain_path
+        # Exec form starts no shell, and so cannot start a batch file.
+        if path and not path.endswith((".cmd", ".bat")):
+            call: JsonObject = {"command": path, "args": ["--forward-hook", "claude"]}
+        elif hook.windows:
+            # Cursor and Grok use PowerShell whatever is pinned, and Git Bash may be absent.
+            call = {"command": hook.for_powershell("claude"), "shell": "powershell"}
+        else:
+            call = {"command": hook.for_sh("claude"), "shell": "bash"}
+        return {"type": "command", **call, "timeout": TIMEOUT_S}
+
+    def launch(self, handler: JsonObject, windows: bool) -> list[str]:
+        if isinstance(handler.get("args"), list):
+            return [handler["command"], *map(str, handler["args"])]
+        if handler.get("shell") == "powershell":
+            return through_powershell(handler["command"])
+        return super().launch(handler, windows)
+
+    def obstacles(self, windows: bool) -> Iterator[Obstacle]:
+        program_files = Path(os.environ.get("PROGRAMFILES", "C:/Program Files"))
+        managed = program_files / "ClaudeCode" if windows else Path("/etc/claude-code")
+        for policy in (managed / "managed-settings.json", *sorted(managed.glob("managed-settings.d/*.json"))):
+            for key in ("disableAllHooks", "allowManagedHooksOnly"):
+                if _is_on(policy, key):
+                    yield Obstacle(f'A policy sets "{key}" in {policy}.', "Ask your administrator to allow user hooks.")
+        project = Path.cwd() / ".claude"
+        for settings in dict.fromkeys((self.file(), project / "settings.json", project / "settings.local.json")):
+            if _is_on(settings, "disableAllHooks"):
+                yield Obstacle(f'"disableAllHooks" is on in {settings}.', "Remove it, or set it to false.")
+
+
+def _is_on(file: Path, key: str) -> bool:
+    try:
+        settings = json.loads(file.read_bytes())
+    except (OSError, ValueError, RecursionError):
+        return False
+    return isinstance(settings, dict) and settings.get(key) is True
+
+
+SETUP: HookSetup = ClaudeSetup()

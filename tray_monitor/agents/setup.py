@@ -1,0 +1,108 @@
+"""What registration and the doctor need to know about an agent. Each agent's `setup.py` fills it in."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from msgspec import Struct
+
+from tray_monitor.agents.quoting import HookProgram, through_powershell
+
+JsonObject = dict[str, Any]
+JsonPath = tuple[str | int, ...]
+
+TIMEOUT_S = 5
+
+
+class Objection(Struct, frozen=True):
+    """Why the agent would reject its hooks file."""
+
+    where: JsonPath | int  # A value, or an offset into the text.
+    cause: str
+    fix: str
+
+
+class Obstacle(Struct, frozen=True):
+    """Something outside our entries that stops the hooks, or may."""
+
+    message: str
+    fix: str
+    certain: bool = True
+
+
+class StatusLine(Protocol):
+    """An agent's status line command, whose input carries what its hooks do not."""
+
+    key: str
+
+    def wrap(self, hook: HookProgram, own: str | None) -> str:
+        """A command that feeds the hook and prints only what the user's `own` does. Raises UserError."""
+
+    def is_wrapped(self, command: str) -> bool: ...
+
+    def unwrap(self, command: str) -> str | None:
+        """The user's own command, from one that `wrap` made."""
+
+
+class HookSetup(ABC):
+    """The defaults describe the format that Claude Code introduced: event, then groups, then handlers."""
+
+    events: tuple[str, ...]
+    file_name: str
+    transcripts: str  # A glob, under the agent's folder, of files that change while it works.
+    matchers: Mapping[str, str] = {}
+    required_keys: Mapping[str, Any] = {}
+    grouped = True
+    accepts_bom = False
+    accepts_comments = False
+    file_is_ours = False
+    approval: str | None = None  # What the user must do before a new, changed or moved hook runs.
+    reload: str | None = None  # What the user must do before a running agent sees a change.
+    status_line: StatusLine | None = None
+
+    @abstractmethod
+    def folder(self) -> Path: ...
+
+    @abstractmethod
+    def handler(self, hook: HookProgram, event: str) -> JsonObject:
+        """Our entry for one event."""
+
+    def file(self) -> Path:
+        return self.folder() / self.file_name
+
+    def safe_events(self) -> tuple[str, ...]:
+        """Those of `events` that the installed version is not known to reject."""
+        return self.events
+
+    def launch(self, handler: JsonObject, windows: bool) -> list[str]:
+        """The arguments with which the agent starts a handler, whose payload then comes on stdin."""
+        return through_powershell(handler["command"]) if windows else ["/bin/sh", "-c", handler["command"]]
+
+    def objections(self, text: str, config: JsonObject) -> Iterator[Objection]:
+        """Beyond a BOM and comments. `config["hooks"]`, if present, is an object."""
+        return iter(())
+
+    def obstacles(self, windows: bool) -> Iterator[Obstacle]:
+        return iter(())
+
+
+def agent_folder(name: str, variable: str) -> Path:
+    chosen = os.environ.get(variable)
+    return Path(chosen).expanduser().absolute() if chosen else Path.home() / name
+
+
+def listed_hooks(config: JsonObject) -> Iterator[tuple[JsonPath, Any]]:
+    """The items of each event's list: groups, or handlers where the agent has no groups."""
+    for event, items in config.get("hooks", {}).items():
+        if isinstance(items, list):
+            for index, item in enumerate(items):
+                yield ("hooks", event, index), item
+
+
+def grouped_handlers(config: JsonObject) -> Iterator[tuple[JsonPath, Any]]:
+    for path, group in listed_hooks(config):
+        if isinstance(group, dict) and isinstance(group.get("hooks"), list):
+            for index, handler in enumerate(group["hooks"]):
+                yield (*path, "hooks", index), handler
