@@ -1,0 +1,51 @@
+/* Posts an envelope to the collector. */
+#include "hook.h"
+
+#include <string.h>
+
+#define DELIVERY_US 1000000 /* Leaves time to spool within the 1.2 s that the agent is promised. */
+#define MAX_ENDPOINT_BYTES 512
+#define MAX_REPLY_BYTES 4096
+
+/* The lock comes first: without it the port is stale, and any program may have taken it. */
+static bool find_collector(Endpoint *endpoint) {
+    char text[MAX_ENDPOINT_BYTES];
+    return home_is_locked("collector.lock") && parse_endpoint(text, home_read("endpoint", text, sizeof text), endpoint);
+}
+
+static bool send_request(const Endpoint *endpoint, const Envelope *envelope) {
+    char buffer[REQUEST_ROOM_BYTES];
+    Text request = TEXT_IN(buffer);
+    /* In HTTP/1.0 a reply is never chunked. */
+    add(&request, "POST /hook/v1 HTTP/1.0\r\nHost: 127.0.0.1:");
+    add_decimal(&request, endpoint->port);
+    add(&request, "\r\nAuthorization: Bearer ");
+    add(&request, endpoint->token);
+    add(&request, "\r\nContent-Length: ");
+    add_decimal(&request, envelope->size);
+    add(&request, "\r\n\r\n");
+    const char *start = memcpy(envelope->data - request.size, request.data, request.size);
+    return loopback_send(start, request.size + envelope->size);
+}
+
+static Reply receive_reply(const Endpoint *endpoint) {
+    char buffer[MAX_REPLY_BYTES];
+    size_t size = 0;
+    Reply reply = REPLY_INCOMPLETE;
+    while (reply == REPLY_INCOMPLETE && size < sizeof buffer) {
+        size_t count = loopback_receive(buffer + size, sizeof buffer - size);
+        if (count == 0) break;
+        size += count;
+        reply = parse_reply(buffer, size, endpoint);
+    }
+    return reply;
+}
+
+bool deliver(const Envelope *envelope) {
+    Endpoint endpoint;
+    if (!find_collector(&endpoint)) return false;
+    bool stored = loopback_open(endpoint.port, monotonic_us() + DELIVERY_US) && send_request(&endpoint, envelope) &&
+                  receive_reply(&endpoint) == REPLY_STORED;
+    loopback_close();
+    return stored;
+}

@@ -1,0 +1,60 @@
+/* The portable parts of the hook. docs/hook.md gives the formats; twin.py does the same in Python. */
+#ifndef HOOK_H
+#define HOOK_H
+
+#include "system.h"
+
+/* text.c: a string builder that cuts what does not fit. `data` stays NUL-terminated. */
+
+typedef struct {
+    char *data;
+    size_t capacity;
+    size_t size;
+} Text;
+
+#define TEXT_IN(array) {(array), sizeof(array), 0}
+
+void add(Text *text, const char *string);
+void add_decimal(Text *text, uint64_t number);
+void add_hex(Text *text, uint64_t number, int digits);
+void add_escaped(Text *text, const char *value);
+const char *find(const char *data, size_t size, const char *wanted);
+
+/* envelope.c */
+
+#define MAX_INPUT_BYTES (1024 * 1024)
+#define MAX_HEADER_BYTES (32 * 1024)
+#define REQUEST_ROOM_BYTES 512
+
+typedef struct {
+    char id[33];
+    char *data; /* REQUEST_ROOM_BYTES before it are free, so that a request goes out in one piece. */
+    size_t size;
+} Envelope;
+
+void read_envelope(Envelope *envelope, int count, char **arguments);
+
+/* protocol.c: reads what comes from outside, and touches nothing else. */
+
+#define SECRET_DIGITS 64
+
+typedef struct {
+    uint16_t port;
+    char token[SECRET_DIGITS + 1];
+    char proof[SECRET_DIGITS + 1];
+} Endpoint;
+
+typedef enum { REPLY_INCOMPLETE, REPLY_REFUSED, REPLY_STORED } Reply;
+
+bool parse_endpoint(const char *data, size_t size, Endpoint *endpoint);
+Reply parse_reply(const char *data, size_t size, const Endpoint *endpoint);
+
+/* delivery.c */
+
+bool deliver(const Envelope *envelope);
+
+/* spool.c */
+
+void spool(const Envelope *envelope);
+
+#endif

@@ -1,0 +1,353 @@
+"""The hook in Python, for an installation without a C compiler. It does what c/ does; docs/hook.md gives the formats.
+
+It starts on every event, so it imports the built-in modules behind `os`, `socket`, `signal` and `threading`: those four
+take about as long to import as Python takes to start. It is deployed alone, and so imports nothing of the app.
+"""
+
+import _thread
+import sys
+import time
+
+_MAX_ARGUMENTS = 16
+_MAX_ANCESTORS = 12
+_MAX_VALUE_BYTES = 256
+_MAX_INPUT_BYTES = 1024 * 1024
+_HALF_BYTES = _MAX_INPUT_BYTES // 2
+_MAX_ENDPOINT_BYTES = 512
+_MAX_REPLY_BYTES = 4096
+_INPUT_SILENCE_S = 3.0
+_DELIVERY_S = 1.0
+_BLOCK_BYTES = 4096
+_MAX_BLOCKS = 16384
+_MAX_TOOL_BLOCKS = 12288
+_FORWARDED_VARIABLES = ("CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
+_DEPLOYED_MARKER = "tray-monitor-hook.kind"
+
+Ancestor = tuple[int, int, bytes]  # Process id, start time, program name.
+
+if sys.platform == "win32":
+    import ctypes
+    import msvcrt
+    import os
+
+    _PLATFORM = b"windows"
+    _OPEN_FLAGS = os.O_BINARY
+    _QUERY_LIMITED_INFORMATION = 0x1000
+    _LOCK_FAIL_IMMEDIATELY = 1
+    _LOCK_VIOLATION = 33
+    _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
+    _kernel32.OpenProcess.restype = ctypes.c_void_p
+
+    def _prepare() -> None:
+        for descriptor in (0, 1):
+            if (sys.stdin, sys.stdout)[descriptor]:
+                msvcrt.setmode(descriptor, os.O_BINARY)
+
+    def _encode(text: str) -> bytes:
+        return text.encode(errors="replace")
+
+    def _variable(name: str) -> str | None:
+        return os.environ.get(name)
+
+    def _default_home() -> str | None:
+        folder = _variable("LOCALAPPDATA")
+        return folder and f"{folder}/TrayMonitor"
+
+    def _input_is_terminal() -> bool:
+        # isatty() is also true of NUL.
+        handle = ctypes.c_void_p(msvcrt.get_osfhandle(0) if sys.stdin else None)
+        return bool(_kernel32.GetConsoleMode(handle, ctypes.byref(ctypes.c_ulong())))
+
+    def _inspect(pid: int) -> tuple[int, bytes, int] | None:
+        """Start time, program name and parent's id."""
+        process = ctypes.c_void_p(_kernel32.OpenProcess(_QUERY_LIMITED_INFORMATION, False, ctypes.c_ulong(pid)))
+        if not process:
+            return None
+        times = [ctypes.c_uint64() for _ in range(4)]
+        information = (ctypes.c_size_t * 6)()  # PROCESS_BASIC_INFORMATION
+        path = ctypes.create_unicode_buffer(2048)
+        _kernel32.GetProcessTimes(process, *map(ctypes.byref, times))
+        _kernel32.QueryFullProcessImageNameW(process, 0, path, ctypes.byref(ctypes.c_ulong(len(path))))
+        ctypes.windll.ntdll.NtQueryInformationProcess(process, 0, information, ctypes.sizeof(information), None)
+        _kernel32.CloseHandle(process)
+        return times[0].value, _encode(path.value.rpartition("\\")[2]), information[5]
+
+    def _find_ancestors() -> list[Ancestor]:
+        ancestors: list[Ancestor] = []
+        child_start, _, pid = _inspect(os.getpid()) or (0, b"", 0)
+        # A child keeps its dead parent's id, which a younger process may have been given since.
+        while len(ancestors) < _MAX_ANCESTORS and (found := _inspect(pid)) and 0 < found[0] <= child_start:
+            child_start, name, parent = found
+            ancestors.append((pid, child_start, name))
+            if name.lower() == b"tray-monitor-hook.exe":  # Our own launcher, and all below it, end with us.
+                ancestors.clear()
+            pid = parent
+        return ancestors
+
+    def _is_locked(descriptor: int) -> bool:
+        file = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor))
+        first_byte = (ctypes.c_uint64 * 4)()  # OVERLAPPED
+        # Shared, which msvcrt.locking cannot do, so that hooks do not take one another for the collector.
+        if _kernel32.LockFileEx(file, _LOCK_FAIL_IMMEDIATELY, 0, 1, 0, first_byte):
+            _kernel32.UnlockFile(file, 0, 0, 1, 0)
+            return False
+        return ctypes.get_last_error() == _LOCK_VIOLATION
+
+else:
+    import fcntl
+    import posix as os
+
+    _PLATFORM = b"linux" if sys.platform == "linux" else b"other"
+    _OPEN_FLAGS = os.O_NONBLOCK  # Opening a FIFO would block.
+
+    def _prepare() -> None:
+        """Python has already set SIGPIPE and SIGXFSZ to be ignored."""
+
+    def _encode(text: str) -> bytes:
+        return text.encode(sys.getfilesystemencoding(), "surrogateescape")
+
+    def _variable(name: str) -> str | None:
+        value = os.environ.get(name.encode())
+        return None if value is None else value.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+    def _default_home() -> str | None:
+        if (folder := _variable("XDG_DATA_HOME")) and folder.startswith("/"):
+            return f"{folder}/TrayMonitor"
+        below = "Library/Application Support" if sys.platform == "darwin" else ".local/share"
+        folder = _variable("HOME")
+        return folder and f"{folder}/{below}/TrayMonitor"
+
+    def _input_is_terminal() -> bool:
+        return os.isatty(0)
+
+    def _find_ancestors() -> list[Ancestor]:
+        ancestors: list[Ancestor] = []
+        pid = os.getppid()
+        while pid and len(ancestors) < _MAX_ANCESTORS and (line := _read_file(f"/proc/{pid}/stat", 1024)):
+            name, _, rest = line.partition(b"(")[2].rpartition(b")")
+            fields = rest.split()
+            ancestors.append((pid, int(fields[19]), name))
+            pid = int(fields[1])
+        return ancestors
+
+    def _is_locked(descriptor: int) -> bool:
+        try:
+            # Shared, so that hooks do not take one another for the collector.
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        return False
+
+
+def _read_file(path: str, limit: int) -> bytes:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | _OPEN_FLAGS)
+        try:
+            return os.read(descriptor, limit)
+        finally:
+            os.close(descriptor)
+    except OSError:
+        return b""
+
+
+def _write_file(path: str, mode: int, data: bytes) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | _OPEN_FLAGS | mode, 0o600), "wb") as file:
+        file.write(data)
+
+
+class _Input:
+    """Drains stdin in a thread, because a read from a pipe has no timeout on Windows."""
+
+    def __init__(self) -> None:
+        self._held = bytearray()
+        self._length = 0
+        self._last_heard = time.monotonic()
+        self._reading = _thread.allocate_lock()
+
+    def drain(self) -> tuple[int, bytes, bytes]:
+        """How many bytes came, their head and their tail."""
+        self._reading.acquire()
+        _thread.start_new_thread(self._read, ())
+        while (left_s := self._last_heard + _INPUT_SILENCE_S - time.monotonic()) > 0:
+            if self._reading.acquire(timeout=left_s):
+                break
+        held = bytes(self._held)
+        if self._length <= _MAX_INPUT_BYTES:
+            return len(held), held, b""
+        return self._length, held[:_HALF_BYTES], held[-_HALF_BYTES:]
+
+    def _read(self) -> None:
+        try:
+            while chunk := self._next_chunk():
+                self._last_heard = time.monotonic()
+                self._length += len(chunk)
+                self._held += chunk
+                if len(self._held) > 2 * _MAX_INPUT_BYTES:
+                    del self._held[_HALF_BYTES:-_HALF_BYTES]
+        finally:
+            self._reading.release()
+
+    def _next_chunk(self) -> bytes:
+        while True:
+            try:
+                return os.read(0, 64 * 1024)
+            except BlockingIOError:
+                time.sleep(0.001)
+            except OSError:
+                return b""
+
+
+def _escape(value: bytes) -> bytes:
+    return b"".join(
+        b"%%%02x" % byte if byte < 0x20 or byte in b"%\x7f" else b"%c" % byte for byte in value[:_MAX_VALUE_BYTES]
+    )
+
+
+def _read_envelope(arguments: list[str]) -> tuple[str, bytes]:
+    # perf_counter, unlike monotonic, is the C hook's clock in every version of Python.
+    wall_us, monotonic_us = time.time_ns() // 1000, time.perf_counter_ns() // 1000
+    event_id = f"{wall_us:016x}{monotonic_us & 0xFFFFFFFF:08x}{os.getpid():08x}"
+    lines = [b"tray-monitor-envelope 1", b"id " + event_id.encode()]
+    lines += [b"wall_us %d" % wall_us, b"monotonic_us %d" % monotonic_us, b"platform " + _PLATFORM]
+    lines += [b"arg " + _escape(_encode(argument)) for argument in arguments[:_MAX_ARGUMENTS]]
+    lines += [b"ancestor %d %d %s" % (pid, start, _escape(name)) for pid, start, name in _find_ancestors()]
+    for name in _FORWARDED_VARIABLES:
+        if (value := _variable(name)) is not None:
+            lines.append(b"env %s=%s" % (name.encode(), _escape(_encode(value))))
+    length, head, tail = _Input().drain()
+    lines += [b"length %d" % length, b"head %d" % len(head), b"tail %d" % len(tail), b"", head + tail]
+    return event_id, b"\n".join(lines)
+
+
+def _locate_home(program: str) -> str | None:
+    folder = program[: max(program.rfind("/"), program.rfind("\\") if sys.platform == "win32" else -1) + 1]
+    if os.access(folder + _DEPLOYED_MARKER, os.F_OK):
+        return folder + ".."
+    return _variable("TRAY_MONITOR_HOME") or _default_home()
+
+
+def parse_endpoint(data: bytes) -> tuple[int, bytes, bytes] | None:
+    """Port, token and proof. Lines after the proof are for later versions."""
+    match [line.partition(b" ")[::2] for line in data.split(b"\n", 4)]:
+        case [(b"tray-monitor-endpoint", b"1"), (b"port", port), (b"token", token), (b"proof", proof), _]:
+            are_secrets = len(token) == len(proof) == 64 and not (token + proof).strip(b"0123456789abcdef")
+            if are_secrets and port.isdigit() and len(port) <= 5 and 0 < int(port) < 65536:
+                return int(port), token, proof
+    return None
+
+
+def parse_reply(data: bytes, proof: bytes) -> bool | None:
+    """Whether the event was stored; None while more of the reply is needed."""
+    accepted = (b"HTTP/1.0 200 ", b"HTTP/1.1 200 ")
+    if not data.startswith(accepted):
+        return None if len(data) < len(accepted[0]) else False
+    first_line, complete, _ = data.partition(b"\r\n\r\n")[2].partition(b"\n")
+    return first_line == proof + b" stored" if complete else None
+
+
+def _find_collector(home: str) -> tuple[int, bytes, bytes] | None:
+    # The lock comes first: without it the port is stale, and any program may have taken it.
+    descriptor = os.open(f"{home}/collector.lock", os.O_RDONLY | _OPEN_FLAGS)
+    try:
+        locked = _is_locked(descriptor)
+    finally:
+        os.close(descriptor)
+    return parse_endpoint(_read_file(f"{home}/endpoint", _MAX_ENDPOINT_BYTES)) if locked else None
+
+
+def _post(envelope: bytes, port: int, token: bytes, proof: bytes) -> bool:
+    import _socket  # Not loaded while no collector runs.
+
+    deadline = time.monotonic() + _DELIVERY_S
+    request = b"POST /hook/v1 HTTP/1.0\r\nHost: 127.0.0.1:%d\r\n" % port
+    request += b"Authorization: Bearer %s\r\nContent-Length: %d\r\n\r\n" % (token, len(envelope))
+    connection = _socket.socket(_socket.AF_INET, _socket.SOCK_STREAM)
+
+    def until_deadline() -> _socket.socket:
+        connection.settimeout(max(deadline - time.monotonic(), 0))
+        return connection
+
+    try:
+        until_deadline().connect((b"127.0.0.1", port))  # A str would load the IDNA codec.
+        until_deadline().sendall(request + envelope)
+        reply, stored = b"", None
+        while stored is None and len(reply) < _MAX_REPLY_BYTES:
+            if not (chunk := until_deadline().recv(_MAX_REPLY_BYTES - len(reply))):
+                break
+            reply += chunk
+            stored = parse_reply(reply, proof)
+        return bool(stored)
+    finally:
+        connection.close()
+
+
+def _deliver(home: str, envelope: bytes) -> bool:
+    try:
+        endpoint = _find_collector(home)
+        return endpoint is not None and _post(envelope, *endpoint)
+    except OSError:
+        return False
+
+
+def _has_room(home: str, envelope: bytes, blocks: int) -> bool:
+    try:
+        needed = os.stat(f"{home}/spool.used").st_size + blocks
+    except OSError:
+        return True
+    if needed <= _MAX_TOOL_BLOCKS:
+        return True
+    return needed <= _MAX_BLOCKS and b'"tool_use_id"' not in envelope and b'"toolUseId"' not in envelope
+
+
+def _create_folder(path: str) -> None:
+    import pathlib  # Slow, but needed only once.
+
+    folder = pathlib.Path(path)
+    for each in (folder.parent, folder):
+        each.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+
+def _rename_patiently(source: str, target: str) -> None:
+    for _ in range(3):
+        try:
+            return os.rename(source, target)
+        except PermissionError:  # A virus scanner may hold a new file for a moment.
+            time.sleep(0.01)
+    return os.rename(source, target)
+
+
+def _publish(folder: str, event_id: str, envelope: bytes) -> bool:
+    draft = f"{folder}/{event_id}.part"
+    try:
+        if not os.access(folder, os.F_OK):
+            _create_folder(folder)
+        _write_file(draft, os.O_EXCL, envelope)
+        _rename_patiently(draft, f"{folder}/{event_id}.event")
+    except OSError:
+        if os.access(draft, os.F_OK):
+            os.unlink(draft)
+        return False
+    return True
+
+
+def _spool(home: str, event_id: str, envelope: bytes) -> None:
+    blocks = -(-len(envelope) // _BLOCK_BYTES)
+    if _has_room(home, envelope, blocks) and _publish(f"{home}/spool", event_id, envelope):
+        _write_file(f"{home}/spool.used", os.O_APPEND, bytes(blocks))
+    else:
+        _write_file(f"{home}/spool.lost", os.O_APPEND, bytes(1))
+
+
+def main() -> None:
+    """Prints {} and ends the process with status 0, whatever happens."""
+    try:
+        _prepare()
+        if not _input_is_terminal():  # A person who runs it by hand has no event to give.
+            event_id, envelope = _read_envelope(sys.argv[1:])
+            if (home := _locate_home(sys.argv[0])) and not _deliver(home, envelope):
+                _spool(home, event_id, envelope)
+    finally:
+        try:
+            os.write(1, b"{}")
+        finally:
+            os._exit(0)
