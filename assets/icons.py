@@ -1,0 +1,31 @@
+"""Writes the app's icon files, and the sheet of tray icons in the manual: python assets/icons.py"""
+
+from pathlib import Path
+
+from PIL import Image
+
+from tray_monitor.core.records import State
+from tray_monitor.desktop.icon import app_icon, state_icon
+
+ASSETS = Path(__file__).parent
+SIZES = (256, 64, 48, 40, 32, 24, 20, 16)
+TASKBARS = ("#f3f3f3", "#202020")
+COUNTS = (1, 3, 12)
+
+
+def sheet() -> Image.Image:
+    """Each state at 16 pixels on a light and a dark taskbar, enlarged without smoothing."""
+    icons = [state_icon(state, count, 16) for state in State for count in (COUNTS if state != State.IDLE else [0])]
+    image = Image.new("RGB", (24 * len(icons) + 8, 32 * len(TASKBARS)))
+    for row, colour in enumerate(TASKBARS):
+        image.paste(colour, (0, 32 * row, image.width, 32 * row + 32))
+        for column, icon in enumerate(icons):
+            image.paste(icon, (8 + 24 * column, 8 + 32 * row), icon)
+    return image.resize((2 * image.width, 2 * image.height), Image.Resampling.NEAREST)
+
+
+if __name__ == "__main__":
+    largest, *smaller = map(app_icon, SIZES)
+    largest.save(ASSETS / "tray-monitor.ico", sizes=[(size, size) for size in SIZES], append_images=smaller)
+    app_icon(96).save(ASSETS.parent / "tray_monitor/desktop/app-icon.png", optimize=True)
+    sheet().save(ASSETS / "screenshots/tray-icons.png", optimize=True)

@@ -1,0 +1,37 @@
+"""The commands that belong to the desktop."""
+
+import sys
+
+import click
+
+from tray_monitor.desktop.links import key_in
+from tray_monitor.system.control import Client
+from tray_monitor.system.home import Home
+
+
+@click.command(hidden=True)
+@click.argument("link")
+def activate(link: str) -> None:
+    """Bring up the window behind a toast's link. Windows runs this on a click."""
+    key = key_in(link)
+    if key is None:
+        raise click.BadParameter("not a link of a Tray Monitor notification", param_hint="LINK")
+    if sys.platform == "win32":
+        from tray_monitor.desktop.windows.foreground import pass_on_foreground_right
+
+        pass_on_foreground_right()
+    Client(Home.locate()).request("POST", "/api/v1/reveal", {"key": key})
+
+
+@click.command()
+@click.argument("choice", type=click.Choice(["on", "off", "status"]), default="status")
+def autostart(choice: str) -> None:
+    """Start Tray Monitor when you log in."""
+    from tray_monitor.desktop.autostart import is_enabled, set_enabled
+
+    if choice != "status":
+        try:
+            set_enabled(choice == "on")
+        except OSError as error:
+            raise click.ClickException(f"Autostart could not be changed: {error}") from error
+    click.echo("on" if is_enabled() else "off")

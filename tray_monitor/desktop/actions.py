@@ -1,0 +1,149 @@
+"""Carries out what a click asks for."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import assert_never
+
+from tray_monitor.core.errors import UserError
+from tray_monitor.core.frontend import Facade
+from tray_monitor.core.overview import FINISHED
+from tray_monitor.core.records import Conversation
+from tray_monitor.desktop import autostart
+from tray_monitor.desktop.intents import (
+    ChangeSetting,
+    Command,
+    Connect,
+    Disconnect,
+    Explain,
+    Intent,
+    Pause,
+    Reveal,
+    SetAutostart,
+)
+from tray_monitor.desktop.labels import APP_NAME
+from tray_monitor.desktop.language import _
+from tray_monitor.desktop.shell import Shell
+from tray_monitor.desktop.toasts import Toast, notice
+from tray_monitor.registration import connections
+from tray_monitor.registration.connections import Connection
+from tray_monitor.system.home import Home
+
+_CONNECTIONS_FRESH_S = 3.0
+_REMEMBERED_CONVERSATIONS = 200
+
+log = logging.getLogger(__name__)
+
+
+class Actions:
+    def __init__(self, home: Home, facade: Facade, shell: Shell, announce: Callable[[Toast], None]) -> None:
+        self.connections: list[Connection] = []
+        self._home = home
+        self._facade = facade
+        self._shell = shell
+        self._announce = announce
+        self._inspect_after_s = 0.0
+        self._editing = threading.Lock()
+        self._alerted: dict[str, Conversation] = {}
+
+    @property
+    def any_connected(self) -> bool:
+        return any(connection.connected for connection in self.connections)
+
+    def inspect_connections(self) -> None:
+        """Reads the agents' files, unless that has just been done."""
+        if time.monotonic() >= self._inspect_after_s:
+            self._inspect_after_s = time.monotonic() + _CONNECTIONS_FRESH_S
+            self.connections = connections.inspect(self._home)
+
+    def remember(self, conversation: Conversation) -> None:
+        """Its toast can outlive its row."""
+        self._alerted.pop(conversation.key, None)
+        self._alerted[conversation.key] = conversation
+        if len(self._alerted) > _REMEMBERED_CONVERSATIONS:
+            del self._alerted[next(iter(self._alerted))]
+
+    def perform(self, intent: Intent) -> None:
+        """May block on a file or a dialog. A failure is shown to the user."""
+        try:
+            self._perform(intent)
+        except Exception as error:
+            log.exception("A menu command failed")
+            self._shell.inform(APP_NAME, str(error) if isinstance(error, UserError | OSError) else repr(error))
+
+    def _perform(self, intent: Intent) -> None:
+        match intent:
+            case Reveal(key):
+                self._reveal(key)
+            case ChangeSetting(name, value):
+                self._facade.change_settings(**{name: value})
+            case Pause(seconds):
+                self._facade.pause(seconds)
+            case Connect(agent):
+                self._connect(agent)
+            case Disconnect(agent):
+                self._disconnect(agent)
+            case SetAutostart(enabled):
+                autostart.set_enabled(enabled)
+            case Explain(text):
+                self._shell.inform(APP_NAME, text)
+            case Command.CLEAR_FINISHED:
+                self._facade.clear_finished()
+            case Command.RESUME:
+                self._facade.resume()
+            case Command.OPEN_LOGS:
+                self._shell.open(self._home.logs)
+            case Command.OPEN_SETTINGS:
+                self._shell.open(self._home.settings)
+            case Command.TEST_NOTIFICATION:
+                line = _("You will be told like this when an agent finishes or needs you.")
+                self._announce(notice(_("Notifications work"), line, sound=self._facade.snapshot().settings.sound))
+            case Command.QUIT:
+                self._facade.quit()
+            case _:
+                assert_never(intent)
+
+    def _reveal(self, key: str) -> None:
+        row = next((row for row in self._facade.snapshot().overview.rows if key in row.keys), None)
+        conversation = row.conversation if row else self._alerted.get(key)
+        if conversation is None:
+            return
+        if conversation.state in FINISHED:
+            self._facade.mark_seen(row.keys if row else [key])
+        if not self._shell.raise_window(conversation) and not self._open_instead(conversation):
+            self._announce(notice(_("Its window was not found"), _("The editor or terminal may have been closed.")))
+
+    def _open_instead(self, conversation: Conversation) -> bool:
+        # Only ever a folder: opening a file could run it.
+        if conversation.folder and (folder := Path(conversation.folder)).is_absolute() and folder.is_dir():
+            self._shell.open(folder)
+            return True
+        return False
+
+    def _connect(self, agent: str | None) -> None:
+        results = self._edit(lambda: connections.install(self._home, [agent] if agent else None))
+        if names := ", ".join(each.label for each in results if each.connected):
+            self._announce(
+                notice(_("Connected: {agents}").format(agents=names), _("Start a new conversation to see it."))
+            )
+        elif not any(each.found for each in results):
+            self._shell.inform(APP_NAME, _("No agent was found. Start one once, then connect again."))
+        self._explain([each for each in results if each.refused])
+
+    def _disconnect(self, agent: str) -> None:
+        results = self._edit(lambda: connections.uninstall(self._home, [agent]))
+        if names := ", ".join(each.label for each in results if not each.refused):
+            self._announce(notice(_("Disconnected: {agents}").format(agents=names), _("Its hooks were removed.")))
+        self._explain([each for each in results if each.refused])
+
+    def _edit(self, change: Callable[[], list[Connection]]) -> list[Connection]:
+        with self._editing:
+            results = change()
+            self.connections = connections.inspect(self._home)
+        return results
+
+    def _explain(self, results: list[Connection]) -> None:
+        if results:
+            self._shell.inform(APP_NAME, "\n\n".join(f"{each.label}: {each.message}" for each in results))

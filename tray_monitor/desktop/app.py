@@ -1,0 +1,163 @@
+"""The desktop front end.
+
+The main thread belongs to the shell. One more thread keeps the icon current and shows toasts, so that the collector
+only ever queues work. Each click gets a thread of its own, since it may wait on a file or a dialog.
+"""
+
+import logging
+import queue
+import sys
+import threading
+import time
+from collections.abc import Callable
+
+from tray_monitor.core.frontend import Facade, Snapshot
+from tray_monitor.core.records import Alert
+from tray_monitor.desktop import autostart
+from tray_monitor.desktop.actions import Actions
+from tray_monitor.desktop.intents import Explain, Intent, Reveal
+from tray_monitor.desktop.item import Item
+from tray_monitor.desktop.labels import APP_NAME, tooltip
+from tray_monitor.desktop.language import _, use_language
+from tray_monitor.desktop.menu import build_menu
+from tray_monitor.desktop.notifier import Notifier
+from tray_monitor.desktop.shell import Glance, NoTray, Shell
+from tray_monitor.desktop.toasts import Toast, already_running_toast, notice, welcome_toast
+from tray_monitor.system.home import Home
+
+__all__ = ["Desktop", "NoTray", "open_desktop"]
+
+_COALESCE_S = 0.1
+# Windows allows five seconds before it tells the user that we are holding up the logoff.
+_LOGOFF_WAIT_S = 3.0
+
+log = logging.getLogger(__name__)
+
+
+def open_desktop(home: Home, facade: Facade) -> "Desktop":
+    """Call on the main thread. Raises `NoTray` when there is no usable tray."""
+    if sys.platform == "win32":
+        from tray_monitor.desktop.windows.shell import open_shell
+    else:
+        from tray_monitor.desktop.linux import open_shell
+    return Desktop(home, facade, open_shell())
+
+
+class Desktop:
+    """The collector's `Frontend`, and the shell's `Listener`."""
+
+    def __init__(self, home: Home, facade: Facade, shell: Shell) -> None:
+        self._facade = facade
+        self._shell = shell
+        self._actions = Actions(home, facade, shell, self._announce)
+        self._notifier = Notifier(shell, lambda alert_id, outcome: facade.record_delivery(alert_id, "toast", outcome))
+        self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
+        self._closed = threading.Event()
+        self._refresh_due_s: float | None = None
+        self._shown: Snapshot | None = None
+
+    def run(self) -> None:
+        """Blocks the main thread until `close`."""
+        if not self._closed.is_set():
+            self._shell.run(self)
+
+    def changed(self) -> None:
+        self._jobs.put(self._schedule_refresh)
+
+    def alert(self, alert: Alert) -> None:
+        if alert.conversation:
+            self._actions.remember(alert.conversation)
+        self._jobs.put(lambda: self._notifier.add(alert, time.monotonic()))
+
+    def withdraw(self, group: str) -> None:
+        self._jobs.put(lambda: self._notifier.withdraw(group, time.monotonic()))
+
+    def reveal(self, key: str | None) -> None:
+        self._jobs.put(lambda: self.perform(Reveal(key)) if key else self._show_notice(already_running_toast()))
+
+    def close(self) -> None:
+        self._closed.set()
+        self.changed()
+
+    def tray_ready(self) -> None:
+        threading.Thread(target=self._work, name="desktop", daemon=True).start()
+
+    def menu(self) -> tuple[Item, ...]:
+        self._actions.inspect_connections()
+        return build_menu(self._snapshot(), self._actions.connections, autostart.is_enabled())
+
+    def perform(self, intent: Intent) -> None:
+        def perform_and_refresh() -> None:
+            self._actions.perform(intent)
+            self.changed()
+
+        threading.Thread(target=perform_and_refresh, name="click", daemon=True).start()
+
+    def end_session(self) -> None:
+        self._facade.quit()
+        self._closed.wait(_LOGOFF_WAIT_S)
+
+    def _work(self) -> None:
+        _guarded(self._actions.inspect_connections)
+        _guarded(self._refresh)
+        while not self._closed.is_set():
+            _guarded(self._step)
+        # Nothing could withdraw them any more, or answer a click.
+        _guarded(self._notifier.clear)
+        self._shell.stop()
+
+    def _step(self) -> None:
+        now_s = time.monotonic()
+        refresh_s, deliver_s = self._refresh_due_s, self._notifier.due_s
+        if refresh_s is not None and refresh_s <= now_s:
+            self._refresh()
+        elif deliver_s is not None and deliver_s <= now_s:
+            self._notifier.due_s = None  # So that a failing snapshot is not retried in a spin.
+            self._notifier.deliver(self._snapshot(), now_s)
+        else:
+            wait_s = min((due_s - now_s for due_s in (refresh_s, deliver_s) if due_s is not None), default=None)
+            try:
+                job = self._jobs.get(timeout=wait_s)
+            except queue.Empty:
+                return
+            job()
+
+    def _snapshot(self) -> Snapshot:
+        snapshot = self._facade.snapshot()
+        use_language(snapshot.settings.language)
+        return snapshot
+
+    def _schedule_refresh(self) -> None:
+        if self._refresh_due_s is None:
+            self._refresh_due_s = time.monotonic() + _COALESCE_S
+
+    def _refresh(self) -> None:
+        self._refresh_due_s = None
+        snapshot, before = self._snapshot(), self._shown
+        self._shown = snapshot
+        overview, any_connected = snapshot.overview, self._actions.any_connected
+        self._shell.refresh(Glance(overview.state, overview.count, tooltip(snapshot, any_connected)))
+        if before is None and snapshot.first_run:
+            self._shell.show_toast(welcome_toast(any_connected))
+        if before and snapshot.settings.hide_text and not before.settings.hide_text:
+            self._notifier.clear()
+        if new := [problem for problem in snapshot.problems if before is None or problem not in before.problems]:
+            text = _("There is a problem: see the menu") if snapshot.settings.hide_text else new[0]
+            self._shell.show_toast(notice(APP_NAME, text))
+
+    def _announce(self, toast: Toast) -> None:
+        self._jobs.put(lambda: self._show_notice(toast))
+
+    def _show_notice(self, toast: Toast) -> None:
+        """The user has just asked for it, so say why if it cannot be shown."""
+        outcome = self._shell.show_toast(toast)
+        if outcome != "shown":
+            reason = _("This could not be shown as a notification ({reason}).").format(reason=outcome)
+            self.perform(Explain("\n".join((toast.title, *toast.lines, "", reason))))
+
+
+def _guarded(job: Callable[[], object]) -> None:
+    try:
+        job()
+    except Exception:
+        log.exception("The tray could not be updated")

@@ -1,0 +1,48 @@
+"""What a click asks for."""
+
+from enum import Enum, auto
+
+from msgspec import Struct
+
+
+class Reveal(Struct, frozen=True):
+    key: str
+
+
+class ChangeSetting(Struct, frozen=True):
+    name: str
+    value: object
+
+
+class Pause(Struct, frozen=True):
+    seconds: int | None
+
+
+class Connect(Struct, frozen=True):
+    agent: str | None = None  # None is every agent that is found.
+
+
+class Disconnect(Struct, frozen=True):
+    agent: str
+
+
+class SetAutostart(Struct, frozen=True):
+    enabled: bool
+
+
+class Explain(Struct, frozen=True):
+    """Show in full what a menu row had to cut short."""
+
+    text: str
+
+
+class Command(Enum):
+    CLEAR_FINISHED = auto()
+    RESUME = auto()
+    OPEN_LOGS = auto()
+    OPEN_SETTINGS = auto()
+    TEST_NOTIFICATION = auto()
+    QUIT = auto()
+
+
+Intent = Reveal | ChangeSetting | Pause | Connect | Disconnect | SetAutostart | Explain | Command

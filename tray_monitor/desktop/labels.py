@@ -1,0 +1,127 @@
+"""The words that the menu, the tooltip and the toasts share."""
+
+from collections import Counter
+from collections.abc import Iterable
+from datetime import datetime
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
+from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, Conversation, PlanLimit, State
+from tray_monitor.desktop.language import _, ngettext
+from tray_monitor.desktop.text import joined, one_line, shorten
+
+APP_NAME = "Tray Monitor"
+_DAY_MINUTES = 24 * 60
+
+
+def agent_name(agent: str) -> str:
+    return AGENTS[agent].label if agent in AGENTS else one_line(agent)
+
+
+def state_name(state: State) -> str:
+    return {
+        State.NEEDS_YOU: _("Needs you"),
+        State.FAILED: _("Failed"),
+        State.DONE: _("Done"),
+        State.WORKING: _("Working"),
+        State.UNKNOWN: _("Unknown"),
+        State.INTERRUPTED: _("Interrupted"),
+        State.IDLE: _("Idle"),
+    }[state]
+
+
+def state_counts(states: Iterable[State]) -> str:
+    """Such as "1 needs you · 3 working", most urgent first."""
+    counts = Counter(states)
+    phrases = {
+        State.NEEDS_YOU: ngettext("{count} needs you", "{count} need you", counts[State.NEEDS_YOU]),
+        State.FAILED: _("{count} failed"),
+        State.DONE: _("{count} done"),
+        State.WORKING: _("{count} working"),
+        State.UNKNOWN: _("{count} unknown"),
+        State.INTERRUPTED: _("{count} interrupted"),
+        State.IDLE: _("{count} idle"),
+    }
+    return joined(*(phrases[state].format(count=counts[state]) for state in State if counts[state]))
+
+
+def short_id(conversation: Conversation) -> str:
+    return f"#{conversation.key[:4]}"
+
+
+def project_name(conversation: Conversation, hide_text: bool) -> str:
+    """With names hidden, a tag that matches the conversation's row to its toast."""
+    if hide_text:
+        return _("Conversation {id}").format(id=short_id(conversation))
+    return shorten(conversation.project or "", 24) or _("No project")
+
+
+def scripted_runs(count: int) -> str:
+    return ngettext("{count} scripted run", "{count} scripted runs", count).format(count=count)
+
+
+def background_commands(count: int) -> str:
+    return ngettext("{count} command still running", "{count} commands still running", count).format(count=count)
+
+
+def duration(length_us: int) -> str:
+    minutes = length_us // MINUTE_US
+    if minutes < 1:
+        return _("{seconds} s").format(seconds=max(0, length_us // SECOND_US))
+    if minutes < 60:
+        return _("{minutes} min").format(minutes=minutes)
+    hours, minutes = divmod(minutes, 60)
+    if minutes and hours < 10:
+        return _("{hours} h {minutes} min").format(hours=hours, minutes=minutes)
+    return _("{hours} h").format(hours=hours)
+
+
+def local_time(at_us: int, now_us: int) -> str:
+    """A time to come, with as much of the date as it needs."""
+    try:
+        at, now = datetime.fromtimestamp(at_us / SECOND_US), datetime.fromtimestamp(now_us / SECOND_US)
+    except (OverflowError, OSError, ValueError):
+        return "?"
+    if at.date() == now.date():
+        return f"{at:%H:%M}"
+    if at_us - now_us < 6 * DAY_US:
+        weekdays = (_("Mon"), _("Tue"), _("Wed"), _("Thu"), _("Fri"), _("Sat"), _("Sun"))
+        return f"{weekdays[at.weekday()]} {at:%H:%M}"
+    return f"{at:%Y-%m-%d %H:%M}"
+
+
+def limit_used(limit: PlanLimit) -> str:
+    minutes = limit.window_minutes
+    if minutes == 7 * _DAY_MINUTES:
+        phrase = _("{agent}: {percent}% of the weekly limit")
+    elif minutes % _DAY_MINUTES == 0:
+        phrase = _("{agent}: {percent}% of the {days}-day limit")
+    elif minutes % 60 == 0:
+        phrase = _("{agent}: {percent}% of the {hours}-hour limit")
+    else:
+        phrase = _("{agent}: {percent}% of the {minutes}-minute limit")
+    window = {"days": minutes // _DAY_MINUTES, "hours": minutes // 60, "minutes": minutes}
+    return phrase.format(agent=agent_name(limit.agent), percent=int(limit.used_percent), **window)
+
+
+def limit_reset(limit: PlanLimit, now_us: int) -> str:
+    return "" if limit.resets_at_us is None else _("Resets {time}").format(time=local_time(limit.resets_at_us, now_us))
+
+
+def is_paused(snapshot: Snapshot) -> bool:
+    return snapshot.paused_until_us is not None and snapshot.paused_until_us > snapshot.now_us
+
+
+def pause_note(snapshot: Snapshot) -> str:
+    if snapshot.paused_until_us is None or not is_paused(snapshot):
+        return ""
+    if snapshot.paused_until_us >= UNTIL_RESUMED_US:
+        return _("Notifications paused")
+    return _("Notifications paused until {time}").format(time=local_time(snapshot.paused_until_us, snapshot.now_us))
+
+
+def tooltip(snapshot: Snapshot, any_connected: bool) -> str:
+    counts = state_counts(row.conversation.state for row in snapshot.overview.rows if row.counted)
+    quiet = _("Nothing is running") if any_connected or snapshot.overview.rows else _("No agent is connected")
+    problem = _("There is a problem: see the menu") if snapshot.problems else ""
+    return "\n".join(filter(None, (APP_NAME, counts or quiet, pause_note(snapshot), problem)))

@@ -1,0 +1,157 @@
+"""The shell on a Linux desktop, through pystray's GTK and AppIndicator backends."""
+
+import html
+import signal
+import subprocess
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from tray_monitor.core.records import Conversation, State
+from tray_monitor.desktop.icon import state_icon
+from tray_monitor.desktop.intents import Command
+from tray_monitor.desktop.item import SEPARATOR, Item
+from tray_monitor.desktop.labels import APP_NAME
+from tray_monitor.desktop.shell import Glance, Listener, NoTray, Shell
+from tray_monitor.desktop.toasts import Toast
+
+_ICON_SIZE = 64
+# An indicator's menu cannot be rebuilt as it opens, so the elapsed times in it are kept fresh by a timer.
+_MENU_REFRESH_S = 30
+
+
+def open_shell() -> Shell:
+    try:
+        from gi.repository import Gio, GLib
+    except ImportError as error:
+        raise NoTray("A tray menu on Linux needs PyGObject and GTK 3, which this Python does not have.") from error
+    try:
+        import pystray
+
+        bus = Gio.bus_get_sync(Gio.BusType.SESSION)
+    except Exception as error:  # Each backend fails in its own way when it has no display.
+        raise NoTray(f"There is no desktop to show an icon on: {error}") from error
+    if not pystray.Icon.HAS_MENU:
+        raise NoTray("This desktop's tray cannot show a menu.")
+    return _LinuxShell(pystray, GLib, bus)
+
+
+class _LinuxShell:
+    def __init__(self, pystray: Any, glib: Any, bus: Any) -> None:
+        self._pystray = pystray
+        self._glib = glib
+        self._bus = bus
+        self._icon = pystray.Icon("tray-monitor", state_icon(State.IDLE, 0, _ICON_SIZE), APP_NAME)
+        self._listener: Listener
+        self._drawn = (State.IDLE, 0)
+        self._items: tuple[Item, ...] = ()
+        self._has_timer = False
+        self._toast_tag: str | None = None
+
+    def run(self, listener: Listener) -> None:
+        self._listener = listener
+        self._icon.run(lambda _icon: self._on_main_thread(self._start))
+
+    def stop(self) -> None:
+        self._icon.stop()
+
+    def refresh(self, glance: Glance) -> None:
+        self._on_main_thread(lambda: self._apply(glance))
+
+    def toasts_at_once(self) -> int:
+        return 1  # pystray replaces its one notification.
+
+    def show_toast(self, toast: Toast) -> str:
+        if toast.quietly:
+            return "suppressed: a repeat"
+        if not self._has_notification_service():
+            return "failed: this desktop has no notification service"
+        self._toast_tag = toast.tag
+        # The body is markup; the title is not.
+        self._icon.notify(html.escape("\n".join((*toast.lines, toast.footer)).strip(), quote=False), toast.title)
+        return "shown"
+
+    def remove_toast(self, tag: str) -> None:
+        if tag == self._toast_tag:
+            self.clear_toasts()
+
+    def clear_toasts(self) -> None:
+        if self._toast_tag is not None:
+            self._toast_tag = None
+            self._icon.remove_notification()
+
+    def is_presenting(self) -> bool:
+        return False
+
+    def raise_window(self, conversation: Conversation) -> bool:
+        return False
+
+    def open(self, path: Path) -> None:
+        subprocess.run(["xdg-open", path], stdin=subprocess.DEVNULL, start_new_session=True, check=False)
+
+    def inform(self, title: str, text: str) -> None:
+        self._on_main_thread(lambda: self._show_dialog(title, text))
+
+    def _on_main_thread(self, job: Callable[[], None]) -> None:
+        self._glib.idle_add(job)
+
+    def _start(self) -> None:
+        self._update_menu()
+        self._icon.visible = True
+        # pystray has just reset SIGINT to the default, which would skip the collector's shutdown.
+        for number in (signal.SIGINT, signal.SIGTERM):
+            self._glib.unix_signal_add(self._glib.PRIORITY_DEFAULT, number, self._listener.perform, Command.QUIT)
+        self._listener.tray_ready()
+
+    def _apply(self, glance: Glance) -> None:
+        if self._drawn != (glance.state, glance.count):
+            self._drawn = (glance.state, glance.count)
+            self._icon.icon = state_icon(glance.state, glance.count, _ICON_SIZE)
+        self._icon.title = glance.tooltip
+        self._update_menu()
+
+    def _update_menu(self) -> None:
+        if (items := self._listener.menu()) != self._items:
+            self._items = items
+            self._icon.menu = self._menu(items)
+        if not self._has_timer and any(item.state is State.WORKING for item in items):
+            self._has_timer = True
+            self._glib.timeout_add_seconds(_MENU_REFRESH_S, self._on_timer)
+
+    def _on_timer(self) -> None:
+        self._has_timer = False
+        self._update_menu()
+
+    def _menu(self, items: Iterable[Item]) -> Any:
+        return self._pystray.Menu(*map(self._menu_item, items))
+
+    def _menu_item(self, item: Item) -> Any:
+        if item is SEPARATOR:
+            return self._pystray.Menu.SEPARATOR
+
+        def click() -> None:
+            if item.intent:
+                self._listener.perform(item.intent)
+
+        return self._pystray.MenuItem(
+            f"{item.label}  —  {item.detail}" if item.detail else item.label,
+            self._menu(item.children) if item.children else click,
+            checked=lambda _item: item.checked,
+            radio=item.radio,
+            enabled=bool(item.intent or item.children),
+        )
+
+    def _has_notification_service(self) -> bool:
+        service = ("org.freedesktop.Notifications", "/org/freedesktop/Notifications", "org.freedesktop.Notifications")
+        try:
+            self._bus.call_sync(*service, "GetCapabilities", None, None, 0, 2000, None)
+        except self._glib.Error:
+            return False
+        return True
+
+    def _show_dialog(self, title: str, text: str) -> None:
+        from gi.repository import Gtk
+
+        dialog = Gtk.MessageDialog(text=title, secondary_text=text, buttons=Gtk.ButtonsType.OK)
+        dialog.connect("response", lambda *_: dialog.destroy())
+        dialog.show()

@@ -1,0 +1,132 @@
+"""The tray's menu, as data."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+from tray_monitor import __version__
+from tray_monitor.core.frontend import Snapshot
+from tray_monitor.core.overview import FINISHED
+from tray_monitor.core.records import SECOND_US
+from tray_monitor.core.settings import Settings
+from tray_monitor.desktop import labels
+from tray_monitor.desktop.intents import ChangeSetting, Command, Connect, Disconnect, Explain, Pause, SetAutostart
+from tray_monitor.desktop.item import SEPARATOR, Item
+from tray_monitor.desktop.language import LANGUAGES, _
+from tray_monitor.desktop.rows import conversation_items
+from tray_monitor.desktop.text import shorten
+from tray_monitor.registration.connections import Connection
+
+_SHORT_TURNS_S = (10, 30, 60, 300)
+_MUTABLE_PROJECTS = 20
+
+
+def build_menu(snapshot: Snapshot, connections: Sequence[Connection], autostart: bool) -> tuple[Item, ...]:
+    any_finished = any(row.conversation.state in FINISHED for row in snapshot.overview.rows)
+    sections = [
+        conversation_items(snapshot) or [Item(_("No conversations"))],
+        list(_limits(snapshot)),
+        list(_warnings(snapshot, connections)),
+        [
+            Item(_("Clear finished"), Command.CLEAR_FINISHED if any_finished else None),
+            _pause(snapshot),
+            _switch(_("Hide names and excerpts"), snapshot.settings, "hide_text"),
+        ],
+        [
+            Item(_("Connect agents"), children=tuple(map(_connection, connections))),
+            _notifications(snapshot),
+            _settings(snapshot.settings, autostart),
+            _help(),
+        ],
+        [Item(_("Quit"), Command.QUIT, f"{labels.APP_NAME} {__version__}")],
+    ]
+    return tuple(item for section in sections if section for item in (SEPARATOR, *section))[1:]
+
+
+def _limits(snapshot: Snapshot) -> Iterator[Item]:
+    for limit in snapshot.limits:
+        if limit.resets_at_us is None or limit.resets_at_us > snapshot.now_us:
+            yield Item(labels.limit_used(limit), detail=labels.limit_reset(limit, snapshot.now_us))
+
+
+def _warnings(snapshot: Snapshot, connections: Sequence[Connection]) -> Iterator[Item]:
+    for problem in snapshot.problems:
+        # It may quote a path or a project's name.
+        label = _("There is a problem…") if snapshot.settings.hide_text else shorten(problem, 50)
+        yield Item(label, Explain(problem))
+    if not any(connection.connected for connection in connections):
+        yield Item(_("No agent is connected: connect now"), Connect())
+
+
+def _pause(snapshot: Snapshot) -> Item:
+    if note := labels.pause_note(snapshot):
+        return Item(_("Resume notifications"), Command.RESUME, note)
+    choices = (Item(_("For an hour"), Pause(3600)), Item(_("Until resumed"), Pause(None)))
+    return Item(_("Pause notifications"), children=choices)
+
+
+def _connection(connection: Connection) -> Item:
+    if connection.refused:
+        return Item(connection.label, Explain(connection.message), _("Cannot connect: see why…"), checked=False)
+    if connection.connected:
+        return Item(connection.label, Disconnect(connection.agent), _("Connected"), checked=True)
+    if connection.found:
+        return Item(connection.label, Connect(connection.agent), _("Not connected"), checked=False)
+    return Item(connection.label, detail=_("Not found"), checked=False)
+
+
+def _notifications(snapshot: Snapshot) -> Item:
+    settings = snapshot.settings
+    children = (
+        _switch(_("When an agent needs you"), settings, "notify_needs_you"),
+        _switch(_("When a turn is done"), settings, "notify_done"),
+        _switch(_("When a turn fails"), settings, "notify_failed"),
+        _switch(_("Near a plan limit"), settings, "notify_limits"),
+        _switch(_("For scripted runs"), settings, "notify_scripted"),
+        SEPARATOR,
+        Item(_("Skip short turns"), children=tuple(_short_turns(settings))),
+        Item(_("Mute a project"), children=() if settings.hide_text else tuple(_projects(snapshot))),
+        _switch(_("Play a sound"), settings, "sound"),
+    )
+    return Item(_("Notifications"), children=children)
+
+
+def _short_turns(settings: Settings) -> Iterator[Item]:
+    for seconds in sorted({0, *_SHORT_TURNS_S, settings.skip_turns_under_s}):
+        label = _("Under {duration}").format(duration=labels.duration(seconds * SECOND_US)) if seconds else _("Off")
+        yield _choice(label, settings, "skip_turns_under_s", seconds)
+
+
+def _projects(snapshot: Snapshot) -> Iterator[Item]:
+    muted = set(snapshot.settings.muted_projects)
+    listed = dict.fromkeys(row.conversation.project for row in snapshot.overview.rows if row.conversation.project)
+    for project in sorted(muted.union(list(listed)[:_MUTABLE_PROJECTS]), key=str.casefold):
+        toggle = ChangeSetting("muted_projects", tuple(sorted(muted ^ {project})))
+        yield Item(shorten(project, 40), toggle, checked=project in muted)
+
+
+def _settings(settings: Settings, autostart: bool) -> Item:
+    names = {"auto": _("Same as the system"), **LANGUAGES}
+    at_login = _("Start with Windows") if sys.platform == "win32" else _("Start at login")
+    children = (
+        Item(at_login, SetAutostart(not autostart), checked=autostart),
+        Item(_("Language"), children=tuple(_choice(name, settings, "language", code) for code, name in names.items())),
+        Item(_("Open the settings file"), Command.OPEN_SETTINGS),
+    )
+    return Item(_("Settings"), children=children)
+
+
+def _help() -> Item:
+    children = (
+        Item(_("Send a test notification"), Command.TEST_NOTIFICATION),
+        Item(_("Open the log folder"), Command.OPEN_LOGS),
+    )
+    return Item(_("Help"), children=children)
+
+
+def _switch(label: str, settings: Settings, name: str) -> Item:
+    enabled = getattr(settings, name)
+    return Item(label, ChangeSetting(name, not enabled), checked=enabled)
+
+
+def _choice(label: str, settings: Settings, name: str, value: object) -> Item:
+    return Item(label, ChangeSetting(name, value), checked=getattr(settings, name) == value, radio=True)

@@ -1,0 +1,132 @@
+"""What each notification says."""
+
+import sys
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+from tray_monitor.core.frontend import Snapshot
+from tray_monitor.core.overview import group_of
+from tray_monitor.core.records import Alert, AlertKind, Conversation, State
+from tray_monitor.desktop import labels
+from tray_monitor.desktop.focus import host_name
+from tray_monitor.desktop.language import _, ngettext
+from tray_monitor.desktop.links import key_in, link_to
+from tray_monitor.desktop.text import joined, shorten
+
+SUMMARY_TAG = "summary"
+_NOTICE_TAG = "notice"
+_TASKBAR_SETTINGS = "ms-settings:taskbar"
+_MOST_URGENT_FIRST: tuple[AlertKind, ...] = ("needs_you", "failed", "quiet", "done", "limit")
+
+
+class Toast(Struct, frozen=True):
+    tag: str  # A toast replaces the last one with the same tag.
+    title: str
+    lines: tuple[str, ...] = ()  # Windows shows two.
+    footer: str = ""
+    link: str = ""
+    tone: Literal["info", "waiting", "error"] = "info"
+    sound: bool = False
+    quietly: bool = False  # Update the notification centre without popping up.
+
+    @property
+    def key(self) -> str | None:
+        return key_in(self.link)
+
+
+def alert_toast(alert: Alert, snapshot: Snapshot) -> Toast:
+    conversation, sound = alert.conversation, snapshot.settings.sound
+    if conversation is None:
+        reset = labels.limit_reset(alert.limit, snapshot.now_us) if alert.limit else ""
+        return Toast(alert.group, _headline(alert, snapshot), _lines(reset or _("Near a plan limit")), sound=sound)
+    hide_text = snapshot.settings.hide_text
+    lines = _lines(_subject(conversation, snapshot), _news(alert, conversation, hide_text))
+    took = None
+    if alert.kind in ("done", "failed") and (started_us := conversation.turn_started_us):
+        took = labels.duration(conversation.since_us - started_us) if conversation.since_us > started_us else None
+    branch = None if hide_text else shorten(conversation.worktree or conversation.branch or "", 24)
+    footer = joined(host_name(conversation.ancestors), branch, took)
+    return Toast(alert.group, _headline(alert, snapshot), lines, footer, link_to(conversation.key), _tone(alert), sound)
+
+
+def summary_toast(alerts: Sequence[Alert], snapshot: Snapshot) -> Toast:
+    """A click leads to the most urgent one."""
+    first, *rest = sorted(alerts, key=lambda alert: _MOST_URGENT_FIRST.index(alert.kind))
+    states = [State(alert.kind) for alert in alerts if alert.kind in ("needs_you", "failed", "done")]
+    title = labels.state_counts(states)
+    if len(states) < len(alerts):
+        title = ngettext("{count} notification", "{count} notifications", len(alerts)).format(count=len(alerts))
+    more = _("{count} more in the tray menu").format(count=len(rest) - 1) if len(rest) > 1 else ""
+    lines = _lines(*(_headline(alert, snapshot) for alert in (first, *rest[:1])))
+    link = link_to(first.conversation.key) if first.conversation else ""
+    return Toast(SUMMARY_TAG, title, lines, more, link, _tone(first), snapshot.settings.sound)
+
+
+def notice(title: str, *lines: str, sound: bool = False) -> Toast:
+    """The app's own news."""
+    return Toast(_NOTICE_TAG, title, _lines(*lines), sound=sound)
+
+
+def welcome_toast(any_connected: bool) -> Toast:
+    if any_connected:
+        next_step = _("You will be told like this when an agent finishes or needs you.")
+    else:
+        next_step = _("No agent is connected yet: click the icon to connect.")
+    return _pointing_to_icon(_("Tray Monitor is running"), next_step)
+
+
+def already_running_toast() -> Toast:
+    return _pointing_to_icon(_("Tray Monitor is already running"), _("Click its icon in the tray for the menu."))
+
+
+def _pointing_to_icon(title: str, line: str) -> Toast:
+    if sys.platform == "win32":
+        pin = _("To keep the icon in view, drag it from the ^ menu onto the taskbar.")
+        return Toast(_NOTICE_TAG, title, (line, pin), link=_TASKBAR_SETTINGS)
+    else:
+        return notice(title, line)
+
+
+def _lines(*lines: str | None) -> tuple[str, ...]:
+    return tuple(filter(None, (shorten(line or "", 200) for line in lines)))
+
+
+def _tone(alert: Alert) -> Literal["info", "waiting", "error"]:
+    return "waiting" if alert.kind == "needs_you" else "error" if alert.kind == "failed" else "info"
+
+
+def _headline(alert: Alert, snapshot: Snapshot) -> str:
+    conversation = alert.conversation
+    if conversation is None:
+        return labels.limit_used(alert.limit) if alert.limit else labels.APP_NAME
+    phrase = {
+        "needs_you": _("{project}: {agent} needs you"),
+        "done": _("{project}: {agent} is done"),
+        "failed": _("{project}: {agent} failed"),
+        "quiet": _("{project}: {agent} may be waiting"),
+    }[alert.kind]
+    project = labels.project_name(conversation, snapshot.settings.hide_text)
+    return phrase.format(project=project, agent=labels.agent_name(conversation.agent))
+
+
+def _subject(conversation: Conversation, snapshot: Snapshot) -> str | None:
+    if conversation.scripted:
+        rows = (row for row in snapshot.overview.rows if group_of(row.conversation) == group_of(conversation))
+        return labels.scripted_runs(next((len(row.keys) for row in rows), 1))
+    return None if snapshot.settings.hide_text else shorten(conversation.title or "", 48)
+
+
+def _news(alert: Alert, conversation: Conversation, hide_text: bool) -> str:
+    if alert.kind == "quiet":
+        silence = labels.duration(alert.at_us - conversation.updated_us)
+        return _("Quiet for {duration}. It may be waiting for your approval.").format(duration=silence)
+    if alert.kind == "needs_you":
+        excerpt, otherwise = conversation.request, _("It is waiting for your answer.")
+    elif alert.kind == "failed":
+        excerpt, otherwise = conversation.error, _("The turn ended in an error.")
+    else:
+        excerpt, otherwise = conversation.last_reply, _("The turn has finished.")
+    running = labels.background_commands(conversation.background) if conversation.background else None
+    return joined(running, shorten(excerpt, 120) if excerpt and not hide_text else otherwise)

@@ -1,0 +1,1 @@
+"""The shell on Windows. Nothing here can be imported elsewhere."""

@@ -1,0 +1,52 @@
+"""Turns our drawings into Windows' icons and menu pictures, in memory and at the size the display needs."""
+
+import ctypes
+import struct
+import sys
+from ctypes import POINTER, byref, c_int, c_void_p
+from ctypes.wintypes import BOOL, DWORD, HANDLE, HBITMAP, HDC, HICON, UINT
+from functools import cache
+
+from tray_monitor.core.records import State
+from tray_monitor.desktop.icon import state_icon
+from tray_monitor.desktop.windows.api import declare
+
+assert sys.platform == "win32"
+
+_SM_CXSMICON = 49
+_ICON_FORMAT_VERSION = 0x30000
+
+_CreateDIBSection = declare("gdi32", "CreateDIBSection", HBITMAP, HDC, c_void_p, UINT, POINTER(c_void_p), HANDLE, DWORD)
+_CreateIcon = declare("user32", "CreateIconFromResourceEx", HICON, c_void_p, DWORD, BOOL, DWORD, c_int, c_int, UINT)
+_GetSystemMetrics = declare("user32", "GetSystemMetrics", c_int, c_int)
+
+
+def small_icon_size() -> int:
+    return int(_GetSystemMetrics(_SM_CXSMICON)) or 16
+
+
+def create_icon(state: State, count: int) -> int:
+    """The caller destroys it."""
+    size = small_icon_size()
+    pixels = state_icon(state, count, size).tobytes("raw", "BGRA", 0, -1)
+    # An icon resource is a bitmap of twice the height: the colours, then a one-bit mask that alpha makes redundant.
+    mask = bytes((size + 31) // 32 * 4 * size)
+    resource = _bitmap_header(size, 2 * size) + pixels + mask
+    return int(_CreateIcon(resource, len(resource), True, _ICON_FORMAT_VERSION, size, size, 0) or 0)
+
+
+@cache
+def menu_picture(state: State, size: int) -> int:
+    """Kept for the life of the process."""
+    # Menus blend premultiplied pixels.
+    pixels = state_icon(state, 1, size).convert("RGBa").tobytes("raw", "BGRa", 0, -1)
+    memory = c_void_p()
+    bitmap = _CreateDIBSection(None, _bitmap_header(size, size), 0, byref(memory), None, 0)
+    if bitmap:
+        ctypes.memmove(memory, pixels, len(pixels))
+    return int(bitmap or 0)
+
+
+def _bitmap_header(width: int, height: int) -> bytes:
+    """A BITMAPINFOHEADER for uncompressed 32-bit pixels."""
+    return struct.pack("<IiiHH24x", 40, width, height, 1, 32)

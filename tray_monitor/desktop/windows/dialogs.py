@@ -1,0 +1,33 @@
+"""Message boxes, and opening folders and files."""
+
+import os
+import sys
+from ctypes import c_int
+from ctypes.wintypes import BOOL, HWND, LPCWSTR, UINT
+
+from tray_monitor.desktop.windows.api import declare
+
+assert sys.platform == "win32"
+
+_MB_ICONERROR, _MB_ICONINFORMATION, _MB_SETFOREGROUND = 0x10, 0x40, 0x10000
+
+_MessageBox = declare("user32", "MessageBoxW", c_int, HWND, LPCWSTR, LPCWSTR, UINT)
+_SetDllDirectory = declare("kernel32", "SetDllDirectoryW", BOOL, LPCWSTR)
+
+
+def message_box(title: str, text: str, *, error: bool = False) -> None:
+    """Blocks until it is dismissed."""
+    _MessageBox(None, text, title, (_MB_ICONERROR if error else _MB_ICONINFORMATION) | _MB_SETFOREGROUND)
+
+
+def start(target: str, *, file: str | None = None) -> None:
+    """Open a folder or a link, or have the program `target` open `file`."""
+    # The frozen app's DLL folder would be inherited, and other programs would load our libraries.
+    bundle = getattr(sys, "_MEIPASS", None)
+    if bundle:
+        _SetDllDirectory(None)
+    try:
+        os.startfile(target, arguments=f'"{file}"' if file else "")
+    finally:
+        if bundle:
+            _SetDllDirectory(bundle)

@@ -1,0 +1,40 @@
+"""Toasts through WinRT. Everything here raises `OSError` where Windows cannot show them."""
+
+import contextlib
+import sys
+
+from winrt.windows.data.xml.dom import XmlDocument
+from winrt.windows.ui.notifications import NotificationSetting, ToastNotification, ToastNotificationManager
+
+from tray_monitor.desktop.toast_xml import toast_xml
+from tray_monitor.desktop.toasts import Toast
+from tray_monitor.desktop.windows.identity import APP_ID
+
+assert sys.platform == "win32"
+
+_GROUP = "alerts"
+
+
+class NativeToasts:
+    def __init__(self) -> None:
+        self._notifier = ToastNotificationManager.create_toast_notifier(APP_ID)
+
+    def show(self, toast: Toast) -> str:
+        document = XmlDocument()
+        document.load_xml(toast_xml(toast))
+        notification = ToastNotification(document)
+        notification.tag = toast.tag
+        notification.group = _GROUP
+        notification.suppress_popup = toast.quietly
+        self._notifier.show(notification)
+        # The setting cannot be read until Windows has seen a toast from this app id.
+        with contextlib.suppress(OSError):
+            if self._notifier.setting != NotificationSetting.ENABLED:
+                return "suppressed: turned off in Windows Settings"
+        return "shown: in the notification centre" if toast.quietly else "shown"
+
+    def remove(self, tag: str) -> None:
+        ToastNotificationManager.history.remove(tag, _GROUP, APP_ID)
+
+    def clear(self) -> None:
+        ToastNotificationManager.history.clear(APP_ID)

@@ -1,0 +1,173 @@
+"""pystray's Windows icon, with its gaps filled. This relies on its private parts, which is why it is pinned."""
+
+import ctypes
+import queue
+import sys
+from collections.abc import Callable, Iterable
+from ctypes import c_size_t, c_void_p
+from ctypes.wintypes import BOOL, HWND, UINT
+from typing import Any
+
+from pystray import Menu, MenuItem
+from pystray._util import win32
+from pystray._win32 import Icon
+
+from tray_monitor.core.records import State
+from tray_monitor.desktop.intents import Command
+from tray_monitor.desktop.item import SEPARATOR, Item
+from tray_monitor.desktop.labels import APP_NAME
+from tray_monitor.desktop.shell import Glance, Listener
+from tray_monitor.desktop.text import fit_utf16
+from tray_monitor.desktop.toasts import Toast
+from tray_monitor.desktop.windows.api import declare
+from tray_monitor.desktop.windows.bitmaps import create_icon, menu_picture, small_icon_size
+from tray_monitor.desktop.windows.session import follow_dark_mode
+
+assert sys.platform == "win32"
+
+_WM_NULL, _WM_CLOSE, _WM_QUERYENDSESSION, _WM_ENDSESSION, _WM_TIMER = 0x0, 0x10, 0x11, 0x16, 0x113
+_WM_RUN_JOBS = win32.WM_USER + 20
+_NIN_BALLOONUSERCLICK = win32.WM_USER + 5
+_BALLOON_ICONS = {"info": 0x1, "waiting": 0x2, "error": 0x3}
+_NIIF_NOSOUND = 0x10
+_RETRY_TIMER, _RETRY_MS = 1, 5000
+
+_EndMenu = declare("user32", "EndMenu", BOOL)
+_KillTimer = declare("user32", "KillTimer", BOOL, HWND, c_size_t)
+_SetTimer = declare("user32", "SetTimer", c_size_t, HWND, c_size_t, UINT, c_void_p)
+
+
+class Tray(Icon):  # type: ignore[misc]
+    """Only `post` may be called from another thread: pystray takes no locks."""
+
+    def __init__(self, listener: Listener, on_balloon_click: Callable[[Toast], None]) -> None:
+        super().__init__("TrayMonitor")
+        self._listener = listener
+        self._on_balloon_click = on_balloon_click
+        self._glance = Glance(State.IDLE, 0, APP_NAME)
+        self._balloon: Toast | None = None
+        self._menu_is_open = False
+        self._menu_handle = None
+        self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
+        # pystray answers 0 to any other message, which would refuse a logoff and ignore an installer.
+        self._message_handlers |= {
+            _WM_QUERYENDSESSION: lambda _wparam, _lparam: True,
+            _WM_ENDSESSION: lambda ending, _lparam: ending and listener.end_session(),
+            _WM_CLOSE: lambda _wparam, _lparam: listener.perform(Command.QUIT),
+            _WM_TIMER: lambda _wparam, _lparam: self._show(),
+            _WM_RUN_JOBS: lambda _wparam, _lparam: self._jobs.get_nowait()(),
+        }
+
+    def run_until_stopped(self) -> None:
+        def start() -> None:
+            self._show()
+            self._visible = True
+            self._listener.tray_ready()
+
+        self._jobs.put(start)
+        # Not `run`, whose set-up thread waits for ever if the window cannot be made, and keeps the process alive.
+        self._run()
+        self._running = self._visible = False
+
+    def post(self, job: Callable[[], None]) -> None:
+        self._jobs.put(job)
+        win32.PostMessage(self._hwnd, _WM_RUN_JOBS, 0, 0)
+
+    def close(self) -> None:
+        _EndMenu()
+        self._stop()
+
+    def apply(self, glance: Glance) -> None:
+        before, self._glance = self._glance, glance
+        if (glance.state, glance.count) != (before.state, before.count):
+            self._update_icon()
+        if glance.tooltip != before.tooltip:
+            self._message(win32.NIM_MODIFY, win32.NIF_TIP, szTip=self._tooltip())
+
+    def show_balloon(self, toast: Toast) -> None:
+        self._balloon = toast
+        self._message(
+            win32.NIM_MODIFY,
+            win32.NIF_INFO,
+            szInfoTitle=fit_utf16(toast.title, 63),
+            # An empty body would remove the balloon.
+            szInfo=fit_utf16("\n".join(filter(None, (*toast.lines, toast.footer))) or toast.title, 255),
+            dwInfoFlags=_BALLOON_ICONS[toast.tone] | (0 if toast.sound else _NIIF_NOSOUND),
+        )
+
+    def remove_balloon(self, tag: str | None) -> None:
+        """None is whichever there is."""
+        if self._balloon and tag in (None, self._balloon.tag):
+            self._balloon = None
+            self._remove_notification()
+
+    def _tooltip(self) -> str:
+        return fit_utf16(self._glance.tooltip, 127)
+
+    def _mark_ready(self) -> None:
+        win32.PostMessage(self._hwnd, _WM_RUN_JOBS, 0, 0)
+
+    def _show(self) -> None:
+        """Add the icon, and keep trying: at login the taskbar may be too busy to answer."""
+        self._release_icon()  # The display's scale may have changed.
+        self._assert_icon_handle()
+        data = win32.NOTIFYICONDATAW(
+            cbSize=ctypes.sizeof(win32.NOTIFYICONDATAW),
+            hWnd=self._hwnd,
+            uFlags=win32.NIF_MESSAGE | win32.NIF_ICON | win32.NIF_TIP,
+            uCallbackMessage=win32.WM_NOTIFY,
+            hIcon=self._icon_handle,
+            szTip=self._tooltip(),
+        )
+        if win32.Shell_NotifyIcon(win32.NIM_ADD, data) or win32.Shell_NotifyIcon(win32.NIM_MODIFY, data):
+            _KillTimer(self._hwnd, _RETRY_TIMER)
+        else:
+            _SetTimer(self._hwnd, _RETRY_TIMER, _RETRY_MS, None)
+
+    def _assert_icon_handle(self) -> None:
+        self._icon_handle: int | None = self._icon_handle or create_icon(self._glance.state, self._glance.count)
+
+    def _on_notify(self, wparam: int, lparam: int) -> None:
+        if lparam in (win32.WM_LBUTTONUP, win32.WM_RBUTTONUP) and not self._menu_is_open:
+            self._open_menu()
+        elif lparam == _NIN_BALLOONUSERCLICK and self._balloon:
+            self._on_balloon_click(self._balloon)
+
+    def _open_menu(self) -> None:
+        """Built as it opens, so it is never stale."""
+        follow_dark_mode()
+        self._menu = self._native_menu(self._listener.menu())
+        super()._update_menu()
+        self._menu_is_open = True
+        try:
+            super()._on_notify(0, win32.WM_RBUTTONUP)
+        finally:
+            self._menu_is_open = False
+            # Without this, the menu closes at once the second time.
+            win32.PostMessage(self._hwnd, _WM_NULL, 0, 0)
+
+    def _update_menu(self) -> None:
+        """pystray would rebuild the menu after each click, and destroy it even while it is open."""
+
+    def _native_menu(self, items: Iterable[Item]) -> Any:
+        return Menu(*(Menu.SEPARATOR if item is SEPARATOR else self._native_item(item) for item in items))
+
+    def _native_item(self, item: Item) -> Any:
+        def click() -> None:
+            if item.intent:
+                self._listener.perform(item.intent)
+
+        # A single & would mark a shortcut letter. The tab starts the second column.
+        text = f"{item.label}\t{item.detail}".rstrip("\t").replace("&", "&&")
+        action = self._native_menu(item.children) if item.children else click
+        enabled = bool(item.intent or item.children)
+        native = MenuItem(text, action, checked=lambda _item: item.checked, radio=item.radio, enabled=enabled)
+        native.state = item.state
+        return native
+
+    def _create_menu_item(self, descriptor: Any, callbacks: Any) -> Any:
+        info = super()._create_menu_item(descriptor, callbacks)
+        if state := getattr(descriptor, "state", None):
+            info.fMask |= win32.MIIM_BITMAP
+            info.hbmpItem = menu_picture(state, small_icon_size())
+        return info
