@@ -30,11 +30,12 @@ def hook_kind(home: Home) -> HookKind | None:
     return kinds.get(_read(home.bin / _KIND_FILE) or b"") if hook_path(home).is_file() else None
 
 
-def deploy_hook(home: Home) -> Path:
+def deploy_hook(home: Home, bundled: Path = _PACKAGE / _NAME) -> Path:
     """Deploy the C hook if it is bundled, or else its twin. Writes nothing when it is current. Raises OSError."""
     home.create()
     twin = home.bin / f"{TWIN_MODULE}.py"
-    native = _read(_PACKAGE / _NAME)
+    native = _read(bundled)
+    # The program comes last, so that it never runs without what it needs.
     _update(home.bin / _KIND_FILE, b"native\n" if native else b"python\n")
     if not native:
         _update(twin, (_PACKAGE / "twin.py").read_bytes())

@@ -47,7 +47,7 @@ def parse_envelope(data: bytes) -> Envelope:
         else:
             single[name] = value
     try:
-        head, tail = int(single["head"]), int(single["tail"])
+        head, tail = _number(single["head"]), _number(single["tail"])
         envelope = Envelope(
             id=single["id"],
             wall_us=_number(single["wall_us"]),
