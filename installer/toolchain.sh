@@ -12,6 +12,8 @@ APT_PACKAGES=(wine wine64 wine32:i386 fonts-wine fonts-liberation fonts-noto-cjk
 PYTHON_SPECS=(python=3.12.14 openssl=3.6.4 libsqlite=3.53.4 libffi=3.7.0 libexpat=2.8.1
   liblzma=5.8.3 libzlib=1.3.2 bzip2=1.0.8 tk=8.6.13 vc14_runtime=14.51.36247 ucrt=10.0.26100.0)
 PYTHON_VERSION=3.12
+# SQLite is in the public domain.
+BUNDLED_LIBRARIES=(bzip2 libexpat libffi liblzma libzlib openssl vc14_runtime)
 PWSH_SPEC=powershell=7.5.4
 INNO_SPEC=innosetup@6.4.1
 INNO_SHA256=fc36b763a729c8964416552d733f4864ac4a4934d0a6569e20c2feb4c29b9684
@@ -20,6 +22,7 @@ PROJECT=$(cd "$(dirname "$0")/.." && pwd)
 # shellcheck source=installer/wine/environment.sh
 . "$PROJECT/installer/wine/environment.sh"
 ROOT=$WIN_TOOLCHAIN_DIR
+STAND_IN=$PROJECT/installer/wine/bcryptprimitives.c
 UV_SPEC=$(grep '^uv==' "$PROJECT/requirements.lock")
 
 die() { echo "error: $*" >&2; exit 1; }
@@ -55,11 +58,24 @@ conda_windows() {
 
 install_python() {
   conda_windows "$ROOT/python" "${PYTHON_SPECS[@]}"
-  rm -f "$ROOT/stamps/wheels"
+  rm -f "$ROOT"/stamps/{licences,wheels}
   # micromamba puts noarch packages in a Unix-style lib/, which collides with Lib/ on Windows.
   rm -rf "${ROOT:?}/python/lib" "${ROOT:?}/python/bin"
   # Windows 10 and later ship the C runtime; left here, PyInstaller would bundle it.
   rm -f "$ROOT"/python/{,Library/bin/}{api-ms-win-*.dll,ucrtbase.dll}
+}
+
+# conda keeps the licences of Python's libraries in its package cache, and the installer must ship them.
+install_licences() {
+  local name record package
+  rm -rf "$ROOT/python/licences"
+  for name in "${BUNDLED_LIBRARIES[@]}"; do
+    record=("$ROOT/python/conda-meta/$name"-[0-9]*.json)
+    package=$(python3 -c 'import json, sys; print(json.load(sys.stdin)["extracted_package_dir"])' <"${record[0]}")
+    mkdir -p "$ROOT/python/licences/$name"
+    find "$package/info/licenses" -type f ! -iname '*.rtf' ! -iname '*.docx' \
+      -exec cp -t "$ROOT/python/licences/$name" {} +
+  done
 }
 
 install_uv() {
@@ -89,7 +105,7 @@ install_inno() {
 
 # The clean Wine prefix that every session starts from.
 install_prefix() {
-  rm -rf "$ROOT/prefix"
+  rm -rf "$ROOT/prefix" "$ROOT/stamps/stand_in"
   # shellcheck disable=SC2016
   win-session bash -euo pipefail -c '
     winrun winecfg -v win10
@@ -109,6 +125,10 @@ install_prefix() {
   ' </dev/null >/dev/null
 }
 
+install_stand_in() {
+  x86_64-w64-mingw32-gcc -shared -s -o "$ROOT/prefix/drive_c/windows/system32/bcryptprimitives.dll" "$STAND_IN"
+}
+
 [[ $(uname -m) == x86_64 ]] || die "an x86_64 machine is required"
 for tool in micromamba npm python3; do
   command -v "$tool" >/dev/null || die "$tool is required but is not on PATH"
@@ -119,8 +139,10 @@ flock 9
 
 install_debian_packages
 step python "${PYTHON_SPECS[*]}"
+step licences "${BUNDLED_LIBRARIES[*]}"
 step uv "$UV_SPEC"
 step wheels "$(cat "$PROJECT/requirements.lock" "$PROJECT/pyproject.toml" | sha256sum)"
 step powershell "$PWSH_SPEC"
 step inno "$INNO_SPEC $INNO_SHA256"
 step prefix "$(dpkg-query -W -f '${Version}' wine64) $(declare -f install_prefix | sha256sum)"
+step stand_in "$(sha256sum <"$STAND_IN")"
