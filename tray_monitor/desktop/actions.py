@@ -1,8 +1,6 @@
 """Carries out what a click asks for."""
 
 import logging
-import threading
-import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import assert_never
@@ -12,6 +10,7 @@ from tray_monitor.core.frontend import Facade
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.records import Conversation
 from tray_monitor.desktop import autostart
+from tray_monitor.desktop.connecting import Connecting
 from tray_monitor.desktop.intents import (
     ChangeSetting,
     Command,
@@ -27,11 +26,8 @@ from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.language import _
 from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
-from tray_monitor.registration import connections
-from tray_monitor.registration.connections import Connection
 from tray_monitor.system.home import Home
 
-_CONNECTIONS_FRESH_S = 3.0
 _REMEMBERED_CONVERSATIONS = 200
 
 log = logging.getLogger(__name__)
@@ -39,24 +35,12 @@ log = logging.getLogger(__name__)
 
 class Actions:
     def __init__(self, home: Home, facade: Facade, shell: Shell, announce: Callable[[Toast], None]) -> None:
-        self.connections: list[Connection] = []
+        self.agents = Connecting(home, shell, announce)
         self._home = home
         self._facade = facade
         self._shell = shell
         self._announce = announce
-        self._inspect_after_s = 0.0
-        self._editing = threading.Lock()
         self._alerted: dict[str, Conversation] = {}
-
-    @property
-    def any_connected(self) -> bool:
-        return any(connection.connected for connection in self.connections)
-
-    def inspect_connections(self) -> None:
-        """Reads the agents' files, unless that has just been done."""
-        if time.monotonic() >= self._inspect_after_s:
-            self._inspect_after_s = time.monotonic() + _CONNECTIONS_FRESH_S
-            self.connections = connections.inspect(self._home)
 
     def remember(self, conversation: Conversation) -> None:
         """Its toast can outlive its row."""
@@ -82,9 +66,9 @@ class Actions:
             case Pause(seconds):
                 self._facade.pause(seconds)
             case Connect(agent):
-                self._connect(agent)
+                self.agents.connect(agent)
             case Disconnect(agent):
-                self._disconnect(agent)
+                self.agents.disconnect(agent)
             case SetAutostart(enabled):
                 autostart.set_enabled(enabled)
             case Explain(text):
@@ -100,6 +84,10 @@ class Actions:
             case Command.TEST_NOTIFICATION:
                 line = _("You will be told like this when an agent finishes or needs you.")
                 self._announce(notice(_("Notifications work"), line, sound=self._facade.snapshot().settings.sound))
+            case Command.DIAGNOSE:
+                self.agents.diagnose()
+            case Command.REPAIR:
+                self.agents.repair()
             case Command.QUIT:
                 self._facade.quit()
             case _:
@@ -121,29 +109,3 @@ class Actions:
             self._shell.open(folder)
             return True
         return False
-
-    def _connect(self, agent: str | None) -> None:
-        results = self._edit(lambda: connections.install(self._home, [agent] if agent else None))
-        if names := ", ".join(each.label for each in results if each.connected):
-            self._announce(
-                notice(_("Connected: {agents}").format(agents=names), _("Start a new conversation to see it."))
-            )
-        elif not any(each.found for each in results):
-            self._shell.inform(APP_NAME, _("No agent was found. Start one once, then connect again."))
-        self._explain([each for each in results if each.refused])
-
-    def _disconnect(self, agent: str) -> None:
-        results = self._edit(lambda: connections.uninstall(self._home, [agent]))
-        if names := ", ".join(each.label for each in results if not each.refused):
-            self._announce(notice(_("Disconnected: {agents}").format(agents=names), _("Its hooks were removed.")))
-        self._explain([each for each in results if each.refused])
-
-    def _edit(self, change: Callable[[], list[Connection]]) -> list[Connection]:
-        with self._editing:
-            results = change()
-            self.connections = connections.inspect(self._home)
-        return results
-
-    def _explain(self, results: list[Connection]) -> None:
-        if results:
-            self._shell.inform(APP_NAME, "\n\n".join(f"{each.label}: {each.message}" for each in results))

@@ -83,8 +83,8 @@ class Desktop:
         threading.Thread(target=self._work, name="desktop", daemon=True).start()
 
     def menu(self) -> tuple[Item, ...]:
-        self._actions.inspect_connections()
-        return build_menu(self._snapshot(), self._actions.connections, autostart.is_enabled())
+        self._actions.agents.inspect()
+        return build_menu(self._snapshot(), self._actions.agents.connections, autostart.is_enabled())
 
     def perform(self, intent: Intent) -> None:
         def perform_and_refresh() -> None:
@@ -98,7 +98,7 @@ class Desktop:
         self._closed.wait(_LOGOFF_WAIT_S)
 
     def _work(self) -> None:
-        _guarded(self._actions.inspect_connections)
+        _guarded(self._actions.agents.inspect)
         _guarded(self._refresh)
         while not self._closed.is_set():
             _guarded(self._step)
@@ -135,7 +135,7 @@ class Desktop:
         self._refresh_due_s = None
         snapshot, before = self._snapshot(), self._shown
         self._shown = snapshot
-        overview, any_connected = snapshot.overview, self._actions.any_connected
+        overview, any_connected = snapshot.overview, self._actions.agents.any_connected
         self._shell.refresh(Glance(overview.state, overview.count, tooltip(snapshot, any_connected)))
         if before is None and snapshot.first_run:
             self._shell.show_toast(welcome_toast(any_connected))

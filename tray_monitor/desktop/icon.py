@@ -38,7 +38,7 @@ _DIGITS: dict[int, Strokes] = {
     ],
     9: [[(6.5, 12), (8.6, 12), (10, 10.4), (10, 5), (9, 4), (7, 4), (6, 5), (6, 7), (7, 8), (10, 8)]],
 }
-_PLUS: Strokes = [[(9.9, 8), (13.1, 8)], [(11.5, 6.4), (11.5, 9.6)]]
+_PLUS: Strokes = [[(9.9, 8), (12.7, 8)], [(11.3, 6.6), (11.3, 9.4)]]
 
 
 class _Canvas:
@@ -83,7 +83,7 @@ def state_icon(state: State, count: int, size: int) -> Image.Image:
     elif count in _DIGITS:
         canvas.strokes(_moved(_DIGITS[count], 0, -rise), ink, 1.9)
     else:
-        nine = [[(x * 0.85 - 1, y * 0.8 + 1.6) for x, y in stroke] for stroke in _DIGITS[9]]
+        nine = [[(x * 0.85 - 1.2, y * 0.8 + 1.6) for x, y in stroke] for stroke in _DIGITS[9]]
         canvas.strokes(_moved([*nine, *_PLUS], 0, -rise), ink, 1.5)
     return canvas.finish()
 

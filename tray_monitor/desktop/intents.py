@@ -42,6 +42,8 @@ class Command(Enum):
     OPEN_LOGS = auto()
     OPEN_SETTINGS = auto()
     TEST_NOTIFICATION = auto()
+    DIAGNOSE = auto()
+    REPAIR = auto()
     QUIT = auto()
 
 

@@ -39,6 +39,5 @@ def _system_language() -> str:
     if sys.platform == "win32":
         primary_language = ctypes.WinDLL("kernel32").GetUserDefaultUILanguage() & 0x3FF
         return {0x11: "ja", 0x12: "ko"}.get(primary_language, "en")
-    else:
-        variables = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
-        return next(filter(None, map(os.environ.get, variables)), "en")[:2]
+    variables = ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "LANG")
+    return next(filter(None, map(os.environ.get, variables)), "en")[:2]

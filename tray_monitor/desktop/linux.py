@@ -1,6 +1,7 @@
 """The shell on a Linux desktop, through pystray's GTK and AppIndicator backends."""
 
 import html
+import queue
 import signal
 import subprocess
 from collections.abc import Callable, Iterable
@@ -90,7 +91,10 @@ class _LinuxShell:
         subprocess.run(["xdg-open", path], stdin=subprocess.DEVNULL, start_new_session=True, check=False)
 
     def inform(self, title: str, text: str) -> None:
-        self._on_main_thread(lambda: self._show_dialog(title, text))
+        self._dialog(title, text, question=False)
+
+    def ask(self, title: str, text: str) -> bool:
+        return self._dialog(title, text, question=True)
 
     def _on_main_thread(self, job: Callable[[], None]) -> None:
         self._glib.idle_add(job)
@@ -149,9 +153,20 @@ class _LinuxShell:
             return False
         return True
 
-    def _show_dialog(self, title: str, text: str) -> None:
+    def _dialog(self, title: str, text: str, *, question: bool) -> bool:
         from gi.repository import Gtk
 
-        dialog = Gtk.MessageDialog(text=title, secondary_text=text, buttons=Gtk.ButtonsType.OK)
-        dialog.connect("response", lambda *_: dialog.destroy())
-        dialog.show()
+        answer: queue.SimpleQueue[bool] = queue.SimpleQueue()
+
+        def on_response(dialog: Any, response: int) -> None:
+            dialog.destroy()
+            answer.put(response == Gtk.ResponseType.YES)
+
+        def show() -> None:
+            buttons = Gtk.ButtonsType.YES_NO if question else Gtk.ButtonsType.OK
+            dialog = Gtk.MessageDialog(text=title, secondary_text=text, buttons=buttons)
+            dialog.connect("response", on_response)
+            dialog.show()
+
+        self._on_main_thread(show)
+        return answer.get()

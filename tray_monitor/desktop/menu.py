@@ -4,6 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 
 from tray_monitor import __version__
+from tray_monitor.agents import AGENTS
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.records import SECOND_US
@@ -15,6 +16,7 @@ from tray_monitor.desktop.language import LANGUAGES, _
 from tray_monitor.desktop.rows import conversation_items
 from tray_monitor.desktop.text import shorten
 from tray_monitor.registration.connections import Connection
+from tray_monitor.registration.survey import Standing
 
 _SHORT_TURNS_S = (10, 30, 60, 300)
 _MUTABLE_PROJECTS = 20
@@ -53,7 +55,12 @@ def _warnings(snapshot: Snapshot, connections: Sequence[Connection]) -> Iterator
         # It may quote a path or a project's name.
         label = _("There is a problem…") if snapshot.settings.hide_text else shorten(problem, 50)
         yield Item(label, Explain(problem))
-    if not any(connection.connected for connection in connections):
+    for connection in connections:
+        if connection.standing is Standing.NEEDS_APPROVAL:
+            yield Item(f"{connection.label}: {_approval(connection)}", _explanation(connection))
+    if broken := ", ".join(connection.label for connection in connections if connection.repairable):
+        yield Item(_("Repair the connection to {agents}").format(agents=broken), Command.REPAIR)
+    elif not any(connection.connected for connection in connections):
         yield Item(_("No agent is connected: connect now"), Connect())
 
 
@@ -66,12 +73,24 @@ def _pause(snapshot: Snapshot) -> Item:
 
 def _connection(connection: Connection) -> Item:
     if connection.refused:
-        return Item(connection.label, Explain(connection.message), _("Cannot connect: see why…"), checked=False)
+        return Item(connection.label, _explanation(connection), _("Cannot connect: see why…"), checked=False)
+    if connection.repairable:
+        return Item(connection.label, Command.REPAIR, _("Needs a repair"), checked=False)
     if connection.connected:
-        return Item(connection.label, Disconnect(connection.agent), _("Connected"), checked=True)
+        detail = _approval(connection) if connection.standing is Standing.NEEDS_APPROVAL else _("Connected")
+        return Item(connection.label, Disconnect(connection.agent), detail, checked=True)
     if connection.found:
         return Item(connection.label, Connect(connection.agent), _("Not connected"), checked=False)
     return Item(connection.label, detail=_("Not found"), checked=False)
+
+
+def _approval(connection: Connection) -> str:
+    step = AGENTS[connection.agent].setup.approval or ""
+    return {"approve in /hooks": _("approve in /hooks")}.get(step, step)
+
+
+def _explanation(connection: Connection) -> Explain:
+    return Explain(f"{connection.label}: {connection.message}")
 
 
 def _notifications(snapshot: Snapshot) -> Item:
@@ -117,6 +136,7 @@ def _settings(settings: Settings, autostart: bool) -> Item:
 
 def _help() -> Item:
     children = (
+        Item(_("Why did I get no notification?"), Command.DIAGNOSE),
         Item(_("Send a test notification"), Command.TEST_NOTIFICATION),
         Item(_("Open the log folder"), Command.OPEN_LOGS),
     )

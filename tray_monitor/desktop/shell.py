@@ -67,4 +67,7 @@ class Shell(Protocol):
         """Show a folder, or one of our own text files."""
 
     def inform(self, title: str, text: str) -> None:
-        """A message too long for a toast. May block until it is dismissed."""
+        """A message too long for a toast. Blocks until it is dismissed."""
+
+    def ask(self, title: str, text: str) -> bool:
+        """Blocks until the user has answered yes or no."""

@@ -85,8 +85,7 @@ def _pointing_to_icon(title: str, line: str) -> Toast:
     if sys.platform == "win32":
         pin = _("To keep the icon in view, drag it from the ^ menu onto the taskbar.")
         return Toast(_NOTICE_TAG, title, (line, pin), link=_TASKBAR_SETTINGS)
-    else:
-        return notice(title, line)
+    return notice(title, line)
 
 
 def _lines(*lines: str | None) -> tuple[str, ...]:

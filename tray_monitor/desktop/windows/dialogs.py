@@ -9,7 +9,8 @@ from tray_monitor.desktop.windows.api import declare
 
 assert sys.platform == "win32"
 
-_MB_ICONERROR, _MB_ICONINFORMATION, _MB_SETFOREGROUND = 0x10, 0x40, 0x10000
+_MB_YESNO, _MB_ICONERROR, _MB_ICONWARNING, _MB_ICONINFORMATION, _MB_SETFOREGROUND = 0x4, 0x10, 0x30, 0x40, 0x10000
+_IDYES = 6
 
 _MessageBox = declare("user32", "MessageBoxW", c_int, HWND, LPCWSTR, LPCWSTR, UINT)
 _SetDllDirectory = declare("kernel32", "SetDllDirectoryW", BOOL, LPCWSTR)
@@ -18,6 +19,10 @@ _SetDllDirectory = declare("kernel32", "SetDllDirectoryW", BOOL, LPCWSTR)
 def message_box(title: str, text: str, *, error: bool = False) -> None:
     """Blocks until it is dismissed."""
     _MessageBox(None, text, title, (_MB_ICONERROR if error else _MB_ICONINFORMATION) | _MB_SETFOREGROUND)
+
+
+def question_box(title: str, text: str) -> bool:
+    return bool(_MessageBox(None, text, title, _MB_YESNO | _MB_ICONWARNING | _MB_SETFOREGROUND) == _IDYES)
 
 
 def start(target: str, *, file: str | None = None) -> None:

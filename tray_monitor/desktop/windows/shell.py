@@ -108,6 +108,9 @@ class _WindowsShell:
     def inform(self, title: str, text: str) -> None:
         dialogs.message_box(title, text)
 
+    def ask(self, title: str, text: str) -> bool:
+        return dialogs.question_box(title, text)
+
     @cached_property
     def _native(self) -> "NativeToasts | None":
         """Loaded at the first toast. Under an unregistered app id, Windows would drop toasts without a word."""

@@ -1,0 +1,88 @@
+"""The menu's commands that read or edit the agents' files. They block, and report back in a toast or a dialog."""
+
+import threading
+import time
+from collections.abc import Callable
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.desktop.labels import APP_NAME
+from tray_monitor.desktop.language import _
+from tray_monitor.desktop.shell import Shell
+from tray_monitor.desktop.toasts import Toast, notice
+from tray_monitor.registration import connections
+from tray_monitor.registration.connections import Connection
+from tray_monitor.registration.survey import Standing
+from tray_monitor.system.home import Home
+
+_FRESH_S = 3.0
+# A message box does not scroll.
+_FINDINGS_SHOWN = 6
+
+
+class Connecting:
+    def __init__(self, home: Home, shell: Shell, announce: Callable[[Toast], None]) -> None:
+        self.connections: list[Connection] = []
+        self._home = home
+        self._shell = shell
+        self._announce = announce
+        self._fresh_until_s = 0.0
+        self._editing = threading.Lock()
+
+    @property
+    def any_connected(self) -> bool:
+        return any(connection.connected for connection in self.connections)
+
+    def inspect(self) -> None:
+        """Bring `connections` up to date, unless that has just been done."""
+        if time.monotonic() >= self._fresh_until_s:
+            self._inspect_now()
+
+    def connect(self, agent: str | None) -> None:
+        with self._editing:
+            results = connections.install(self._home, [agent] if agent else None)
+            self._inspect_now()
+        if not results:
+            self._shell.inform(APP_NAME, _("No agent was found. Start one once, then connect again."))
+        if names := ", ".join(each.label for each in results if each.connected):
+            title = _("Connected: {agents}").format(agents=names)
+            self._announce(notice(title, _("Your next conversation will show in the tray.")))
+        self._explain([each for each in results if each.standing is not Standing.CONNECTED])
+
+    def disconnect(self, agent: str) -> None:
+        with self._editing:
+            results = connections.uninstall(self._home, [agent])
+            self._inspect_now()
+        # In a dialog, since it may list the user's own hooks that now need approving again.
+        self._explain(results)
+
+    def repair(self) -> None:
+        from tray_monitor import doctor
+
+        with self._editing:
+            report = doctor.repair(self._home)
+            self._inspect_now()
+        self._shell.inform(APP_NAME, "\n\n".join(report) or _("Nothing needed a repair."))
+
+    def diagnose(self) -> None:
+        from tray_monitor import doctor
+
+        title = _("Why did I get no notification?")
+        self._announce(notice(_("Checking…"), _("This can take a few seconds.")))
+        findings = doctor.diagnose(self._home)
+        faults = [each for each in findings if each.status is not doctor.Status.OK]
+        faults.sort(key=lambda each: each.status is not doctor.Status.FAILURE)
+        parts = [f"{each.subject}: {each.message}\n→ {each.fix}" for each in faults[:_FINDINGS_SHOWN]]
+        parts = parts or [_("Every check passed. Is Do Not Disturb on?")]
+        parts.append(_("For the full report, run: tray-monitor doctor"))
+        if not any(each.repairable for each in faults):
+            self._shell.inform(title, "\n\n".join(parts))
+        elif self._shell.ask(title, "\n\n".join([*parts, _("Repair the connections now?")])):
+            self.repair()
+
+    def _inspect_now(self) -> None:
+        self._fresh_until_s = time.monotonic() + _FRESH_S
+        self.connections = connections.inspect(self._home, AGENTS)
+
+    def _explain(self, results: list[Connection]) -> None:
+        if results:
+            self._shell.inform(APP_NAME, "\n\n".join(f"{each.label}: {each.message}" for each in results))
