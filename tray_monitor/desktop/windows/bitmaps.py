@@ -1,8 +1,11 @@
 """Turns our drawings into Windows' icons and menu pictures, in memory and at the size the display needs."""
 
+import sys
+
+assert sys.platform == "win32"
+
 import ctypes
 import struct
-import sys
 from ctypes import POINTER, byref, c_int, c_void_p
 from ctypes.wintypes import BOOL, DWORD, HANDLE, HBITMAP, HDC, HICON, UINT
 from functools import cache
@@ -10,8 +13,6 @@ from functools import cache
 from tray_monitor.core.records import State
 from tray_monitor.desktop.icon import state_icon
 from tray_monitor.desktop.windows.api import declare
-
-assert sys.platform == "win32"
 
 _SM_CXSMICON = 49
 _ICON_FORMAT_VERSION = 0x30000

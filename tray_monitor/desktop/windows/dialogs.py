@@ -1,13 +1,14 @@
 """Message boxes, and opening folders and files."""
 
-import os
 import sys
+
+assert sys.platform == "win32"
+
+import os
 from ctypes import c_int
 from ctypes.wintypes import BOOL, HWND, LPCWSTR, UINT
 
 from tray_monitor.desktop.windows.api import declare
-
-assert sys.platform == "win32"
 
 _MB_YESNO, _MB_ICONERROR, _MB_ICONWARNING, _MB_ICONINFORMATION, _MB_SETFOREGROUND = 0x4, 0x10, 0x30, 0x40, 0x10000
 _IDYES = 6

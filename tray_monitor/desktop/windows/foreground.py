@@ -1,15 +1,16 @@
 """Lists the windows on the desktop, and brings one to the front."""
 
-import ctypes
 import sys
+
+assert sys.platform == "win32"
+
+import ctypes
 from ctypes import POINTER, byref, c_int, c_long, c_void_p, create_unicode_buffer
 from ctypes.wintypes import BOOL, DWORD, HWND, LPARAM, LPWSTR, UINT
 from typing import Any
 
 from tray_monitor.desktop.focus import Window
 from tray_monitor.desktop.windows.api import declare
-
-assert sys.platform == "win32"
 
 _ASFW_ANY = 0xFFFFFFFF
 _GA_ROOTOWNER = 3

@@ -1,7 +1,10 @@
 """Who we are to Windows: the name and icon on our toasts, and the link scheme behind them."""
 
-import logging
 import sys
+
+assert sys.platform == "win32"
+
+import logging
 import winreg
 from ctypes import c_long
 from ctypes.wintypes import LPCWSTR
@@ -11,8 +14,6 @@ from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.launch import windows_command
 from tray_monitor.desktop.links import SCHEME
 from tray_monitor.desktop.windows.api import declare
-
-assert sys.platform == "win32"
 
 APP_ID = "TrayMonitor.App"
 _ICON = Path(__file__).parents[1] / "app-icon.png"

@@ -1,7 +1,10 @@
 """Toasts through WinRT. Everything here raises `OSError` where Windows cannot show them."""
 
-import contextlib
 import sys
+
+assert sys.platform == "win32"
+
+import contextlib
 
 from winrt.windows.data.xml.dom import XmlDocument
 from winrt.windows.ui.notifications import NotificationSetting, ToastNotification, ToastNotificationManager
@@ -9,8 +12,6 @@ from winrt.windows.ui.notifications import NotificationSetting, ToastNotificatio
 from tray_monitor.desktop.toast_xml import toast_xml
 from tray_monitor.desktop.toasts import Toast
 from tray_monitor.desktop.windows.identity import APP_ID
-
-assert sys.platform == "win32"
 
 _GROUP = "alerts"
 

@@ -1,14 +1,15 @@
 """The Windows session that we run in: whether it has a desktop, how it looks, and what the user is doing."""
 
+import sys
+
+assert sys.platform == "win32"
+
 import contextlib
 import ctypes
-import sys
 from ctypes import POINTER, byref, c_int, c_long, c_void_p, sizeof
 from ctypes.wintypes import BOOL, DWORD, HANDLE
 
 from tray_monitor.desktop.windows.api import declare
-
-assert sys.platform == "win32"
 
 _UOI_FLAGS, _WSF_VISIBLE = 1, 1
 _PER_MONITOR_AWARE_V2 = -4

@@ -1,9 +1,12 @@
 """Joins the Windows parts into a `Shell`."""
 
+import sys
+
+assert sys.platform == "win32"
+
 import contextlib
 import ctypes
 import logging
-import sys
 from ctypes.wintypes import BOOL, DWORD
 from functools import cached_property
 from pathlib import Path
@@ -18,8 +21,6 @@ from tray_monitor.desktop.windows import dialogs, foreground, session
 from tray_monitor.desktop.windows.api import declare
 from tray_monitor.desktop.windows.identity import register_identity
 from tray_monitor.desktop.windows.tray import Tray
-
-assert sys.platform == "win32"
 
 if TYPE_CHECKING:
     from tray_monitor.desktop.windows.native_toasts import NativeToasts

@@ -1,8 +1,11 @@
 """pystray's Windows icon, with its gaps filled. This relies on its private parts, which is why it is pinned."""
 
+import sys
+
+assert sys.platform == "win32"
+
 import ctypes
 import queue
-import sys
 from collections.abc import Callable, Iterable
 from ctypes import c_size_t, c_void_p
 from ctypes.wintypes import BOOL, HWND, UINT
@@ -22,8 +25,6 @@ from tray_monitor.desktop.toasts import Toast
 from tray_monitor.desktop.windows.api import declare
 from tray_monitor.desktop.windows.bitmaps import create_icon, menu_picture, small_icon_size
 from tray_monitor.desktop.windows.session import follow_dark_mode
-
-assert sys.platform == "win32"
 
 _WM_NULL, _WM_CLOSE, _WM_QUERYENDSESSION, _WM_ENDSESSION, _WM_TIMER = 0x0, 0x10, 0x11, 0x16, 0x113
 _WM_RUN_JOBS = win32.WM_USER + 20
@@ -52,7 +53,7 @@ class Tray(Icon):  # type: ignore[misc]
         # pystray answers 0 to any other message, which would refuse a logoff and ignore an installer.
         self._message_handlers |= {
             _WM_QUERYENDSESSION: lambda _wparam, _lparam: True,
-            _WM_ENDSESSION: lambda ending, _lparam: ending and listener.end_session(),
+            _WM_ENDSESSION: lambda ending, _lparam: listener.end_session() if ending else None,
             _WM_CLOSE: lambda _wparam, _lparam: listener.perform(Command.QUIT),
             _WM_TIMER: lambda _wparam, _lparam: self._show(),
             _WM_RUN_JOBS: lambda _wparam, _lparam: self._jobs.get_nowait()(),
