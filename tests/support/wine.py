@@ -122,10 +122,10 @@ def _on_desktop(*arguments):
     return ["explorer", "/desktop=shell,1024x700", *arguments]
 
 
-def start_on_desktop(*arguments, env=None):
+def start_on_desktop(*arguments, env=None, **options):
     """Start a program on the desktop. The `Popen` is only its launcher: ask the program itself to quit."""
     start_desktop()
-    return start(*_on_desktop(*arguments), env=env)
+    return start(*_on_desktop(*arguments), env=env, **options)
 
 
 def click(x, y, button=1):
