@@ -39,9 +39,8 @@ class ClaudeSetup(HookSetup):
         return folder()
 
     def handler(self, hook: HookProgram, event: str) -> JsonObject:
-        path = hook.plain_path
-        # Exec form starts no shell, and so cannot start a batch file.
-        if path and not path.endswith((".cmd", ".bat")):
+        # Exec form starts no shell, but Cursor hands its bare path to one.
+        if path := hook.plain_path:
             call: JsonObject = {"command": path, "args": ["--forward-hook", "claude"]}
         elif hook.windows:
             # Cursor and Grok use PowerShell whatever is pinned, and Git Bash may be absent.

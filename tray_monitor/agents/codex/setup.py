@@ -1,5 +1,6 @@
 """Codex's hooks.json. It trusts a hook by its position and text, and only the user may give that trust."""
 
+import os
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from tray_monitor.agents.setup import (
     agent_folder,
     grouped_handlers,
 )
+from tray_monitor.core.errors import UserError
 
 # Codex allows these two no more.
 _TIMEOUTS_S = {"SessionEnd": 3, "Interrupt": 3}
@@ -60,20 +62,34 @@ class CodexSetup(HookSetup):
                 )
 
     def obstacles(self, windows: bool) -> Iterator[Obstacle]:
+        program_data = Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"))
+        policy = (program_data / "OpenAI/Codex" if windows else Path("/etc/codex")) / "requirements.toml"
         file = self.folder() / "config.toml"
         try:
-            config = tomllib.loads(file.read_text(encoding="utf-8-sig"))
-        except FileNotFoundError:
+            config, requirements = _read_toml(file), _read_toml(policy)
+        except UserError as error:
+            yield Obstacle(str(error), "Correct that file.", certain=False)
             return
-        except (OSError, ValueError) as error:
-            yield Obstacle(f"{file} cannot be read: {error}.", "Correct that file.", certain=False)
-            return
+        if (
+            requirements.get("allow_managed_hooks_only") is True
+            or _table(requirements, "features").get("hooks") is False
+        ):
+            yield Obstacle(f"A policy in {policy} turns user hooks off.", "Ask your administrator to allow them.")
         if _table(config, "features").get("hooks") is False:
             yield Obstacle(f"`hooks = false` is set under [features] in {file}.", "Remove that line.")
         states = _table(_table(config, "hooks"), "state")
         if any(key.startswith(f"{self.file()}:") and _table(states, key).get("enabled") is False for key in states):
             message = f"Some of the hooks in {self.file()} are switched off."
             yield Obstacle(message, "If they are Tray Monitor's, switch them on in /hooks.", certain=False)
+
+
+def _read_toml(file: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except FileNotFoundError:
+        return {}
+    except (OSError, ValueError) as error:
+        raise UserError(f"{file} cannot be read: {error}.") from error
 
 
 def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:

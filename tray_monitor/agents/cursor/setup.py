@@ -82,8 +82,6 @@ class CursorSetup(HookSetup):
 
     def objections(self, text: str, config: JsonObject) -> Iterator[Objection]:
         yield from _mistaken_comments(text, config)
-        if not _is_count(config.get("version")):
-            yield Objection(("version",), '"version" is not a positive whole number', 'Write "version": 1.')
         for event, handlers in config.get("hooks", {}).items():
             if event not in KNOWN_EVENTS:
                 fix = "Correct or remove it. If your Cursor does know it, use `tray-monitor hooks install --force`."
@@ -93,6 +91,8 @@ class CursorSetup(HookSetup):
         for path, handler in listed_hooks(config):
             if cause := _fault(handler):
                 yield Objection(path, cause, "Correct or remove that hook.")
+        if not _is_count(config.get("version")):
+            yield Objection(("version",), '"version" is not a positive whole number', 'Write "version": 1.')
 
     def obstacles(self, windows: bool) -> Iterator[Obstacle]:
         if _editor_is_old():

@@ -1,0 +1,123 @@
+"""Applies one change to one agent's file: edit, verify, back up, keep the receipt, save."""
+
+import copy
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from tray_monitor.agents.quoting import HookProgram
+from tray_monitor.agents.setup import HookSetup
+from tray_monitor.core.errors import UserError
+from tray_monitor.registration import entries
+from tray_monitor.registration.hooks_file import HooksFile, Refusal
+from tray_monitor.registration.jsonc import Document, JsoncError
+from tray_monitor.registration.ledger import Ledger, Receipt
+
+_REPORT_IT = "Nothing was changed. Please report this."
+
+
+class Change:
+    """Raises Refusal or OSError, and then the file is as it was."""
+
+    def __init__(self, setup: HookSetup, label: str, ledger: Ledger, path: Path) -> None:
+        self._setup = setup
+        self._label = label
+        self._ledger = ledger
+        self._file = HooksFile(setup, path)
+        self._before = self._file.document
+        self._old_receipt = ledger.get(path)
+        config = self._before.value
+        self._is_registered = bool(entries.our_handlers(setup, config)) or entries.has_status_line(setup, config)
+        self._editor = entries.Editor(setup, self._before, self._starting_receipt())
+        self.notes: list[str] = []  # What the user should know about a change that was made.
+
+    def register(self, hook: HookProgram, events: Sequence[str], *, status_line: bool, force: bool) -> bool:
+        """Whether the file changed."""
+        editor, receipt = self._editor, self._editor.receipt
+        try:
+            editor.register(hook, events)
+            hooks_changed = editor.document is not self._before
+            if status_line or entries.has_status_line(self._setup, self._before.value):
+                editor.wrap_status_line(hook)
+        except UserError as error:
+            raise Refusal(f"{self._file.path}: the status line cannot be shared", str(error)) from None
+        except JsoncError:
+            raise self._damage() from None
+        self._verify(events)
+        rejection = self._file.rejection(editor.document, self._label)
+        if rejection and not (force or receipt.forced):
+            # Line numbers must be those of the file that the user will open.
+            raise self._file.rejection(self._before, self._label) or rejection
+        receipt.forced = rejection is not None
+        receipt.events = tuple(events)
+        receipt.declined = tuple(event for event in self._setup.safe_events() if event not in events)
+        receipt.status_line = entries.has_status_line(self._setup, editor.document.value)
+        receipt.rest_digest = entries.rest_digest(self._setup, editor.document.value)
+        receipt.event_digests = entries.event_digests(self._setup, editor.document.value)
+        if hooks_changed:
+            receipt.changed_us = time.time_ns() // 1000
+        changed = editor.document is not self._before
+        if changed:
+            self._save_with(receipt)
+        elif receipt != self._old_receipt:
+            self._ledger.put(self._file.path, receipt)
+        return changed
+
+    def unregister(self) -> bool:
+        """Whether the file changed."""
+        if self._is_registered:
+            try:
+                self._editor.unregister()
+            except JsoncError:
+                raise self._damage() from None
+            self._verify(())
+            self._file.check_writable()
+            self._restore(self._editor.document, self._editor.receipt)
+        self._ledger.put(self._file.path, None)
+        return self._is_registered
+
+    def _starting_receipt(self) -> Receipt:
+        if self._is_registered and self._old_receipt:
+            return copy.deepcopy(self._old_receipt)
+        receipt = Receipt(file=str(self._file.path), forced=bool(self._old_receipt and self._old_receipt.forced))
+        if not self._is_registered:
+            receipt.created_paths = self._file.missing_paths()
+            receipt.seed = self._file.seed
+            receipt.had_hooks = bool(entries.handlers(self._setup, self._before.value))
+        elif not self._setup.required_keys:
+            # The receipt is lost, so only what is harmless to take is assumed to be ours.
+            receipt.created_keys = [("hooks",)]
+            receipt.created_paths = [str(self._file.path.resolve())] if self._setup.file_is_ours else []
+        return receipt
+
+    def _verify(self, events: Sequence[str]) -> None:
+        """Every edit was parsed again; here the result's meaning is compared with what was intended."""
+        before, after = self._before.value, self._editor.document.value
+        same_rest = entries.rest_digest(self._setup, after) == entries.rest_digest(self._setup, before)
+        if not same_rest or sorted(entries.our_events(self._setup, after)) != sorted(events):
+            raise self._damage()
+        if self._setup.approval and (moved := entries.moved_commands(self._setup, before, after)):
+            self.notes.append(f"These hooks of yours have moved, so {self._setup.approval} again: {'; '.join(moved)}")
+
+    def _save_with(self, receipt: Receipt) -> None:
+        file = self._file
+        file.check_writable()
+        if file.content is not None and not self._is_registered:
+            self._ledger.back_up(file.path, file.content)
+        # The receipt goes first: after a crash, one without entries does no harm.
+        self._ledger.put(file.path, receipt)
+        try:
+            file.save(self._editor.document.text.encode())
+        except BaseException:
+            self._ledger.put(file.path, self._old_receipt)
+            raise
+
+    def _restore(self, document: Document, receipt: Receipt) -> None:
+        is_empty = document.is_hollow(())
+        if is_empty and not document.comments and str(self._file.path.resolve()) in receipt.created_paths:
+            self._file.delete(receipt.created_paths)
+        else:
+            self._file.save((document.text.removesuffix(receipt.seed) if is_empty else document.text).encode())
+
+    def _damage(self) -> Refusal:
+        return Refusal(f"{self._file.path} could not be edited without changing your own settings", _REPORT_IT)

@@ -1,0 +1,220 @@
+"""Connects agents to the hook and disconnects them. These calls block on files, and never raise for a bad one."""
+
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.quoting import HookProgram
+from tray_monitor.hook.deploy import deploy_hook, hook_path
+from tray_monitor.registration import entries
+from tray_monitor.registration.changes import Change
+from tray_monitor.registration.hooks_file import HooksFile, Refusal
+from tray_monitor.registration.ledger import Ledger, Receipt
+from tray_monitor.registration.survey import Standing, Survey, survey
+from tray_monitor.store.reading import last_hook_events
+from tray_monitor.system.home import Home
+
+Names = Iterable[str] | None  # None is every agent that is found.
+
+
+class Connection(Struct, frozen=True, kw_only=True):
+    agent: str
+    label: str
+    file: str
+    standing: Standing
+    message: str  # Fit to show after the label: `detail`, then `fix`, then any note on this call's change.
+    detail: str
+    fix: str  # Empty when there is nothing to do.
+    found: bool
+    connected: bool
+    refused: bool
+    repairable: bool
+    changed: bool = False  # By this call.
+    forced: bool = False  # Registered although the agent is expected to reject the file.
+    status_line: bool = False
+    registered_us: int | None = None
+
+
+def install(
+    home: Home, names: Names = None, *, status_line: bool = False, force: bool = False, platform: str = sys.platform
+) -> list[Connection]:
+    """A status line that is already shared stays so. `force` edits a file that the agent is expected to reject."""
+    return _for_each(home, names, platform, lambda link: link.install(status_line, force))
+
+
+def uninstall(home: Home, names: Names = None) -> list[Connection]:
+    """Also from files that were registered under another CLAUDE_CONFIG_DIR or the like."""
+    if names is None:
+        names = [name for name, agent in AGENTS.items() if _is_found(name) or Ledger(home, agent.name).files()]
+    return _for_each(home, names, sys.platform, _Link.uninstall)
+
+
+def inspect(home: Home, names: Names = None, *, platform: str = sys.platform) -> list[Connection]:
+    """Writes nothing."""
+    return _for_each(home, names, platform, _Link.inspect)
+
+
+def repair(home: Home, names: Names = None, *, platform: str = sys.platform) -> list[Connection]:
+    """Renew entries that are outdated or were overwritten. What the user took out stays out."""
+    return _for_each(home, names, platform, _Link.repair)
+
+
+def _is_found(name: str) -> bool:
+    try:
+        return AGENTS[name].setup.folder().is_dir()
+    except OSError:
+        return False
+
+
+def _for_each(home: Home, names: Names, platform: str, action: Callable[["_Link"], Connection]) -> list[Connection]:
+    chosen = filter(_is_found, AGENTS) if names is None else dict.fromkeys(names)
+    return [_Link(home, name, platform).attempt(action) for name in chosen]
+
+
+class _Link:
+    def __init__(self, home: Home, name: str, platform: str) -> None:
+        self._home = home
+        self._platform = platform
+        self._agent = AGENTS[name]
+        self._setup = self._agent.setup
+        self._path = self._setup.file()
+        self._ledger = Ledger(home, name)
+
+    def attempt(self, action: Callable[["_Link"], Connection]) -> Connection:
+        try:
+            return action(self)
+        except Refusal as refusal:
+            return self._connection(Standing.REFUSED, refusal.problem, refusal.fix)
+        except OSError as error:
+            detail = f"{error.filename or self._path} cannot be used: {error.strerror or error}."
+            return self._connection(Standing.REFUSED, detail, "Check it and its folder, and try again.")
+        except UnicodeError:
+            detail = f"{self._path} cannot take a command that is not valid Unicode."
+            return self._connection(Standing.REFUSED, detail, "Check the data folder's name and your status line.")
+
+    def install(self, status_line: bool, force: bool) -> Connection:
+        return self._register(self._setup.safe_events(), status_line, force)
+
+    def repair(self) -> Connection:
+        connection = self.inspect()
+        if not connection.repairable:
+            return connection
+        found = self._survey(HooksFile(self._setup, self._path))
+        return self._register(found.wanted, found.wants_status_line, force=False)
+
+    def uninstall(self) -> Connection:
+        changed, notes, refusals = False, [], []
+        for path in dict.fromkeys([self._path, *self._ledger.files()]):
+            try:
+                change = self._change(path)
+                changed |= change.unregister()
+                notes += change.notes
+            except (Refusal, OSError) as refusal:
+                refusals.append(refusal)
+        if refusals:
+            raise refusals[0]
+        message = " ".join(["disconnected." if changed else "was not connected.", *notes])
+        return replace(self._connection(Standing.NOT_CONNECTED, message), changed=changed)
+
+    def inspect(self) -> Connection:
+        if not _is_found(self._agent.name):
+            return self._connection(Standing.NOT_FOUND, f"not found: there is no {self._setup.folder()}.")
+        file, receipt = HooksFile(self._setup, self._path), self._ledger.get(self._path)
+        found = self._survey(file)
+        rejection = self._rejection(file)
+        if rejection and not (receipt and receipt.forced):
+            raise rejection
+        standing = found.standing
+        if standing in (Standing.CONNECTED, Standing.PARTIAL) and self._awaits_approval(receipt):
+            standing = Standing.NEEDS_APPROVAL
+        detail, fix = self._describe(standing, found)
+        if rejection and not fix:
+            detail, fix = f"connected by force, although it may not work. {rejection.problem}", rejection.fix
+        return replace(
+            self._connection(standing, detail, fix),
+            forced=rejection is not None,
+            status_line=entries.has_status_line(self._setup, file.document.value),
+            registered_us=receipt.changed_us if receipt else None,
+        )
+
+    def _register(self, events: tuple[str, ...], status_line: bool, force: bool) -> Connection:
+        change = self._change(self._path)
+        self._home.create()
+        hook = HookProgram.at(deploy_hook(self._home), self._platform)
+        changed = change.register(hook, events, status_line=status_line, force=force)
+        notes = [f"If it is running, {self._setup.reload}."] if changed and self._setup.reload else []
+        connection = self.inspect()
+        return replace(connection, changed=changed, message=" ".join([connection.message, *notes, *change.notes]))
+
+    def _change(self, path: Path) -> Change:
+        return Change(self._setup, self._agent.label, self._ledger, path)
+
+    def _hook(self) -> HookProgram:
+        return HookProgram.at(hook_path(self._home), self._platform)
+
+    def _survey(self, file: HooksFile) -> Survey:
+        config = None if file.content is None else file.document.value
+        return survey(self._setup, self._hook(), config, self._ledger.get(self._path))
+
+    def _rejection(self, file: HooksFile) -> Refusal | None:
+        document = file.document
+        if not entries.our_handlers(self._setup, document.value):
+            # The lack of a key that installing adds is no fault yet.
+            editor = entries.Editor(self._setup, document, Receipt(file=str(self._path)))
+            editor.register(self._hook(), ())
+            if file.rejection(editor.document, self._agent.label) is None:
+                return None
+        return file.rejection(document, self._agent.label)
+
+    def _awaits_approval(self, receipt: Receipt | None) -> bool:
+        """Only an event proves approval, and only one that is newer than the entries."""
+        if not self._setup.approval:
+            return False
+        return last_hook_events(self._home).get(self._agent.name, 0) <= (receipt.changed_us if receipt else 0)
+
+    def _describe(self, standing: Standing, found: Survey) -> tuple[str, str]:
+        connect = f"`tray-monitor hooks install --agent {self._agent.name}`"
+        disconnect = f"`tray-monitor hooks uninstall --agent {self._agent.name}`"
+        missing = ", ".join(found.missing)
+        match standing:
+            case Standing.NEEDS_APPROVAL:
+                return (
+                    "registered, but no event has come yet.",
+                    f"Start {self._agent.label} and {self._setup.approval}.",
+                )
+            case Standing.NOT_CONNECTED:
+                return "not connected.", f"Run {connect}."
+            case Standing.REMOVED:
+                return (
+                    f"not connected: our entries were removed from {self._path}.",
+                    f"To have them back, run {connect}.",
+                )
+            case Standing.PARTIAL:
+                return f"connected, but without {missing}.", f"To have every event back, run {connect}."
+            case Standing.OUTDATED:
+                detail = f"the entries in {self._path} are from another version or data folder."
+                return detail, "Run `tray-monitor doctor --repair`."
+            case Standing.OVERWRITTEN:
+                detail = f"another program seems to have overwritten our entries in {self._path} ({missing})."
+                return detail, f"Run `tray-monitor doctor --repair`; or {disconnect} if you removed them yourself."
+            case _:
+                return f"connected in {self._path}.", ""
+
+    def _connection(self, standing: Standing, detail: str, fix: str = "") -> Connection:
+        return Connection(
+            agent=self._agent.name,
+            label=self._agent.label,
+            file=str(self._path),
+            standing=standing,
+            message=f"{detail} {fix}".rstrip(),
+            detail=detail,
+            fix=fix,
+            found=_is_found(self._agent.name),
+            connected=standing in (Standing.CONNECTED, Standing.NEEDS_APPROVAL, Standing.PARTIAL),
+            refused=standing is Standing.REFUSED,
+            repairable=standing in (Standing.OUTDATED, Standing.OVERWRITTEN),
+        )

@@ -1,0 +1,73 @@
+"""Compares an agent's file with our receipt, to tell a user's decision from another tool's accident."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from tray_monitor.agents.quoting import HookProgram
+from tray_monitor.agents.setup import HookSetup, JsonObject
+from tray_monitor.core.errors import UserError
+from tray_monitor.registration import entries
+from tray_monitor.registration.ledger import Receipt
+
+
+class Standing(StrEnum):
+    NOT_FOUND = "not_found"
+    NOT_CONNECTED = "not_connected"
+    CONNECTED = "connected"
+    NEEDS_APPROVAL = "needs_approval"
+    PARTIAL = "partial"  # The user took some entries out.
+    REMOVED = "removed"  # The user took all of them out.
+    OUTDATED = "outdated"
+    OVERWRITTEN = "overwritten"
+    REFUSED = "refused"  # We cannot edit the file, or the agent would not load it.
+
+
+class Survey(Struct, frozen=True):
+    standing: Standing
+    missing: tuple[str, ...] = ()
+    wanted: tuple[str, ...] = ()  # The events that a repair would leave registered.
+    wants_status_line: bool = False
+
+
+def survey(setup: HookSetup, hook: HookProgram, config: JsonObject | None, receipt: Receipt | None) -> Survey:
+    """`config` is None where there is no file."""
+    safe = setup.safe_events()
+    present = entries.our_events(setup, config or {})
+    if config is None or not present:
+        if receipt is None:
+            return Survey(Standing.NOT_CONNECTED)
+        # Someone who means to remove our entries changes nothing else; a tool that writes its own file does.
+        if config is None or entries.rest_digest(setup, config) == receipt.rest_digest:
+            return Survey(Standing.REMOVED)
+        wanted = tuple(event for event in safe if event not in receipt.declined)
+        return Survey(Standing.OVERWRITTEN, wanted, wanted, receipt.status_line)
+
+    missing = tuple(event for event in safe if event not in present)
+    displaced = tuple(event for event in missing if receipt and _is_displaced(setup, config, receipt, event))
+    new = [event for event in missing if receipt and event not in (*receipt.events, *receipt.declined)]
+    wanted = tuple(event for event in safe if event in (*present, *displaced, *new))
+    if displaced:
+        return Survey(Standing.OVERWRITTEN, displaced, wanted)
+    if sorted(present) != sorted(wanted) or _calls_differ(setup, hook, config):
+        return Survey(Standing.OUTDATED, missing, wanted)
+    return Survey(Standing.PARTIAL if missing else Standing.CONNECTED, missing, wanted)
+
+
+def _is_displaced(setup: HookSetup, config: JsonObject, receipt: Receipt, event: str) -> bool:
+    """Whether other hooks have come to the event since ours was there."""
+    digest = entries.event_digests(setup, config).get(event)
+    return event in receipt.events and digest not in (None, receipt.event_digests.get(event))
+
+
+def _calls_differ(setup: HookSetup, hook: HookProgram, config: JsonObject) -> bool:
+    """A timeout that the user has tuned is no reason for a repair."""
+    for path, handler in entries.our_handlers(setup, config):
+        current = setup.handler(hook, str(path[1]))
+        if any(handler.get(key) != current.get(key) for key in ("command", "args", "shell")):
+            return True
+    line, command = setup.status_line, entries.status_command(setup, config)
+    try:
+        return bool(line and command and line.is_wrapped(command) and command != line.wrap(hook, line.unwrap(command)))
+    except UserError:
+        return True
