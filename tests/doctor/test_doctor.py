@@ -1,0 +1,232 @@
+import json
+import os
+import time
+
+import pytest
+
+from tests.registration.files import THEIRS, file_of, handlers, ours, read, write
+from tests.rigs.cursor.rig import path_with_powershell
+from tests.support.app import cli, eventually, run_hook
+from tray_monitor.agents import AGENTS
+from tray_monitor.doctor import diagnose, repair
+from tray_monitor.hook.deploy import hook_path
+from tray_monitor.hook.spool import spooled
+from tray_monitor.registration.connections import inspect, install, uninstall
+from tray_monitor.system.home import Home
+
+posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
+PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Hi"}
+
+
+def findings(home, check, agent=None, **options):
+    found = diagnose(home, **options)
+    assert all(each.fix for each in found if each.status != "ok")
+    return [each for each in found if (each.check, each.agent) == (check, agent)]
+
+
+def finding(home, check, agent=None, **options):
+    [only] = findings(home, check, agent, **options)
+    return only
+
+
+def without(agent, event):
+    config = read(agent)
+    del config["hooks"][event]
+    return config
+
+
+def test_a_healthy_setup_passes_and_its_test_events_leave_no_trace(home, app):
+    install(home, AGENTS)
+    found = json.loads(cli("doctor", "--json").stdout)["findings"]
+    assert [each["status"] for each in found if each["check"] == "delivery"] == ["ok"] * 4
+    assert {(each["check"], each["agent"]) for each in found if each["status"] != "ok"} == {
+        ("headless", None),
+        ("registered", "codex"),
+    }
+    assert app.conversations() == []
+    assert finding(home, "last_event", "claude").message == "No event has come yet."
+    assert "approve in /hooks" in finding(home, "registered", "codex").fix
+
+
+def test_the_last_event_and_what_became_of_the_last_alert_are_shown(home, app):
+    install(home, ["claude"])
+    run_hook("claude", PROMPT)
+    run_hook("claude", {**PROMPT, "hook_event_name": "Stop"})
+    run_hook("claude", b"\xff not JSON")
+    eventually(app.alerts, ["done"])
+    assert finding(home, "last_event", "claude").message.startswith("The last event came at 2")
+    assert finding(home, "last_alert").message.startswith("The last alert was done at ")
+    assert finding(home, "unusable").status == "warning"
+
+
+def test_with_nothing_set_up_it_fails_and_says_what_to_do(home):
+    result = cli("doctor", check=False)
+    assert result.returncode == 1
+    assert "It is not running.\n     Fix:  Start it" in result.stdout
+    assert "No agent is connected." in result.stdout
+
+
+def test_without_a_collector_the_test_event_is_taken_back_from_the_spool(home):
+    install(home, ["claude"])
+    run_hook("claude", PROMPT)
+    assert finding(home, "delivery", "claude").status == "ok"
+    assert len(spooled(home)) == 1
+    assert finding(home, "spool").message == "Events waiting in the spool: 1."
+
+
+@pytest.mark.cursor
+def test_on_windows_the_test_event_goes_through_powershell(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", path_with_powershell())
+    home = Home(tmp_path / "O'Brien 한글")
+    install(home, AGENTS, platform="win32")
+    assert [each.status for each in diagnose(home, platform="win32") if each.check == "delivery"] == ["ok"] * 4
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("script", "symptom"),
+    [("printf {}", "never arrived"), ("echo blocked >&2; exit 5", "code 5: 'blocked'"), ("echo hi", "printed 'hi'")],
+)
+def test_a_command_that_delivers_nothing_fails_until_it_is_repaired(home, script, symptom):
+    install(home, ["codex"])
+    hook_path(home).write_text(f"#!/bin/sh\n{script}\n")
+    delivery = finding(home, "delivery", "codex")
+    assert delivery.status == "failure"
+    assert symptom in delivery.message
+    repair(home)
+    assert finding(home, "delivery", "codex").status == "ok"
+
+
+def test_a_hook_that_antivirus_removed_is_put_back(home):
+    install(home, ["claude"])
+    hook_path(home).unlink()
+    missing = finding(home, "hook")
+    assert (missing.status, missing.repairable) == ("failure", True)
+    assert "antivirus" in missing.message
+    assert cli("doctor", "--repair", check=False).stdout.startswith("Put the hook back")
+    assert "hook is in use" in finding(home, "hook").message
+
+
+def test_a_file_that_the_agent_rejects_is_named_with_its_line(home):
+    install(home, ["cursor"])
+    write("cursor", file_of("cursor").read_text().replace('"sessionStart"', '"notification"'))
+    rejected = finding(home, "file", "cursor")
+    assert (rejected.status, rejected.repairable) == ("failure", False)
+    assert f"{file_of('cursor')}, line 4: Cursor rejects the whole file" in rejected.message
+
+
+def test_a_file_that_another_tool_overwrote_is_repaired_on_request(home):
+    install(home, ["claude"], status_line=True)
+    theirs = write("claude", {"hooks": {"Stop": [{"hooks": [THEIRS]}]}})
+    assert finding(home, "registered", "claude").repairable
+    assert file_of("claude").read_bytes() == theirs
+    repair(home)
+    assert (inspect(home)[0].standing, inspect(home)[0].status_line) == ("connected", True)
+    uninstall(home)
+    assert file_of("claude").read_bytes() == theirs
+
+
+def test_a_repair_restores_a_displaced_entry_but_never_one_that_the_user_removed(home):
+    install(home, ["claude"])
+    write("claude", {**without("claude", "PostToolUse"), "model": "opus"})
+    partial = finding(home, "registered", "claude")
+    assert (partial.status, partial.repairable) == ("warning", False)
+
+    config = read("claude")
+    config["hooks"]["Stop"] = [{"hooks": [THEIRS]}]
+    write("claude", config)
+    repair(home)
+    assert handlers("claude", "Stop") == [THEIRS, ours("claude", "Stop")]
+    assert handlers("claude", "PostToolUse") == []
+
+    write("claude", {"model": "haiku"})
+    repair(home)
+    assert ours("claude", "Stop")
+    assert handlers("claude", "PostToolUse") == []
+
+
+def test_an_agent_that_the_user_disconnected_stays_so(home):
+    original = write("claude", {"model": "opus"})
+    install(home, ["claude", "codex", "grok"])
+    write("claude", original)
+    file_of("grok").unlink()
+    uninstall(home, ["codex"])
+    write("codex", {"description": "mine"})
+    assert repair(home) == []
+    assert [each.standing for each in inspect(home)] == ["removed", "not_connected", "removed"]
+
+
+def test_entries_of_another_data_folder_are_pointed_at_this_one(home, tmp_path):
+    install(Home(tmp_path / "old"), ["cursor"])
+    write("cursor", without("cursor", "postToolUse"))
+    assert finding(home, "registered", "cursor").repairable
+    repair(home)
+    assert finding(home, "delivery", "cursor").status == "ok"
+    assert handlers("cursor", "postToolUse") == []
+
+
+@pytest.mark.parametrize(
+    ("agent", "transcript"),
+    [
+        ("cursor", "projects/shop/agent-transcripts/c1/c1.jsonl"),
+        ("claude", "projects/-shop/s1.jsonl"),
+        ("codex", "sessions/2026/12/25/rollout-1.jsonl"),
+        ("grok", "sessions/%2Fshop/s1/updates.jsonl"),
+    ],
+)
+def test_an_agent_that_is_active_with_silent_hooks_is_noticed(home, agent, transcript):
+    file = AGENTS[agent].setup.folder() / transcript
+    file.parent.mkdir(parents=True)
+    file.touch()
+    install(home)
+    assert findings(home, "silent", agent) == []
+    os.utime(file, (time.time() + 300,) * 2)
+    assert "but its hooks are silent" in finding(home, "silent", agent).message
+
+
+@pytest.mark.parametrize(
+    ("agent", "file", "content", "status"),
+    [
+        ("claude", "project/.claude/settings.local.json", '{"disableAllHooks": true}', "failure"),
+        ("claude", "ClaudeCode/managed-settings.json", '{"allowManagedHooksOnly": true}', "failure"),
+        ("claude", "ClaudeCode/managed-settings.d/10.json", '{"disableAllHooks": true}', "failure"),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false", "failure"),
+        ("codex", ".codex/config.toml", "[features", "warning"),
+        ("codex", "OpenAI/Codex/requirements.toml", "allow_managed_hooks_only = true", "failure"),
+    ],
+)
+def test_what_switches_hooks_off_is_named(home, user_home, monkeypatch, agent, file, content, status):
+    install(home, [agent], platform="win32")
+    (user_home / "project").mkdir()
+    (user_home / file).parent.mkdir(parents=True, exist_ok=True)
+    (user_home / file).write_text(content)
+    monkeypatch.chdir(user_home / "project")
+    for variable in ("PROGRAMFILES", "PROGRAMDATA", "PATH"):
+        monkeypatch.setenv(variable, str(user_home))
+    switch = finding(home, "switched_off", agent, platform="win32")
+    assert switch.status == status
+    assert str(user_home / file) in switch.message
+
+
+def test_claudes_own_switch_is_named(home):
+    write("claude", {"disableAllHooks": True})
+    install(home)
+    assert "disableAllHooks" in finding(home, "switched_off", "claude").message
+
+
+def test_git_bash_is_named_as_a_trap_for_cursors_cli(home, monkeypatch):
+    write("cursor", {})
+    monkeypatch.setenv("MSYSTEM", "MINGW64")
+    fixes = [each.fix for each in findings(home, "switched_off", "cursor", platform="win32")]
+    assert "Start Cursor's CLI from PowerShell." in fixes
+
+
+def test_settings_that_hold_toasts_back_are_named(home):
+    assert finding(home, "settings").status == "ok"
+    home.settings.write_text('notify_done = false\nmuted_projects = ["shop-api"]\n')
+    assert [each.message for each in findings(home, "settings")] == [
+        "There is no toast when a turn is done.",
+        "There is no toast for shop-api.",
+    ]
+    home.settings.write_text("notify_done = maybe\n")
+    assert finding(home, "settings").status == "failure"

@@ -1,0 +1,47 @@
+"""Our own parts: the collector, the hook and the spool."""
+
+from collections.abc import Iterator, Sequence
+
+from tray_monitor.doctor.findings import Finding, Status
+from tray_monitor.doctor.running import Diagnostics
+from tray_monitor.hook.deploy import hook_kind, hook_path
+from tray_monitor.registration.connections import Connection
+from tray_monitor.system.home import Home
+
+_SUBJECT = "Tray Monitor"
+
+
+def check_collector(home: Home, diagnostics: Diagnostics | None) -> Iterator[Finding]:
+    if diagnostics is None:
+        yield Finding(Status.FAILURE, _SUBJECT, "collector", "It is not running.", "Start it: `tray-monitor`.")
+        return
+    yield Finding(Status.OK, _SUBJECT, "collector", f"Running, with its data in {home.root}.")
+    if diagnostics.lost:
+        message = f"Events lost because the spool was full or unwritable: {diagnostics.lost}."
+        yield Finding(Status.WARNING, _SUBJECT, "lost", message, "Keep Tray Monitor running while agents work.")
+    if diagnostics.unusable:
+        causes = "; ".join(f"{cause} ({count})" for cause, count in diagnostics.unusable.items())
+        fix = f"If a status was wrong, report it with the log in {home.logs}."
+        yield Finding(Status.WARNING, _SUBJECT, "unusable", f"Some input could not be used: {causes}.", fix)
+
+
+def check_hook(home: Home, connections: Sequence[Connection]) -> Iterator[Finding]:
+    path, kind = hook_path(home), hook_kind(home)
+    if kind is not None:
+        yield Finding(
+            Status.OK, _SUBJECT, "hook", f"The {'C' if kind == 'native' else 'Python'} hook is in use: {path}."
+        )
+    elif any(connection.connected for connection in connections):
+        message = f"The hook is missing from {path}. An antivirus program may have removed it."
+        fix = f"Allow {home.bin} in your antivirus, then run `tray-monitor doctor --repair`."
+        yield Finding(Status.FAILURE, _SUBJECT, "hook", message, fix, repairable=True)
+    if not any(connection.connected for connection in connections):
+        fix = "Follow what is said for each agent, or run `tray-monitor hooks install`."
+        yield Finding(Status.FAILURE, _SUBJECT, "agents", "No agent is connected.", fix)
+
+
+def check_spool(waiting: int, collector_runs: bool) -> Finding:
+    if not waiting:
+        return Finding(Status.OK, _SUBJECT, "spool", "The spool is empty.")
+    fix = "If they are still there in a minute, restart Tray Monitor." if collector_runs else "Start Tray Monitor."
+    return Finding(Status.WARNING, _SUBJECT, "spool", f"Events waiting in the spool: {waiting}.", fix)

@@ -1,0 +1,60 @@
+"""Sends a test event the way an agent would. A command can exit 0 and have run nothing, so arrival is what counts."""
+
+import json
+import secrets
+import subprocess
+import sys
+from contextlib import suppress
+
+from tray_monitor.doctor.running import read_diagnostics
+from tray_monitor.hook.spool import spooled
+from tray_monitor.system.home import Home
+
+_PATIENCE_S = 30
+_NEWEST_SPOOLED = 50
+_EXCERPT = 200
+if sys.platform == "win32":
+    _NO_WINDOW = subprocess.CREATE_NO_WINDOW
+else:
+    _NO_WINDOW = 0
+
+
+class ProbeFailed(Exception):
+    """The message completes "The registered command ..."."""
+
+
+def send_probe(home: Home, arguments: list[str]) -> bool:
+    """True if the collector received it, False if it reached only the spool. Raises ProbeFailed."""
+    nonce = secrets.token_hex(16)
+    payload = json.dumps({"tray_monitor_probe": nonce}).encode()
+    try:
+        run = subprocess.run(
+            arguments, input=payload, capture_output=True, timeout=_PATIENCE_S, creationflags=_NO_WINDOW
+        )
+    except subprocess.TimeoutExpired:
+        raise ProbeFailed(f"did not finish in {_PATIENCE_S} s") from None
+    except OSError as error:
+        raise ProbeFailed(f"cannot be started ({arguments[0]}: {error.strerror})") from None
+    was_spooled = _take_from_spool(home, nonce)
+    if run.returncode:
+        raise ProbeFailed(f"exited with code {run.returncode}: {_excerpt(run.stderr)!r}")
+    if run.stdout.strip() != b"{}":
+        raise ProbeFailed(f"printed {_excerpt(run.stdout)!r} instead of {{}}")
+    diagnostics = read_diagnostics(home)
+    received = diagnostics is not None and nonce in diagnostics.probes
+    if not (received or was_spooled):
+        raise ProbeFailed("ran, but its test event never arrived")
+    return received
+
+
+def _take_from_spool(home: Home, nonce: str) -> bool:
+    for envelope in spooled(home)[-_NEWEST_SPOOLED:]:
+        with suppress(OSError):  # The collector took it first.
+            if nonce.encode() in envelope.read_bytes():
+                envelope.unlink()
+                return True
+    return False
+
+
+def _excerpt(output: bytes) -> str:
+    return " ".join(output.decode("utf-8", "replace").split())[:_EXCERPT]
