@@ -27,7 +27,7 @@ from tray_monitor.system.home import Home
 
 __all__ = ["Desktop", "NoTray", "open_desktop"]
 
-_COALESCE_S = 0.1
+_COALESCE_S = 0.2
 # Windows allows five seconds before it tells the user that we are holding up the logoff.
 _LOGOFF_WAIT_S = 3.0
 

@@ -12,10 +12,7 @@ def report_crash(home: Home, message: str) -> None:
     """With no console to print to, blocks until the user has dismissed a message box."""
     use_language("auto")
     advice = _("Your agents are not affected. The log is in {folder}").format(folder=home.logs)
-    tell_user(_("Tray Monitor has stopped"), f"{message}\n\n{advice}")
-
-
-def tell_user(title: str, text: str) -> None:
+    title, text = _("Tray Monitor has stopped"), f"{message}\n\n{advice}"
     if sys.stderr is not None:
         print(f"{title}: {text}", file=sys.stderr)
     windowed = sys.stderr is None or Path(sys.executable).name.lower() in (WINDOWED_PROGRAM.lower(), "pythonw.exe")

@@ -77,14 +77,14 @@ def duration(length_us: int) -> str:
 
 
 def local_time(at_us: int, now_us: int) -> str:
-    """A time to come, with as much of the date as it needs."""
+    """A time, with as much of the date as it needs."""
     try:
         at, now = datetime.fromtimestamp(at_us / SECOND_US), datetime.fromtimestamp(now_us / SECOND_US)
     except (OverflowError, OSError, ValueError):
         return "?"
     if at.date() == now.date():
         return f"{at:%H:%M}"
-    if at_us - now_us < 6 * DAY_US:
+    if abs(at_us - now_us) < 6 * DAY_US:
         weekdays = (_("Mon"), _("Tue"), _("Wed"), _("Thu"), _("Fri"), _("Sat"), _("Sun"))
         return f"{weekdays[at.weekday()]} {at:%H:%M}"
     return f"{at:%Y-%m-%d %H:%M}"

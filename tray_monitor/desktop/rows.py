@@ -29,8 +29,8 @@ def conversation_items(snapshot: Snapshot) -> list[Item]:
         return items
     top = items[:_TOP_ROWS]
     for state in State:
-        if rest := [item for item in items[_TOP_ROWS:] if item.state is state]:
-            top.append(_more(rest, state))
+        rest = [item for item in items[_TOP_ROWS:] if item.state is state]
+        top += [_more(rest, state)] if len(rest) > 1 else rest
     return top
 
 

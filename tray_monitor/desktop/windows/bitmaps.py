@@ -10,15 +10,19 @@ from ctypes import POINTER, byref, c_int, c_void_p
 from ctypes.wintypes import BOOL, DWORD, HANDLE, HBITMAP, HDC, HICON, UINT
 from functools import cache
 
+from PIL import Image
+
 from tray_monitor.core.records import State
 from tray_monitor.desktop.icon import state_icon
 from tray_monitor.desktop.windows.api import declare
 
 _SM_CXSMICON = 49
+_COLOR_MENU = 4
 _ICON_FORMAT_VERSION = 0x30000
 
 _CreateDIBSection = declare("gdi32", "CreateDIBSection", HBITMAP, HDC, c_void_p, UINT, POINTER(c_void_p), HANDLE, DWORD)
 _CreateIcon = declare("user32", "CreateIconFromResourceEx", HICON, c_void_p, DWORD, BOOL, DWORD, c_int, c_int, UINT)
+_GetSysColor = declare("user32", "GetSysColor", DWORD, c_int)
 _GetSystemMetrics = declare("user32", "GetSystemMetrics", c_int, c_int)
 
 
@@ -39,13 +43,24 @@ def create_icon(state: State, count: int) -> int:
 @cache
 def menu_picture(state: State, size: int) -> int:
     """Kept for the life of the process."""
+    picture = state_icon(state, 1, size)
+    if hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"):
+        picture = _on_menu_colour(picture)
     # Menus blend premultiplied pixels.
-    pixels = state_icon(state, 1, size).convert("RGBa").tobytes("raw", "BGRa", 0, -1)
+    pixels = picture.convert("RGBa").tobytes("raw", "BGRa", 0, -1)
     memory = c_void_p()
-    bitmap = _CreateDIBSection(None, _bitmap_header(size, size), 0, byref(memory), None, 0)
+    bitmap = _CreateDIBSection(None, _bitmap_header(*picture.size), 0, byref(memory), None, 0)
     if bitmap:
         ctypes.memmove(memory, pixels, len(pixels))
     return int(bitmap or 0)
+
+
+def _on_menu_colour(picture: Image.Image) -> Image.Image:
+    """Wine neither blends a menu's picture nor leaves room after it."""
+    red, green, blue = _GetSysColor(_COLOR_MENU).to_bytes(3, "little")
+    backed = Image.new("RGBA", (picture.width + 5, picture.height), (red, green, blue))
+    backed.alpha_composite(picture)
+    return backed
 
 
 def _bitmap_header(width: int, height: int) -> bytes:

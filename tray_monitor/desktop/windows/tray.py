@@ -6,9 +6,10 @@ assert sys.platform == "win32"
 
 import ctypes
 import queue
+import struct
 from collections.abc import Callable, Iterable
 from ctypes import c_size_t, c_void_p
-from ctypes.wintypes import BOOL, HWND, UINT
+from ctypes.wintypes import BOOL, HMENU, HWND, UINT
 from typing import Any
 
 from pystray import Menu, MenuItem
@@ -32,9 +33,12 @@ _NIN_BALLOONUSERCLICK = win32.WM_USER + 5
 _BALLOON_ICONS = {"info": 0x1, "waiting": 0x2, "error": 0x3}
 _NIIF_NOSOUND = 0x10
 _RETRY_TIMER, _RETRY_MS = 1, 5000
+_MENUINFO, _MIM_STYLE, _MNS_CHECKORBMP = struct.Struct("IIIIPIP"), 0x10, 0x4000000
+_ONE_COLUMN_FOR_TICKS_AND_PICTURES = _MENUINFO.pack(_MENUINFO.size, _MIM_STYLE, _MNS_CHECKORBMP, 0, 0, 0, 0)
 
 _EndMenu = declare("user32", "EndMenu", BOOL)
 _KillTimer = declare("user32", "KillTimer", BOOL, HWND, c_size_t)
+_SetMenuInfo = declare("user32", "SetMenuInfo", BOOL, HMENU, c_void_p)
 _SetTimer = declare("user32", "SetTimer", c_size_t, HWND, c_size_t, UINT, c_void_p)
 
 
@@ -56,7 +60,7 @@ class Tray(Icon):  # type: ignore[misc]
             _WM_ENDSESSION: lambda ending, _lparam: listener.end_session() if ending else None,
             _WM_CLOSE: lambda _wparam, _lparam: listener.perform(Command.QUIT),
             _WM_TIMER: lambda _wparam, _lparam: self._show(),
-            _WM_RUN_JOBS: lambda _wparam, _lparam: self._jobs.get_nowait()(),
+            _WM_RUN_JOBS: lambda _wparam, _lparam: self._run_jobs(),
         }
 
     def run_until_stopped(self) -> None:
@@ -101,6 +105,10 @@ class Tray(Icon):  # type: ignore[misc]
         if self._balloon and tag in (None, self._balloon.tag):
             self._balloon = None
             self._remove_notification()
+
+    def _run_jobs(self) -> None:
+        while not self._jobs.empty():
+            self._jobs.get()()
 
     def _tooltip(self) -> str:
         return fit_utf16(self._glance.tooltip, 127)
@@ -159,12 +167,17 @@ class Tray(Icon):  # type: ignore[misc]
                 self._listener.perform(item.intent)
 
         # A single & would mark a shortcut letter. The tab starts the second column.
-        text = f"{item.label}\t{item.detail}".rstrip("\t").replace("&", "&&")
+        text = (f"{item.label}   \t{item.detail}" if item.detail else item.label).replace("&", "&&")
         action = self._native_menu(item.children) if item.children else click
         enabled = bool(item.intent or item.children)
         native = MenuItem(text, action, checked=lambda _item: item.checked, radio=item.radio, enabled=enabled)
         native.state = item.state
         return native
+
+    def _create_menu(self, descriptors: Any, callbacks: Any) -> Any:
+        handle = super()._create_menu(descriptors, callbacks)
+        _SetMenuInfo(handle, _ONE_COLUMN_FOR_TICKS_AND_PICTURES)
+        return handle
 
     def _create_menu_item(self, descriptor: Any, callbacks: Any) -> Any:
         info = super()._create_menu_item(descriptor, callbacks)

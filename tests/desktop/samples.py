@@ -1,0 +1,108 @@
+"""Records for the tray to show, and a shell that keeps what it is given in place of a screen."""
+
+import hashlib
+import threading
+from datetime import datetime
+
+from tray_monitor.core.frontend import Snapshot
+from tray_monitor.core.overview import make_overview
+from tray_monitor.core.records import MINUTE_US, SECOND_US, Alert, Conversation, State
+from tray_monitor.core.settings import Settings
+
+# A Monday, at noon in whatever zone the tests run in.
+NOW_US = int(datetime(2026, 3, 2, 12).timestamp()) * SECOND_US
+
+
+def conversation(id="1", state="done", minutes_ago=2, **fields):
+    since_us = NOW_US - minutes_ago * MINUTE_US
+    usual = {"agent": "claude", "project": "shop-api", "title": "Fix the login test", "updated_us": since_us}
+    return Conversation(
+        key=hashlib.sha256(str(id).encode()).hexdigest()[:24],
+        machine_id="m",
+        machine="desk",
+        id=str(id),
+        state=State(state),
+        since_us=since_us,
+        started_us=since_us,
+        **usual | fields,
+    )
+
+
+def snapshot(*conversations, limits=(), problems=(), paused_until_us=None, **settings):
+    overview = make_overview(conversations, NOW_US, 1800)
+    return Snapshot(NOW_US, overview, Settings(**settings), paused_until_us, limits, problems)
+
+
+def alert(conversation, id=1, kind=None, group=None):
+    return Alert(id, kind or conversation.state.value, NOW_US, group or conversation.key, conversation)
+
+
+def walk(items):
+    for item in items:
+        yield item
+        yield from walk(item.children)
+
+
+def find(items, label):
+    [item] = [item for item in walk(items) if item.label == label]
+    return item
+
+
+class RecordingShell:
+    def __init__(self):
+        self.glance = None
+        self.popped_up = []
+        self.centre = {}  # What the notification centre would hold, by tag.
+        self.dialogs = []
+        self.opened = []
+        self.raised = []
+        self.presenting = False
+        self.has_windows = False
+        self.outcome = "shown"
+        self._stopped = threading.Event()
+
+    def run(self, listener):
+        listener.tray_ready()
+        self._stopped.wait()
+
+    def stop(self):
+        self._stopped.set()
+
+    def refresh(self, glance):
+        self.glance = glance
+
+    def toasts_at_once(self):
+        return 2
+
+    def show_toast(self, toast):
+        self.centre[toast.tag] = toast
+        if not toast.quietly:
+            self.popped_up.append(toast)
+        return self.outcome
+
+    def remove_toast(self, tag):
+        self.centre.pop(tag, None)
+
+    def clear_toasts(self):
+        self.centre.clear()
+
+    def is_presenting(self):
+        return self.presenting
+
+    def raise_window(self, conversation):
+        if self.has_windows:
+            self.raised.append(conversation.id)
+        return self.has_windows
+
+    def open(self, path):
+        self.opened.append(path)
+
+    def inform(self, title, text):
+        self.dialogs.append(text)
+
+    def ask(self, title, text):
+        self.dialogs.append(text)
+        return True
+
+    def titles(self):
+        return [toast.title for toast in self.popped_up]

@@ -1,0 +1,114 @@
+import pytest
+
+from tests.desktop.samples import NOW_US, conversation, find, snapshot, walk
+from tray_monitor import __version__
+from tray_monitor.core.frontend import UNTIL_RESUMED_US
+from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, PlanLimit, Process
+from tray_monitor.desktop.intents import ChangeSetting, Command, Reveal
+from tray_monitor.desktop.labels import tooltip
+from tray_monitor.desktop.menu import build_menu
+
+
+def menu(*conversations, **options):
+    return build_menu(snapshot(*conversations, **options), [], autostart=False)
+
+
+def rows(*conversations, **options):
+    return [item for item in walk(menu(*conversations, **options)) if isinstance(item.intent, Reveal)]
+
+
+def test_a_row_names_project_title_state_time_agent_and_host():
+    [row] = rows(conversation(state="needs_you", ancestors=(Process(1, 1, "bash.exe"), Process(2, 1, "Code.exe"))))
+    assert row.label == "shop-api · Fix the login test"
+    assert row.detail == "Needs you · 2 min · Claude Code · VS Code"
+
+
+@pytest.mark.parametrize(
+    ("fields", "detail"),
+    [
+        ({"state": "working", "last_tool": "Edit"}, "Working (Edit) · 2 min"),
+        ({"state": "working", "last_tool": "mcp__github__search"}, "Working (search) · 2 min"),
+        ({"state": "working", "subagents": 2}, "Working (2 subagents) · 2 min"),
+        ({"state": "working", "turn_started_us": NOW_US - 75 * MINUTE_US}, "Working · 1 h 15 min"),
+        ({"state": "done", "background": 1}, "Done (1 running) · 2 min"),
+        ({"state": "idle", "minutes_ago": -5}, "Idle · 0 s"),
+    ],
+)
+def test_a_row_says_what_is_going_on(fields, detail):
+    assert rows(conversation(**fields))[0].detail == f"{detail} · Claude Code"
+
+
+def test_the_most_urgent_comes_first():
+    listed = rows(*(conversation(state, state) for state in ("idle", "working", "done", "needs_you", "failed")))
+    assert [row.state for row in listed] == ["needs_you", "failed", "done", "working", "idle"]
+
+
+@pytest.mark.parametrize("count", [12, 13, 50, 300])
+def test_every_conversation_can_be_reached_and_no_menu_is_too_tall(count):
+    conversations = [conversation(number, ("working", "done", "idle")[number % 3]) for number in range(count)]
+    items = menu(*conversations)
+    assert sorted(row.intent.key for row in rows(*conversations)) == sorted(each.key for each in conversations)
+    assert max(len(items), *(len(item.children) for item in walk(items))) <= 28
+
+
+def test_two_in_one_project_can_be_told_apart():
+    by_branch = rows(conversation(1, branch="main"), conversation(2, branch="retry"))
+    assert [row.label for row in by_branch] == [f"shop-api ({name}) · Fix the login test" for name in ("main", "retry")]
+    for title in (None, "Same", "The same long beginning, of which the menu shows only a part: {}"):
+        twins = rows(*(conversation(number, title=title and title.format(number)) for number in (1, 2)))
+        assert twins[0].label != twins[1].label
+
+
+def test_scripted_runs_share_one_row():
+    [row] = rows(*(conversation(number, scripted=True) for number in range(200)))
+    assert row.label == "shop-api · 200 scripted runs"
+
+
+def test_users_text_cannot_break_a_row():
+    [row] = rows(conversation(project="{a}\t%s", title="one\ntwo\x1b[0m\u202e\ud83d " + "한글" * 100))
+    assert row.label == "{a} %s · one two [0m " + "한글" * 7 + "…"
+
+
+def test_hiding_text_leaves_no_name_anywhere():
+    private = dict.fromkeys(("project", "title", "branch", "worktree", "last_tool"), "secret")
+    conversations = [conversation(1, "working", **private), conversation(2, scripted=True, **private)]
+    options = {"hide_text": True, "muted_projects": ("secret",), "problems": ("secret.toml, line 2",)}
+    shown = [item.label + item.detail for item in walk(menu(*conversations, **options))]
+    assert "secret" not in "".join(shown) + tooltip(snapshot(*conversations, **options), True)
+
+
+def test_plan_limits_show_until_they_reset():
+    windows = [(300, 2 * HOUR_US), (7 * 24 * 60, 3 * DAY_US), (30 * 24 * 60, 20 * DAY_US), (90, 10**20), (60, -1)]
+    limits = tuple(PlanLimit("codex", minutes, 82.9, NOW_US + left_us, NOW_US) for minutes, left_us in windows)
+    shown = {item.label: item.detail for item in menu(limits=limits) if item.label.startswith("Codex")}
+    assert shown.pop("Codex: 82% of the 30-day limit").startswith("Resets 2026-03-22")
+    assert shown == {
+        "Codex: 82% of the 5-hour limit": "Resets 14:00",
+        "Codex: 82% of the weekly limit": "Resets Thu 12:00",
+        "Codex: 82% of the 90-minute limit": "Resets ?",
+    }
+
+
+def test_a_muted_project_can_be_unmuted_when_it_has_no_conversation():
+    items = menu(conversation(), muted_projects=("old",))
+    assert find(items, "old").checked
+    assert find(items, "old").intent == ChangeSetting("muted_projects", ())
+    assert find(items, "shop-api").intent == ChangeSetting("muted_projects", ("old", "shop-api"))
+
+
+def test_clear_finished_is_offered_only_when_something_has_finished():
+    assert find(menu(conversation(state="working")), "Clear finished").intent is None
+    assert find(menu(conversation()), "Clear finished").intent is Command.CLEAR_FINISHED
+
+
+def test_the_menu_shows_the_version():
+    assert __version__ in find(menu(), "Quit").detail
+
+
+def test_the_tooltip_sums_up():
+    conversations = conversation(1, "working"), conversation(2, "working"), conversation(3, "needs_you")
+    assert tooltip(snapshot(*conversations), True) == "Tray Monitor\n1 needs you · 2 working"
+    assert tooltip(snapshot(), False) == "Tray Monitor\nNo agent is connected"
+    assert tooltip(snapshot(paused_until_us=NOW_US + HOUR_US), True).endswith("Notifications paused until 13:00")
+    assert tooltip(snapshot(paused_until_us=UNTIL_RESUMED_US), True).endswith("Notifications paused")
+    assert tooltip(snapshot(paused_until_us=NOW_US - 1), True).endswith("Nothing is running")
