@@ -4,6 +4,7 @@ import tempfile
 import pytest
 
 from tests.support.app import App
+from tests.support.simulation import Simulation
 from tray_monitor.system.home import Home
 
 AGENT_VARIABLES = ("CLAUDE", "CODEX", "CURSOR", "GROK", "ANTHROPIC", "OPENAI", "XDG_")
@@ -47,6 +48,14 @@ def app(home):
     app.start()
     yield app
     app.kill()
+
+
+@pytest.fixture
+def simulation(home):
+    """The collector in this process, on a clock that the test moves."""
+    simulation = Simulation(home)
+    yield simulation
+    simulation.close()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -8,6 +8,8 @@ import sysconfig
 import time
 from pathlib import Path
 
+from tray_monitor.system.control import Client
+
 COMMAND = [sys.executable, "-m", "tray_monitor"]
 HOOK = Path(sysconfig.get_path("scripts")) / "tray-monitor-hook"
 
@@ -50,8 +52,6 @@ class App:
         self.process.wait()
 
     def get(self, path):
-        from tray_monitor.cli.client import Client
-
         return Client(self.home).request("GET", path)
 
     def conversations(self):

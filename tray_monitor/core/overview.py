@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from tray_monitor.core.records import SECOND_US, Conversation, State
+from tray_monitor.core.records import DAY_US, SECOND_US, Conversation, State
 
 _URGENCY = {state: rank for rank, state in enumerate(State)}
 FINISHED = frozenset({State.DONE, State.FAILED, State.INTERRUPTED, State.UNKNOWN})
@@ -42,7 +42,8 @@ def make_overview(conversations: Iterable[Conversation], now_us: int, finished_c
         return conversation.state is not State.IDLE
 
     def is_listed(conversation: Conversation) -> bool:
-        return counts(conversation) or not (conversation.ended or conversation.seen)
+        recent = now_us - conversation.updated_us < DAY_US
+        return counts(conversation) or (recent and not (conversation.ended or conversation.seen))
 
     listed = sorted(
         filter(is_listed, conversations), key=lambda each: (not counts(each), _URGENCY[each.state], -each.since_us)

@@ -46,6 +46,7 @@ class Response(Struct, frozen=True):
     model: str | None
     usage: Usage
     whole_turn: bool = False
+    copied: bool = False  # From the conversation that this one was forked from, which has the first claim to it.
 
 
 class PlanLimit(Struct, frozen=True):
@@ -54,6 +55,9 @@ class PlanLimit(Struct, frozen=True):
     used_percent: float
     resets_at_us: int | None
     at_us: int
+
+    def is_current(self, now_us: int) -> bool:
+        return now_us < (self.resets_at_us or self.at_us + self.window_minutes * MINUTE_US)
 
 
 class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):

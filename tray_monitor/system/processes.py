@@ -4,6 +4,7 @@ Start times are in the system's own unit, as the hook reports them: a change of 
 """
 
 import sys
+import time
 
 from tray_monitor.core.records import Process
 
@@ -14,6 +15,7 @@ if sys.platform == "win32":
     _QUERY_LIMITED_INFORMATION = 0x1000
     _STILL_ACTIVE = 259
     _ACCESS_DENIED = 5
+    _FILETIME_TO_EPOCH_US = 11_644_473_600_000_000
     _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
     _kernel32.OpenProcess.restype = wintypes.HANDLE
 
@@ -32,7 +34,15 @@ if sys.platform == "win32":
         finally:
             _kernel32.CloseHandle(handle)
 
+    def started_at_us(process: Process) -> int:
+        return process.start // 10 - _FILETIME_TO_EPOCH_US
+
 else:
+    import os
+
+    def started_at_us(process: Process) -> int:
+        boot_s = time.time() - time.clock_gettime(time.CLOCK_BOOTTIME)
+        return int((boot_s + process.start / os.sysconf("SC_CLK_TCK")) * 1e6)
 
     def _start_time(pid: int) -> int | None:
         try:

@@ -1,0 +1,174 @@
+"""The real collector, store and files, on a clock that the test moves, and with envelopes in place of the hook."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+import time
+import uuid
+from datetime import UTC, datetime
+from pathlib import Path
+
+from tray_monitor.collector.monitor import Monitor
+from tray_monitor.core.overview import make_overview
+from tray_monitor.system.processes import find_process
+from tray_monitor.web import documents
+
+POLL_US = 250_000
+
+
+def envelope(agent, payload, at_us, *, ancestors=(), env=None, id=None):
+    data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
+    lines = ["tray-monitor-envelope 1", f"id {id or uuid.uuid4().hex}", f"wall_us {at_us}", f"monotonic_us {at_us}"]
+    lines += ["arg --forward-hook", f"arg {agent}"]
+    lines += [f"ancestor {pid} {start} {name}" for pid, start, name in ancestors]
+    lines += [f"env {name}={value}" for name, value in (env or {}).items()]
+    lines += [f"length {len(data)}", f"head {len(data)}", "tail 0"]
+    return "\n".join(lines).encode() + b"\n\n" + data
+
+
+def iso(at_us):
+    return datetime.fromtimestamp(at_us / 1e6, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+class AgentProcess:
+    """A real process that stands for an agent."""
+
+    def __init__(self, name):
+        self._child = subprocess.Popen([sys.executable, "-S", "-c", "input()"], stdin=subprocess.PIPE)
+        self.pid, self.start, self.name = self._child.pid, find_process(self._child.pid).start, name
+
+    @property
+    def ancestor(self):
+        return (self.pid, self.start, self.name)
+
+    def kill(self):
+        self._child.kill()
+        self._child.communicate()
+
+
+class Screen:
+    """A front end that remembers what it was told."""
+
+    def __init__(self):
+        self.alerts = []
+        self.showing = {}
+
+    def changed(self):
+        pass
+
+    def alert(self, alert):
+        self.alerts.append(alert)
+        self.showing[alert.group] = alert.kind
+
+    def withdraw(self, group):
+        del self.showing[group]
+
+
+class Simulation:
+    def __init__(self, home):
+        self.home = home
+        self.now_us = time.time_ns() // 1000
+        self.screen = Screen()
+        self.monitor = None
+        self._processes = []
+        self._runner = asyncio.Runner()
+        self.start()
+
+    def start(self):
+        self.monitor = Monitor(self.home, lambda: self.now_us)
+        self.monitor.alerting.frontend = self.screen
+        self._runner.run(self.monitor.watcher.catch_up())
+        self.poll()
+
+    def stop(self):
+        self.monitor.database.close()
+        self.monitor = None
+
+    def restart(self):
+        self.stop()
+        self.start()
+
+    def close(self):
+        for process in self._processes:
+            if process._child.returncode is None:
+                process.kill()
+        if self.monitor:
+            self.stop()
+        self._runner.close()
+
+    def process(self, name):
+        self._processes.append(AgentProcess(name))
+        return self._processes[-1]
+
+    def send(self, agent, payload, **options):
+        """A hook that starts a moment from now. It spools if the collector is stopped."""
+        self.now_us += 10_000
+        data = envelope(agent, payload, self.now_us, **options)
+        self.deliver(data) if self.monitor else self.spool(data)
+        return data
+
+    def deliver(self, data):
+        self.monitor.receive(data)
+
+    def spool(self, data):
+        wall_us = data.split(b"\n")[2].split()[1].decode()
+        (self.home.spool / f"{wall_us:0>20}-{uuid.uuid4().hex}.event").write_bytes(data)
+
+    def poll(self):
+        wait_s = 0
+        while self.monitor and wait_s == 0:
+            wait_s = self._runner.run(self.monitor.watcher.poll())
+        return wait_s
+
+    def wait(self, seconds):
+        """Let time pass with the watcher looking: often at first, then in long strides."""
+        end_us = self.now_us + int(seconds * 1e6)
+        for look in range(sys.maxsize):
+            if self.now_us >= end_us:
+                return
+            self.now_us = min(end_us, self.now_us + (POLL_US if look < 12 else max(16 * POLL_US, int(seconds * 2e4))))
+            self.poll()
+
+    def sleep(self, seconds):
+        """The PC sleeps: time passes and nothing runs."""
+        self.now_us += int(seconds * 1e6)
+
+    def write(self, path: Path, content, mode="wb"):
+        """Write a file as of now."""
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open(mode) as file:
+            file.write(content if isinstance(content, bytes) else json.dumps(content).encode())
+        os.utime(path, ns=(self.now_us * 1000, self.now_us * 1000))
+
+    def append(self, path, *rows):
+        self.now_us += 1000
+        stamped = ({"timestamp": iso(self.now_us)} | row for row in rows)
+        self.write(path, b"".join(json.dumps(row).encode() + b"\n" for row in stamped), "ab")
+
+    def conversations(self):
+        return documents.conversations_document(self.monitor.database, include_ended=True)["conversations"]
+
+    def only(self):
+        [conversation] = self.conversations()
+        return conversation
+
+    def state(self):
+        return self.only()["state"]
+
+    def history(self):
+        return documents.history_document(self.monitor.database)
+
+    def states(self):
+        return [change["state"] for change in self.history()["changes"]]
+
+    def alerts(self):
+        return [alert["kind"] for alert in self.history()["alerts"]]
+
+    def usage(self, by="agent"):
+        return documents.usage_document(self.monitor.database, by, self.now_us)
+
+    def overview(self):
+        settings = self.monitor.settings()
+        return make_overview(self.monitor.conversations.records(), self.now_us, settings.finished_counts_for_s)

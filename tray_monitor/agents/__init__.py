@@ -1,0 +1,9 @@
+"""Everything that is particular to one agent, in one package each."""
+
+from tray_monitor.agents.agent import Agent
+from tray_monitor.agents.claude import Claude
+from tray_monitor.agents.codex import Codex
+from tray_monitor.agents.cursor import Cursor
+from tray_monitor.agents.grok import Grok
+
+AGENTS: dict[str, Agent] = {agent.name: agent for agent in (Cursor(), Claude(), Codex(), Grok())}

@@ -1,0 +1,87 @@
+"""What the collector needs to know about an agent. Each agent's package implements this, and nothing else knows it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from tray_monitor.agents.payload import Payload
+from tray_monitor.agents.place import is_local
+from tray_monitor.agents.setup import HookSetup
+from tray_monitor.core.events import Details, Presence, Signal
+from tray_monitor.core.progress import Progress
+from tray_monitor.core.records import PlanLimit, Response
+from tray_monitor.hook.envelope import Envelope
+
+
+class Report(Struct):
+    """What a hook or a file says about one conversation."""
+
+    conversation: str
+    signals: list[Signal] = field(default_factory=list)
+    responses: list[Response] = field(default_factory=list)
+    limits: list[PlanLimit] = field(default_factory=list)
+    transcripts: list[str] = field(default_factory=list)  # As the agent named them; not yet checked.
+    of_parent: bool = False  # `conversation` is a subagent's id, and the report is for whoever started it.
+
+
+class Reading(Struct):
+    """One pass over some rows of a transcript."""
+
+    path: Path
+    report: Report
+    notes: dict[str, str]  # Kept with the position in the file, for the next pass.
+    now_us: int
+
+
+class Session(Struct, frozen=True):
+    """What an agent's own status file says."""
+
+    conversation: str
+    presence: Presence | None
+    stamp: object  # Differs whenever the status was set anew, even to the same value.
+    at_us: int
+    started_us: int
+    details: Details  # Has a process only if that is still running.
+
+
+class Agent(ABC):
+    name: str
+    label: str
+    setup: HookSetup
+    reports_requests = True  # Whether its hooks say when it waits for the user.
+    transcript_folder = "projects"
+
+    @abstractmethod
+    def folder(self) -> Path: ...
+
+    def recognises(self, payload: Payload) -> bool:
+        """Whether this is its payload whichever registration ran the hook. Some agents run the others' hooks."""
+        return False
+
+    @abstractmethod
+    def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
+        """Empty for an event that says nothing about status. Raises UnusableInput."""
+
+    def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
+        """Transcripts that no hook names. Runs off the event loop, as do the next two."""
+        return ()
+
+    @abstractmethod
+    def read_row(self, line: bytes, reading: Reading) -> None: ...
+
+    def read_sessions(self) -> list[Session]:
+        return []
+
+    def own_transcript(self, name: str | Path) -> Path | None:
+        """The real path, if it is a transcript inside the agent's folder. No other file is ever opened."""
+        folder = self.folder()
+        if "\0" in str(name) or not (is_local(str(name)) or Path(name).is_relative_to(folder)):
+            return None
+        try:
+            path = Path(name).resolve()
+            roots = (folder.resolve(), (folder / self.transcript_folder).resolve())
+        except (OSError, RuntimeError):
+            return None
+        return path if path.suffix == ".jsonl" and any(map(path.is_relative_to, roots)) else None

@@ -1,0 +1,36 @@
+"""Claude Code."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tray_monitor.agents.agent import Agent, Reading, Report, Session
+from tray_monitor.agents.claude import payloads, sessions, setup, transcript
+from tray_monitor.agents.common import is_file_name
+from tray_monitor.agents.payload import Payload
+from tray_monitor.core.progress import Progress
+from tray_monitor.hook.envelope import Envelope
+
+
+class Claude(Agent):
+    name = "claude"
+    label = "Claude Code"
+    setup = setup.SETUP
+
+    def folder(self) -> Path:
+        return setup.folder()
+
+    def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
+        return payloads.interpret(payload, envelope)
+
+    def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
+        if not known and is_file_name(conversation):
+            yield from self.folder().glob(f"projects/*/{conversation}.jsonl")
+        for path in known:
+            if not transcript.is_subagents(path):
+                yield from path.with_suffix("").glob("subagents/**/agent-*.jsonl")
+
+    def read_row(self, line: bytes, reading: Reading) -> None:
+        transcript.read_row(line, reading)
+
+    def read_sessions(self) -> list[Session]:
+        return sessions.read_sessions(self.folder() / "sessions")

@@ -1,0 +1,116 @@
+"""Claude Code's hook payloads, and the input of its status line."""
+
+import sys
+
+from tray_monitor.agents import common
+from tray_monitor.agents.agent import Report
+from tray_monitor.agents.payload import Payload
+from tray_monitor.agents.place import locate
+from tray_monitor.core import events
+from tray_monitor.core.events import Details, Event, Signal
+from tray_monitor.core.excerpts import excerpt, plain
+from tray_monitor.core.records import PlanLimit, Process, State
+from tray_monitor.hook.envelope import Envelope
+from tray_monitor.system.processes import find_process, started_at_us
+
+# Finished background work comes back as a prompt that no user sent.
+TASK_NOTIFICATION = "<task-notification>"
+_LIMIT_WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
+_ATTENDED = {"1": True, "0": False}
+_SIGNS_OF_LIFE = ("PreCompact", "PostCompact", "CwdChanged", "PostModelSwitch")
+
+
+def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
+    conversation = common.required(payload, "session_id")
+    if "hook_event_name" not in payload and "workspace" in payload:
+        return [Report(conversation, limits=_plan_limits(payload, envelope.wall_us))]
+    event = _event(common.required(payload, "hook_event_name"), payload)
+    if event is None:
+        return []
+    own = "agent_id" not in payload
+    details = Details(
+        model=plain(payload.text("model")) if own else None,
+        reply=excerpt(payload.text("last_assistant_message")) if own else None,
+        place=locate(payload.text("cwd")) if own else None,
+        process=_process(envelope),
+        ancestors=envelope.ancestors,
+        attended=_ATTENDED.get(envelope.variables.get("CLAUDE_CODE_SESSION_ATTENDED", "")),
+    )
+    transcripts = list(filter(None, [payload.text("transcript_path")]))
+    return [Report(conversation, [Signal(envelope.wall_us, event, details)], transcripts=transcripts)]
+
+
+def _event(name: str, payload: Payload) -> Event | None:
+    turn, actor = payload.id("prompt_id"), payload.id("agent_id")
+    match name:
+        case "PostToolUseFailure" if payload.flag("is_interrupt") and not actor:
+            return events.OutcomeRead(State.INTERRUPTED, turn)
+        case "PostToolUse" | "PostToolUseFailure" | "PermissionDenied":
+            return events.ToolUsed(
+                tool=plain(payload.text("tool_name")),
+                use=common.digest(payload.text("tool_use_id")),
+                duration_us=payload.milliseconds_as_us("duration_ms"),
+                turn=turn,
+                actor=actor,
+                call=common.tool_call(payload),
+                may_follow_end=True,
+            )
+        case "PreToolUse":
+            return events.ToolUsed(tool=plain(payload.text("tool_name")), turn=turn, actor=actor, may_follow_end=True)
+        case "SessionStart":
+            return events.SessionOpened(forked=payload.text("source") == "fork")
+        case "UserPromptSubmit":
+            prompt = payload.text("prompt")
+            by_user = not (prompt or "").startswith(TASK_NOTIFICATION)
+            return events.PromptSubmitted(turn, excerpt(prompt) if by_user else None, by_user, joins_turn=True)
+        case "PermissionRequest":
+            text, call = common.request_text(payload), common.tool_call(payload)
+            return events.InputRequested(text, turn=turn, actor=actor, call=call, may_follow_end=True)
+        case "Notification" | "Elicitation":
+            return _notification(name, payload, turn)
+        case "ElicitationResult":
+            return events.ToolUsed(turn=turn, actor=actor)
+        case "Stop" if not actor:
+            subagents, background = common.running_tasks(payload, "background_tasks")
+            return events.TurnEnded(State.DONE, turn, subagents=subagents, background=background)
+        case "StopFailure" | "Interrupt" if actor:
+            return events.SubagentEnded(actor, reports_back=True)
+        case "StopFailure":
+            return events.TurnEnded(State.FAILED, turn, error=excerpt(payload.text("error")))
+        case "Interrupt":
+            return events.TurnEnded(State.INTERRUPTED, turn)
+        case "SubagentStart" if actor and payload.values.get("agent_type") != "":  # Its own helpers have no type.
+            return events.SubagentStarted(actor)
+        case "SubagentStop" if actor:
+            return events.SubagentEnded(actor, reports_back=True)
+        case "SessionEnd":
+            return events.SessionEnded()
+    return events.Noted() if name in _SIGNS_OF_LIFE else None
+
+
+def _notification(name: str, payload: Payload, turn: str | None) -> Event | None:
+    kind = payload.text("notification_type")
+    if name == "Elicitation" or kind in ("permission_prompt", "elicitation_dialog"):
+        return events.InputRequested(excerpt(payload.text("message")), turn=turn, may_follow_end=True)
+    return events.IdleNoticed(State.INTERRUPTED) if kind == "idle_prompt" else None
+
+
+def _process(envelope: Envelope) -> Process | None:
+    named = envelope.variables.get("CLAUDE_PID", "")
+    if not (named.isascii() and named.isdigit() and len(named) < 10):
+        return common.process_named(envelope.ancestors, "claude")
+    ancestor = next((each for each in envelope.ancestors if each.pid == int(named)), None)
+    # A Windows hook may have been called from Linux, and then the id is not one of this system's.
+    if ancestor or sys.platform == "win32":
+        return ancestor
+    running = find_process(int(named))
+    return running if running and started_at_us(running) <= envelope.wall_us else None
+
+
+def _plan_limits(payload: Payload, at_us: int) -> list[PlanLimit]:
+    windows = {minutes: payload.child("rate_limits").child(name) for name, minutes in _LIMIT_WINDOW_MINUTES.items()}
+    return [
+        PlanLimit("claude", minutes, used, window.seconds_as_us("resets_at"), at_us)
+        for minutes, window in windows.items()
+        if (used := window.number("used_percentage")) is not None
+    ]

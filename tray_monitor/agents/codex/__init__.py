@@ -1,0 +1,27 @@
+"""Codex."""
+
+from pathlib import Path
+
+from tray_monitor.agents.agent import Agent, Reading, Report
+from tray_monitor.agents.codex import payloads, rollout, setup
+from tray_monitor.agents.payload import Payload
+from tray_monitor.hook.envelope import Envelope
+
+
+class Codex(Agent):
+    name = "codex"
+    label = "Codex"
+    setup = setup.SETUP
+    transcript_folder = "sessions"
+
+    def folder(self) -> Path:
+        return setup.folder()
+
+    def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
+        # `codex exec` reports requests that it asks nobody, and only its rollout says so. That cannot wait.
+        asks = payload.text("hook_event_name") == "PermissionRequest"
+        path = self.own_transcript(payload.text("transcript_path") or "") if asks else None
+        return payloads.interpret(payload, envelope, started_by_script=bool(path and rollout.is_scripted(path)))
+
+    def read_row(self, line: bytes, reading: Reading) -> None:
+        rollout.read_row(line, reading)

@@ -1,0 +1,68 @@
+"""Codex's hook payloads."""
+
+from tray_monitor.agents import common
+from tray_monitor.agents.agent import Report
+from tray_monitor.agents.codex.rollout import read_usage
+from tray_monitor.agents.payload import Payload
+from tray_monitor.agents.place import locate
+from tray_monitor.core import events
+from tray_monitor.core.events import Details, Event, Signal
+from tray_monitor.core.excerpts import excerpt, plain
+from tray_monitor.core.records import Response, State
+from tray_monitor.hook.envelope import Envelope
+
+_BLOCKING_QUESTION = "request_user_input"
+
+
+def interpret(payload: Payload, envelope: Envelope, *, started_by_script: bool) -> list[Report]:
+    conversation, name = common.required(payload, "session_id"), common.required(payload, "hook_event_name")
+    event = _event(name, payload)
+    if event is None:
+        return []
+    own = "agent_id" not in payload
+    details = Details(
+        model=plain(payload.text("model")) if own else None,
+        reply=excerpt(payload.text("last_assistant_message")) if own else None,
+        place=locate(payload.text("cwd")) if own else None,
+        # Often the shared daemon. A turn runs on in it when the terminal's client is gone, and dies only with it.
+        process=common.process_named(envelope.ancestors, "codex"),
+        ancestors=envelope.ancestors,
+        # A rollout says only how its first run began. To miss a real request is the worse mistake.
+        attended=True if payload.text("source") == "resume" else None,
+        started_by_script=started_by_script,
+    )
+    report = Report(conversation, [Signal(envelope.wall_us, event, details)])
+    report.transcripts += filter(None, map(payload.text, ("transcript_path", "agent_transcript_path")))
+    if (id := payload.id("response_id")) and (usage := read_usage(payload.child("token_usage"))):
+        report.responses.append(Response(id, envelope.wall_us, payload.id("model"), usage))
+    return [report]
+
+
+def _event(name: str, payload: Payload) -> Event | None:
+    turn, actor, tool = payload.id("turn_id"), payload.id("agent_id"), plain(payload.text("tool_name"))
+    match name:
+        case "PostToolUse":
+            use, call = common.digest(payload.text("tool_use_id")), common.tool_call(payload)
+            return events.ToolUsed(tool, use, turn=turn, actor=actor, call=call, may_follow_end=True)
+        case "PreToolUse" if tool != _BLOCKING_QUESTION:
+            return events.ToolUsed(tool, turn=turn, actor=actor, may_follow_end=True)
+        case "PreToolUse" | "PermissionRequest":
+            text, call = common.request_text(payload), common.tool_call(payload)
+            return events.InputRequested(text, turn=turn, actor=actor, call=call, may_follow_end=True)
+        case "SessionStart" if not actor:
+            return events.SessionOpened(forked=payload.text("source") == "fork")
+        case "UserPromptSubmit" if not actor:
+            return events.PromptSubmitted(turn, excerpt(payload.text("prompt")), joins_turn=True)
+        case "SubagentStart" if actor:
+            return events.SubagentStarted(actor)
+        case "SubagentStop" | "Stop" | "Interrupt" | "SessionEnd" if actor:
+            return events.SubagentEnded(actor)
+        case "Stop":
+            return events.TurnEnded(State.DONE, turn)
+        case "Interrupt":
+            return events.TurnEnded(State.INTERRUPTED, turn)
+        case "SessionEnd":
+            return events.SessionEnded()
+        case "PreCompact" | "PostCompact" | "PostModelRequest":
+            return events.Noted()
+    return None

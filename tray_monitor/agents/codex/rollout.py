@@ -1,0 +1,85 @@
+"""Codex's rollout: one file for each conversation, and one for each of its subagents."""
+
+import re
+from pathlib import Path
+
+from tray_monitor.agents.agent import Reading
+from tray_monitor.agents.common import usage_with_cache_in_input
+from tray_monitor.agents.fields import Fields
+from tray_monitor.core.events import Details, Event, Noted, OutcomeRead, Signal, SubagentEnded, SubagentStarted
+from tray_monitor.core.excerpts import excerpt
+from tray_monitor.core.records import PlanLimit, Response, State, Usage
+
+_WORTH_PARSING = re.compile(
+    rb'"(?:session_meta|token_usage_record|token_count|task_started|task_complete|turn_aborted)"'
+)
+# A row names its type near its start.
+_TYPE_WITHIN_BYTES = 512
+_FIRST_ROW_BYTES = 512 * 1024
+
+
+def read_usage(counts: Fields) -> Usage | None:
+    return usage_with_cache_in_input(
+        counts, "input_tokens", "cache_write_input_tokens", "cached_input_tokens", "output_tokens"
+    )
+
+
+def is_scripted(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return _is_exec(Fields.parse(file.readline(_FIRST_ROW_BYTES)).child("payload"))
+    except OSError:
+        return False
+
+
+def _is_exec(meta: Fields) -> bool:
+    return meta.text("source") == "exec" or meta.text("originator") == "codex_exec"
+
+
+def read_row(line: bytes, reading: Reading) -> None:
+    if not (_WORTH_PARSING.search(line, 0, _TYPE_WITHIN_BYTES) or _WORTH_PARSING.search(line[-_TYPE_WITHIN_BYTES:])):
+        return
+    row = Fields.parse(line)
+    body, report = row.child("payload"), reading.report
+    at_us = row.iso_time_us("timestamp") or reading.now_us
+    match body.text("type") if row.text("type") == "event_msg" else row.text("type"):
+        case "session_meta" if "thread" not in reading.notes:
+            reading.notes["thread"] = body.id("id") or ""
+            if body.id("parent_thread_id"):
+                reading.notes["subagent"] = reading.notes["thread"]
+            elif _is_exec(body):
+                report.signals.append(Signal(at_us, Noted(), Details(started_by_script=True)))
+        case "token_usage_record":
+            # Only this row is one response: `token_count` repeats, estimates, and includes a fork's parent.
+            if (id := body.id("response_id")) and (usage := read_usage(body.child("usage"))):
+                copied = body.id("session_id") not in (None, report.conversation)
+                report.responses.append(Response(id, at_us, body.id("model"), usage, copied=copied))
+        case "token_count":
+            report.limits = _plan_limits(body.child("rate_limits"), at_us) or report.limits
+        case "task_started" if subagent := reading.notes.get("subagent"):
+            report.signals.append(Signal(at_us, SubagentStarted(subagent, again=True)))
+        case "task_complete" | "turn_aborted":
+            report.signals.append(Signal(at_us, _ending(body, reading.notes.get("subagent"))))
+
+
+def _ending(body: Fields, subagent: str | None) -> Event:
+    if subagent:
+        return SubagentEnded(subagent)
+    turn = body.id("turn_id")
+    if body.text("type") == "turn_aborted":
+        return OutcomeRead(State.INTERRUPTED, turn)
+    if body.values.get("error"):
+        return OutcomeRead(State.FAILED, turn, excerpt(body.child("error").text("message")))
+    return OutcomeRead(State.DONE, turn)
+
+
+def _plan_limits(limits: Fields, at_us: int) -> list[PlanLimit]:
+    if limits.text("limit_id") not in (None, "codex"):
+        return []  # One model's own allowance, which would overwrite the plan's.
+    return [
+        PlanLimit("codex", minutes, used, window.seconds_as_us("resets_at"), at_us)
+        for window in map(limits.child, ("primary", "secondary"))
+        if (minutes := window.count("window_minutes")) and (used := window.number("used_percent")) is not None
+    ]

@@ -1,0 +1,78 @@
+"""Readings that several agents' payloads share."""
+
+import re
+import zlib
+from collections.abc import Iterable
+
+from tray_monitor.agents.fields import Fields
+from tray_monitor.agents.payload import UnusableInput
+from tray_monitor.core.excerpts import excerpt
+from tray_monitor.core.records import Process, Usage
+
+_USER_QUERY = re.compile(r"<user_query>(.*?)(?:</user_query>|$)", re.DOTALL)
+_FILE_NAME_SAFE = re.compile(r"[\w-]+")
+_TARGET_FIELDS = ("command", "file_path", "notebook_path", "url")
+_FINISHED_TASK = ("completed", "failed", "killed", "stopped", "cancelled")
+
+
+def required(fields: Fields, name: str) -> str:
+    value = fields.id(name)
+    if value is None:
+        raise UnusableInput(f"no {name}")
+    return value
+
+
+def digest(text: str | None) -> int | None:
+    return None if text is None else zlib.crc32(text.encode())
+
+
+def is_file_name(conversation: str) -> bool:
+    """Whether an id can be put into a path or a glob pattern as it is."""
+    return _FILE_NAME_SAFE.fullmatch(conversation) is not None
+
+
+def user_query(prompt: str | None) -> str | None:
+    """An excerpt of what the user typed, without the wrapping that the agent added."""
+    wrapped = _USER_QUERY.search(prompt) if prompt else None
+    return excerpt(wrapped[1] if wrapped else prompt)
+
+
+def tool_call(payload: Fields) -> int:
+    """The same for a permission request and for the use that follows it, which share no id."""
+    return zlib.crc32(f"{payload.text('tool_name')}\0{_target(payload.child('tool_input'))}".encode())
+
+
+def request_text(payload: Fields) -> str | None:
+    tool_input = payload.child("tool_input")
+    if questions := tool_input.children("questions"):
+        return excerpt(questions[0].text("question"))
+    tool, target = payload.text("tool_name"), _target(tool_input)
+    if target and target.startswith("*** Begin Patch"):
+        target = None  # That is file content.
+    return excerpt(f"{tool}: {target}" if tool and target else tool)
+
+
+def _target(tool_input: Fields) -> str | None:
+    return next(filter(None, map(tool_input.text, _TARGET_FIELDS)), None)
+
+
+def running_tasks(payload: Fields, name: str) -> tuple[tuple[str, ...] | None, int]:
+    """The subagents that a stop lists as running (None if it has no list), and the number of other tasks."""
+    if not isinstance(payload.values.get(name), list):
+        return None, 0
+    running = [task for task in payload.children(name) if task.text("status") not in _FINISHED_TASK]
+    subagents = tuple(task.id("id") or "" for task in running if task.text("type") == "subagent")
+    return subagents, len(running) - len(subagents)
+
+
+def usage_with_cache_in_input(fields: Fields, input: str, write: str, read: str, output: str) -> Usage | None:
+    """Takes the cache figures out of an input count that includes them."""
+    total, cache_write, cache_read = fields.count(input), fields.count(write), fields.count(read)
+    uncached = None if total is None else max(0, total - (cache_write or 0) - (cache_read or 0))
+    usage = Usage(uncached, cache_write, cache_read, fields.count(output))
+    return None if usage == Usage() else usage
+
+
+def process_named(ancestors: Iterable[Process], program: str) -> Process | None:
+    """The first that is this program. The hook's own parent is often a shell that lives for an instant."""
+    return next((each for each in ancestors if each.name.lower().removesuffix(".exe") == program), None)

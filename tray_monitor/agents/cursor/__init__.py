@@ -1,0 +1,49 @@
+"""Cursor: the editor and its command line."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tray_monitor.agents.agent import Agent, Reading, Report
+from tray_monitor.agents.common import is_file_name, user_query
+from tray_monitor.agents.cursor import garbling, payloads, setup
+from tray_monitor.agents.fields import Fields
+from tray_monitor.agents.payload import Payload
+from tray_monitor.core.events import Signal, TitleRead
+from tray_monitor.core.progress import Progress
+from tray_monitor.hook.envelope import Envelope
+
+
+class Cursor(Agent):
+    name = "cursor"
+    label = "Cursor"
+    setup = setup.SETUP
+    reports_requests = False
+
+    def folder(self) -> Path:
+        return setup.folder()
+
+    def recognises(self, payload: Payload) -> bool:
+        return payload.text("cursor_version") is not None
+
+    def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
+        doubtful = garbling.may_be_garbled(payload)
+        original = garbling.find_original(payload) if doubtful else None
+        return payloads.interpret(original or payload, envelope, doubtful=doubtful and original is None)
+
+    def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
+        """The transcript is read only for a first prompt that may have arrived damaged."""
+        title = progress.title
+        intact = title is not None and title.isascii() and "?" not in title
+        if not (known or intact) and progress.introduced and is_file_name(conversation):
+            yield from self.folder().glob(f"projects/*/agent-transcripts/{conversation}/{conversation}.jsonl")
+            yield from self.folder().glob(f"projects/*/agent-transcripts/{conversation}.jsonl")
+
+    def read_row(self, line: bytes, reading: Reading) -> None:
+        if "titled" in reading.notes:
+            return
+        row = Fields.parse(line)
+        parts = row.child("message").children("content")
+        text = row.child("message").text("content") or "\n".join(part.text("text") or "" for part in parts)
+        if row.text("role") == "user" and (title := user_query(text)):
+            reading.notes["titled"] = ""
+            reading.report.signals.append(Signal(reading.now_us, TitleRead(title, corrects=True)))

@@ -1,0 +1,34 @@
+"""Grok Build, xAI's own `grok`."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from tray_monitor.agents.agent import Agent, Reading, Report
+from tray_monitor.agents.common import is_file_name
+from tray_monitor.agents.grok import payloads, setup, updates
+from tray_monitor.agents.payload import Payload
+from tray_monitor.core.progress import Progress
+from tray_monitor.hook.envelope import Envelope
+
+
+class Grok(Agent):
+    name = "grok"
+    label = "Grok"
+    setup = setup.SETUP
+    transcript_folder = "sessions"
+
+    def folder(self) -> Path:
+        return setup.folder()
+
+    def recognises(self, payload: Payload) -> bool:
+        return "hookEventName" in payload
+
+    def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
+        return payloads.interpret(payload, envelope)
+
+    def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
+        if not known and is_file_name(conversation):
+            yield from self.folder().glob(f"sessions/*/{conversation}/updates.jsonl")
+
+    def read_row(self, line: bytes, reading: Reading) -> None:
+        updates.read_row(line, reading)

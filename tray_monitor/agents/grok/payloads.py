@@ -1,0 +1,72 @@
+"""Grok's hook payloads."""
+
+from tray_monitor.agents import common
+from tray_monitor.agents.agent import Report
+from tray_monitor.agents.payload import Payload
+from tray_monitor.agents.place import locate
+from tray_monitor.core import events
+from tray_monitor.core.events import Details, Event, Signal
+from tray_monitor.core.excerpts import excerpt, plain
+from tray_monitor.core.records import State
+from tray_monitor.hook.envelope import Envelope
+
+_TOOL_EVENTS = ("pre_tool_use", "post_tool_use", "post_tool_use_failure", "permission_denied")
+_GAVE_UP = ("max_turns", "no_progress")
+
+
+def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
+    conversation, name = common.required(payload, "sessionId"), common.required(payload, "hookEventName")
+    # Inside a subagent the session is the subagent's own, and nothing names its parent.
+    if name == "subagent_stop" or ("subagentType" in payload and name != "subagent_start"):
+        subagent = payload.id("subagentId") or conversation
+        ended = name == "subagent_stop"
+        event = events.SubagentEnded(subagent, reports_back=True) if ended else _activity(name, payload, subagent)
+        return [Report(subagent, [Signal(envelope.wall_us, event)], of_parent=True)] if event else []
+    event = _activity(name, payload, None) or _event(name, payload)
+    if event is None:
+        return []
+    details = Details(
+        model=plain(payload.text("modelId")),
+        reply=excerpt(payload.text("lastAssistantMessage")),
+        place=locate(payload.text("workspaceRoot") or payload.text("cwd")),
+        process=common.process_named(envelope.ancestors, "grok"),
+        ancestors=envelope.ancestors,
+    )
+    return [Report(conversation, [Signal(envelope.wall_us, event, details)])]
+
+
+def _activity(name: str, payload: Payload, actor: str | None) -> Event | None:
+    turn = payload.id("promptId")
+    if name in _TOOL_EVENTS:
+        use = None if name == "pre_tool_use" else common.digest(payload.text("toolUseId"))
+        return events.ToolUsed(plain(payload.text("toolName")), use, turn=turn, actor=actor, may_follow_end=True)
+    if name == "notification" and payload.text("notificationType") in ("permission_prompt", "elicitation_dialog"):
+        return events.InputRequested(excerpt(payload.text("message")), turn=turn, actor=actor, may_follow_end=True)
+    return None
+
+
+def _event(name: str, payload: Payload) -> Event | None:
+    turn, reason = payload.id("promptId"), payload.text("reason")
+    match name:
+        case "session_start":
+            return events.SessionOpened()
+        case "user_prompt_submit":
+            return events.PromptSubmitted(turn, common.user_query(payload.text("prompt")))
+        case "notification" if payload.text("notificationType") == "idle_prompt":
+            return events.IdleNoticed(State.UNKNOWN)
+        case "stop" if reason in (None, "end_turn"):  # It also sends a stop as it exits.
+            subagents, background = common.running_tasks(payload, "backgroundTasks")
+            return events.TurnEnded(State.DONE, turn, subagents=subagents, background=background)
+        case "stop_failure":
+            return events.TurnEnded(State.FAILED, turn, error=excerpt(payload.text("error")))
+        case "stop_cancelled" if reason in _GAVE_UP:
+            return events.TurnEnded(State.FAILED, turn, error=reason)
+        case "stop_cancelled":
+            return events.TurnEnded(State.INTERRUPTED, turn)
+        case "subagent_start" if subagent := payload.id("subagentId"):
+            return events.SubagentStarted(subagent)
+        case "session_end":
+            return events.SessionEnded()
+        case "pre_compact" | "post_compact":
+            return events.Noted()
+    return None

@@ -1,0 +1,63 @@
+"""The `tray-monitor` command."""
+
+import importlib
+import io
+import sys
+from typing import Any
+
+import click
+
+from tray_monitor import __version__
+from tray_monitor.core.errors import UserError
+
+# Each command's module is loaded only when it runs, so that `status` does not pay for the tray.
+_COMMANDS = {
+    "run": "run",
+    "status": "status",
+    "history": "status",
+    "usage": "usage",
+    "hooks": "hooks",
+    "doctor": "doctor",
+    "demo": "demo",
+    "quit": "quit",
+    "autostart": "desktop",
+    "activate": "desktop",
+    "self-test": "self_test",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = importlib.import_module(f"tray_monitor.cli.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(str(error)) from error
+
+
+@click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, message="Tray Monitor %(version)s")
+@click.pass_context
+def _tray_monitor(context: click.Context) -> None:
+    """Live status of your coding agents. With no command, runs the tray."""
+    if context.invoked_subcommand is None:
+        from tray_monitor.cli.run import run
+
+        context.invoke(run)
+
+
+def main() -> None:
+    # On Windows, output to a pipe is otherwise in the ANSI code page, which cannot hold every title.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    _tray_monitor(prog_name="tray-monitor", windows_expand_args=False)

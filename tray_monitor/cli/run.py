@@ -1,0 +1,118 @@
+"""`tray-monitor run`."""
+
+import logging
+import signal
+import sqlite3
+import sys
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import click
+
+from tray_monitor import __version__
+from tray_monitor.core.errors import UserError
+from tray_monitor.hook.deploy import deploy_hook
+from tray_monitor.system.control import Client
+from tray_monitor.system.home import Home
+from tray_monitor.system.logs import start_logging
+from tray_monitor.system.settings_file import write_defaults
+
+if TYPE_CHECKING:
+    from tray_monitor.collector.facade import Collector
+    from tray_monitor.desktop.app import Desktop
+
+log = logging.getLogger(__name__)
+
+_STOP_S = 5
+
+
+@click.command()
+@click.option("--headless", is_flag=True, help="Run the collector without the tray.")
+@click.option("--install-hooks", is_flag=True, help="First register the hooks of the agents found.")
+def run(headless: bool, install_hooks: bool) -> None:
+    """Run the tray and the collector."""
+    home = Home.locate()
+    try:
+        if install_hooks:
+            _install_hooks(home)
+        run_app(home, headless=headless)
+    except Exception as error:
+        message = str(error) if isinstance(error, UserError | OSError) else f"Unexpected error: {error!r}"
+        if logging.getLogger().handlers:
+            log.exception("Stopped by an error")
+        if not headless:
+            from tray_monitor.desktop.crash import report_crash
+
+            report_crash(home, message)
+        raise UserError(message) from error
+
+
+def run_app(home: Home, *, headless: bool) -> None:
+    from tray_monitor.collector.facade import AlreadyRunning, Collector
+
+    home.create()
+    try:
+        collector = Collector(home, on_locked=lambda: _prepare(home))
+    except AlreadyRunning as running:
+        if headless:
+            raise
+        click.echo(running)
+        with suppress(UserError):
+            Client(home).request("POST", "/api/v1/reveal", {"key": None})
+        return
+    desktop = None if headless else _open_desktop(home, collector)
+    for name in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(name, lambda *_: collector.quit())
+    collector.start(desktop)
+    if collector.failure is None:
+        for problem in collector.snapshot().problems:
+            click.echo(problem, err=True)
+        click.echo(f"Tray Monitor is running. Data folder: {home.root}")
+        try:
+            if desktop:
+                desktop.run()
+            else:
+                _wait(collector)
+        finally:
+            collector.quit()
+            collector.wait(_STOP_S)
+    if collector.failure:
+        raise collector.failure
+    log.info("Stopped")
+
+
+def _prepare(home: Home) -> None:
+    """What only the one running instance may do."""
+    start_logging(home)
+    log.info("Tray Monitor %s, SQLite %s", __version__, sqlite3.sqlite_version)
+    try:
+        write_defaults(home)
+        deploy_hook(home)
+    except OSError as error:
+        log.error("Cannot prepare the data folder: %s", error)
+
+
+def _install_hooks(home: Home) -> None:
+    from tray_monitor.registration.connections import install
+
+    connections = install(home)
+    for connection in connections:
+        click.echo(f"{connection.label}: {connection.message}", err=connection.refused)
+    if not connections:
+        click.echo("No agent was found. Once one is installed, run: tray-monitor hooks install")
+
+
+def _open_desktop(home: Home, collector: "Collector") -> "Desktop | None":
+    from tray_monitor.desktop.app import NoTray, open_desktop
+
+    try:
+        return open_desktop(home, collector)
+    except NoTray as reason:
+        click.echo(f"{reason} Running headless; see: tray-monitor status", err=True)
+        return None
+
+
+def _wait(collector: "Collector") -> None:
+    # On Windows a wait without a time limit is deaf to Ctrl+C.
+    while not collector.wait(1 if sys.platform == "win32" else None):
+        pass

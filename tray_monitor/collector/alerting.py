@@ -1,0 +1,95 @@
+"""Raises alerts, records where each went, and withdraws those that no longer hold."""
+
+from collections.abc import Callable, Iterable
+
+from msgspec.structs import replace
+
+from tray_monitor.collector.conversations import Clock, Conversations
+from tray_monitor.core import alerts
+from tray_monitor.core.describe import opaque_key
+from tray_monitor.core.frontend import Frontend
+from tray_monitor.core.overview import group_of
+from tray_monitor.core.records import Alert, AlertKind, PlanLimit
+from tray_monitor.core.settings import Settings
+from tray_monitor.store import history, usage
+from tray_monitor.store.database import Database
+
+_PAUSED_UNTIL = "paused_until_us"
+
+
+class Alerting:
+    def __init__(
+        self, database: Database, conversations: Conversations, settings: Callable[[], Settings], clock: Clock
+    ) -> None:
+        self.frontend: Frontend | None = None
+        self._database = database
+        self._conversations = conversations
+        self._settings = settings
+        self._clock = clock
+        self._showing: dict[str, tuple[str, AlertKind]] = {}  # By conversation: its group, and the alert's kind.
+        self._limits = {(each.agent, each.window_minutes): (each, step) for each, step in usage.load_limits(database)}
+        self._paused_until_us = int(database.meta(_PAUSED_UNTIL) or 0)
+
+    @property
+    def paused_until_us(self) -> int | None:
+        return self._paused_until_us if self._paused_until_us > self._clock() else None
+
+    def pause_until(self, until_us: int) -> None:
+        self._paused_until_us = until_us
+        self._database.set_meta(_PAUSED_UNTIL, until_us)
+
+    def current_limits(self) -> tuple[PlanLimit, ...]:
+        return tuple(limit for _, (limit, _) in sorted(self._limits.items()) if limit.is_current(self._clock()))
+
+    def announce(self, keys: Iterable[str]) -> None:
+        """Tell the front end of whatever these conversations' changes call for. Call it outside a transaction."""
+        for key in keys:
+            self._announce(key)
+        if self.frontend:
+            self.frontend.changed()
+
+    def note_limits(self, limits: Iterable[PlanLimit]) -> None:
+        for limit in limits:
+            window = (limit.agent, limit.window_minutes)
+            old, alerted = self._limits.get(window, (None, 0))
+            if old and (old.at_us > limit.at_us or replace(old, at_us=limit.at_us) == limit):
+                continue
+            if old and not alerts.is_same_window(old, limit):
+                alerted = 0
+            step, alert = alerts.limit_step(limit, self._clock()), None
+            with self._database.transaction():
+                usage.save_limit(self._database, limit, max(step, alerted))
+                if step > alerted:
+                    group = opaque_key(self._conversations.machine.id, *map(str, window))
+                    alert = self._record(Alert(0, "limit", self._clock(), group, limit=limit), limit.agent)
+            self._limits = self._limits | {window: (limit, max(step, alerted))}
+            if alert and self.frontend:
+                self.frontend.alert(alert)
+
+    def _announce(self, key: str) -> None:
+        tracked = self._conversations.tracked[key]
+        if key in self._showing and not alerts.still_holds(self._showing[key][1], tracked.progress):
+            group, _ = self._showing.pop(key)
+            if self.frontend:
+                self.frontend.withdraw(group)
+        kind, alerted = alerts.due_alert(tracked.progress, tracked.alerted, self._clock())
+        if alerted is tracked.alerted:
+            return
+        record, alert = tracked.record, None
+        with self._conversations.changing():
+            self._conversations.set_alerted(key, alerted)
+            if kind:
+                alert = self._record(Alert(0, kind, self._clock(), opaque_key(*group_of(record)), record), record.agent)
+        if alert and self.frontend:
+            self._showing = {other: shown for other, shown in self._showing.items() if shown[0] != alert.group}
+            self._showing[key] = (alert.group, alert.kind)
+            self.frontend.alert(alert)
+
+    def _record(self, alert: Alert, agent: str) -> Alert | None:
+        """Put it in the history. None if it is not to be shown."""
+        reason = alerts.reason_to_hold(alert, self._settings(), self.paused_until_us is not None)
+        reason = reason or (None if self.frontend else "no desktop")
+        channels = {"toast": f"suppressed: {reason}" if reason else "pending"}
+        key = alert.conversation.key if alert.conversation else None
+        id = history.add_alert(self._database, key, agent, alert.kind, alert.at_us, channels)
+        return None if reason else replace(alert, id=id)

@@ -1,0 +1,138 @@
+"""Takes envelopes in, live or from the spool."""
+
+import asyncio
+import logging
+import traceback
+from collections import Counter, deque
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.agent import Agent, Report
+from tray_monitor.agents.payload import Payload, UnusableInput, read_payload
+from tray_monitor.collector.alerting import Alerting
+from tray_monitor.collector.conversations import Conversations
+from tray_monitor.core.events import ToolUsed
+from tray_monitor.core.records import SECOND_US
+from tray_monitor.hook import spool
+from tray_monitor.hook.envelope import MAX_ENVELOPE_BYTES, Envelope, EnvelopeError, parse_envelope
+from tray_monitor.store import reading, tracking
+from tray_monitor.store.database import Database, StoreError
+from tray_monitor.system.home import Home
+
+log = logging.getLogger(__name__)
+
+_PROBE_FIELD = "tray_monitor_probe"
+_SPOOL_BATCH = 50
+_LAST_EVENT_PRECISION_US = 5 * SECOND_US
+
+
+class Intake:
+    def __init__(self, home: Home, database: Database, conversations: Conversations, alerting: Alerting) -> None:
+        self.probes: deque[str] = deque(maxlen=32)
+        self.unusable: Counter[str] = Counter()
+        self.lost = 0
+        self._home = home
+        self._database = database
+        self._conversations = conversations
+        self._alerting = alerting
+        self._noted_us: dict[str, int] = {}
+        self._swept = False
+
+    def receive(self, data: bytes) -> set[str]:
+        """Store one envelope, and return the keys of the conversations to announce.
+
+        Input that cannot be used is counted and dropped. After a StoreError, nothing is stored: try again later.
+        """
+        try:
+            return self._store(parse_envelope(data))
+        except (EnvelopeError, UnusableInput) as error:
+            self._count_unusable(str(error), len(data))
+        except StoreError:
+            raise
+        except Exception as error:
+            # Without its message, which may quote the payload.
+            log.error("%s in\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
+            self._count_unusable("a fault in Tray Monitor", len(data))
+        return set()
+
+    async def drain_spool(self) -> set[str]:
+        """Returns the keys to announce: only a backlog's last state is news."""
+        changed: set[str] = set()
+        paths = spool.spooled(self._home)
+        for start in range(0, len(paths), _SPOOL_BATCH):
+            stored = []
+            for path in paths[start : start + _SPOOL_BATCH]:
+                if (data := _read(path)) is not None:
+                    changed |= self.receive(data)
+                    stored.append(path)
+            self._database.flush()
+            for path in stored:
+                _delete(path)
+            await asyncio.sleep(0)
+        if paths or not self._swept:
+            self._swept = True
+            spool.sweep(self._home)
+            if lost := spool.take_losses(self._home):
+                self.lost += lost
+                log.warning("The spool was full or unwritable: %d events were lost", lost)
+        return changed
+
+    def _store(self, envelope: Envelope) -> set[str]:
+        payload = read_payload(envelope.head, envelope.tail)
+        if probe := payload.id(_PROBE_FIELD):
+            self.probes.append(probe)
+            return set()
+        agent = _sender(payload, envelope)
+        reports = agent.interpret(payload, envelope)
+        noted_us = self._noted_us.get(agent.name, 0)
+        is_hook_event = any(report.signals for report in reports)
+        with self._conversations.changing() as changed:
+            if tracking.claim_envelope(self._database, envelope.wall_us, envelope.id):
+                for report in reports:
+                    self._conversations.apply(agent.name, self._without_repeated_details(agent, report))
+                if is_hook_event and abs(envelope.wall_us - noted_us) > _LAST_EVENT_PRECISION_US:
+                    reading.note_hook_event(self._database, agent.name, envelope.wall_us)
+                    self._noted_us[agent.name] = envelope.wall_us
+        for report in reports:
+            self._alerting.note_limits(report.limits)
+        return changed
+
+    def _without_repeated_details(self, agent: Agent, report: Report) -> Report:
+        """Nearly all events are tool events, and their ancestors would be most of the journal."""
+        if len(report.signals) == 1 and isinstance((signal := report.signals[0]).event, ToolUsed):
+            known = self._conversations.tracked.get(self._conversations.key_of(agent.name, report.conversation))
+            if known and known.progress.ancestors:
+                place = None if signal.details.place == known.progress.place else signal.details.place
+                report.signals[0] = replace(signal, details=replace(signal.details, ancestors=(), place=place))
+        return report
+
+    def _count_unusable(self, cause: str, size: int) -> None:
+        self.unusable[cause] += 1
+        log.warning("Dropped unusable input (%d bytes): %s", size, cause)
+
+
+def _sender(payload: Payload, envelope: Envelope) -> Agent:
+    agent = next((each for each in AGENTS.values() if each.recognises(payload)), None) or AGENTS.get(
+        envelope.agent or ""
+    )
+    if agent is None:
+        raise UnusableInput("no known agent was named")
+    return agent
+
+
+def _read(path: Path) -> bytes | None:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_ENVELOPE_BYTES)
+    except OSError as error:
+        log.warning("Cannot read %s from the spool: %s", path.name, error.strerror)
+        return None
+
+
+def _delete(path: Path) -> None:
+    try:
+        path.unlink(missing_ok=True)
+    except OSError as error:
+        log.warning("Cannot delete %s from the spool: %s", path.name, error.strerror)

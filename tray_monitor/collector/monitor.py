@@ -1,0 +1,59 @@
+"""The collector without its threads and sockets: the store, and the parts that work on it."""
+
+import secrets
+import socket
+import time
+
+from tray_monitor.collector.alerting import Alerting
+from tray_monitor.collector.conversations import Clock, Conversations
+from tray_monitor.collector.intake import Intake
+from tray_monitor.collector.live_settings import LiveSettings
+from tray_monitor.collector.watcher import Watcher
+from tray_monitor.core.describe import Machine
+from tray_monitor.core.events import MarkedSeen, Signal
+from tray_monitor.core.overview import FINISHED
+from tray_monitor.core.records import DAY_US
+from tray_monitor.store import tracking
+from tray_monitor.store.database import Database
+from tray_monitor.system.home import Home
+
+_MACHINE_ID = "machine_id"
+
+
+def system_clock() -> int:
+    return time.time_ns() // 1000
+
+
+class Monitor:
+    def __init__(self, home: Home, clock: Clock = system_clock) -> None:
+        self.clock = clock
+        self.database = database = Database.open(home)
+        self.settings = LiveSettings(home)
+        self.first_run = database.meta(_MACHINE_ID) is None
+        if self.first_run:
+            database.set_meta(_MACHINE_ID, secrets.token_hex(16))
+        machine = Machine(str(database.meta(_MACHINE_ID)), self.settings().machine_name or socket.gethostname())
+        self.conversations = Conversations(database, machine, clock)
+        self.alerting = Alerting(database, self.conversations, self.settings, clock)
+        self.intake = Intake(home, database, self.conversations, self.alerting)
+        self.watcher = Watcher(self.conversations, self.intake, self.alerting, self.settings, clock)
+
+    def receive(self, envelope: bytes) -> None:
+        """Store a live envelope, and raise its alert. After a StoreError the hook must keep it."""
+        changed = self.intake.receive(envelope)
+        self.watcher.touch(changed)
+        self.alerting.announce(changed)
+
+    def mark_seen(self, keys: list[str]) -> None:
+        """Only what has finished can be dealt with by looking at it."""
+        tracked = self.conversations.tracked
+        with self.conversations.changing() as changed:
+            for key in keys:
+                if key in tracked and tracked[key].record.state in FINISHED and not tracked[key].record.seen:
+                    at_us = max(self.clock(), tracked[key].journal.latest_us + 1)
+                    self.conversations.add_signal(key, Signal(at_us, MarkedSeen()))
+        self.alerting.announce(changed)
+
+    def tidy(self) -> None:
+        """Call it only once the spool has been read: a retry comes from there."""
+        tracking.forget_envelopes(self.database, self.clock() - 2 * DAY_US)

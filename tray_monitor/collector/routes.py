@@ -1,0 +1,63 @@
+"""The routes that only the collector has: the hook's, and those that commands use."""
+
+import logging
+from collections.abc import Callable
+
+import msgspec
+from aiohttp import web
+
+from tray_monitor.collector.listener import Listener
+from tray_monitor.collector.monitor import Monitor
+from tray_monitor.hook.endpoint import HOOK_PATH
+from tray_monitor.store.database import StoreError
+from tray_monitor.web.guard import refusal
+
+log = logging.getLogger(__name__)
+
+
+class _Reveal(msgspec.Struct):
+    key: str | None = None
+
+
+def collector_routes(monitor: Monitor, listener: Listener, quit: Callable[[], None]) -> list[web.RouteDef]:
+    async def hook(request: web.Request) -> web.Response:
+        try:
+            monitor.receive(await request.read())
+        except ConnectionError:
+            return refusal(400, "The request was cut short.")
+        except StoreError as error:
+            log.error("Cannot store an event; the hook will spool it: %s", error)
+            return refusal(503, "The event could not be stored.")
+        return web.Response(body=listener.endpoint.stored_reply)
+
+    async def diagnostics(request: web.Request) -> web.Response:
+        intake = monitor.intake
+        return web.json_response(
+            {
+                "probes": list(intake.probes),
+                "unusable": intake.unusable,
+                "lost": intake.lost,
+                "paused_until_us": monitor.alerting.paused_until_us,
+                "desktop": monitor.alerting.frontend is not None,
+            }
+        )
+
+    async def reveal(request: web.Request) -> web.Response:
+        try:
+            key = msgspec.json.decode(await request.read(), type=_Reveal).key
+        except msgspec.DecodeError as error:
+            return refusal(400, str(error))
+        if frontend := monitor.alerting.frontend:
+            frontend.reveal(key)
+        return web.json_response({"desktop": frontend is not None})
+
+    async def stop(request: web.Request) -> web.Response:
+        quit()
+        return web.json_response({})
+
+    return [
+        web.post(HOOK_PATH, hook),
+        web.get("/api/v1/diagnostics", diagnostics),
+        web.post("/api/v1/reveal", reveal),
+        web.post("/api/v1/quit", stop),
+    ]

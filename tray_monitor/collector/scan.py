@@ -1,0 +1,80 @@
+"""One look at what hooks do not say: processes, status files and transcripts. Blocks: keep it off the event loop."""
+
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+
+from msgspec import Struct, field
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.agent import Session
+from tray_monitor.collector.conversations import Tracked
+from tray_monitor.collector.tail import Piece, Stamp, read_piece
+from tray_monitor.core.records import SECOND_US, Process
+from tray_monitor.store.tracking import Position
+from tray_monitor.system.processes import has_exited
+
+log = logging.getLogger(__name__)
+
+_SEARCH_EVERY_US = SECOND_US
+
+
+class Watch(Struct):
+    """What is remembered of one conversation between looks. None of it need survive a restart."""
+
+    paths: dict[str, Path | None] = field(default_factory=dict)  # None for a name outside the agent's folder.
+    stamps: dict[str, Stamp | None] = field(default_factory=dict)
+    searched_us: int = 0
+    looked_us: int = 0
+    touched_us: int = 0  # When a hook last reported on it.
+    session_stamp: object = None
+    session_missing: bool = False
+    behind: bool = False  # A transcript has more to read.
+
+
+class Findings(Struct):
+    exited: Process | None
+    session: Session | None
+    pieces: dict[str, Piece]
+
+
+def scan(targets: Sequence[tuple[Tracked, Watch]], now_us: int) -> list[Findings]:
+    # Processes come first: whatever one wrote before it exited is then sure to be read too.
+    processes = {tracked.progress.process for tracked, _ in targets}
+    exited = {process for process in processes if process and has_exited(process)}
+    sessions = {
+        (name, session.conversation): session
+        for name in {tracked.record.agent for tracked, _ in targets if not tracked.record.ended}
+        for session in AGENTS[name].read_sessions()
+    }
+    return [
+        Findings(
+            tracked.progress.process if tracked.progress.process in exited else None,
+            sessions.get((tracked.record.agent, tracked.record.id)),
+            _read_transcripts(tracked, watch, now_us),
+        )
+        for tracked, watch in targets
+    ]
+
+
+def _read_transcripts(tracked: Tracked, watch: Watch, now_us: int) -> dict[str, Piece]:
+    agent, id = AGENTS[tracked.record.agent], tracked.record.id
+    for name in tracked.positions.keys() - watch.paths.keys():
+        watch.paths[name] = agent.own_transcript(name)
+    if abs(now_us - watch.searched_us) >= _SEARCH_EVERY_US or watch.touched_us >= watch.searched_us:
+        watch.searched_us = now_us
+        known = [path for path in watch.paths.values() if path]
+        try:
+            for name in map(str, agent.find_transcripts(id, tracked.progress, known)):
+                if name not in watch.paths:
+                    watch.paths[name] = agent.own_transcript(name)
+        except OSError as error:
+            log.debug("Cannot search for transcripts: %s", error)
+    pieces = {}
+    for name, path in watch.paths.items():
+        position = tracked.positions.get(name, Position())
+        if path and (piece := read_piece(agent, id, path, position, watch.stamps.get(name), now_us)):
+            pieces[name] = piece
+            if piece.stamp is None:
+                break  # One long file at a time keeps memory small.
+    return pieces

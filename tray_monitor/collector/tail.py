@@ -1,0 +1,64 @@
+"""Reads what is new in a transcript, a bounded piece at a time. Blocks: keep it off the event loop."""
+
+import stat
+import zlib
+from pathlib import Path
+from typing import BinaryIO
+
+from msgspec import Struct
+
+from tray_monitor.agents.agent import Agent, Reading, Report
+from tray_monitor.store.tracking import Position
+
+PIECE_BYTES = 1024 * 1024
+MAX_LINE_BYTES = 4 * 1024 * 1024
+_FINGERPRINT_BYTES = 256
+
+Stamp = tuple[int, int]
+
+
+class Piece(Struct, frozen=True):
+    report: Report
+    position: Position
+    stamp: Stamp | None  # Size and modification time, if the file was read to its end.
+
+
+def read_piece(
+    agent: Agent, conversation: str, path: Path, position: Position, stamp: Stamp | None, now_us: int
+) -> Piece | None:
+    """None if the file is as it was at `stamp`, or cannot be read."""
+    try:
+        status = path.stat()
+        found = (status.st_size, status.st_mtime_ns)
+        if found == stamp or not stat.S_ISREG(status.st_mode):
+            return None
+        with path.open("rb", buffering=65_536) as file:
+            if _fingerprint(file, position.offset) != position.fingerprint:
+                position = Position()  # Rewritten. Reading a row again changes nothing.
+            reading = Reading(path, Report(conversation), dict(position.notes), now_us)
+            offset, in_long_line, at_end = _read_rows(file, position, agent, reading)
+            position = Position(offset, _fingerprint(file, offset), in_long_line, reading.notes)
+    except OSError:
+        return None
+    return Piece(reading.report, position, found if at_end else None)
+
+
+def _read_rows(file: BinaryIO, position: Position, agent: Agent, reading: Reading) -> tuple[int, bool, bool]:
+    offset, in_long_line = position.offset, position.in_long_line
+    file.seek(offset)
+    while offset < position.offset + PIECE_BYTES:
+        line = file.readline(MAX_LINE_BYTES)
+        complete = line.endswith(b"\n")
+        if not complete and len(line) < MAX_LINE_BYTES:
+            return offset, in_long_line, True  # The rest of this line is still to be written.
+        if complete and not in_long_line:
+            agent.read_row(line, reading)
+        offset, in_long_line = offset + len(line), not complete
+    return offset, in_long_line, False
+
+
+def _fingerprint(file: BinaryIO, offset: int) -> int:
+    file.seek(0)
+    first = file.read(min(offset, _FINGERPRINT_BYTES))
+    file.seek(max(0, offset - _FINGERPRINT_BYTES))
+    return zlib.crc32(first + file.read(min(offset, _FINGERPRINT_BYTES)))

@@ -1,0 +1,185 @@
+"""Follows the open conversations between their hooks, and sleeps when there are none."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.agent import Report
+from tray_monitor.collector.alerting import Alerting
+from tray_monitor.collector.conversations import Clock, Conversations, Tracked
+from tray_monitor.collector.intake import Intake
+from tray_monitor.collector.scan import Findings, Watch, scan
+from tray_monitor.core import events
+from tray_monitor.core.events import Signal
+from tray_monitor.core.placing import place_rows
+from tray_monitor.core.records import SECOND_US, State
+from tray_monitor.core.settings import Settings
+from tray_monitor.core.timers import next_timer
+
+log = logging.getLogger(__name__)
+
+_BUSY_INTERVAL_S = 0.25
+_OPEN_INTERVAL_S = 4.0
+# An agent writes its last rows after its last hook.
+_AFTERMATH_US = 15 * SECOND_US
+_RETRY_S = 5.0
+
+
+class Watcher:
+    def __init__(
+        self,
+        conversations: Conversations,
+        intake: Intake,
+        alerting: Alerting,
+        settings: Callable[[], Settings],
+        clock: Clock,
+    ) -> None:
+        self._conversations = conversations
+        self._intake = intake
+        self._alerting = alerting
+        self._settings = settings
+        self._clock = clock
+        self._watches: dict[str, Watch] = {}
+        self._unannounced: set[str] = set(conversations.tracked)
+        self._wake = asyncio.Event()
+
+    def touch(self, keys: Iterable[str]) -> None:
+        """A hook has reported on these."""
+        for key in keys:
+            self._watch(key).touched_us = self._clock()
+        self._wake.set()
+
+    async def catch_up(self) -> None:
+        """At start: what happened while the app was not running."""
+        self._unannounced |= await self._intake.drain_spool()
+        for agent in AGENTS.values():
+            for session in await asyncio.to_thread(agent.read_sessions):
+                known = self._conversations.tracked.get(self._conversations.key_of(agent.name, session.conversation))
+                if session.details.process and (known is None or known.record.ended):
+                    opened = Signal(session.started_us, events.SessionOpened(), session.details)
+                    with self._conversations.changing() as changed:
+                        self._conversations.apply(agent.name, Report(session.conversation, [opened]))
+                    self._unannounced |= changed
+
+    async def run(self) -> None:
+        while True:
+            self._wake.clear()
+            try:
+                wait_s = await self.poll()
+            except Exception:
+                log.exception("Watching failed")
+                wait_s = _RETRY_S
+            await asyncio.sleep(_BUSY_INTERVAL_S if wait_s is None else min(wait_s, _BUSY_INTERVAL_S))
+            if wait_s is None or wait_s > _BUSY_INTERVAL_S:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wake.wait(), wait_s and wait_s - _BUSY_INTERVAL_S)
+
+    async def poll(self) -> float | None:
+        """Look once at each conversation that is due. Returns the seconds to the next look, or None for no need."""
+        now_us = self._clock()
+        targets = [(each, self._watch(key)) for key, each in self._conversations.tracked.items()]
+        targets = [(each, watch) for each, watch in targets if self._is_due(each, watch, now_us)]
+        findings = await asyncio.to_thread(scan, targets, now_us) if targets else []
+        # A hook that ran just before its agent exited may be in the spool.
+        if spooled := await self._intake.drain_spool():
+            self._unannounced |= spooled
+            self.touch(spooled)
+        for (each, watch), found in zip(targets, findings, strict=True):
+            self._apply(each.record.key, watch, found, now_us)
+        settings = self._settings()
+        for each, watch in targets:
+            if not watch.behind:
+                self._fire_timers(each.record.key, settings, now_us)
+        self._announce()
+        self._retire(settings, now_us)
+        intervals = (self._interval_s(each, self._watch(key)) for key, each in self._conversations.tracked.items())
+        return min((interval for interval in intervals if interval is not None), default=None)
+
+    def _watch(self, key: str) -> Watch:
+        if key not in self._watches:
+            self._watches[key] = Watch(touched_us=self._clock())
+        return self._watches[key]
+
+    def _interval_s(self, tracked: Tracked, watch: Watch) -> float | None:
+        if watch.behind:
+            return 0
+        at_work = tracked.record.state in (State.WORKING, State.NEEDS_YOU)
+        if at_work or watch.looked_us < watch.touched_us + _AFTERMATH_US:
+            return _BUSY_INTERVAL_S
+        return None if tracked.record.ended else _OPEN_INTERVAL_S
+
+    def _is_due(self, tracked: Tracked, watch: Watch, now_us: int) -> bool:
+        watch.touched_us = min(watch.touched_us, now_us)
+        interval_s = self._interval_s(tracked, watch)
+        return interval_s is not None and abs(now_us - watch.looked_us) >= 0.9 * interval_s * SECOND_US
+
+    def _apply(self, key: str, watch: Watch, found: Findings, now_us: int) -> None:
+        conversations = self._conversations
+        tracked = conversations.tracked[key]
+        behind = any(piece.stamp is None for piece in found.pieces.values())
+        signals = [] if tracked.record.ended else _session_signals(tracked, watch, found, self._clock())
+        exited = None if behind else found.exited
+        if signals or found.pieces or exited or conversations.is_ahead_of_clock(tracked):
+            with conversations.changing() as changed:
+                if conversations.is_ahead_of_clock(tracked):
+                    signals.append(Signal(now_us, events.Noted()))
+                if signals:
+                    conversations.apply(tracked.record.agent, Report(tracked.record.id, signals))
+                for name, piece in found.pieces.items():
+                    placed = place_rows(piece.report.signals, conversations.tracked[key].progress, self._clock())
+                    conversations.apply(tracked.record.agent, replace(piece.report, signals=placed))
+                    conversations.set_position(key, name, piece.position)
+                if exited:
+                    # After a sleep or a restart it may have exited long ago, and its last result is no news.
+                    watched = now_us - watch.looked_us < _AFTERMATH_US
+                    at_us = max(now_us if watched else 0, conversations.tracked[key].journal.latest_us + 1)
+                    conversations.add_signal(key, Signal(at_us, events.ProcessExited(exited)))
+            self._unannounced |= changed
+            for piece in found.pieces.values():
+                self._alerting.note_limits(piece.report.limits)
+        if signals:
+            watch.session_stamp, watch.touched_us = found.session and found.session.stamp, now_us
+        watch.session_missing = found.session is None
+        watch.stamps |= {name: piece.stamp for name, piece in found.pieces.items()}
+        watch.behind, watch.looked_us = behind, now_us
+
+    def _fire_timers(self, key: str, settings: Settings, now_us: int) -> None:
+        while True:
+            tracked = self._conversations.tracked[key]
+            reports_requests = AGENTS[tracked.record.agent].reports_requests
+            timer = next_timer(tracked.progress, settings, reports_requests=reports_requests)
+            if timer is None or timer.at_us > now_us:
+                return
+            with self._conversations.changing():
+                self._conversations.add_signal(
+                    key, replace(timer, at_us=max(timer.at_us, tracked.journal.latest_us + 1))
+                )
+            self._unannounced.add(key)
+
+    def _announce(self) -> None:
+        if self._unannounced:
+            self._alerting.announce(self._unannounced)
+            self._unannounced = set()
+
+    def _retire(self, settings: Settings, now_us: int) -> None:
+        for key, tracked in list(self._conversations.tracked.items()):
+            if self._interval_s(tracked, self._watch(key)) is None:
+                if now_us - tracked.record.updated_us > settings.finished_counts_for_s * SECOND_US:
+                    self._conversations.release(key)
+                    del self._watches[key]
+                elif tracked.journal.steps:
+                    self._conversations.shrink(key)
+
+
+def _session_signals(tracked: Tracked, watch: Watch, found: Findings, now_us: int) -> list[Signal]:
+    session = found.session
+    if session and session.stamp != watch.session_stamp:
+        return [Signal(min(session.at_us, now_us), events.PresenceRead(session.presence), session.details)]
+    # Missing once, it may have been caught while it was being rewritten.
+    if session is None and watch.session_missing and tracked.progress.presence:
+        return [Signal(max(now_us, tracked.journal.latest_us + 1), events.PresenceRead(None))]
+    return []

@@ -1,0 +1,51 @@
+"""Turns what is known of a conversation into its finished record."""
+
+import hashlib
+
+from msgspec import Struct
+
+from tray_monitor.core.progress import Progress
+from tray_monitor.core.records import Conversation, State, Usage
+
+
+class Machine(Struct, frozen=True):
+    id: str  # Random, so that nothing made from it can be guessed.
+    name: str
+
+
+def opaque_key(*parts: str) -> str:
+    return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]
+
+
+def describe(key: str, machine: Machine, agent: str, id: str, progress: Progress, usage: Usage | None) -> Conversation:
+    place, turn, state = progress.place, progress.turn, progress.state
+    return Conversation(
+        key=key,
+        machine_id=machine.id,
+        machine=machine.name,
+        agent=agent,
+        id=id,
+        state=state,
+        since_us=progress.since_us,
+        started_us=progress.started_us,
+        updated_us=max(progress.updated_us, progress.since_us),
+        ended=progress.ended,
+        project=place.project if place else None,
+        folder=place.folder if place else None,
+        branch=place.branch if place else None,
+        worktree=place.worktree if place else None,
+        title=progress.title,
+        model=progress.model,
+        last_tool=progress.last_tool,
+        last_reply=progress.last_reply,
+        request=progress.requests[0].text if state is State.NEEDS_YOU else None,
+        error=turn.error if turn and state is State.FAILED else None,
+        turn_started_us=turn.started_us if turn else None,
+        background=progress.background,
+        subagents=len(progress.subagents),
+        usage=usage,
+        scripted=progress.scripted,
+        provisional=progress.provisional,
+        seen=progress.seen_us >= progress.since_us,
+        ancestors=progress.ancestors,
+    )

@@ -1,0 +1,174 @@
+"""What can happen to a conversation, in words that belong to no agent.
+
+These are stored as JSON under their class names: rename none, and give every new field a default.
+"""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from tray_monitor.core.records import Process, State
+
+
+class Presence(StrEnum):
+    """What an agent says of itself outside its hooks."""
+
+    BUSY = "busy"
+    WAITING = "waiting"
+    IDLE = "idle"
+
+
+class Timer(StrEnum):
+    SETTLE = "settle"  # The agent has been idle for a moment, and no hook has ended the turn.
+    STIR = "stir"  # The agent has been busy for a moment, and no hook has started a turn.
+    REPORT = "report"  # The last subagent has ended, and the agent has not taken up its result.
+    QUIET = "quiet"
+    UNKNOWN = "unknown"
+    EXPIRE = "expire"
+
+
+class _Event(Struct, frozen=True, tag=True, kw_only=True, omit_defaults=True):
+    pass
+
+
+class _Activity(_Event, frozen=True, kw_only=True):
+    turn: str | None = None
+    actor: str | None = None  # The subagent; None for the agent itself.
+    call: int | None = None  # A digest of the tool and its target, which ties a request to its answer.
+    may_follow_end: bool = False  # Another hook can refuse this agent's stop, and the same turn then goes on.
+
+
+class SessionOpened(_Event, frozen=True):
+    forked: bool = False
+
+
+class PromptSubmitted(_Event, frozen=True):
+    turn: str | None = None
+    text: str | None = None  # None if it arrived damaged.
+    by_user: bool = True
+    joins_turn: bool = False  # In mid-turn it is queued, and one stop ends both.
+
+
+class ToolUsed(_Activity, frozen=True):
+    tool: str | None = None
+    use: int | None = None  # A digest of this one use's id.
+    duration_us: int | None = None
+
+
+class InputRequested(_Activity, frozen=True):
+    text: str | None = None
+
+
+class TurnEnded(_Event, frozen=True):
+    outcome: State
+    turn: str | None = None
+    error: str | None = None
+    subagents: tuple[str, ...] | None = None  # Those still running, if the agent lists them.
+    background: int = 0
+
+
+class SubagentStarted(_Event, frozen=True):
+    id: str
+    again: bool = False  # It may have ended before: this is new work, not a repeat.
+
+
+class SubagentEnded(_Event, frozen=True):
+    id: str
+    reports_back: bool = False  # The agent starts another turn to take up the result.
+
+
+class SessionEnded(_Event, frozen=True):
+    outcome: State | None = None
+    error: str | None = None
+
+
+class IdleNoticed(_Event, frozen=True):
+    """The agent says that it awaits a prompt. `assumed` is the outcome of a turn that nothing else has ended."""
+
+    assumed: State
+
+
+class OutcomeRead(_Event, frozen=True):
+    """The transcript shows how a turn ended. Unless `final`, the turn may yet go on."""
+
+    outcome: State
+    turn: str | None = None
+    error: str | None = None
+    final: bool = True
+
+
+class PresenceRead(_Event, frozen=True):
+    presence: Presence | None
+
+
+class TitleRead(_Event, frozen=True):
+    text: str
+    corrects: bool = False  # The hook's copy may have been garbled.
+
+
+class ProcessExited(_Event, frozen=True):
+    process: Process
+
+
+class TimerFired(_Event, frozen=True):
+    timer: Timer
+    since_us: int  # What it counted from. A late event that moves this makes the timer void.
+
+
+class MarkedSeen(_Event, frozen=True):
+    pass
+
+
+class Noted(_Event, frozen=True):
+    """Nothing but the details."""
+
+
+Event = (
+    SessionOpened
+    | PromptSubmitted
+    | ToolUsed
+    | InputRequested
+    | TurnEnded
+    | SubagentStarted
+    | SubagentEnded
+    | SessionEnded
+    | IdleNoticed
+    | OutcomeRead
+    | PresenceRead
+    | TitleRead
+    | ProcessExited
+    | TimerFired
+    | MarkedSeen
+    | Noted
+)
+
+
+class Place(Struct, frozen=True, omit_defaults=True):
+    folder: str
+    project: str
+    branch: str | None = None
+    worktree: str | None = None
+    doubtful: bool = False  # It may have been garbled on its way to the hook.
+
+
+class Details(Struct, frozen=True, omit_defaults=True):
+    """Facts that come along with an event. None and False say nothing."""
+
+    model: str | None = None
+    reply: str | None = None
+    place: Place | None = None
+    process: Process | None = None
+    ancestors: tuple[Process, ...] = ()
+    attended: bool | None = None  # Here False means that nobody can be asked.
+    started_by_script: bool = False  # Weaker than `attended`: a person may resume it.
+    scripted_unless_prompted: bool = False
+    may_be_subagent: bool = False
+    is_subagent: bool = False
+
+
+class Signal(Struct, frozen=True):
+    """One entry of a conversation's journal."""
+
+    at_us: int
+    event: Event
+    details: Details = Details()

@@ -1,0 +1,96 @@
+"""All that is known of one conversation at one moment: the result of applying its signals in order."""
+
+from msgspec import Struct
+
+from tray_monitor.core.events import Place, Presence
+from tray_monitor.core.records import Process, State
+
+
+class Turn(Struct, frozen=True, omit_defaults=True):
+    started_us: int
+    armed_us: int  # Its end alerts unless an end has alerted since this time.
+    ids: tuple[str, ...] = ()  # Several, when prompts were queued.
+    outcome: State | None = None  # Of the agent's own part; its subagents may go on.
+    ended_us: int = 0
+    error: str | None = None
+    inferred: bool = False  # No hook gave the outcome, so a hook may correct it.
+    hint: State | None = None  # The outcome so far, according to the transcript.
+    unconfirmed: bool = False  # Known only from the agent being busy, as it also is while it compacts.
+    previous: "Turn | None" = None  # What to go back to if an unconfirmed turn was none.
+
+
+class Request(Struct, frozen=True, omit_defaults=True):
+    at_us: int
+    actor: str | None = None
+    call: int | None = None
+    text: str | None = None
+
+
+class Progress(Struct, omit_defaults=True):
+    """Changed only by `transitions.advance`, on a copy."""
+
+    state: State = State.IDLE
+    since_us: int = 0
+    started_us: int = 0
+    updated_us: int = 0
+    active_us: int = 0  # The last sign of work.
+    seen_us: int = 0
+    quiet_us: int = 0  # When the present silence was noticed.
+    silent: bool = False  # For so long that the state is unknown.
+    ended: bool = False
+    end_inferred: bool = False
+
+    turn: Turn | None = None
+    past_turns: tuple[str, ...] = ()
+    recent_uses: tuple[int, ...] = ()
+    requests: tuple[Request, ...] = ()
+    subagents: tuple[str, ...] = ()
+    past_subagents: tuple[str, ...] = ()
+    report_awaited_us: int = 0
+    background: int = 0
+    presence: Presence | None = None
+    presence_us: int = 0
+
+    introduced: bool = False  # It has had a prompt, a session start or an end of its own.
+    prompted: bool = False
+    titled: bool = False
+    title: str | None = None
+    model: str | None = None
+    last_tool: str | None = None
+    last_reply: str | None = None
+    place: Place | None = None
+    process: Process | None = None
+    ancestors: tuple[Process, ...] = ()
+    attended: bool | None = None
+    started_by_script: bool = False
+    scripted_unless_prompted: bool = False
+    may_be_subagent: bool = False
+    is_subagent: bool = False
+
+    @property
+    def scripted(self) -> bool:
+        if self.attended is not None:
+            return not self.attended
+        unprompted_turn = self.introduced and self.turn is not None and not self.prompted
+        return self.started_by_script or (self.scripted_unless_prompted and unprompted_turn)
+
+    @property
+    def provisional(self) -> bool:
+        return self.may_be_subagent and not self.introduced
+
+    @property
+    def in_turn(self) -> bool:
+        """The agent itself is at work."""
+        return self.turn is not None and self.turn.outcome is None
+
+    @property
+    def running(self) -> bool:
+        """The agent or its subagents are at work."""
+        return self.in_turn or bool(self.subagents or self.report_awaited_us)
+
+    def derive_state(self) -> State:
+        if self.requests and not self.scripted:
+            return State.NEEDS_YOU
+        if self.running:
+            return State.UNKNOWN if self.silent else State.WORKING
+        return self.turn.outcome if self.turn and self.turn.outcome else State.IDLE

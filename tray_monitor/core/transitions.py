@@ -1,0 +1,247 @@
+"""How each event changes a conversation. Signals must come in order of time; `journal` sees to that."""
+
+from copy import copy
+
+from msgspec.structs import replace
+
+from tray_monitor.core import events, turns
+from tray_monitor.core.events import Details, Place, Presence, Signal
+from tray_monitor.core.progress import Progress, Request
+from tray_monitor.core.records import SECOND_US, State
+from tray_monitor.core.timers import apply_timer
+
+_MAX_REQUESTS = 32
+# Whoever closes a conversation this long after its turn ended has seen the result.
+_GLANCE_US = 5 * SECOND_US
+
+
+def advance(before: Progress, signal: Signal) -> Progress:
+    progress = copy(before)
+    at_us, event = signal.at_us, signal.event
+    _apply_details(progress, signal.details)
+    _apply_event(progress, at_us, event)
+    if not isinstance(event, events.TitleRead | events.OutcomeRead | events.MarkedSeen | events.TimerFired):
+        progress.started_us = progress.started_us or at_us
+        progress.updated_us = at_us
+    state = progress.derive_state()
+    if state is not before.state or progress.started_us != before.started_us:
+        progress.state, progress.since_us = state, at_us
+    return progress
+
+
+def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
+    match event:
+        case events.ToolUsed():
+            _tool_used(progress, at_us, event)
+        case events.SessionOpened():
+            _session_opened(progress, event)
+        case events.PromptSubmitted():
+            _prompt_submitted(progress, at_us, event)
+        case events.InputRequested():
+            _input_requested(progress, at_us, event)
+        case events.TurnEnded():
+            _turn_ended(progress, at_us, event)
+        case events.SubagentStarted():
+            _subagent_started(progress, at_us, event)
+        case events.SubagentEnded():
+            _subagent_ended(progress, at_us, event)
+        case events.SessionEnded():
+            _session_ended(progress, at_us, event)
+        case events.OutcomeRead():
+            _outcome_read(progress, at_us, event)
+        case events.PresenceRead() if not progress.ended:
+            _presence_read(progress, at_us, event.presence)
+        case events.IdleNoticed() if progress.in_turn and not (progress.requests or progress.subagents):
+            turns.settle(progress, at_us, event.assumed)
+        case events.TitleRead() if event.corrects or not progress.titled:
+            progress.title, progress.titled = event.text, True
+        case events.ProcessExited() if progress.process and event.process.pid == progress.process.pid:
+            turns.close(progress, at_us, State.INTERRUPTED, inferred=True)
+        case events.TimerFired():
+            apply_timer(progress, at_us, event)
+        case events.MarkedSeen():
+            progress.seen_us = at_us
+
+
+def _apply_details(progress: Progress, details: Details) -> None:
+    progress.model = details.model or progress.model
+    progress.last_reply = details.reply or progress.last_reply
+    progress.process = details.process or progress.process
+    progress.ancestors = details.ancestors or progress.ancestors
+    progress.attended = progress.attended if details.attended is None else details.attended
+    progress.started_by_script |= details.started_by_script
+    progress.scripted_unless_prompted |= details.scripted_unless_prompted
+    progress.may_be_subagent |= details.may_be_subagent
+    progress.is_subagent |= details.is_subagent
+    if details.place and _is_better_place(details.place, progress.place):
+        progress.place = details.place
+
+
+def _is_better_place(new: Place, old: Place | None) -> bool:
+    """An agent that changes directory stays in its project, but its branch is kept current."""
+    if old is None or (old.doubtful and not new.doubtful):
+        return True
+    return new.project == old.project and (new.branch, new.worktree) != (old.branch, old.worktree)
+
+
+def _session_opened(progress: Progress, event: events.SessionOpened) -> None:
+    progress.introduced = True
+    progress.ended = progress.end_inferred = False
+    if event.forked and not progress.prompted:
+        progress.title, progress.titled = None, False
+
+
+def _prompt_submitted(progress: Progress, at_us: int, event: events.PromptSubmitted) -> None:
+    turn = progress.turn
+    if event.by_user:
+        progress.prompted = True
+        if not progress.titled:
+            progress.title, progress.titled = event.text, True
+    progress.introduced = True
+    if event.turn in progress.past_turns:
+        return
+    known = turn is not None and event.turn in turn.ids
+    if turn and turn.outcome is None and (known or event.joins_turn or event.turn is None):
+        turns.continue_turn(progress, turn, event.turn)
+    elif known:
+        return
+    else:
+        turns.start_turn(progress, at_us, event.turn)
+        progress.last_tool = None
+        if not event.joins_turn:
+            progress.subagents = ()
+    if event.by_user and not known:
+        progress.requests = tuple(request for request in progress.requests if request.actor)
+    progress.ended = progress.end_inferred = False
+    turns.mark_active(progress, at_us)
+
+
+def _tool_used(progress: Progress, at_us: int, event: events.ToolUsed) -> None:
+    if event.use is not None:
+        if event.use in progress.recent_uses:
+            return
+        progress.recent_uses = (*progress.recent_uses, event.use)[-turns.REMEMBERED_IDS :]
+    if event.actor is None and not turns.accept_work(progress, at_us, event.turn, event.may_follow_end):
+        return
+    if progress.requests:
+        progress.requests = _still_waiting(progress, at_us, event)
+    if progress.running:
+        progress.last_tool = event.tool or progress.last_tool
+        turns.mark_active(progress, at_us)
+
+
+def _still_waiting(progress: Progress, at_us: int, event: events.ToolUsed) -> tuple[Request, ...]:
+    """A parallel tool, or another subagent's, answers no request."""
+
+    def is_answered(request: Request) -> bool:
+        if request.call is None:
+            return progress.presence is not Presence.WAITING
+        if request.actor != event.actor:
+            return False
+        moved_on = event.duration_us is not None and at_us - event.duration_us > request.at_us + SECOND_US
+        return request.call == event.call or (moved_on and progress.presence is not Presence.WAITING)
+
+    return tuple(request for request in progress.requests if not is_answered(request))
+
+
+def _input_requested(progress: Progress, at_us: int, event: events.InputRequested) -> None:
+    vague = event.call is None
+    if vague and progress.requests:
+        return
+    if event.actor is not None or (vague and progress.subagents):
+        if progress.ended:
+            return
+    elif not turns.accept_work(progress, at_us, event.turn, event.may_follow_end):
+        return
+    specific = tuple(request for request in progress.requests if request.call is not None)
+    if not any((request.actor, request.call) == (event.actor, event.call) for request in specific):
+        progress.requests = (*specific, Request(at_us, event.actor, event.call, event.text))[-_MAX_REQUESTS:]
+    turns.mark_active(progress, at_us)
+
+
+def _turn_ended(progress: Progress, at_us: int, event: events.TurnEnded) -> None:
+    turn = progress.turn
+    progress.introduced = True
+    if event.turn in progress.past_turns:
+        return
+    if turn is None or (turn.outcome is not None and not turns.belongs_to(turn, event.turn)):
+        turn = turns.start_turn(progress, at_us, event.turn)
+    elif turn.outcome is not None and not turn.inferred and not progress.running:
+        return  # The first report of a turn's end stands.
+    elif not turns.belongs_to(turn, event.turn) and event.turn:
+        turn = replace(turn, ids=(*turn.ids, event.turn))
+    if not progress.ended:
+        progress.background = event.background
+        if event.subagents is not None:
+            progress.subagents = event.subagents
+    turns.end_turn(progress, turn, at_us, event.outcome, event.error, inferred=False)
+    turns.mark_active(progress, at_us)
+
+
+def _subagent_started(progress: Progress, at_us: int, event: events.SubagentStarted) -> None:
+    turn = progress.turn
+    if progress.ended or event.id in progress.subagents or (event.id in progress.past_subagents and not event.again):
+        return
+    if turn is None:
+        turns.start_turn(progress, at_us, None)
+    elif turn.outcome not in (None, State.DONE):
+        return
+    elif not progress.running:
+        progress.turn = replace(turn, armed_us=at_us)
+    progress.subagents = (*progress.subagents, event.id)
+    turns.mark_active(progress, at_us)
+
+
+def _subagent_ended(progress: Progress, at_us: int, event: events.SubagentEnded) -> None:
+    progress.requests = tuple(request for request in progress.requests if request.actor != event.id)
+    if event.id not in progress.past_subagents:
+        progress.past_subagents = (*progress.past_subagents, event.id)[-turns.REMEMBERED_IDS :]
+    if event.id not in progress.subagents:
+        return
+    progress.subagents = tuple(each for each in progress.subagents if each != event.id)
+    if not progress.running:
+        progress.requests = ()
+        progress.report_awaited_us = at_us if event.reports_back else 0
+    turns.mark_active(progress, at_us)
+
+
+def _session_ended(progress: Progress, at_us: int, event: events.SessionEnded) -> None:
+    progress.introduced = True
+    if not (progress.running or progress.scripted) and at_us - progress.since_us > _GLANCE_US:
+        progress.seen_us = at_us
+    if event.outcome is not None:
+        turn = progress.turn or turns.start_turn(progress, at_us, None)
+        if turn.outcome is None or turn.inferred:
+            progress.subagents = ()
+            turns.end_turn(progress, turn, at_us, event.outcome, event.error, inferred=False)
+    turns.close(progress, at_us, State.INTERRUPTED, inferred=False)
+
+
+def _outcome_read(progress: Progress, at_us: int, event: events.OutcomeRead) -> None:
+    turn = progress.turn
+    if turn is None or event.turn in progress.past_turns:
+        return
+    if turn.ids and not turns.belongs_to(turn, event.turn):
+        return
+    if turn.previous and event.turn in turn.previous.ids:
+        return
+    if turn.outcome is not None:
+        if turn.inferred and turn.outcome is not State.DONE:
+            progress.turn = replace(turn, outcome=event.outcome, error=event.error)
+    elif event.final and progress.presence is not Presence.BUSY:
+        turns.end_turn(progress, turn, at_us, event.outcome, event.error, inferred=True)
+    else:
+        progress.turn = replace(turn, hint=event.outcome, error=event.error)
+
+
+def _presence_read(progress: Progress, at_us: int, presence: Presence | None) -> None:
+    if presence is Presence.BUSY and progress.presence is Presence.WAITING:
+        progress.requests = ()
+        turns.mark_active(progress, at_us)
+    elif presence is Presence.WAITING and not progress.requests:
+        if not progress.running:
+            turns.start_unconfirmed_turn(progress, at_us)
+        progress.requests = (Request(at_us),)
+    if presence is not Presence.BUSY or progress.presence is not Presence.BUSY:
+        progress.presence_us = at_us
+    progress.presence = presence

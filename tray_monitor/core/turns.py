@@ -1,0 +1,94 @@
+"""The steps in a turn's life that several kinds of event share."""
+
+from msgspec.structs import replace
+
+from tray_monitor.core.progress import Progress, Turn
+from tray_monitor.core.records import SECOND_US, State
+
+REMEMBERED_IDS = 16
+# A turn that really goes on after its end needs a model response first. Anything sooner was already on its way.
+_STRAGGLER_US = 2 * SECOND_US
+
+
+def mark_active(progress: Progress, at_us: int) -> None:
+    progress.active_us = at_us
+    progress.quiet_us = 0
+    progress.silent = False
+
+
+def start_turn(progress: Progress, at_us: int, turn_id: str | None) -> Turn:
+    if progress.turn:
+        progress.past_turns = (*progress.past_turns, *progress.turn.ids)[-REMEMBERED_IDS:]
+    progress.turn = Turn(at_us, at_us, (turn_id,) if turn_id else ())
+    progress.report_awaited_us = 0
+    return progress.turn
+
+
+def continue_turn(progress: Progress, turn: Turn, turn_id: str | None) -> None:
+    """A hook shows the agent at work, so whatever the transcript suggested was not the end."""
+    ids = turn.ids if turn_id is None or turn_id in turn.ids else (*turn.ids, turn_id)[-REMEMBERED_IDS:]
+    progress.turn = Turn(turn.started_us, turn.armed_us, ids)
+
+
+def belongs_to(turn: Turn, turn_id: str | None) -> bool:
+    return turn_id is None or turn_id in turn.ids
+
+
+def accept_work(progress: Progress, at_us: int, turn_id: str | None, may_follow_end: bool) -> bool:
+    """Start, continue or resume a turn for a sign of the agent's work. False if that belongs to a finished turn."""
+    turn = progress.turn
+    if turn_id in progress.past_turns:
+        return False
+    if turn and turn.outcome is None:
+        continue_turn(progress, turn, turn_id)
+    elif turn is None or not belongs_to(turn, turn_id):
+        start_turn(progress, at_us, turn_id)
+    else:
+        can_resume = turn.inferred or (may_follow_end and turn.outcome is State.DONE)
+        closed = progress.ended and not progress.end_inferred
+        if closed or not can_resume or at_us - turn.ended_us < _STRAGGLER_US:
+            return False
+        progress.turn = Turn(turn.started_us, at_us, turn.ids)
+        progress.report_awaited_us = 0
+    progress.ended = progress.end_inferred = False
+    return True
+
+
+def end_turn(progress: Progress, turn: Turn, at_us: int, outcome: State, error: str | None, *, inferred: bool) -> None:
+    progress.turn = Turn(turn.started_us, turn.armed_us, turn.ids, outcome, at_us, error, inferred)
+    if outcome is not State.DONE:
+        progress.subagents = ()
+    progress.report_awaited_us = 0
+    # A request that names no actor and no tool may be a subagent's.
+    progress.requests = tuple(
+        request for request in progress.requests if progress.subagents and (request.actor or request.call is None)
+    )
+
+
+def settle(progress: Progress, at_us: int, assumed: State) -> None:
+    """The agent has stopped, though no hook said how. Go by the transcript, or else by `assumed`."""
+    turn = progress.turn
+    progress.subagents = progress.requests = ()
+    progress.report_awaited_us = 0
+    if turn is None or turn.outcome is not None:
+        return
+    if turn.unconfirmed and turn.hint is None and not progress.ended:
+        progress.turn = turn.previous
+    else:
+        end_turn(progress, turn, at_us, turn.hint or assumed, turn.error, inferred=True)
+
+
+def start_unconfirmed_turn(progress: Progress, at_us: int) -> None:
+    progress.turn = Turn(at_us, at_us, unconfirmed=True, previous=progress.turn)
+    progress.report_awaited_us = 0
+    mark_active(progress, at_us)
+
+
+def close(progress: Progress, at_us: int, assumed: State, *, inferred: bool) -> None:
+    """The conversation is over, and so is whatever ran in it."""
+    if progress.subagents and progress.turn and progress.turn.outcome is State.DONE:
+        progress.turn = replace(progress.turn, outcome=None)
+    progress.ended, progress.end_inferred = True, inferred
+    settle(progress, at_us, assumed)
+    progress.background = 0
+    progress.presence = progress.process = None

@@ -1,0 +1,59 @@
+"""Alerts, and the queries behind what people read."""
+
+import json
+
+import msgspec
+from msgspec import Struct
+
+from tray_monitor.core.records import Conversation
+from tray_monitor.store.database import Database
+
+_AGENTS_ID = "json_extract(CAST(record AS TEXT), '$.id')"
+
+
+class StoredChange(Struct, frozen=True):
+    agent: str
+    id: str
+    state: str
+    at_us: int
+
+
+class StoredAlert(Struct, frozen=True):
+    agent: str
+    id: str | None  # None for a plan limit.
+    kind: str
+    at_us: int
+    channels: dict[str, str]
+
+
+def add_alert(database: Database, key: str | None, agent: str, kind: str, at_us: int, channels: dict[str, str]) -> int:
+    row = (key, agent, kind, at_us, json.dumps(channels))
+    return database.execute("INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
+
+
+def record_delivery(database: Database, alert_id: int, channel: str, outcome: str) -> None:
+    patch = json.dumps({channel: outcome})
+    database.execute("UPDATE alerts SET channels = json_patch(channels, ?) WHERE id = ?", (patch, alert_id))
+
+
+def conversations(database: Database, *, include_ended: bool) -> list[Conversation]:
+    """Oldest first."""
+    only_open = "" if include_ended else "AND NOT ended"
+    rows = database.execute(f"SELECT record FROM conversations WHERE NOT hidden {only_open} ORDER BY started_us")
+    return [msgspec.json.decode(record, type=Conversation) for (record,) in rows]
+
+
+def changes(database: Database) -> list[StoredChange]:
+    rows = database.execute(
+        f"""SELECT agent, {_AGENTS_ID}, state, at_us FROM changes JOIN conversations ON key = conversation
+            WHERE NOT hidden ORDER BY at_us, changes.rowid"""
+    )
+    return [StoredChange(*row) for row in rows]
+
+
+def alerts(database: Database) -> list[StoredAlert]:
+    rows = database.execute(
+        f"""SELECT alerts.agent, {_AGENTS_ID}, kind, at_us, channels
+            FROM alerts LEFT JOIN conversations ON key = conversation ORDER BY alerts.id"""
+    )
+    return [StoredAlert(agent, id, kind, at_us, json.loads(channels)) for agent, id, kind, at_us, channels in rows]

@@ -1,0 +1,96 @@
+"""The tables, as numbered migrations. Once released, a migration never changes: add the next one."""
+
+_ADD_RESPONSE = """
+    INSERT INTO usage_days VALUES
+        (new.conversation, new.day, new.model, new.band, 1, new.input, new.cache_write, new.cache_read, new.output)
+    ON CONFLICT DO UPDATE SET
+        responses = responses + 1,
+        input = coalesce(input + new.input, input, new.input),
+        cache_write = coalesce(cache_write + new.cache_write, cache_write, new.cache_write),
+        cache_read = coalesce(cache_read + new.cache_read, cache_read, new.cache_read),
+        output = coalesce(output + new.output, output, new.output);
+"""
+
+MIGRATIONS = (
+    f"""
+    CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
+
+    -- The envelopes lately stored, so that a retry counts once.
+    CREATE TABLE envelopes (at_us INTEGER, id TEXT, PRIMARY KEY (at_us, id)) WITHOUT ROWID;
+
+    CREATE TABLE conversations (
+        key TEXT NOT NULL UNIQUE,
+        agent TEXT NOT NULL,
+        project TEXT,
+        started_us INTEGER NOT NULL,
+        ended INTEGER NOT NULL,
+        hidden INTEGER NOT NULL,   -- another conversation's subagent
+        watched INTEGER NOT NULL,  -- the collector loads it at start
+        record BLOB NOT NULL,
+        tracking BLOB NOT NULL
+    );
+    CREATE INDEX open_conversations ON conversations (started_us) WHERE NOT ended;
+    CREATE INDEX watched_conversations ON conversations (key) WHERE watched;
+
+    CREATE TABLE signals (
+        conversation TEXT, at_us INTEGER, digest INTEGER, signal BLOB NOT NULL,
+        PRIMARY KEY (conversation, at_us, digest)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE changes (conversation TEXT NOT NULL, at_us INTEGER NOT NULL, state TEXT NOT NULL);
+    CREATE INDEX changes_by_conversation ON changes (conversation, at_us);
+
+    CREATE TABLE alerts (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,
+        conversation TEXT,
+        agent TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        at_us INTEGER NOT NULL,
+        channels TEXT NOT NULL
+    );
+    CREATE INDEX alerts_by_conversation ON alerts (conversation);
+
+    CREATE TABLE transcripts (
+        conversation TEXT, path TEXT, position BLOB NOT NULL, PRIMARY KEY (conversation, path)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE responses (
+        machine_id TEXT, agent TEXT, id TEXT,
+        conversation TEXT NOT NULL,
+        copied INTEGER NOT NULL,
+        at_us INTEGER NOT NULL,
+        day TEXT NOT NULL,    -- local
+        model TEXT NOT NULL,  -- '' if unknown
+        band INTEGER NOT NULL,
+        input INTEGER, cache_write INTEGER, cache_read INTEGER, output INTEGER,
+        PRIMARY KEY (machine_id, agent, id)
+    ) WITHOUT ROWID;
+
+    -- The sums of `responses`. A sum is null while no response has reported that figure.
+    CREATE TABLE usage_days (
+        conversation TEXT, day TEXT, model TEXT, band INTEGER,
+        responses INTEGER NOT NULL,
+        input INTEGER, cache_write INTEGER, cache_read INTEGER, output INTEGER,
+        PRIMARY KEY (conversation, day, model, band)
+    ) WITHOUT ROWID;
+
+    CREATE TRIGGER response_added AFTER INSERT ON responses BEGIN {_ADD_RESPONSE} END;
+
+    CREATE TRIGGER response_corrected AFTER UPDATE ON responses BEGIN
+        UPDATE usage_days SET
+            responses = responses - 1,
+            input = input - coalesce(old.input, 0),
+            cache_write = cache_write - coalesce(old.cache_write, 0),
+            cache_read = cache_read - coalesce(old.cache_read, 0),
+            output = output - coalesce(old.output, 0)
+        WHERE (conversation, day, model, band) = (old.conversation, old.day, old.model, old.band);
+        DELETE FROM usage_days WHERE conversation = old.conversation AND responses = 0;
+        {_ADD_RESPONSE}
+    END;
+
+    CREATE TABLE plan_limits (
+        agent TEXT, window_minutes INTEGER, record BLOB NOT NULL, alerted_percent INTEGER NOT NULL,
+        PRIMARY KEY (agent, window_minutes)
+    ) WITHOUT ROWID;
+    """,
+)

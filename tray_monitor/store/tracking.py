@@ -1,0 +1,106 @@
+"""What the collector stores to follow a conversation, and to go on after a restart."""
+
+import zlib
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct, field
+
+from tray_monitor.core.alerts import Alerted
+from tray_monitor.core.events import Signal
+from tray_monitor.core.progress import Progress
+from tray_monitor.core.records import Change, Conversation
+from tray_monitor.store.database import Database
+
+
+class Tracking(Struct, frozen=True):
+    progress: Progress
+    latest_us: int  # Of its signals.
+    alerted: Alerted
+
+
+class Position(Struct, frozen=True, omit_defaults=True):
+    """How far a transcript has been read."""
+
+    offset: int = 0
+    fingerprint: int = 0  # Of the bytes before `offset`, to notice a rewritten file.
+    in_long_line: bool = False
+    notes: dict[str, str] = field(default_factory=dict)
+
+
+_encode = msgspec.json.Encoder().encode
+_decode_record = msgspec.json.Decoder(Conversation).decode
+_decode_tracking = msgspec.json.Decoder(Tracking).decode
+_decode_signal = msgspec.json.Decoder(Signal).decode
+
+
+def claim_envelope(database: Database, at_us: int, id: str) -> bool:
+    """False if it has been stored before."""
+    return database.execute("INSERT OR IGNORE INTO envelopes VALUES (?, ?)", (at_us, id)).rowcount == 1
+
+
+def forget_envelopes(database: Database, before_us: int) -> None:
+    database.execute("DELETE FROM envelopes WHERE at_us < ?", (before_us,))
+
+
+def load(database: Database, key: str) -> tuple[Conversation, Tracking] | None:
+    row = database.execute("SELECT record, tracking FROM conversations WHERE key = ?", (key,)).fetchone()
+    return (_decode_record(row[0]), _decode_tracking(row[1])) if row else None
+
+
+def watched_keys(database: Database) -> list[str]:
+    return [key for (key,) in database.execute("SELECT key FROM conversations WHERE watched")]
+
+
+def stop_watching(database: Database, key: str) -> None:
+    database.execute("UPDATE conversations SET watched = 0 WHERE key = ?", (key,))
+
+
+def save(database: Database, record: Conversation, tracking: Tracking, saved: Conversation | None) -> None:
+    """`saved` is the record as it is stored and watched now. Most events change no indexed column."""
+    hidden, blobs = tracking.progress.is_subagent, (_encode(record), _encode(tracking))
+    if saved and (saved.started_us, saved.ended) == (record.started_us, record.ended):
+        database.execute(
+            "UPDATE conversations SET project = ?, hidden = ?, record = ?, tracking = ? WHERE key = ?",
+            (record.project, hidden, *blobs, record.key),
+        )
+    else:
+        database.execute(
+            "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?, 1, ?, ?)",
+            (record.key, record.agent, record.project, record.started_us, record.ended, hidden, *blobs),
+        )
+
+
+def add_signals(database: Database, key: str, signals: Iterable[Signal]) -> None:
+    for signal in signals:
+        blob = _encode(signal)
+        database.execute(
+            "INSERT OR IGNORE INTO signals VALUES (?, ?, ?, ?)", (key, signal.at_us, zlib.crc32(blob), blob)
+        )
+
+
+def load_signals(database: Database, key: str) -> list[Signal]:
+    rows = database.execute("SELECT signal FROM signals WHERE conversation = ?", (key,))
+    return [_decode_signal(blob) for (blob,) in rows]
+
+
+def delete_signals(database: Database, key: str) -> None:
+    database.execute("DELETE FROM signals WHERE conversation = ?", (key,))
+
+
+def delete_changes(database: Database, key: str, from_us: int) -> None:
+    database.execute("DELETE FROM changes WHERE conversation = ? AND at_us >= ?", (key, from_us))
+
+
+def add_changes(database: Database, key: str, changes: Iterable[Change]) -> None:
+    for change in changes:
+        database.execute("INSERT INTO changes VALUES (?, ?, ?)", (key, change.at_us, change.state.value))
+
+
+def load_positions(database: Database, key: str) -> dict[str, Position]:
+    rows = database.execute("SELECT path, position FROM transcripts WHERE conversation = ?", (key,))
+    return {path: msgspec.json.decode(blob, type=Position) for path, blob in rows}
+
+
+def save_position(database: Database, key: str, path: str, position: Position) -> None:
+    database.execute("INSERT OR REPLACE INTO transcripts VALUES (?, ?, ?)", (key, path, _encode(position)))

@@ -1,0 +1,90 @@
+"""Token counts and plan limits."""
+
+import time
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+
+import msgspec
+
+from tray_monitor.core.records import MINUTE_US, Conversation, PlanLimit, Response, Usage
+from tray_monitor.core.usage import UsageSlice, size_band
+from tray_monitor.store.database import Database
+
+_SUMS = "sum(input), sum(cache_write), sum(cache_read), sum(output)"
+# No time zone's midnight falls inside a quarter of an hour.
+_QUARTER_US = 15 * MINUTE_US
+
+
+@lru_cache(maxsize=64)
+def _local_day(quarter: int) -> str:
+    return time.strftime("%Y-%m-%d", time.localtime(max(quarter * 900, 86_400)))
+
+
+def add_responses(database: Database, conversation: Conversation, responses: Iterable[Response]) -> None:
+    """Each response counts once, with its latest figures, under the conversation that made it."""
+    owner = (conversation.machine_id, conversation.agent, conversation.key)
+    latest = {response.id: response for response in responses}
+    rows = [
+        (
+            *owner,
+            response.id,
+            response.copied,
+            response.at_us,
+            _local_day(response.at_us // _QUARTER_US),
+            response.model or conversation.model or "",
+            size_band(response),
+            *msgspec.structs.astuple(response.usage),
+        )
+        for response in latest.values()
+    ]
+    database.execute_many(
+        """
+        INSERT INTO responses (machine_id, agent, conversation, id, copied, at_us, day, model, band,
+                               input, cache_write, cache_read, output)
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET
+            (conversation, copied, at_us, day, model, band, input, cache_write, cache_read, output) =
+            (excluded.conversation, excluded.copied, excluded.at_us, excluded.day, excluded.model, excluded.band,
+             excluded.input, excluded.cache_write, excluded.cache_read, excluded.output)
+        WHERE (copied AND NOT excluded.copied) OR (conversation = excluded.conversation AND at_us <= excluded.at_us)
+        """,
+        rows,
+    )
+
+
+def borrowers(database: Database, conversation: Conversation, responses: Sequence[Response]) -> set[str]:
+    """The keys of forks that were read first, and hold some of this conversation's own responses."""
+    ids = msgspec.json.encode([response.id for response in responses if not response.copied]).decode()
+    rows = database.execute(
+        """SELECT DISTINCT conversation FROM responses
+           WHERE machine_id = ? AND agent = ? AND id IN (SELECT value FROM json_each(?)) AND copied""",
+        (conversation.machine_id, conversation.agent, ids),
+    )
+    return {key for (key,) in rows} - {conversation.key}
+
+
+def total_of(database: Database, key: str) -> Usage | None:
+    usage = Usage(*database.execute(f"SELECT {_SUMS} FROM usage_days WHERE conversation = ?", (key,)).fetchone())
+    return None if usage == Usage() else usage
+
+
+def slices(database: Database) -> list[UsageSlice]:
+    rows = database.execute(
+        f"""SELECT day, agent, nullif(model, ''), project, band, sum(responses), {_SUMS}
+            FROM usage_days JOIN conversations ON key = conversation GROUP BY day, agent, model, project, band"""
+    )
+    return [
+        UsageSlice(day, agent, model, project, band, responses, Usage(*sums))
+        for day, agent, model, project, band, responses, *sums in rows
+    ]
+
+
+def load_limits(database: Database) -> list[tuple[PlanLimit, int]]:
+    """Each with the percentage that it last alerted for."""
+    rows = database.execute("SELECT record, alerted_percent FROM plan_limits")
+    return [(msgspec.json.decode(record, type=PlanLimit), percent) for record, percent in rows]
+
+
+def save_limit(database: Database, limit: PlanLimit, alerted_percent: int) -> None:
+    row = (limit.agent, limit.window_minutes, msgspec.json.encode(limit), alerted_percent)
+    database.execute("INSERT OR REPLACE INTO plan_limits VALUES (?, ?, ?, ?)", row)
