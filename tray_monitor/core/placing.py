@@ -12,13 +12,18 @@ def place_rows(signals: Iterable[Signal], progress: Progress, now_us: int) -> li
     for signal in signals:
         at_us = min(signal.at_us, now_us)
         if _is_of_running_turn(signal, progress):
-            at_us = progress.active_us + 1
+            at_us = _last_moment_of_turn(progress)
         elif at_us < progress.started_us and isinstance(signal.event, Noted):
             noted += 1
             at_us = progress.started_us + noted
         if at_us >= progress.started_us or isinstance(signal.event, TitleRead):
             placed.append(Signal(at_us, signal.event, signal.details))
     return placed
+
+
+def _last_moment_of_turn(progress: Progress) -> int:
+    turn = progress.turn
+    return turn.ended_us - 1 if turn and turn.inferred else progress.updated_us + 1
 
 
 def _is_of_running_turn(signal: Signal, progress: Progress) -> bool:
