@@ -62,8 +62,15 @@ def test_the_last_event_and_what_became_of_the_last_alert_are_shown(home, app):
 def test_with_nothing_set_up_it_fails_and_says_what_to_do(home):
     result = cli("doctor", check=False)
     assert result.returncode == 1
-    assert "It is not running.\n     Fix:  Start it" in result.stdout
+    assert "It is not running, or does not answer.\n     Fix:  Start it" in result.stdout
     assert "No agent is connected." in result.stdout
+
+
+def test_a_damaged_database_stops_neither_installing_nor_the_other_checks(home):
+    home.database.write_bytes(b"not a database" * 100)
+    assert install(home, ["codex"])[0].connected
+    assert finding(home, "database").status == "failure"
+    assert finding(home, "delivery", "codex").status == "ok"
 
 
 def test_without_a_collector_the_test_event_is_taken_back_from_the_spool(home):

@@ -26,7 +26,8 @@ class AgentChecks:
         self._windows = windows
         self._setup = AGENTS[connection.agent].setup
 
-    def run(self, *, last_event_us: int | None, collector_runs: bool, events_wait: bool) -> Iterator[Finding]:
+    def run(self, last_events: dict[str, int] | None, *, collector_runs: bool, events_wait: bool) -> Iterator[Finding]:
+        """`last_events` is None if the database cannot be read."""
         connection = self._connection
         if not connection.found:
             yield self._finding(Status.OK, "found", f"Not found: there is no {self._setup.folder()}.")
@@ -38,7 +39,8 @@ class AgentChecks:
             yield self._finding(status, "switched_off", obstacle.message, obstacle.fix)
         if connection.connected:
             yield self._delivery(collector_runs)
-            yield self._last_event(last_event_us, events_wait)
+            if last_events is not None:
+                yield self._last_event(last_events.get(connection.agent), events_wait)
 
     def _registration(self) -> Iterator[Finding]:
         connection = self._connection
@@ -55,7 +57,7 @@ class AgentChecks:
         try:
             config = HooksFile(self._setup, self._setup.file()).document.value
             _, handler = our_handlers(self._setup, config)[0]
-            received = send_probe(self._home, self._setup.launch(handler, self._windows))
+            received = send_probe(self._home, self._setup.launch(handler, self._windows), collector_runs)
         except (Refusal, OSError, IndexError):
             return self._finding(Status.WARNING, "delivery", "Its file changed during the test.", "Run this again.")
         except ProbeFailed as failure:

@@ -1,4 +1,4 @@
-"""Our own parts: the collector, the hook and the spool."""
+"""Our own parts: the collector, the database, the hook and the spool."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +13,8 @@ _SUBJECT = "Tray Monitor"
 
 def check_collector(home: Home, diagnostics: Diagnostics | None) -> Iterator[Finding]:
     if diagnostics is None:
-        yield Finding(Status.FAILURE, _SUBJECT, "collector", "It is not running.", "Start it: `tray-monitor`.")
+        fix = "Start it with `tray-monitor`. If it hangs, end its process first."
+        yield Finding(Status.FAILURE, _SUBJECT, "collector", "It is not running, or does not answer.", fix)
         return
     yield Finding(Status.OK, _SUBJECT, "collector", f"Running, with its data in {home.root}.")
     if diagnostics.lost:
@@ -23,6 +24,11 @@ def check_collector(home: Home, diagnostics: Diagnostics | None) -> Iterator[Fin
         causes = "; ".join(f"{cause} ({count})" for cause, count in diagnostics.unusable.items())
         fix = f"If a status was wrong, report it with the log in {home.logs}."
         yield Finding(Status.WARNING, _SUBJECT, "unusable", f"Some input could not be used: {causes}.", fix)
+
+
+def unreadable_database(cause: str) -> Finding:
+    fix = "Restart Tray Monitor, which upgrades an old database and sets a damaged one aside."
+    return Finding(Status.FAILURE, _SUBJECT, "database", cause, fix)
 
 
 def check_hook(home: Home, connections: Sequence[Connection]) -> Iterator[Finding]:

@@ -5,8 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 
 from tray_monitor.agents import AGENTS
+from tray_monitor.core.errors import UserError
 from tray_monitor.doctor.agent_checks import AgentChecks
-from tray_monitor.doctor.app_checks import check_collector, check_hook, check_spool
+from tray_monitor.doctor.app_checks import check_collector, check_hook, check_spool, unreadable_database
 from tray_monitor.doctor.findings import Finding
 from tray_monitor.doctor.notification_checks import check_notifications
 from tray_monitor.doctor.running import read_diagnostics
@@ -23,18 +24,22 @@ def diagnose(home: Home, *, platform: str = sys.platform) -> list[Finding]:
     diagnostics = read_diagnostics(home)
     collector_runs = diagnostics is not None
     agents = connections.inspect(home, AGENTS, platform=platform)
-    last_events, waiting = last_hook_events(home), len(spooled(home))
+    waiting = len(spooled(home))
+    try:
+        last_events, database = last_hook_events(home), []
+    except UserError as error:
+        last_events, database = None, [unreadable_database(str(error))]
 
     def check_agent(connection: Connection) -> list[Finding]:
         checks = AgentChecks(home, connection, windows=platform == "win32")
-        last_event_us = last_events.get(connection.agent)
-        return list(checks.run(last_event_us=last_event_us, collector_runs=collector_runs, events_wait=waiting > 0))
+        return list(checks.run(last_events, collector_runs=collector_runs, events_wait=waiting > 0))
 
     # PowerShell can take seconds to start.
     with ThreadPoolExecutor(len(agents)) as pool:
         by_agent = list(pool.map(check_agent, agents))
     return [
         *check_collector(home, diagnostics),
+        *database,
         *check_hook(home, agents),
         check_spool(waiting, collector_runs),
         *chain.from_iterable(by_agent),

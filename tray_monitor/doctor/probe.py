@@ -23,7 +23,7 @@ class ProbeFailed(Exception):
     """The message completes "The registered command ..."."""
 
 
-def send_probe(home: Home, arguments: list[str]) -> bool:
+def send_probe(home: Home, arguments: list[str], collector_runs: bool) -> bool:
     """True if the collector received it, False if it reached only the spool. Raises ProbeFailed."""
     nonce = secrets.token_hex(16)
     payload = json.dumps({"tray_monitor_probe": nonce}).encode()
@@ -40,7 +40,7 @@ def send_probe(home: Home, arguments: list[str]) -> bool:
         raise ProbeFailed(f"exited with code {run.returncode}: {_excerpt(run.stderr)!r}")
     if run.stdout.strip() != b"{}":
         raise ProbeFailed(f"printed {_excerpt(run.stdout)!r} instead of {{}}")
-    diagnostics = read_diagnostics(home)
+    diagnostics = read_diagnostics(home) if collector_runs else None
     received = diagnostics is not None and nonce in diagnostics.probes
     if not (received or was_spooled):
         raise ProbeFailed("ran, but its test event never arrived")

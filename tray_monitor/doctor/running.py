@@ -6,7 +6,7 @@ import msgspec
 from msgspec import Struct
 
 from tray_monitor.core.errors import UserError
-from tray_monitor.system.control import Client, NotRunning
+from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 
 
@@ -32,5 +32,5 @@ def read_last_alert(home: Home) -> dict[str, Any] | None:
 def _get(home: Home, path: str) -> Any:
     try:
         return Client(home).request("GET", path)
-    except (NotRunning, UserError):
+    except UserError:
         return None

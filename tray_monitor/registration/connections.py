@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.quoting import HookProgram
+from tray_monitor.core.errors import UserError
 from tray_monitor.hook.deploy import deploy_hook, hook_path
 from tray_monitor.registration import entries
 from tray_monitor.registration.changes import Change
@@ -174,7 +175,11 @@ class _Link:
         """Only an event proves approval, and only one that is newer than the entries."""
         if not self._setup.approval:
             return False
-        return last_hook_events(self._home).get(self._agent.name, 0) <= (receipt.changed_us if receipt else 0)
+        try:
+            last_event_us = last_hook_events(self._home).get(self._agent.name, 0)
+        except UserError:  # Such as a database that the collector has yet to upgrade.
+            return True
+        return last_event_us <= (receipt.changed_us if receipt else 0)
 
     def _describe(self, standing: Standing, found: Survey) -> tuple[str, str]:
         connect = f"`tray-monitor hooks install --agent {self._agent.name}`"
