@@ -12,7 +12,7 @@ from tray_monitor.hook.spool import spooled
 ARGUMENTS = ("--forward-hook", "claude")
 PROMPT = '{"hook_event_name":"UserPromptSubmit","prompt":"한글 テスト 🙂"}'.encode()
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-PATIENCE_S = 60  # Only so that a hook that hangs fails its test.
+PATIENCE_S = 30  # Only so that a hook that hangs fails its test.
 
 
 def spooled_envelopes(home):
@@ -20,7 +20,10 @@ def spooled_envelopes(home):
 
 
 def assert_harmless(process, payload=None):
-    stdout, stderr = process.communicate(payload, timeout=PATIENCE_S)
+    try:
+        stdout, stderr = process.communicate(payload, timeout=PATIENCE_S)
+    finally:
+        process.kill()
     assert (process.returncode, stdout, stderr) == (0, b"{}", b""), (process.returncode, stdout, stderr)
 
 

@@ -149,9 +149,10 @@ size_t read_input(char *buffer, size_t capacity) {
     }
     HANDLE input = GetStdHandle(STD_INPUT_HANDLE);
     DWORD count = 0;
-    do { /* An empty write to a pipe reads as 0 bytes; the pipe's end is an error. */
+    /* An empty write to a pipe reads as 0 bytes. So does the end of a file, but that one does so every time. */
+    for (int attempt = 0; attempt < 3 && count == 0; attempt++) {
         if (!ReadFile(input, buffer, (DWORD)capacity, &count, NULL)) return 0;
-    } while (count == 0 && GetFileType(input) == FILE_TYPE_PIPE);
+    }
     SetEvent(progress);
     return count;
 }
