@@ -17,7 +17,10 @@ if sys.platform == "win32":
     import msvcrt
 
     def _lock(descriptor: int) -> None:
-        msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError as error:  # Wine sets no errno, so the kind of error cannot be trusted.
+            raise BlockingIOError from error
 
 else:
     import fcntl
