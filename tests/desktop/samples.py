@@ -4,6 +4,7 @@ import hashlib
 import threading
 from datetime import datetime
 
+from tests.support.app import run_hook
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.overview import make_overview
 from tray_monitor.core.records import MINUTE_US, SECOND_US, Alert, Conversation, State
@@ -106,3 +107,15 @@ class RecordingShell:
 
     def titles(self):
         return [toast.title for toast in self.popped_up]
+
+
+def cursor_event(name, id="c-1", folder="/work/shop-api", **fields):
+    usual = {"conversation_id": id, "generation_id": "g-1", "cursor_version": "3.0.0", "workspace_roots": [str(folder)]}
+    return {"hook_event_name": name, **usual, **fields}
+
+
+def cursor_turn(id="c-1", folder="/work/shop-api", prompt="한글 요청", status="completed"):
+    """Through the real hook. With no status, the turn is left running."""
+    run_hook("cursor", cursor_event("beforeSubmitPrompt", id, folder, prompt=prompt))
+    if status:
+        run_hook("cursor", cursor_event("stop", id, folder, status=status, loop_count=0))

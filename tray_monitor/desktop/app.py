@@ -11,8 +11,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from tray_monitor.core.frontend import Facade, Snapshot
-from tray_monitor.core.records import Alert
+from tray_monitor.core.frontend import UNTIL_RESUMED_US, Facade, Snapshot
+from tray_monitor.core.records import SECOND_US, Alert
 from tray_monitor.desktop import autostart
 from tray_monitor.desktop.actions import Actions
 from tray_monitor.desktop.intents import Explain, Intent, Reveal
@@ -28,6 +28,8 @@ from tray_monitor.system.home import Home
 __all__ = ["Desktop", "NoTray", "open_desktop"]
 
 _COALESCE_S = 0.2
+# A timer may not count the time that the PC sleeps.
+_LONGEST_WAIT_S = 60.0
 # Windows allows five seconds before it tells the user that we are holding up the logoff.
 _LOGOFF_WAIT_S = 3.0
 
@@ -127,9 +129,9 @@ class Desktop:
         use_language(snapshot.settings.language)
         return snapshot
 
-    def _schedule_refresh(self) -> None:
-        if self._refresh_due_s is None:
-            self._refresh_due_s = time.monotonic() + _COALESCE_S
+    def _schedule_refresh(self, after_s: float = _COALESCE_S) -> None:
+        due_s = time.monotonic() + after_s
+        self._refresh_due_s = min(due_s, self._refresh_due_s or due_s)
 
     def _refresh(self) -> None:
         self._refresh_due_s = None
@@ -137,6 +139,10 @@ class Desktop:
         self._shown = snapshot
         overview, any_connected = snapshot.overview, self._actions.agents.any_connected
         self._shell.refresh(Glance(overview.state, overview.count, tooltip(snapshot, any_connected)))
+        # A finished row grows old, and a pause ends, without any event.
+        for at_us in (overview.stale_at_us, snapshot.paused_until_us):
+            if at_us is not None and snapshot.now_us < at_us < UNTIL_RESUMED_US:
+                self._schedule_refresh(min((at_us - snapshot.now_us) / SECOND_US + _COALESCE_S, _LONGEST_WAIT_S))
         if before is None and snapshot.first_run:
             self._shell.show_toast(welcome_toast(any_connected))
         if before and snapshot.settings.hide_text and not before.settings.hide_text:

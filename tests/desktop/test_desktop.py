@@ -1,0 +1,234 @@
+"""The real hook, collector and desktop together. Only the screen is missing."""
+
+import threading
+
+import pytest
+
+from tests.desktop.samples import RecordingShell, cursor_event, cursor_turn, find, walk
+from tests.support.app import cli, eventually, run_hook
+from tray_monitor.collector.facade import Collector
+from tray_monitor.desktop.app import Desktop
+from tray_monitor.desktop.intents import Reveal
+from tray_monitor.system.control import Client
+from tray_monitor.system.settings_file import read_settings
+
+DONE = "shop-api: Cursor is done"
+ROW = "shop-api · 한글 요청"
+
+
+class Tray:
+    def __init__(self, home):
+        self.home = home
+        self.shell = RecordingShell()
+        self.collector = Collector(home)
+        self.desktop = Desktop(home, self.collector, self.shell)
+        self.thread = threading.Thread(target=self.desktop.run, daemon=True)
+        self.collector.start(self.desktop)
+        self.thread.start()
+        eventually(lambda: self.shell.glance is not None)
+
+    def stop(self):
+        self.collector.quit()
+        self.thread.join(15)
+        assert not self.thread.is_alive()
+
+    def labels(self):
+        return [item.label for item in walk(self.desktop.menu())]
+
+    def click(self, label):
+        eventually(lambda: label in self.labels())
+        self.desktop.perform(find(self.desktop.menu(), label).intent)
+
+    def icon(self):
+        return self.shell.glance.state, self.shell.glance.count
+
+    def outcomes(self):
+        return [alert["channels"]["toast"] for alert in Client(self.home).request("GET", "/api/v1/history")["alerts"]]
+
+    def has_said(self, words):
+        return any(words in text for text in self.shell.dialogs)
+
+
+@pytest.fixture
+def start(home):
+    started = []
+
+    def start():
+        started.append(Tray(home))
+        return started[-1]
+
+    yield start
+    for tray in started:
+        tray.stop()
+
+
+@pytest.fixture
+def tray(start):
+    return start()
+
+
+def test_a_turn_shows_in_the_icon_then_toasts_and_the_next_prompt_withdraws_the_toast(tray):
+    cursor_turn(status=None)
+    eventually(tray.icon, ("working", 1))
+    run_hook("cursor", cursor_event("stop", status="completed"))
+    eventually(tray.icon, ("done", 1))
+    eventually(tray.outcomes, ["shown"])
+    toast = tray.shell.popped_up[-1]
+    assert (toast.title, toast.lines[0]) == (DONE, "한글 요청")
+    run_hook("cursor", cursor_event("beforeSubmitPrompt", generation_id="g-2", prompt="more"))
+    eventually(lambda: toast.tag in tray.shell.centre, False)
+
+
+def test_only_the_first_start_welcomes(start):
+    first = start()
+    eventually(first.shell.titles, ["Tray Monitor is running"])
+    first.stop()
+    second = start()
+    cli("run")
+    eventually(second.shell.titles, ["Tray Monitor is already running"])
+
+
+def test_a_clicked_row_raises_its_window_and_leaves_the_count(tray):
+    tray.shell.has_windows = True
+    cursor_turn()
+    eventually(tray.icon, ("done", 1))
+    tray.click(ROW)
+    eventually(tray.icon, ("idle", 0))
+    eventually(lambda: tray.shell.raised, ["c-1"])
+    assert tray.shell.opened == []
+
+
+def test_a_finished_row_leaves_the_count_when_cleared_or_old(tray, home):
+    cursor_turn()
+    eventually(tray.icon, ("done", 1))
+    tray.click("Clear finished")
+    eventually(tray.icon, ("idle", 0))
+    home.settings.write_text("finished_counts_for_s = 1\n")
+    cursor_turn("c-2")
+    eventually(lambda: tray.outcomes()[1:], ["shown"])
+    eventually(tray.icon, ("idle", 0))
+
+
+def test_a_toasts_link_opens_the_folder_when_there_is_no_window_even_after_the_row_has_gone(tray, tmp_path):
+    cursor_turn(folder=tmp_path)
+    eventually(tray.outcomes, ["shown"])
+    link = tray.shell.popped_up[-1].link
+    tray.click("Clear finished")
+    eventually(lambda: "No conversations" in tray.labels())
+    cli("activate", "tray-monitor:reveal/" + "0" * 24)
+    cli("activate", link)
+    eventually(lambda: tray.shell.opened, [tmp_path])
+
+
+def test_a_file_given_as_the_folder_is_never_opened(tray, tmp_path):
+    (program := tmp_path / "program.exe").touch()
+    cursor_turn(folder=program, status=None)
+    [row] = [item for item in tray.desktop.menu() if isinstance(item.intent, Reveal)]
+    tray.click(row.label)
+    eventually(lambda: "Its window was not found" in tray.shell.titles())
+    assert tray.shell.opened == []
+
+
+def test_pausing_holds_toasts_back_until_resumed(tray):
+    tray.click("Until resumed")
+    eventually(lambda: "Notifications paused" in tray.shell.glance.tooltip)
+    cursor_turn()
+    tray.click("Resume notifications")
+    eventually(lambda: "Notifications paused" in tray.shell.glance.tooltip, False)
+    cursor_turn("c-2")
+    eventually(tray.outcomes, ["suppressed: notifications are paused", "shown"])
+
+
+@pytest.mark.parametrize(
+    ("label", "name", "value"),
+    [
+        ("When a turn is done", "notify_done", False),
+        ("For scripted runs", "notify_scripted", False),
+        ("Under 30 s", "skip_turns_under_s", 30),
+        ("Play a sound", "sound", False),
+        ("shop-api", "muted_projects", ("shop-api",)),
+    ],
+)
+def test_a_setting_is_saved_and_ticked(tray, home, label, name, value):
+    cursor_turn(status=None)
+    tray.click(label)
+    eventually(lambda: getattr(read_settings(home), name), value)
+    assert find(tray.desktop.menu(), label).checked == bool(value)
+
+
+def test_the_language_changes_at_once(tray):
+    tray.click("한국어")
+    eventually(lambda: "종료" in tray.labels())
+    eventually(lambda: tray.shell.glance.tooltip, "Tray Monitor\n연결된 에이전트 없음")
+
+
+def test_hiding_text_also_removes_the_toasts_already_shown(tray):
+    cursor_turn()
+    eventually(tray.outcomes, ["shown"])
+    tray.click("Hide names and excerpts")
+    eventually(lambda: tray.shell.centre, {})
+    assert ROW not in tray.labels()
+
+
+def test_a_bad_settings_file_is_reported_once(start, home):
+    home.settings.write_text("sound = true\nlanguage = 7\n")
+    tray = start()
+    cursor_turn()
+    eventually(tray.outcomes, ["shown"])
+    assert sum("line 2" in line for toast in tray.shell.popped_up for line in toast.lines) == 1
+
+
+def test_a_test_notification_that_cannot_be_shown_says_why(tray):
+    tray.shell.outcome = "suppressed: turned off in Windows Settings"
+    tray.click("Send a test notification")
+    eventually(lambda: tray.has_said("turned off in Windows Settings"))
+
+
+def test_agents_are_connected_and_disconnected_from_the_menu(tray, user_home):
+    tray.click("No agent is connected: connect now")
+    eventually(lambda: tray.has_said("No agent was found"))
+    (user_home / ".cursor").mkdir()
+    (file := user_home / ".cursor/hooks.json").write_text(original := '{"version": 1, "hooks": {}}')
+    tray.click("No agent is connected: connect now")
+    eventually(lambda: "Connected: Cursor" in tray.shell.titles())
+    assert find(tray.desktop.menu(), "Cursor").checked
+    assert "No agent is connected: connect now" not in tray.labels()
+    tray.click("Cursor")
+    eventually(lambda: tray.has_said("Cursor: disconnected"))
+    assert file.read_text() == original
+
+
+def test_a_refused_file_is_explained(start, user_home):
+    (user_home / ".claude").mkdir()
+    (user_home / ".claude/settings.json").write_text("{\n  broken")
+    tray = start()
+    tray.click("Claude Code")
+    eventually(lambda: tray.has_said("line 2"))
+
+
+def test_codex_asks_for_approval(start, user_home):
+    (user_home / ".codex").mkdir()
+    tray = start()
+    tray.click("Codex")
+    eventually(lambda: tray.has_said("approve in /hooks"))
+    assert "Codex: approve in /hooks" in tray.labels()
+
+
+def test_the_doctor_offers_to_repair_what_it_can(start, home, user_home):
+    (user_home / ".claude").mkdir()
+    cli("hooks", "install")
+    for hook in home.bin.iterdir():
+        hook.unlink()
+    tray = start()
+    tray.click("Why did I get no notification?")
+    eventually(lambda: tray.has_said("Put the hook back"))
+    assert tray.has_said("Repair the connections now?")
+
+
+def test_the_log_folder_opens_and_quit_stops_everything(tray, home):
+    tray.click("Open the log folder")
+    eventually(lambda: tray.shell.opened, [home.logs])
+    tray.click("Quit")
+    eventually(tray.thread.is_alive, False)
+    assert tray.collector.wait(15)
+    assert tray.shell.centre == {}
