@@ -4,6 +4,7 @@ import sys
 
 assert sys.platform == "win32"
 
+import contextlib
 import ctypes
 import queue
 import struct
@@ -115,6 +116,11 @@ class Tray(Icon):  # type: ignore[misc]
 
     def _mark_ready(self) -> None:
         win32.PostMessage(self._hwnd, _WM_RUN_JOBS, 0, 0)
+
+    def _mainloop(self) -> None:
+        # Only its tidying up can raise: WM_CLOSE comes to the menu's own window too, and has destroyed it.
+        with contextlib.suppress(OSError):
+            super()._mainloop()
 
     def _show(self) -> None:
         """Add the icon, and keep trying: at login the taskbar may be too busy to answer."""

@@ -1,0 +1,124 @@
+"""The real tray, from source, on Python for Windows under Wine."""
+
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.desktop.samples import cursor_turn
+from tests.support import wine
+from tests.support.app import eventually
+from tray_monitor.core.records import State
+from tray_monitor.desktop.icon import state_icon
+
+pytestmark = pytest.mark.wine
+
+WM_CLOSE, WM_QUERYENDSESSION, WM_ENDSESSION = 0x10, 0x11, 0x16
+PATIENCE_S = 45
+PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+
+
+@pytest.fixture
+def probe():
+    script = Path(__file__).with_name("windows_probe.py")
+    with wine.start_on_desktop(wine.PYTHONW, script, env=wine.python_environment(), **PIPES) as process:
+
+        def ask(*words):
+            process.stdin.write(" ".join(map(str, words)).encode() + b"\n")
+            process.stdin.flush()
+            return json.loads(process.stdout.readline())
+
+        yield ask
+
+
+@pytest.fixture
+def tray(home):
+    """Started over a finished turn that waits in the spool. Its title is too long for any of Windows' buffers."""
+    cursor_turn(folder="/work/" + "😀" * 60, prompt="R&D\t😀" * 100)
+    process = wine.start_on_desktop(wine.PYTHONW, "-m", "tray_monitor", env=wine.python_environment(), **PIPES)
+    try:
+        eventually(shown_state, State.DONE, PATIENCE_S)
+        yield process
+    finally:
+        if not process.stdout.closed:
+            cli("quit", check=False)
+            process.communicate(timeout=PATIENCE_S)
+
+
+def cli(*arguments, check=True):
+    return wine.python("-m", "tray_monitor", *arguments, check=check).stdout.decode().strip()
+
+
+def shown_state():
+    """Which state's colour the tray icon has."""
+    x, y = wine.TRAY_ICON
+    on_screen = {colour for _, colour in wine.screenshot((x - 8, y - 8, x + 8, y + 8)).convert("RGB").getcolors()}
+    for state in (State.DONE, State.IDLE):
+        _, colour = max(
+            (count, colour[:3]) for count, colour in state_icon(state, 1, 16).getcolors() if colour[3] == 255
+        )
+        if colour in on_screen:
+            return state
+    return None
+
+
+def open_menu(probe, button):
+    wine.click(*wine.TRAY_ICON, button)
+    eventually(lambda: probe("menu") is not None, timeout_s=PATIENCE_S)
+    return probe("menu")
+
+
+def assert_exits_cleanly(tray, home):
+    tray.communicate(timeout=PATIENCE_S)
+    log = "".join(path.read_text(encoding="utf-8") for path in home.logs.iterdir())
+    assert log.endswith("Stopped\n")
+    assert "Traceback" not in log
+
+
+def registry(key):
+    return wine.run("reg", "query", rf"HKCU\Software\{key}", "/s", check=False).stdout.decode(errors="replace")
+
+
+def test_a_row_can_be_clicked_and_a_close_request_is_obeyed_with_the_menu_open(probe, tray, home):
+    eventually(lambda: json.loads(cli("history", "--json"))["alerts"][0]["channels"], {"toast": "shown"})
+    left, top, _, _ = open_menu(probe, button=3)
+    wine.click(left + 60, top + 12)
+    eventually(shown_state, State.IDLE, PATIENCE_S)
+
+    open_menu(probe, button=1)
+    probe("send", WM_CLOSE, 0)
+
+    assert_exits_cleanly(tray, home)
+    eventually(shown_state, None)
+    assert "DisplayName    REG_SZ    Tray Monitor" in registry(r"Classes\AppUserModelId\TrayMonitor.App")
+    assert 'pythonw.exe" -P -m tray_monitor activate "%1"' in registry(r"Classes\tray-monitor")
+
+
+def test_logoff_is_allowed_and_stops_the_collector(probe, tray, home):
+    assert set(probe("send", WM_QUERYENDSESSION, 0)) == {1}
+    probe("send", WM_ENDSESSION, 0)  # Another program has cancelled it.
+    assert json.loads(cli("status", "--json"))["conversations"]
+    probe("send", WM_ENDSESSION, 1)
+    assert_exits_cleanly(tray, home)
+
+
+def test_a_failure_with_no_console_shows_a_message_box(probe, tmp_path):
+    (not_a_folder := tmp_path / "file").touch()
+    environment = wine.python_environment() | {"TRAY_MONITOR_HOME": not_a_folder}
+    with wine.start_on_desktop(wine.PYTHONW, "-m", "tray_monitor", env=environment, **PIPES):
+        try:
+            eventually(lambda: probe("dialog"), "Tray Monitor has stopped", PATIENCE_S)
+        finally:
+            probe("dismiss")
+
+
+def test_autostart_follows_the_run_key_and_task_managers_switch():
+    current = r"Microsoft\Windows\CurrentVersion"
+    assert cli("autostart", "on") == "on"
+    assert 'pythonw.exe" -P -m tray_monitor' in registry(rf"{current}\Run")
+    approved = rf"HKCU\Software\{current}\Explorer\StartupApproved\Run"
+    wine.run("reg", "add", approved, "/v", "TrayMonitor", "/t", "REG_BINARY", "/d", "030000000000000000000000", "/f")
+    assert cli("autostart", "status") == "off"
+    cli("autostart", "off")
+    assert "TrayMonitor" not in registry(rf"{current}\Run") + registry(rf"{current}\Explorer\StartupApproved")
