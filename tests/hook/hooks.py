@@ -53,8 +53,7 @@ class WineHook(Hook):
         self._python = python
 
     def start(self, arguments=ARGUMENTS, env=None, **options):
-        variables = {"WINEPATH": wine.python_environment()["WINEPATH"], **(env or {})}
-        return wine.start(self.path, *arguments, env=variables, **PIPES | options)
+        return wine.start(self.path, *arguments, env=env, **PIPES | options)
 
     @contextmanager
     def collector_lock(self, home):
@@ -69,7 +68,7 @@ class WinePython:
     _LOOP = """
 import sys
 from pathlib import Path
-from tray_monitor.hook.deploy import deploy_hook, hook_kind
+from tray_monitor.hook.deploy import deploy_hook
 from tray_monitor.hook.endpoint import CollectorLock
 from tray_monitor.system.home import Home
 for line in sys.stdin:
@@ -97,6 +96,12 @@ for line in sys.stdin:
     def deploy(self, home, bundled):
         self.run(f"deploy_hook({self.home(home)}, {self.path(bundled)})")
         return WineHook(home.bin / "tray-monitor-hook.exe", self)
+
+    def deploy_twin_for(self, python, home):
+        self.run(f"real, sys._base_executable = sys._base_executable, str({self.path(python)})")
+        twin = self.deploy(home, home.root / "missing")
+        self.run("sys._base_executable = real")
+        return twin
 
     def close(self):
         self._process.communicate(timeout=PATIENCE_S)

@@ -60,11 +60,10 @@ def test_a_program_on_a_stale_port_gets_nothing(hook, home, listener):
     assert (listener.connections, len(spooled_envelopes(home))) == (0, 1)
 
 
-def test_a_starting_collector_does_not_vouch_for_the_last_port(hook, home, listener):
-    listener.endpoint.publish(home)
+def test_a_collector_that_is_still_starting_means_the_spool(hook, home):
     with hook.collector_lock(home):
         hook.run()
-    assert (listener.connections, len(spooled_envelopes(home))) == (0, 1)
+    assert len(spooled_envelopes(home)) == 1
 
 
 def test_hooks_do_not_take_one_another_for_the_collector(posix_hook, home, listener):
@@ -77,11 +76,9 @@ def test_hooks_do_not_take_one_another_for_the_collector(posix_hook, home, liste
     assert (listener.connections, len(spooled_envelopes(home))) == (0, 1)
 
 
-def test_only_one_collector_holds_the_lock_and_a_second_leaves_its_endpoint(home):
+def test_only_one_collector_holds_the_lock(home):
     first = CollectorLock.acquire(home)
-    Endpoint(1).publish(home)
     assert CollectorLock.acquire(home, patience_s=0) is None
-    assert home.endpoint.exists()
     first.release()
     CollectorLock.acquire(home).release()
 

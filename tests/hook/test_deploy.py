@@ -8,6 +8,7 @@ import sys
 import pytest
 
 from tests.hook.hooks import PIPES, PROMPT, Hook, assert_harmless, spooled_envelopes
+from tests.support import wine
 from tests.support.app import eventually
 from tray_monitor.hook.deploy import deploy_hook, hook_kind, hook_path
 from tray_monitor.system.home import Home
@@ -92,10 +93,13 @@ def test_the_twin_is_harmless_once_python_has_gone(home, no_program, tmp_path, m
 
 
 @pytest.mark.wine
-def test_the_windows_twin_does_not_block_once_python_has_gone(home, no_program, wine_python):
-    wine_python.run(r"python, sys._base_executable = sys._base_executable, r'C:\gone\python.exe'")
-    twin = wine_python.deploy(home, no_program)
-    wine_python.run("sys._base_executable = python")
+def test_the_windows_twin_does_not_block_once_python_has_gone(home, wine_python, tmp_path):
+    folder = tmp_path / "o'b 한글 Python"
+    folder.symlink_to(wine.PYTHON.parent)
+    twin = wine_python.deploy_twin_for(folder / "python.exe", home)
+    twin.run()
+    assert len(spooled_envelopes(home)) == 1
+    folder.unlink()
     process = twin.start()
     stdout, _ = process.communicate(PROMPT)
     assert (process.returncode, stdout) == (1, b"")

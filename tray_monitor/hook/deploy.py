@@ -73,6 +73,10 @@ def _update_program(path: Path, content: bytes) -> None:
     except PermissionError:
         # Windows does not let a running program be replaced, but lets it be renamed.
         path.replace(old)
-        new.replace(path)
+        try:
+            new.replace(path)
+        except OSError:
+            old.replace(path)  # The old hook is better than none.
+            raise
     finally:
         new.unlink(missing_ok=True)

@@ -4,7 +4,6 @@ import os
 import secrets
 import sys
 import time
-from contextlib import suppress
 
 from msgspec import Struct, field
 
@@ -61,16 +60,12 @@ class CollectorLock:
         while True:
             try:
                 _lock(descriptor)
-                break
+                return cls(descriptor)
             except (BlockingIOError, PermissionError):
                 if time.monotonic() >= deadline:
                     os.close(descriptor)
                     return None
                 time.sleep(0.01)
-        # The lock now vouches for the endpoint file, which still names the port of the last collector.
-        with suppress(OSError):
-            home.endpoint.unlink()
-        return cls(descriptor)
 
     def release(self) -> None:
         os.close(self._descriptor)

@@ -4,16 +4,15 @@ The launcher imports the twin from its own folder instead of running it as a scr
 and a missing script would make Python exit 2, which blocks the user's prompt.
 """
 
-import io
+import pkgutil
 import shlex
 import sys
 import sysconfig
-import zipfile
-from importlib import resources
 
 TWIN_MODULE = "hook_twin"
 
 _WINDOWS_STUBS = {"win32": "t32.exe", "win-amd64": "t64.exe", "win-arm64": "t64-arm.exe"}
+_EMPTY_ZIP = b"PK\x05\x06" + bytes(18)
 
 
 def twin_launcher() -> bytes:
@@ -43,7 +42,7 @@ exit 0
 def windows_launcher(python: str, platform: str) -> bytes:
     """The form of pip's console scripts: a stub that runs the `#!` line in front of a zip, adding its own path."""
     code = f"import sys;del sys.argv[0];sys.path.insert(0,sys.argv[0]+'/..');import {TWIN_MODULE} as t;t.main()"
-    stub = resources.files("distlib").joinpath(_WINDOWS_STUBS[platform]).read_bytes()
-    empty_zip = io.BytesIO()
-    zipfile.ZipFile(empty_zip, "w").close()
-    return stub + f'#!"{python}" -I -S -c "{code}"\n'.encode() + empty_zip.getvalue()
+    stub = pkgutil.get_data("distlib", _WINDOWS_STUBS[platform])
+    if stub is None:
+        raise FileNotFoundError("distlib, which has the launcher for the Python hook, is not installed")
+    return stub + f'#!"{python}" -I -S -c "{code}"\n'.encode() + _EMPTY_ZIP
