@@ -84,9 +84,9 @@ static uint64_t creation_time(HANDLE process) {
 
 /* The documented way, a Toolhelp snapshot, lists every process on the machine. */
 static DWORD parent_pid(HANDLE process) {
-    ULONG_PTR information[6]; /* PROCESS_BASIC_INFORMATION. Each SDK has its own name for the last field. */
-    NTSTATUS status = NtQueryInformationProcess(process, ProcessBasicInformation, information, sizeof information, NULL);
-    return status >= 0 ? (DWORD)information[5] : 0;
+    ULONG_PTR fields[6]; /* PROCESS_BASIC_INFORMATION. Each SDK has its own name for the last field. */
+    NTSTATUS status = NtQueryInformationProcess(process, ProcessBasicInformation, fields, sizeof fields, NULL);
+    return status >= 0 ? (DWORD)fields[5] : 0;
 }
 
 static void add_program_name(Text *name, HANDLE process) {
