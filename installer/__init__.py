@@ -1,0 +1,1 @@
+"""Builds the Windows installer. docs/installer.md describes it."""

@@ -1,0 +1,71 @@
+// What the uninstaller does before and after it removes the files.
+
+var
+  HooksRemoved: Boolean;
+
+// Only the usual one: a folder named by TRAY_MONITOR_HOME may hold other things too.
+function DataFolder: String;
+begin
+  Result := ExpandConstant('{localappdata}\TrayMonitor');
+end;
+
+procedure RemoveHooks;
+var
+  Output: String;
+begin
+  HooksRemoved := RunCommand('hooks uninstall', Output);
+  if not HooksRemoved then
+    Warn(FmtMessage(CustomMessage('HooksNotRemoved'), [Output, DataFolder + '\bin']), UninstallSilent);
+end;
+
+function UserWantsHistoryDeleted: Boolean;
+begin
+  Result := False;
+  if UninstallSilent or not DirExists(DataFolder) then Exit;
+  Result := SuppressibleMsgBox(FmtMessage(CustomMessage('DeleteHistory'), [DataFolder]),
+    mbConfirmation, MB_YESNO or MB_DEFBUTTON2, IDNO) = IDYES;
+end;
+
+procedure DeleteAllButHook;
+var
+  Found: TFindRec;
+  Path: String;
+begin
+  if not FindFirst(DataFolder + '\*', Found) then Exit;
+  repeat
+    Path := DataFolder + '\' + Found.Name;
+    if Found.Attributes and FILE_ATTRIBUTE_DIRECTORY = 0 then
+      DeleteFile(Path)
+    else if (Found.Name <> '.') and (Found.Name <> '..') and (Found.Name <> 'bin') then
+      DelTree(Path, True, True, True);
+  until not FindNext(Found);
+  FindClose(Found);
+end;
+
+procedure CleanDataFolder;
+begin
+  if UserWantsHistoryDeleted then DeleteAllButHook;
+  // Unread events hold whole prompts and tool output, which history never does.
+  DelTree(DataFolder + '\spool', True, True, True);
+  // While an entry still names the hook it must stay, or the agent would report an error at every step.
+  if HooksRemoved then DelTree(DataFolder + '\bin', True, True, True);
+  RemoveDir(DataFolder);
+end;
+
+procedure CurUninstallStepChanged(CurUninstallStep: TUninstallStep);
+begin
+  if CurUninstallStep = usUninstall then
+  begin
+    if not StopPrograms then
+    begin
+      Warn(CustomMessage('StillRunning'), UninstallSilent);
+      Abort;
+    end;
+    RemoveHooks;
+  end
+  else if CurUninstallStep = usPostUninstall then
+  begin
+    RemoveCredentials;
+    CleanDataFolder;
+  end;
+end;

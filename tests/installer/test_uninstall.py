@@ -1,0 +1,53 @@
+import pytest
+
+from tests.installer.computer import RUN_KEY, USER_FILES, WINDOWS_SCRIPTS, cursor_event, registry
+from tests.support import wine
+
+pytestmark = [pytest.mark.wine, pytest.mark.timeout(300)]
+
+OUR_KEYS = [
+    r"HKCU\Software\Classes\AppUserModelId\TrayMonitor.App",
+    r"HKCU\Software\Classes\tray-monitor",
+    r"HKCU\Software\Microsoft\Windows\CurrentVersion\Uninstall\TrayMonitor_is1",
+]
+OUR_CREDENTIALS = ["TrayMonitor", "desk@TrayMonitor"]
+OTHER_CREDENTIALS = ["NotTrayMonitor", "desk@TrayMonitor.example"]
+
+
+def credentials(command):
+    return (
+        wine.python(WINDOWS_SCRIPTS / "credentials.py", command, *OUR_CREDENTIALS, *OTHER_CREDENTIALS)
+        .stdout.decode()
+        .split()
+    )
+
+
+def test_silent_uninstall_leaves_only_history(running):
+    running.send(cursor_event("beforeSubmitPrompt", "c-1", prompt="Go on"))
+    assert credentials("add") == OUR_CREDENTIALS + OTHER_CREDENTIALS
+    assert all(map(registry, OUR_KEYS))
+
+    running.uninstall()
+
+    assert running.agent_files() == USER_FILES
+    log = running.log_text()
+    assert log.index("tray-monitor quit") < log.index("tray-monitor hooks uninstall") < log.index("Deleting file")
+    assert not [path for path in (running.programs, running.shortcut, running.hook) if path.exists()]
+    assert not any(map(registry, OUR_KEYS))
+    assert registry(RUN_KEY, "/v", "TrayMonitor") is None
+    assert credentials("find") == OTHER_CREDENTIALS
+    assert (running.data / "monitor.db").exists()
+
+
+def test_the_hook_stays_while_a_file_that_names_it_cannot_be_edited(computer):
+    computer.install()
+    name = ".cursor/hooks.json"
+    damaged = {name: computer.agent_files()[name] + b"}"}
+    computer.write_files(damaged)
+
+    computer.uninstall()
+
+    assert computer.agent_files() == USER_FILES | damaged
+    assert "hooks.json" in computer.log_text().partition("Not every hook entry could be removed")[2]
+    assert not computer.programs.exists()
+    computer.send(cursor_event("stop", "c-1", status="completed"))

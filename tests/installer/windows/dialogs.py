@@ -1,0 +1,41 @@
+"""Runs under Windows Python: reads and answers other programs' dialogs.
+
+Each line on stdin is a button's label to click, or empty. The reply is a JSON list of the text in the front dialog.
+"""
+
+import ctypes
+import json
+import sys
+from ctypes import wintypes
+
+BUTTON_CLICK = 0xF5
+GET_TEXT = 0xD
+VISITOR = ctypes.WINFUNCTYPE(wintypes.BOOL, wintypes.HWND, wintypes.LPARAM)
+user32 = ctypes.windll.user32
+
+
+def visible(enumerate_windows, *parent):
+    found = []
+    enumerate_windows(*parent, VISITOR(lambda window, _: not found.append(window)), 0)
+    return [window for window in found if user32.IsWindowVisible(window) and user32.IsWindowEnabled(window)]
+
+
+def text_of(window):
+    text = ctypes.create_unicode_buffer(4096)
+    user32.SendMessageW(window, GET_TEXT, len(text), text)
+    return text.value.replace("&", "")
+
+
+def controls():
+    for dialog in visible(user32.EnumWindows):
+        if found := {text_of(control): control for control in visible(user32.EnumChildWindows, dialog)}:
+            return found
+    return {}
+
+
+if __name__ == "__main__":
+    for line in sys.stdin:
+        found = controls()
+        if label := line.strip():
+            user32.PostMessageW(found[label], BUTTON_CLICK, 0, 0)
+        print(json.dumps(list(found)), flush=True)

@@ -1,0 +1,132 @@
+"""`tray-monitor self-test`: whether a frozen build has everything that it loads, however late."""
+
+import ctypes
+import importlib
+import io
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import click
+
+from tray_monitor.hook.deploy import hook_kind, hook_path
+from tray_monitor.system.home import HOME_VARIABLE, Home
+
+_TIMEOUT_S = 60
+_EVENT = {
+    "hook_event_name": "beforeSubmitPrompt",
+    "conversation_id": "self-test",
+    "cursor_version": "3.0.0",
+    "prompt": "한글 テスト",
+}
+
+
+@click.command("self-test", hidden=True)
+def self_test() -> None:
+    """Check the installed program's files. Touches neither your data nor an agent's."""
+    if not getattr(sys, "frozen", False):
+        raise click.ClickException("Only the program from the Windows installer has a self-test.")
+    checks = (_files, _libraries, _modules, _icon_formats, _prices, _toast_bindings, _event_round_trip)
+    if [check for check in checks if not _passes(check)]:
+        sys.exit(1)
+
+
+def _passes(check: Callable[[], None]) -> bool:
+    name = check.__name__.replace("_", " ").strip()
+    try:
+        check()
+    except Exception as error:
+        click.echo(f"FAILED  {name}: {type(error).__name__}: {error}")
+        return False
+    click.echo(f"ok      {name}")
+    return True
+
+
+def _bundle() -> Path:
+    return Path(sys.executable).with_name("_internal")
+
+
+def _listed(kind: str) -> list[str]:
+    """What the build meant to put in."""
+    contents: dict[str, list[str]] = json.loads((_bundle() / "contents.json").read_bytes())
+    return contents[kind]
+
+
+def _files() -> None:
+    if missing := [name for name in _listed("files") if not (_bundle() / name).is_file()]:
+        raise FileNotFoundError(", ".join(missing))
+
+
+def _libraries() -> None:
+    for extension in _bundle().rglob("*.pyd"):
+        ctypes.CDLL(str(extension))
+
+
+def _modules() -> None:
+    for name in _listed("modules"):
+        importlib.import_module(name)
+
+
+def _icon_formats() -> None:
+    from PIL import Image
+
+    for name in ("ICO", "PNG"):
+        Image.new("RGBA", (64, 64)).save(io.BytesIO(), name)
+
+
+def _prices() -> None:
+    from genai_prices import Usage, calc_price
+
+    calc_price(Usage(input_tokens=1, output_tokens=1), "gpt-4o")
+
+
+def _toast_bindings() -> None:
+    # The last is one that winrt imports by name, when a call returns one of its types.
+    for namespace in ("data.xml.dom", "ui.notifications", "foundation.collections"):
+        importlib.import_module(f"winrt.windows.{namespace}")
+
+
+def _event_round_trip() -> None:
+    """The bundled hook, the collector, the store and the command line, in a scratch profile."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+        home = Home(Path(scratch, "data"))
+        profile = dict.fromkeys(("USERPROFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GROK_HOME"), scratch)
+        environment = os.environ | profile | {HOME_VARIABLE: str(home.root)}
+
+        def run(*command: str | Path, stdin: bytes = b"") -> bytes:
+            return subprocess.check_output(command, env=environment, input=stdin, timeout=_TIMEOUT_S)
+
+        command = [sys.executable, "run", "--headless"]
+        with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL) as app:
+            try:
+                _wait_until_listening(app, home)
+                if hook_kind(home) != "native":
+                    raise RuntimeError("the C hook was not deployed")
+                run(hook_path(home), "--forward-hook", "cursor", stdin=json.dumps(_EVENT).encode())
+                _wait_for(lambda: _titles(run(sys.executable, "status", "--json")) == [_EVENT["prompt"]], "the event")
+                run(sys.executable, "quit")
+            finally:
+                app.kill()
+
+
+def _titles(status: bytes) -> list[str]:
+    return [conversation["title"] for conversation in json.loads(status)["conversations"]]
+
+
+def _wait_until_listening(app: subprocess.Popen[bytes], home: Home) -> None:
+    _wait_for(lambda: home.control.exists() or app.poll() is not None, "the app")
+    if app.returncode is not None:
+        raise RuntimeError(f"the app exited with {app.returncode}")
+
+
+def _wait_for(condition: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + _TIMEOUT_S
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{what} did not appear")
+        time.sleep(0.1)
