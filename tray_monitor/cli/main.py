@@ -16,6 +16,7 @@ _COMMANDS = {
     "status": "status",
     "history": "status",
     "usage": "usage",
+    "open": "open",
     "hooks": "hooks",
     "doctor": "doctor",
     "demo": "demo",

@@ -4,6 +4,7 @@ import logging
 import signal
 import sqlite3
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -47,7 +48,7 @@ def run(headless: bool, install_hooks: bool) -> None:
         raise UserError(message) from error
 
 
-def run_app(home: Home, *, headless: bool) -> None:
+def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = lambda has_tray: None) -> None:
     from tray_monitor.collector.facade import AlreadyRunning, Collector
 
     home.create()
@@ -68,6 +69,7 @@ def run_app(home: Home, *, headless: bool) -> None:
         for problem in collector.snapshot().problems:
             click.echo(problem, err=True)
         click.echo(f"Tray Monitor is running. Data folder: {home.root}")
+        on_ready(desktop is not None)
         try:
             if desktop:
                 desktop.run()

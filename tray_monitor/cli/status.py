@@ -20,15 +20,17 @@ _TITLE_CHARACTERS = 50
 def status(as_json: bool, include_ended: bool) -> None:
     """List the conversations. Exits 1 when the app is not running."""
     document = Client(Home.locate()).request("GET", "/api/v1/conversations" + ("?all=1" if include_ended else ""))
-    conversations = sorted(
-        document["conversations"], key=lambda each: (each["ended"], list(State).index(each["state"]))
-    )
     if as_json:
         print_json(document)
-    elif conversations:
-        print_table(("STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "MODEL", "TITLE"), list(map(_row, conversations)))
+    elif document["conversations"]:
+        print_conversations(document["conversations"])
     else:
         click.echo("No conversations yet. If you have prompted an agent, run: tray-monitor doctor")
+
+
+def print_conversations(conversations: list[Document]) -> None:
+    by_urgency = sorted(conversations, key=lambda each: (each["ended"], list(State).index(each["state"])))
+    print_table(("STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "MODEL", "TITLE"), list(map(_row, by_urgency)))
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """Raises alerts, records where each went, and withdraws those that no longer hold."""
 
+import time
 from collections.abc import Callable, Iterable
 
 from msgspec.structs import replace
@@ -9,7 +10,7 @@ from tray_monitor.core import alerts
 from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.frontend import Frontend
 from tray_monitor.core.overview import group_of
-from tray_monitor.core.records import Alert, AlertKind, PlanLimit
+from tray_monitor.core.records import SECOND_US, Alert, AlertKind, PlanLimit
 from tray_monitor.core.settings import Settings
 from tray_monitor.store import history, usage
 from tray_monitor.store.database import Database
@@ -22,6 +23,7 @@ class Alerting:
         self, database: Database, conversations: Conversations, settings: Callable[[], Settings], clock: Clock
     ) -> None:
         self.frontend: Frontend | None = None
+        self.on_change: Callable[[], None] = lambda: None
         self._database = database
         self._conversations = conversations
         self._settings = settings
@@ -45,6 +47,7 @@ class Alerting:
         """Tell the front end of whatever these conversations' changes call for. Call it outside a transaction."""
         for key in keys:
             self._announce(key)
+        self.on_change()
         if self.frontend:
             self.frontend.changed()
 
@@ -65,13 +68,16 @@ class Alerting:
             self._limits = self._limits | {window: (limit, max(step, alerted))}
             if alert and self.frontend:
                 self.frontend.alert(alert)
+            self.announce(())
 
     def _announce(self, key: str) -> None:
-        tracked = self._conversations.tracked[key]
-        if key in self._showing and not alerts.still_holds(self._showing[key][1], tracked.progress):
+        tracked = self._conversations.tracked.get(key)
+        if key in self._showing and not (tracked and alerts.still_holds(self._showing[key][1], tracked.progress)):
             group, _ = self._showing.pop(key)
             if self.frontend:
                 self.frontend.withdraw(group)
+        if tracked is None:
+            return
         kind, alerted = alerts.due_alert(tracked.progress, tracked.alerted, self._clock())
         if alerted is tracked.alerted:
             return
@@ -87,7 +93,9 @@ class Alerting:
 
     def _record(self, alert: Alert, agent: str) -> Alert | None:
         """Put it in the history. None if it is not to be shown."""
-        reason = alerts.reason_to_hold(alert, self._settings(), self.paused_until_us is not None)
+        now = time.localtime(alert.at_us // SECOND_US)
+        paused = self.paused_until_us is not None
+        reason = alerts.reason_to_hold(alert, self._settings(), paused, now.tm_hour * 60 + now.tm_min)
         reason = reason or (None if self.frontend else "no desktop")
         channels = {"toast": f"suppressed: {reason}" if reason else "pending"}
         key = alert.conversation.key if alert.conversation else None

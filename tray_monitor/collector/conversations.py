@@ -13,7 +13,7 @@ from tray_monitor.core.events import Signal
 from tray_monitor.core.journal import Journal, add_signals, moved_back
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US, Conversation
-from tray_monitor.store import tracking, usage
+from tray_monitor.store import forgetting, tracking, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.tracking import Position, Tracking
 
@@ -75,6 +75,12 @@ class Conversations:
             return
         key = self.key_of(agent, id)
         current = self.tracked.get(key) or self._load(key)
+        if (
+            current is None
+            or report.responses
+            or any(each.at_us < current.record.started_us for each in report.signals)
+        ):
+            report = self._without_forgotten(key, report)
         if current is None:
             if not report.signals:
                 return
@@ -119,6 +125,13 @@ class Conversations:
     def release(self, key: str) -> None:
         tracking.stop_watching(self._database, key)
         del self.tracked[key]
+
+    def _without_forgotten(self, key: str, report: Report) -> Report:
+        """What was deleted is still in the agent's files, and in any fork's."""
+        own_us, any_us = forgetting.tombstones(self._database, key)
+        signals = [signal for signal in report.signals if signal.at_us > own_us]
+        responses = [each for each in report.responses if each.at_us > (any_us if each.copied else own_us)]
+        return replace(report, signals=signals, responses=responses)
 
     def _with_signals(self, current: Tracked, signals: Sequence[Signal]) -> Tracked:
         database, key, journal, alerted = self._database, current.record.key, current.journal, current.alerted

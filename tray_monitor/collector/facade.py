@@ -6,22 +6,28 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from msgspec.structs import replace
+
+from tray_monitor.collector.dashboard import dashboard_routes
 from tray_monitor.collector.listener import Listener, withdraw_endpoint
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.collector.routes import collector_routes
 from tray_monitor.core.errors import UserError
-from tray_monitor.core.frontend import UNTIL_RESUMED_US, Frontend, Snapshot
-from tray_monitor.core.overview import make_overview
-from tray_monitor.core.records import SECOND_US
+from tray_monitor.core.frontend import Frontend, Snapshot
 from tray_monitor.hook.endpoint import CollectorLock
 from tray_monitor.store import history
 from tray_monitor.store.database import StoreError
 from tray_monitor.system import settings_file
 from tray_monitor.system.home import Home
+from tray_monitor.web.documents import now_document
+from tray_monitor.web.live import LiveStream
+from tray_monitor.web.pages import page_routes
 from tray_monitor.web.reading import read_routes
+from tray_monitor.web.sign_in import sign_in_routes
 
 log = logging.getLogger(__name__)
 
+_ANSWER_S = 10
 _HOUSEKEEPING_S = 30
 # A hook that found no collector just before this one came up spools a moment later.
 _SECOND_LOOK_S = 1.5
@@ -44,6 +50,7 @@ class Collector:
         self._home = home
         self._lock = lock
         self._monitor = Monitor(home)
+        self._listener = Listener(home, self._monitor.database, self._monitor.clock)
         self._failed_intent: str | None = None
         # Windows' default loop closes a listening socket for good when one client dies while connecting.
         self._loop = asyncio.SelectorEventLoop()
@@ -63,22 +70,16 @@ class Collector:
         return not self._thread.is_alive()
 
     def snapshot(self) -> Snapshot:
-        monitor = self._monitor
-        now_us, settings = monitor.clock(), monitor.settings()
-        problems = [monitor.settings.problem, self._failed_intent]
-        if aside := monitor.database.set_aside:
-            problems.append(f"The database was damaged. It is kept as {aside}, and a new one was started.")
-        if lost := monitor.intake.lost:
-            problems.append(f"The spool was full while Tray Monitor was not running: {lost} events were lost.")
-        return Snapshot(
-            now_us,
-            make_overview(monitor.conversations.records(), now_us, settings.finished_counts_for_s),
-            settings,
-            monitor.alerting.paused_until_us,
-            monitor.alerting.current_limits(),
-            tuple(filter(None, problems)),
-            monitor.first_run,
+        snapshot = self._monitor.snapshot()
+        return (
+            replace(snapshot, problems=(*snapshot.problems, self._failed_intent)) if self._failed_intent else snapshot
         )
+
+    def dashboard_link(self, key: str | None = None) -> str:
+        async def make() -> str:
+            return self._listener.dashboard_link(key)
+
+        return asyncio.run_coroutine_threadsafe(make(), self._loop).result(_ANSWER_S)
 
     def mark_seen(self, keys: Sequence[str]) -> None:
         self._submit(lambda: self._monitor.mark_seen(list(keys)))
@@ -87,11 +88,10 @@ class Collector:
         self._submit(lambda: self._monitor.mark_seen(list(self._monitor.conversations.tracked)))
 
     def pause(self, seconds: int | None) -> None:
-        until_us = UNTIL_RESUMED_US if seconds is None else self._monitor.clock() + seconds * SECOND_US
-        self._submit(lambda: self._monitor.alerting.pause_until(until_us))
+        self._submit(lambda: self._monitor.pause(seconds))
 
     def resume(self) -> None:
-        self._submit(lambda: self._monitor.alerting.pause_until(0))
+        self._submit(lambda: self._monitor.pause(0))
 
     def change_settings(self, **values: object) -> None:
         self._submit(lambda: settings_file.change_settings(self._home, values))
@@ -129,33 +129,41 @@ class Collector:
                 frontend.close()
 
     async def _serve(self) -> None:
-        monitor = self._monitor
-        listener = Listener(self._home, monitor.database)
+        monitor, listener = self._monitor, self._listener
+        stream = LiveStream(lambda: now_document(self.snapshot()), listener.devices)
+        monitor.alerting.on_change = stream.changed
+        routes = [
+            *collector_routes(monitor, listener, self.quit),
+            *dashboard_routes(monitor),
+            *read_routes(self._home, monitor.clock),
+            *sign_in_routes(listener.devices, host="desktop"),
+            *page_routes(),
+            stream.route(),
+        ]
         try:
             await monitor.watcher.catch_up()
         except StoreError as error:
             log.error("Cannot read the spool yet: %s", error)
         try:
-            await listener.start(
-                collector_routes(monitor, listener, self.quit) + read_routes(self._home, monitor.clock)
-            )
+            await listener.start(routes)
             self._ready.set()
-            jobs = (monitor.watcher.run(), self._keep_house(listener), self._stopping.wait())
+            jobs = (monitor.watcher.run(), self._keep_house(), self._stopping.wait())
             finished, running = await asyncio.wait(map(asyncio.create_task, jobs), return_when=asyncio.FIRST_COMPLETED)
             for task in running:
                 task.cancel()
             for task in finished:
                 task.result()
         finally:
+            stream.close()
             await listener.stop()
 
-    async def _keep_house(self, listener: Listener) -> None:
+    async def _keep_house(self) -> None:
         await asyncio.sleep(_SECOND_LOOK_S)
         while True:
             self._monitor.watcher.touch(())
             await asyncio.sleep(_HOUSEKEEPING_S)
             try:
-                await listener.revive()
-                self._monitor.tidy()
+                await self._listener.revive()
+                await self._monitor.tidy()
             except (OSError, UserError, StoreError) as error:
                 log.error("%s", error)

@@ -1,6 +1,7 @@
 """The loopback socket, kept alive, and the files that say where it is."""
 
 import asyncio
+import hmac
 import logging
 import os
 import secrets
@@ -10,22 +11,27 @@ from contextlib import suppress
 
 from aiohttp import web
 
+from tray_monitor.collector.conversations import Clock
 from tray_monitor.core.errors import UserError
-from tray_monitor.hook.endpoint import HOOK_PATH, Endpoint
+from tray_monitor.hook.endpoint import Endpoint
 from tray_monitor.hook.envelope import MAX_ENVELOPE_BYTES
-from tray_monitor.store.database import Database, StoreError
+from tray_monitor.store.database import Database
+from tray_monitor.store.devices import Device, Devices, Role
 from tray_monitor.system.control import Control
 from tray_monitor.system.home import Home
 from tray_monitor.system.processes import find_process
-from tray_monitor.web.guard import loopback_guard
+from tray_monitor.web.guard import Route, guarded_runner
 
 log = logging.getLogger(__name__)
 
 _LAST_PORT = "port"
+_HOOK = Device("hook", "hook", Role.HOOK)
+_COMMAND = Device("command", "command line", Role.COMMAND)
 
 
 class Listener:
-    def __init__(self, home: Home, database: Database) -> None:
+    def __init__(self, home: Home, database: Database, clock: Clock) -> None:
+        self.devices = Devices(database, clock)
         self.endpoint = Endpoint(int(database.meta(_LAST_PORT) or 0))
         self._home = home
         self._database = database
@@ -33,11 +39,8 @@ class Listener:
         self._runner: web.AppRunner | None = None
         self._site: web.SockSite | None = None
 
-    async def start(self, routes: list[web.RouteDef]) -> None:
-        guard = loopback_guard(lambda: self.endpoint.port, self._token_for)
-        application = web.Application(middlewares=[guard], client_max_size=MAX_ENVELOPE_BYTES)
-        application.add_routes(routes)
-        self._runner = web.AppRunner(application, access_log=None, shutdown_timeout=0.5, keepalive_timeout=30)
+    async def start(self, routes: list[Route]) -> None:
+        self._runner = guarded_runner(routes, self._identify, self._is_own_host, max_body_bytes=MAX_ENVELOPE_BYTES)
         await self._runner.setup()
         await self._listen()
 
@@ -58,8 +61,17 @@ class Listener:
         if self._runner:
             await self._runner.cleanup()
 
-    def _token_for(self, path: str) -> str:
-        return self.endpoint.token if path == HOOK_PATH else self._control_token
+    def dashboard_link(self, key: str | None) -> str:
+        link = f"http://127.0.0.1:{self.endpoint.port}/#code={self.devices.invite(Role.OWNER)}"
+        return f"{link}&open={key}" if key else link
+
+    def _identify(self, token: str) -> Device | None:
+        if hmac.compare_digest(token, self.endpoint.token):
+            return _HOOK
+        return _COMMAND if hmac.compare_digest(token, self._control_token) else self.devices.identify(token)
+
+    def _is_own_host(self, host: str) -> bool:
+        return host in (f"127.0.0.1:{self.endpoint.port}", f"localhost:{self.endpoint.port}")
 
     async def _listen(self) -> None:
         assert self._runner
@@ -71,10 +83,12 @@ class Listener:
                 listening = _bind(0)
             except OSError as error:
                 raise UserError(f"Cannot listen on 127.0.0.1: {error.strerror}.") from error
-        self.endpoint = Endpoint(listening.getsockname()[1])
+        last_port, self.endpoint = self.endpoint.port, Endpoint(listening.getsockname()[1])
         self._site = web.SockSite(self._runner, listening, backlog=512)
         await self._site.start()
-        with suppress(StoreError):  # The port is only a preference.
+        if self.endpoint.port != last_port:
+            # Whatever has the old port can serve a page that reads the tokens which browsers keep for it.
+            self.devices.revoke_all(Role.OWNER)
             self._database.set_meta(_LAST_PORT, self.endpoint.port)
         self.endpoint.publish(self._home)
         own = find_process(os.getpid())

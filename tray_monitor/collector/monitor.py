@@ -1,5 +1,6 @@
 """The collector without its threads and sockets: the store, and the parts that work on it."""
 
+import asyncio
 import secrets
 import socket
 import time
@@ -11,9 +12,10 @@ from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.watcher import Watcher
 from tray_monitor.core.describe import Machine
 from tray_monitor.core.events import MarkedSeen, Signal
-from tray_monitor.core.overview import FINISHED
-from tray_monitor.core.records import DAY_US
-from tray_monitor.store import tracking
+from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
+from tray_monitor.core.overview import FINISHED, make_overview
+from tray_monitor.core.records import DAY_US, SECOND_US
+from tray_monitor.store import forgetting, tracking
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
 
@@ -26,6 +28,7 @@ def system_clock() -> int:
 
 class Monitor:
     def __init__(self, home: Home, clock: Clock = system_clock) -> None:
+        self.home = home
         self.clock = clock
         self.database = database = Database.open(home)
         self.settings = LiveSettings(home)
@@ -54,6 +57,43 @@ class Monitor:
                     self.conversations.add_signal(key, Signal(at_us, MarkedSeen()))
         self.alerting.announce(changed)
 
-    def tidy(self) -> None:
+    def pause(self, seconds: int | None) -> None:
+        self.alerting.pause_until(UNTIL_RESUMED_US if seconds is None else self.clock() + seconds * SECOND_US)
+        self.alerting.announce(())
+
+    def delete(self, key: str | None) -> None:
+        """One conversation or all, with their usage."""
+        keys = [each for each in self.conversations.tracked if key in (None, each)]
+        with self.database.transaction():
+            forgetting.delete(self.database, key, self.clock())
+        for each in keys:
+            del self.conversations.tracked[each]
+            self.watcher.forget(each)
+        self.alerting.announce(keys)
+        forgetting.scrub(self.database)
+
+    async def tidy(self) -> None:
         """Call it only once the spool has been read: a retry comes from there."""
         tracking.forget_envelopes(self.database, self.clock() - 2 * DAY_US)
+        # A mistake in the settings file may hide a longer time.
+        if (days := self.settings().keep_days) and not self.settings.problem:
+            while forgetting.thin_out_one(self.database, self.clock() - days * DAY_US):
+                await asyncio.sleep(0)
+
+    def snapshot(self) -> Snapshot:
+        """For any thread."""
+        now_us, settings = self.clock(), self.settings()
+        problems = [self.settings.problem]
+        if aside := self.database.set_aside:
+            problems.append(f"The database was damaged. It is kept as {aside}, and a new one was started.")
+        if lost := self.intake.lost:
+            problems.append(f"The spool was full while Tray Monitor was not running: {lost} events were lost.")
+        return Snapshot(
+            now_us,
+            make_overview(self.conversations.records(), now_us, settings.finished_counts_for_s),
+            settings,
+            self.alerting.paused_until_us,
+            self.alerting.current_limits(),
+            tuple(filter(None, problems)),
+            self.first_run,
+        )

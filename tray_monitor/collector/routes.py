@@ -10,7 +10,8 @@ from tray_monitor.collector.listener import Listener
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.hook.endpoint import HOOK_PATH
 from tray_monitor.store.database import StoreError
-from tray_monitor.web.guard import refusal
+from tray_monitor.store.devices import Role
+from tray_monitor.web.guard import AT_THE_PC, Route, read_body, refusal
 
 log = logging.getLogger(__name__)
 
@@ -19,7 +20,7 @@ class _Reveal(msgspec.Struct):
     key: str | None = None
 
 
-def collector_routes(monitor: Monitor, listener: Listener, quit: Callable[[], None]) -> list[web.RouteDef]:
+def collector_routes(monitor: Monitor, listener: Listener, quit: Callable[[], None]) -> list[Route]:
     async def hook(request: web.Request) -> web.Response:
         try:
             monitor.receive(await request.read())
@@ -43,10 +44,7 @@ def collector_routes(monitor: Monitor, listener: Listener, quit: Callable[[], No
         )
 
     async def reveal(request: web.Request) -> web.Response:
-        try:
-            key = msgspec.json.decode(await request.read(), type=_Reveal).key
-        except msgspec.DecodeError as error:
-            return refusal(400, str(error))
+        key = (await read_body(request, _Reveal)).key
         if frontend := monitor.alerting.frontend:
             frontend.reveal(key)
         return web.json_response({"desktop": frontend is not None})
@@ -55,9 +53,13 @@ def collector_routes(monitor: Monitor, listener: Listener, quit: Callable[[], No
         quit()
         return web.json_response({})
 
+    async def link(request: web.Request) -> web.Response:
+        return web.json_response({"link": listener.dashboard_link(None)})
+
     return [
-        web.post(HOOK_PATH, hook),
-        web.get("/api/v1/diagnostics", diagnostics),
-        web.post("/api/v1/reveal", reveal),
-        web.post("/api/v1/quit", stop),
+        Route("POST", HOOK_PATH, hook, {Role.HOOK}),
+        Route("GET", "/api/v1/diagnostics", diagnostics, {Role.COMMAND}),
+        Route("POST", "/api/v1/reveal", reveal, {Role.COMMAND}),
+        Route("POST", "/api/v1/link", link, {Role.COMMAND}),
+        Route("POST", "/api/v1/quit", stop, AT_THE_PC),
     ]

@@ -53,6 +53,9 @@ class Watcher:
             self._watch(key).touched_us = self._clock()
         self._wake.set()
 
+    def forget(self, key: str) -> None:
+        self._watches.pop(key, None)
+
     async def catch_up(self) -> None:
         """At start: what happened while the app was not running."""
         self._unannounced |= await self._intake.drain_spool()
@@ -88,12 +91,12 @@ class Watcher:
         if spooled := await self._intake.drain_spool():
             self._unannounced |= spooled
             self.touch(spooled)
-        for (each, watch), found in zip(targets, findings, strict=True):
-            self._apply(each.record.key, watch, found, now_us)
         settings = self._settings()
-        for each, watch in targets:
-            if not watch.behind:
-                self._fire_timers(each.record.key, settings, now_us)
+        for (each, watch), found in zip(targets, findings, strict=True):
+            if self._watches.get(each.record.key) is watch:  # Else it has been deleted meanwhile.
+                self._apply(each.record.key, watch, found, now_us)
+                if not watch.behind:
+                    self._fire_timers(each.record.key, settings, now_us)
         self._announce()
         self._retire(settings, now_us)
         intervals = (self._interval_s(each, self._watch(key)) for key, each in self._conversations.tracked.items())

@@ -59,7 +59,7 @@ def is_same_window(old: PlanLimit, new: PlanLimit) -> bool:
     return new.at_us < old.resets_at_us
 
 
-def reason_to_hold(alert: Alert, settings: Settings, paused: bool) -> str | None:
+def reason_to_hold(alert: Alert, settings: Settings, paused: bool, minute_of_day: int) -> str | None:
     wanted = {
         "needs_you": settings.notify_needs_you,
         "quiet": settings.notify_needs_you,
@@ -69,6 +69,8 @@ def reason_to_hold(alert: Alert, settings: Settings, paused: bool) -> str | None
     }
     if paused:
         return "notifications are paused"
+    if settings.is_quiet_at(minute_of_day):
+        return "quiet hours"
     if not wanted[alert.kind]:
         return "turned off in the settings"
     conversation = alert.conversation

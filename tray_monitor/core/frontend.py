@@ -41,6 +41,9 @@ class Facade(Protocol):
     def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:
         """Say what became of an alert, such as "shown", or "held: presentation mode"."""
 
+    def dashboard_link(self, key: str | None = None) -> str:
+        """A one-time link to the dashboard, at this conversation if given. Blocks for an instant."""
+
     def quit(self) -> None: ...
 
 
@@ -58,6 +61,11 @@ class Frontend(Protocol):
 
     def reveal(self, key: str | None) -> None:
         """Bring a conversation's window to the front; with None, point the user to the running app."""
+
+    def focus(self, key: str) -> None:
+        """As `reveal`, but asked for from the dashboard, so that there is nothing to fall back to."""
+
+    def test_notification(self) -> None: ...
 
     def close(self) -> None:
         """The collector has stopped."""

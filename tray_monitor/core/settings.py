@@ -1,10 +1,15 @@
 """What the user can set. docs/settings.md describes each key."""
 
+import re
+import unicodedata
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
 Seconds = Annotated[int, Meta(ge=0, le=7 * 24 * 3600)]
+
+_DAY_MINUTES = 24 * 60
+_QUIET_HOURS = re.compile(r"([01]?\d|2[0-3]):([0-5]\d) *[-–~〜] *([01]?\d|2[0-4]):([0-5]\d)")
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
@@ -17,8 +22,24 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     notify_scripted: bool = True
     skip_turns_under_s: Seconds = 0
     sound: bool = True
+    quiet_hours: str = ""
     muted_projects: tuple[str, ...] = ()
     hide_text: bool = False
     quiet_after_s: Seconds = 180
     unknown_after_s: Annotated[int, Meta(ge=1, le=7 * 24 * 3600)] = 1800
     finished_counts_for_s: Seconds = 1800
+    keep_days: Annotated[int, Meta(ge=0, le=36_500)] = 90
+
+    def __post_init__(self) -> None:
+        if self.quiet_hours and _quiet_minutes(self.quiet_hours) is None:
+            raise ValueError('Expected two times of day, such as "22:00-07:00", or ""')
+
+    def is_quiet_at(self, minute_of_day: int) -> bool:
+        start, end = _quiet_minutes(self.quiet_hours) or (0, 0)
+        return (minute_of_day - start) % _DAY_MINUTES < (end - start) % _DAY_MINUTES
+
+
+def _quiet_minutes(text: str) -> tuple[int, int] | None:
+    # A Japanese or Korean keyboard may give full-width digits, and a tilde for the dash.
+    found = _QUIET_HOURS.fullmatch(unicodedata.normalize("NFKC", text).strip())
+    return (int(found[1]) * 60 + int(found[2]), int(found[3]) * 60 + int(found[4])) if found else None

@@ -1,7 +1,7 @@
 """Sums of tokens, and what they would cost."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -26,6 +26,9 @@ class UsageSlice(Struct, frozen=True):
     usage: Usage
 
 
+PricedSlice = tuple[UsageSlice, float | None]
+
+
 class UsageTotal(Struct, frozen=True):
     name: str | None
     responses: int
@@ -42,19 +45,21 @@ def size_band(response: Response) -> int:
     return WHOLE_TURNS if response.whole_turn else bisect_left(_PRICE_STEPS, prompt_size(response.usage))
 
 
-def sum_usage(
-    slices: Iterable[UsageSlice], by: Grouping, price: Callable[[UsageSlice], float | None]
-) -> tuple[list[UsageTotal], UsageTotal]:
+def band_start(band: int) -> int:
+    """A request size in this band. The requests of a turn reported as one sum are taken to be small."""
+    return _PRICE_STEPS[band - 1] + 1000 if band > 0 else 1000
+
+
+def sum_usage(priced: Sequence[PricedSlice], by: Grouping) -> tuple[list[UsageTotal], UsageTotal]:
     """One total for each name, in order, and the total of all."""
-    priced = [(each, price(each)) for each in slices]
-    groups: dict[str | None, list[tuple[UsageSlice, float | None]]] = {}
+    groups: dict[str | None, list[PricedSlice]] = {}
     for pair in priced:
         groups.setdefault(getattr(pair[0], by), []).append(pair)
     names = sorted(groups, key=lambda name: (name is None, name))
     return [_total(name, groups[name]) for name in names], _total(None, priced)
 
 
-def _total(name: str | None, priced: list[tuple[UsageSlice, float | None]]) -> UsageTotal:
+def _total(name: str | None, priced: Sequence[PricedSlice]) -> UsageTotal:
     columns = zip(*(astuple(each.usage) for each, _ in priced), strict=True)
     reported = ([count for count in column if count is not None] for column in columns)
     usage = Usage(*(sum(counts) if counts else None for counts in reported))

@@ -59,8 +59,8 @@ class Actions:
 
     def _perform(self, intent: Intent) -> None:
         match intent:
-            case Reveal(key):
-                self._reveal(key)
+            case Reveal(key, from_dashboard):
+                self._reveal(key, from_dashboard)
             case ChangeSetting(name, value):
                 self._facade.change_settings(**{name: value})
             case Pause(seconds):
@@ -93,14 +93,14 @@ class Actions:
             case _:
                 assert_never(intent)
 
-    def _reveal(self, key: str) -> None:
+    def _reveal(self, key: str, from_dashboard: bool) -> None:
         row = next((row for row in self._facade.snapshot().overview.rows if key in row.keys), None)
         conversation = row.conversation if row else self._alerted.get(key)
         if conversation is None:
             return
         if conversation.state in FINISHED:
             self._facade.mark_seen(row.keys if row else [key])
-        if not self._shell.raise_window(conversation) and not self._open_instead(conversation):
+        if not self._shell.raise_window(conversation) and (from_dashboard or not self._open_instead(conversation)):
             self._announce(notice(_("Its window was not found"), _("The editor or terminal may have been closed.")))
 
     def _open_instead(self, conversation: Conversation) -> bool:

@@ -15,7 +15,7 @@ from tray_monitor.core.frontend import UNTIL_RESUMED_US, Facade, Snapshot
 from tray_monitor.core.records import SECOND_US, Alert
 from tray_monitor.desktop import autostart
 from tray_monitor.desktop.actions import Actions
-from tray_monitor.desktop.intents import Explain, Intent, Reveal
+from tray_monitor.desktop.intents import Command, Explain, Intent, Reveal
 from tray_monitor.desktop.item import Item
 from tray_monitor.desktop.labels import APP_NAME, tooltip
 from tray_monitor.desktop.language import _, use_language
@@ -76,6 +76,12 @@ class Desktop:
 
     def reveal(self, key: str | None) -> None:
         self._jobs.put(lambda: self.perform(Reveal(key)) if key else self._show_notice(already_running_toast()))
+
+    def focus(self, key: str) -> None:
+        self._jobs.put(lambda: self.perform(Reveal(key, from_dashboard=True)))
+
+    def test_notification(self) -> None:
+        self._jobs.put(lambda: self.perform(Command.TEST_NOTIFICATION))
 
     def close(self) -> None:
         self._closed.set()

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 class Reveal(Struct, frozen=True):
     key: str
+    from_dashboard: bool = False
 
 
 class ChangeSetting(Struct, frozen=True):

@@ -85,6 +85,7 @@ def _open_for_writing(home: Home) -> sqlite3.Connection:
         version = _version(connection, home)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute("PRAGMA secure_delete = ON")
         if 0 < version < len(MIGRATIONS):
             home.backups.mkdir(mode=0o700, exist_ok=True)
             with closing(sqlite3.connect(home.backups / f"monitor-format-{version}.db")) as backup:

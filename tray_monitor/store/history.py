@@ -5,7 +5,7 @@ import json
 import msgspec
 from msgspec import Struct
 
-from tray_monitor.core.records import Conversation
+from tray_monitor.core.records import Change, Conversation, State
 from tray_monitor.store.database import Database
 
 _AGENTS_ID = "json_extract(CAST(record AS TEXT), '$.id')"
@@ -43,6 +43,16 @@ def conversations(database: Database, *, include_ended: bool) -> list[Conversati
     return [msgspec.json.decode(record, type=Conversation) for (record,) in rows]
 
 
+def conversation(database: Database, key: str) -> Conversation | None:
+    row = database.execute("SELECT record FROM conversations WHERE key = ? AND NOT hidden", (key,)).fetchone()
+    return msgspec.json.decode(row[0], type=Conversation) if row else None
+
+
+def changes_of(database: Database, key: str) -> list[Change]:
+    rows = database.execute("SELECT state, at_us FROM changes WHERE conversation = ? ORDER BY at_us, rowid", (key,))
+    return [Change(State(state), at_us) for state, at_us in rows]
+
+
 def changes(database: Database) -> list[StoredChange]:
     rows = database.execute(
         f"""SELECT agent, {_AGENTS_ID}, state, at_us FROM changes JOIN conversations ON key = conversation
@@ -51,9 +61,11 @@ def changes(database: Database) -> list[StoredChange]:
     return [StoredChange(*row) for row in rows]
 
 
-def alerts(database: Database) -> list[StoredAlert]:
+def alerts(database: Database, key: str | None = None) -> list[StoredAlert]:
     rows = database.execute(
         f"""SELECT alerts.agent, {_AGENTS_ID}, kind, at_us, channels
-            FROM alerts LEFT JOIN conversations ON key = conversation ORDER BY alerts.id"""
+            FROM alerts LEFT JOIN conversations ON key = conversation
+            {"WHERE conversation = :key" if key else ""} ORDER BY alerts.id""",
+        {"key": key},
     )
     return [StoredAlert(agent, id, kind, at_us, json.loads(channels)) for agent, id, kind, at_us, channels in rows]

@@ -21,14 +21,18 @@ MIGRATIONS = (
     CREATE TABLE conversations (
         key TEXT NOT NULL UNIQUE,
         agent TEXT NOT NULL,
+        machine TEXT NOT NULL,
         project TEXT,
         started_us INTEGER NOT NULL,
+        since_us INTEGER NOT NULL,
         ended INTEGER NOT NULL,
-        hidden INTEGER NOT NULL,   -- another conversation's subagent
+        hidden INTEGER NOT NULL,   -- another conversation's subagent, or kept only for its daily totals
         watched INTEGER NOT NULL,  -- the collector loads it at start
-        record BLOB NOT NULL,
-        tracking BLOB NOT NULL
+        words TEXT NOT NULL,       -- what a search looks through
+        record BLOB,
+        tracking BLOB
     );
+    CREATE INDEX conversations_by_time ON conversations (since_us, key) WHERE record IS NOT NULL;
     CREATE INDEX open_conversations ON conversations (started_us) WHERE NOT ended;
     CREATE INDEX watched_conversations ON conversations (key) WHERE watched;
 
@@ -39,6 +43,20 @@ MIGRATIONS = (
 
     CREATE TABLE changes (conversation TEXT NOT NULL, at_us INTEGER NOT NULL, state TEXT NOT NULL);
     CREATE INDEX changes_by_conversation ON changes (conversation, at_us);
+    CREATE INDEX waits ON changes (at_us, conversation) WHERE state = 'needs_you';
+
+    -- Nothing of a conversation from before this time is taken in again.
+    CREATE TABLE tombstones (conversation TEXT PRIMARY KEY, at_us INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE INDEX tombstones_by_time ON tombstones (at_us);
+
+    CREATE TABLE invites (code_hash TEXT PRIMARY KEY, role TEXT NOT NULL, expires_us INTEGER NOT NULL);
+    CREATE TABLE devices (
+        id TEXT PRIMARY KEY,
+        name TEXT NOT NULL,
+        role TEXT NOT NULL,
+        paired_us INTEGER NOT NULL,
+        token_hash TEXT NOT NULL UNIQUE
+    );
 
     CREATE TABLE alerts (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -63,10 +81,11 @@ MIGRATIONS = (
         model TEXT NOT NULL,  -- '' if unknown
         band INTEGER NOT NULL,
         input INTEGER, cache_write INTEGER, cache_read INTEGER, output INTEGER,
-        PRIMARY KEY (machine_id, agent, id)
-    ) WITHOUT ROWID;
+        UNIQUE (machine_id, agent, id)
+    );
+    CREATE INDEX responses_by_conversation ON responses (conversation);
 
-    -- The sums of `responses`. A sum is null while no response has reported that figure.
+    -- The sums of `responses`, which outlive them. A sum is null while no response has reported that figure.
     CREATE TABLE usage_days (
         conversation TEXT, day TEXT, model TEXT, band INTEGER,
         responses INTEGER NOT NULL,

@@ -11,6 +11,7 @@ from tray_monitor.core.events import Signal
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Change, Conversation
 from tray_monitor.store.database import Database
+from tray_monitor.store.search import searched_text, words_of
 
 
 class Tracking(Struct, frozen=True):
@@ -45,7 +46,7 @@ def forget_envelopes(database: Database, before_us: int) -> None:
 
 def load(database: Database, key: str) -> tuple[Conversation, Tracking] | None:
     row = database.execute("SELECT record, tracking FROM conversations WHERE key = ?", (key,)).fetchone()
-    return (_decode_record(row[0]), _decode_tracking(row[1])) if row else None
+    return (_decode_record(row[0]), _decode_tracking(row[1])) if row and row[0] else None
 
 
 def watched_keys(database: Database) -> list[str]:
@@ -57,18 +58,20 @@ def stop_watching(database: Database, key: str) -> None:
 
 
 def save(database: Database, record: Conversation, tracking: Tracking, saved: Conversation | None) -> None:
-    """`saved` is the record as it is stored and watched now. Most events change no indexed column."""
+    """`saved` is the record as it is stored and watched now. Most events change nothing that is looked up."""
     hidden, blobs = tracking.progress.is_subagent, (_encode(record), _encode(tracking))
-    if saved and (saved.started_us, saved.ended) == (record.started_us, record.ended):
-        database.execute(
-            "UPDATE conversations SET project = ?, hidden = ?, record = ?, tracking = ? WHERE key = ?",
-            (record.project, hidden, *blobs, record.key),
-        )
+    if saved and _looked_up(saved) == _looked_up(record) and not hidden:
+        database.execute("UPDATE conversations SET record = ?, tracking = ? WHERE key = ?", (*blobs, record.key))
     else:
+        columns = (record.key, record.agent, record.machine, record.project, record.started_us, record.since_us)
         database.execute(
-            "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?, 1, ?, ?)",
-            (record.key, record.agent, record.project, record.started_us, record.ended, hidden, *blobs),
+            "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?)",
+            (*columns, record.ended, hidden, words_of(record), *blobs),
         )
+
+
+def _looked_up(record: Conversation) -> tuple[object, ...]:
+    return (record.machine, record.started_us, record.since_us, record.ended, searched_text(record))
 
 
 def add_signals(database: Database, key: str, signals: Iterable[Signal]) -> None:

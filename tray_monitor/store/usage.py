@@ -1,6 +1,7 @@
 """Token counts and plan limits."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
@@ -68,15 +69,32 @@ def total_of(database: Database, key: str) -> Usage | None:
     return None if usage == Usage() else usage
 
 
-def slices(database: Database) -> list[UsageSlice]:
+def slices(database: Database, *, from_day: str | None = None, key: str | None = None) -> list[UsageSlice]:
     rows = database.execute(
         f"""SELECT day, agent, nullif(model, ''), project, band, sum(responses), {_SUMS}
-            FROM usage_days JOIN conversations ON key = conversation GROUP BY day, agent, model, project, band"""
+            FROM usage_days JOIN conversations ON key = conversation
+            WHERE day >= :day {"AND conversation = :key" if key else ""} GROUP BY day, agent, model, project, band""",
+        {"day": from_day or "", "key": key},
     )
     return [
         UsageSlice(day, agent, model, project, band, responses, Usage(*sums))
         for day, agent, model, project, band, responses, *sums in rows
     ]
+
+
+def waits_by_day(database: Database, from_us: int, now_us: int) -> dict[str, int]:
+    """The microseconds spent in `needs_you`, by the local day on which each wait began."""
+    rows = database.execute(
+        f"""SELECT at_us / {_QUARTER_US}, sum(coalesce(
+                (SELECT min(next.at_us) FROM changes AS next
+                 WHERE next.conversation = wait.conversation AND next.at_us > wait.at_us), max(?, at_us)) - at_us)
+            FROM changes AS wait WHERE state = 'needs_you' AND at_us >= ? GROUP BY 1""",
+        (now_us, from_us),
+    )
+    days: Counter[str] = Counter()
+    for quarter, waited_us in rows:
+        days[_local_day(quarter)] += waited_us
+    return days
 
 
 def load_limits(database: Database) -> list[tuple[PlanLimit, int]]:

@@ -32,14 +32,15 @@ def change_settings(home: Home, values: dict[str, object]) -> None:
     """Keeps the user's comments. A file with a mistake in it is left for the user to mend."""
     import tomlkit  # Seldom needed, and slow to load.
 
+    for name, value in values.items():
+        if fault := _fault(name, value):
+            raise UserError(fault)
     text = _read_text(home)
     _parse(home, text)
     document = tomlkit.parse(text)
     document.update({name: list(value) if isinstance(value, tuple) else value for name, value in values.items()})
-    changed = tomlkit.dumps(document)
-    _parse(home, changed)
     try:
-        write_atomically(home.settings, changed.encode())
+        write_atomically(home.settings, tomlkit.dumps(document).encode())
     except OSError as error:
         raise UserError(f"Cannot save {home.settings}: {error.strerror}.") from error
 

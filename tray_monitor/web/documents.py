@@ -5,9 +5,11 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from tray_monitor.core.records import Conversation, PlanLimit
-from tray_monitor.core.usage import Grouping, UsageTotal, sum_usage
-from tray_monitor.store import history, usage
+from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
+from tray_monitor.core.records import SECOND_US, Conversation, PlanLimit
+from tray_monitor.core.timeline import TurnSpans, split_into_turns
+from tray_monitor.core.usage import Grouping, PricedSlice, UsageTotal, sum_usage
+from tray_monitor.store import history, search, usage
 from tray_monitor.store.database import Database
 
 Document = dict[str, Any]
@@ -41,36 +43,98 @@ def conversations_document(database: Database, *, include_ended: bool) -> Docume
     }
 
 
+def now_document(snapshot: Snapshot) -> Document:
+    settings, paused_us = snapshot.settings, snapshot.paused_until_us
+    return {
+        "now": iso_time(snapshot.now_us),
+        "conversations": [
+            conversation_document(row.conversation) | {"runs": len(row.keys), "counted": row.counted}
+            for row in snapshot.overview.rows
+        ],
+        "limits": list(map(_limit_document, snapshot.limits)),
+        "paused": paused_us is not None,
+        "paused_until": None if paused_us == UNTIL_RESUMED_US else iso_time(paused_us),
+        "problems": snapshot.problems,
+        "language": settings.language,
+        "hide_text": settings.hide_text,
+        "muted_projects": settings.muted_projects,
+    }
+
+
+def search_document(database: Database, query: search.Query) -> Document:
+    found, after = search.find(database, query)
+    return {"conversations": list(map(conversation_document, found)), "next": after}
+
+
+def detail_document(database: Database, key: str) -> Document | None:
+    from tray_monitor.web.prices import price
+
+    conversation = history.conversation(database, key)
+    if conversation is None:
+        return None
+    rows, total = sum_usage([(each, price(each)) for each in usage.slices(database, key=key)], "model")
+    return {
+        "conversation": conversation_document(conversation),
+        "turns": list(map(_turn_document, split_into_turns(history.changes_of(database, key)))),
+        "alerts": list(map(_alert_document, history.alerts(database, key))),
+        "usage": {"rows": _rows(rows, "model"), "total": _figures(total)},
+    }
+
+
 def history_document(database: Database) -> Document:
     return {
         "changes": [
             {"agent": change.agent, "id": change.id, "state": change.state, "at": iso_time(change.at_us)}
             for change in history.changes(database)
         ],
-        "alerts": [
-            {
-                "agent": each.agent,
-                "id": each.id,
-                "kind": each.kind,
-                "at": iso_time(each.at_us),
-                "channels": each.channels,
-            }
-            for each in history.alerts(database)
+        "alerts": [{"agent": each.agent, "id": each.id} | _alert_document(each) for each in history.alerts(database)],
+    }
+
+
+def usage_document(database: Database, by: Grouping, now_us: int, days: int | None = None) -> Document:
+    from tray_monitor.web.prices import price
+
+    today = datetime.fromtimestamp(now_us // SECOND_US).replace(hour=0, minute=0, second=0)
+    first = today - timedelta(days=days - 1) if days else None
+    from_day = first.date().isoformat() if first else None
+    priced = [(each, price(each)) for each in usage.slices(database, from_day=from_day)]
+    waits = usage.waits_by_day(database, int(first.timestamp()) * SECOND_US if first else 0, now_us)
+    by_day: dict[str, list[PricedSlice]] = {day: [] for day in waits}
+    for pair in priced:
+        by_day.setdefault(pair[0].day, []).append(pair)
+    rows, total = sum_usage(priced, by)
+    return {
+        "by": by,
+        "from": from_day,
+        "to": today.date().isoformat(),
+        "rows": _rows(rows, by),
+        "total": _figures(total),
+        "days": [
+            {"day": day, "rows": _rows(sum_usage(by_day[day], by)[0], by), "waited_s": waits.get(day, 0) // SECOND_US}
+            for day in sorted(by_day)
+        ],
+        "waited_s": sum(waits.values()) // SECOND_US,
+        "limits": [_limit_document(limit) for limit, _ in usage.load_limits(database) if limit.is_current(now_us)],
+    }
+
+
+def _turn_document(turn: TurnSpans) -> Document:
+    return {
+        "started_at": iso_time(turn.spans[0].from_us),
+        "ended_at": iso_time(turn.spans[-1].to_us),
+        "outcome": turn.outcome,
+        "spans": [
+            {"state": span.state, "from": iso_time(span.from_us), "to": iso_time(span.to_us)} for span in turn.spans
         ],
     }
 
 
-def usage_document(database: Database, by: Grouping, now_us: int) -> Document:
-    from tray_monitor.web.prices import price
+def _alert_document(alert: history.StoredAlert) -> Document:
+    return {"kind": alert.kind, "at": iso_time(alert.at_us), "channels": alert.channels}
 
-    rows, total = sum_usage(usage.slices(database), by, price)
-    limits = (limit for limit, _ in usage.load_limits(database))
-    return {
-        "by": by,
-        "rows": [{by: row.name} | _figures(row) for row in rows],
-        "total": _figures(total),
-        "limits": [_limit_document(limit) for limit in limits if limit.is_current(now_us)],
-    }
+
+def _rows(totals: list[UsageTotal], by: Grouping) -> list[Document]:
+    return [{by: total.name} | _figures(total) for total in totals]
 
 
 def _figures(total: UsageTotal) -> Document:

@@ -1,30 +1,113 @@
-"""Loopback is not authentication: any program, and any web page, can send to it."""
+"""What every request passes through. Loopback is not authentication: any program, and any web page, can send to it."""
 
-import hmac
-from collections.abc import Callable
+import logging
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple, TypeVar
 
+import msgspec
 from aiohttp import web
-from aiohttp.typedefs import Handler, Middleware
+from aiohttp.typedefs import Handler
+
+from tray_monitor.core.errors import UserError
+from tray_monitor.store.database import StoreError
+from tray_monitor.store.devices import Device, Role
+
+log = logging.getLogger(__name__)
+
+AT_THE_PC = frozenset({Role.OWNER, Role.COMMAND})
+READERS = AT_THE_PC
+DEVICE = web.RequestKey("device", Device)
+
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "no-referrer",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+Body = TypeVar("Body")
 
 
-def refusal(status: int, message: str) -> web.Response:
-    return web.json_response({"error": message}, status=status)
+class Route(NamedTuple):
+    method: str
+    path: str
+    handler: Handler
+    roles: Collection[Role] | None  # None lets anyone in.
 
 
-def loopback_guard(port: Callable[[], int], token_for: Callable[[str], str]) -> Middleware:
-    """Refuses another host's name (DNS rebinding), another site's page, and a request without its path's token."""
+def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> web.Response:
+    return web.json_response({"error": message}, status=status, headers=headers)
+
+
+def answer(document: object = None) -> web.Response:
+    return web.Response(body=msgspec.json.encode(document or {}), content_type="application/json")
+
+
+async def read_body(request: web.Request, shape: type[Body]) -> Body:
+    try:
+        return msgspec.json.decode(await request.read() or b"{}", type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise UserError(f"The request's body is wrong: {error}") from error
+
+
+def read_query(request: web.Request, shape: type[Body]) -> Body:
+    try:
+        return msgspec.convert(dict(request.query), shape, strict=False)
+    except msgspec.ValidationError as error:
+        raise UserError(f"The request's query is wrong: {error}") from error
+
+
+def token_of(request: web.Request) -> str:
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    return token if scheme.lower() == "bearer" and token.isascii() else ""
+
+
+def guarded_runner(
+    routes: Sequence[Route],
+    identify: Callable[[str], Device | None],
+    is_own_host: Callable[[str], bool],
+    *,
+    max_body_bytes: int,
+) -> web.AppRunner:
+    """Refuses another host's name (DNS rebinding), another site's page, and a token without the route's role."""
+    roles_of: dict[object, Collection[Role] | None] = {}
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
-        headers = request.headers
-        host = headers.get("Host")
-        if host not in (f"127.0.0.1:{port()}", f"localhost:{port()}"):
+        host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
+        if not is_own_host(host):
             return refusal(403, "Unknown host name.")
-        if headers.get("Origin") not in (None, f"http://{host}"):
+        if origin not in (None, f"http://{host}"):
             return refusal(403, "Requests from other sites are refused.")
-        offered = headers.get("Authorization", "")
-        if not (offered.isascii() and hmac.compare_digest(offered, f"Bearer {token_for(request.path)}")):
-            return refusal(401, "The token is missing or wrong.")
-        return await handler(request)
+        try:
+            roles = roles_of.get(request.match_info.route, READERS)
+            if roles is not None:
+                device = identify(token_of(request))
+                if device is None:
+                    return refusal(401, "The token is missing, wrong or revoked.", {"WWW-Authenticate": "Bearer"})
+                if device.role not in roles:
+                    return refusal(403, "This token may not do that.")
+                request[DEVICE] = device
+            return await handler(request)
+        except UserError as error:
+            return refusal(400, str(error))
+        except StoreError as error:
+            log.error("The database failed: %s", error)
+            return refusal(503, f"The database failed: {error}.")
+        except web.HTTPClientError as error:
+            return refusal(error.status, error.text or error.reason)
 
-    return guard
+    async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
+        device = request.get(DEVICE)
+        if device is None or device.role is not Role.HOOK:
+            response.headers.update(_HEADERS)
+            response.headers.setdefault("Cache-Control", "no-store")
+
+    application = web.Application(middlewares=[guard], client_max_size=max_body_bytes)
+    application.on_response_prepare.append(add_headers)
+    for route in routes:
+        roles_of[application.router.add_route(route.method, route.path, route.handler)] = route.roles
+    return web.AppRunner(application, access_log=None, shutdown_timeout=0.5, handler_cancellation=True)

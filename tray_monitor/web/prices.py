@@ -1,35 +1,60 @@
 """Estimated cost at list prices. Import this only when a price is asked for: the price table takes 10 MiB."""
 
 from datetime import UTC, datetime
-from math import ceil
+from functools import lru_cache
 
 import genai_prices
+from genai_prices.types import ModelInfo, ModelPrice
 
-from tray_monitor.core.usage import WHOLE_TURNS, UsageSlice, prompt_size
+from tray_monitor.core.usage import UsageSlice, band_start
 
-# The requests of a turn that was reported as one sum are taken to be small, at the lowest price step.
-_SMALL_REQUEST_TOKENS = 30_000
+Rates = tuple[float, float, float, float]  # Dollars per token of input, cache write, cache read and output.
+
+_rates_by_price_list: dict[tuple[int, int], Rates] = {}
 
 
 def price(usage_slice: UsageSlice) -> float | None:
     """None if the model or the counts are not known."""
-    usage, model = usage_slice.usage, usage_slice.model
-    if model is None or usage.input is None or usage.output is None:
+    usage = usage_slice.usage
+    rates = _rates(usage_slice.model, usage_slice.day, usage_slice.band) if usage_slice.model else None
+    if rates is None or usage.input is None or usage.output is None:
         return None
-    requests = usage_slice.responses
-    if usage_slice.band == WHOLE_TURNS:
-        requests = max(1, ceil(prompt_size(usage) / _SMALL_REQUEST_TOKENS))
-    # Priced as one request, the sum would reach the price step of a very long prompt.
-    mean = genai_prices.Usage(
-        input_tokens=prompt_size(usage) / requests,
-        cache_write_tokens=(usage.cache_write or 0) / requests,
-        cache_read_tokens=(usage.cache_read or 0) / requests,
-        output_tokens=usage.output / requests,
-    )
-    noon = datetime.fromisoformat(usage_slice.day).replace(hour=12, tzinfo=UTC)
+    input, cache_write, cache_read, output = rates
+    cached = (usage.cache_write or 0) * cache_write + (usage.cache_read or 0) * cache_read
+    return usage.input * input + cached + usage.output * output
+
+
+@lru_cache(maxsize=4096)
+def _rates(model: str, day: str, band: int) -> Rates | None:
+    known = _find_model(model)
+    if known is None:
+        return None
+    prices = known.get_prices(datetime.fromisoformat(day).replace(hour=12, tzinfo=UTC))
+    # Most days share one price list, which lives as long as the program.
+    if (id(prices), band) not in _rates_by_price_list:
+        _rates_by_price_list[id(prices), band] = _measure(prices, band_start(band))
+    return _rates_by_price_list[id(prices), band]
+
+
+@lru_cache(maxsize=256)
+def _find_model(model: str) -> ModelInfo | None:
     try:
         # Claude Code marks the long context window with a suffix, "[1m]".
-        calculation = genai_prices.calc_price(mean, model.partition("[")[0], genai_request_timestamp=noon)
+        return genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model.partition("[")[0]).model
     except LookupError:
         return None
-    return float(calculation.total_price) * requests
+
+
+def _measure(prices: ModelPrice, size: int) -> Rates:
+    """Priced as one request, a day's sum would reach the price step of a very long prompt."""
+
+    def per_token(**counts: int) -> float:
+        return float(prices.calc_price(genai_prices.Usage(input_tokens=size, **counts))["total_price"]) / size
+
+    input = per_token()
+    return (
+        input,
+        per_token(cache_write_tokens=size),
+        per_token(cache_read_tokens=size),
+        per_token(output_tokens=size) - input,
+    )

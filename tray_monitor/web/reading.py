@@ -2,45 +2,66 @@
 
 import asyncio
 from collections.abc import Callable
-from typing import cast, get_args
+from typing import Annotated, Literal, TypeVar
 
-import msgspec
 from aiohttp import web
+from msgspec import Meta, Struct
 
-from tray_monitor.core.errors import UserError
 from tray_monitor.core.usage import Grouping
 from tray_monitor.store.database import Database
+from tray_monitor.store.search import Query
 from tray_monitor.system.home import Home
 from tray_monitor.web import documents
-from tray_monitor.web.guard import refusal
+from tray_monitor.web.guard import READERS, Route, answer, read_query, refusal
+from tray_monitor.web.spreadsheet import usage_csv
+
+Result = TypeVar("Result")
 
 
-def read_routes(home: Home, now_us: Callable[[], int]) -> list[web.RouteDef]:
-    async def answer(query: Callable[[Database], documents.Document]) -> web.Response:
-        def run() -> bytes:
+class _ListQuery(Struct):
+    all: bool = False
+
+
+class _UsageQuery(Struct):
+    by: Grouping = "day"
+    days: Annotated[int, Meta(ge=1, le=3660)] | None = None
+    format: Literal["json", "csv"] = "json"
+
+
+def read_routes(home: Home, now_us: Callable[[], int]) -> list[Route]:
+    async def read(query: Callable[[Database], Result]) -> Result:
+        def run() -> Result:
             with Database.reading(home) as database:
-                return msgspec.json.encode(query(database))
+                return query(database)
 
-        try:
-            return web.Response(body=await asyncio.to_thread(run), content_type="application/json")
-        except UserError as error:
-            return refusal(503, str(error))
+        return await asyncio.to_thread(run)
 
     async def conversations(request: web.Request) -> web.Response:
-        include_ended = request.query.get("all") in ("1", "true")
-        return await answer(lambda database: documents.conversations_document(database, include_ended=include_ended))
+        ended = read_query(request, _ListQuery).all
+        return answer(await read(lambda database: documents.conversations_document(database, include_ended=ended)))
+
+    async def conversation(request: web.Request) -> web.Response:
+        document = await read(lambda database: documents.detail_document(database, request.match_info["key"]))
+        return answer(document) if document else refusal(404, "There is no such conversation.")
+
+    async def search(request: web.Request) -> web.Response:
+        query = read_query(request, Query)
+        return answer(await read(lambda database: documents.search_document(database, query)))
 
     async def history(request: web.Request) -> web.Response:
-        return await answer(documents.history_document)
+        return answer(await read(documents.history_document))
 
     async def usage(request: web.Request) -> web.Response:
-        by = request.query.get("by", "day")
-        if by not in get_args(Grouping):
-            return refusal(400, f"'by' must be one of {', '.join(get_args(Grouping))}.")
-        return await answer(lambda database: documents.usage_document(database, cast(Grouping, by), now_us()))
+        query = read_query(request, _UsageQuery)
+        document = await read(lambda database: documents.usage_document(database, query.by, now_us(), query.days))
+        if query.format == "csv":
+            return web.Response(body=usage_csv(document), content_type="text/csv", charset="utf-8")
+        return answer(document)
 
     return [
-        web.get("/api/v1/conversations", conversations),
-        web.get("/api/v1/history", history),
-        web.get("/api/v1/usage", usage),
+        Route("GET", "/api/v1/conversations", conversations, READERS),
+        Route("GET", "/api/v1/conversations/{key}", conversation, READERS),
+        Route("GET", "/api/v1/search", search, READERS),
+        Route("GET", "/api/v1/history", history, READERS),
+        Route("GET", "/api/v1/usage", usage, READERS),
     ]

@@ -1,0 +1,72 @@
+"""`tray-monitor demo`."""
+
+import json
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from tray_monitor.cli.run import run_app
+from tray_monitor.cli.samples import STEPS
+from tray_monitor.cli.status import print_conversations
+from tray_monitor.core.errors import UserError
+from tray_monitor.hook.deploy import hook_path
+from tray_monitor.registration.connections import install
+from tray_monitor.system.control import Client
+from tray_monitor.system.home import HOME_VARIABLE, Home
+
+_AGENT_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GROK_HOME", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
+_STEP_S = 1.2
+
+
+@click.command()
+@click.option("--headless", is_flag=True, help="Play without the tray.")
+@click.option("--stay", is_flag=True, help="Keep running after the samples, even without a tray.")
+def demo(headless: bool, stay: bool) -> None:
+    """Play sample conversations through the real hook, in a throwaway data folder."""
+    with tempfile.TemporaryDirectory(prefix="tray-monitor-demo-", ignore_cleanup_errors=True) as folder:
+        home = _move_into(Path(folder))
+        install(home, ["cursor", "claude"])
+        click.echo("These conversations are samples. Your own agents and history are not touched.")
+        try:
+            run_app(home, headless=headless, on_ready=lambda has_tray: _start_playing(home, has_tray, stay))
+        finally:
+            logging.shutdown()
+
+
+def _move_into(folder: Path) -> Home:
+    """The menu can connect agents, so the demo needs a user's home of its own too."""
+    if sys.platform != "win32" and (authority := Path.home() / ".Xauthority").exists():
+        os.environ.setdefault("XAUTHORITY", str(authority))
+    for name in _AGENT_VARIABLES:
+        os.environ.pop(name, None)
+    os.environ.update({"HOME": str(folder), "USERPROFILE": str(folder), HOME_VARIABLE: str(folder / "data")})
+    return Home.locate()
+
+
+def _start_playing(home: Home, has_tray: bool, stay: bool) -> None:
+    threading.Thread(target=_play, args=(home, has_tray, stay), daemon=True).start()
+
+
+def _play(home: Home, has_tray: bool, stay: bool) -> None:
+    client = Client(home)
+    try:
+        for agent, payload in STEPS:
+            time.sleep(_STEP_S if has_tray else 0)
+            command = [str(hook_path(home)), "--forward-hook", agent]
+            subprocess.run(command, input=json.dumps(payload).encode(), stdout=subprocess.DEVNULL, check=False)
+        print_conversations(client.request("GET", "/api/v1/conversations")["conversations"])
+        if has_tray or stay:
+            click.echo(f"Dashboard: {client.request('POST', '/api/v1/link')['link']}\nPress Ctrl+C to end the demo.")
+            return
+    except (UserError, OSError) as error:
+        click.echo(f"The demo stopped: {error}", err=True)
+    with suppress(UserError):
+        client.request("POST", "/api/v1/quit")

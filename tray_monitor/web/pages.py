@@ -1,0 +1,30 @@
+"""Serves the web app, which is the same for everyone and holds no data."""
+
+from pathlib import Path
+
+from aiohttp import web
+
+from tray_monitor.web.guard import Route
+
+_STATIC = Path(__file__).with_name("static")
+# Not `mimetypes`, which asks the Windows registry, where scripts are often plain text.
+_TYPES = {
+    ".html": "text/html; charset=utf-8",
+    ".js": "text/javascript; charset=utf-8",
+    ".css": "text/css; charset=utf-8",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+    ".png": "image/png",
+}
+
+
+def page_routes() -> list[Route]:
+    files = {path.relative_to(_STATIC).as_posix(): path for path in _STATIC.rglob("*") if path.suffix in _TYPES}
+
+    async def static(request: web.Request) -> web.StreamResponse:
+        path = files.get(request.match_info.get("name", "index.html"))
+        if path is None:
+            raise web.HTTPNotFound
+        return web.FileResponse(path, headers={"Content-Type": _TYPES[path.suffix], "Cache-Control": "no-cache"})
+
+    return [Route("GET", "/", static, None), Route("GET", "/static/{name:.+}", static, None)]
