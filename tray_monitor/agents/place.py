@@ -1,7 +1,11 @@
 """Which project, branch and worktree a folder belongs to. Reads git's files, and never starts git."""
 
+import os
 import re
+import time
+from functools import lru_cache
 from pathlib import Path, PureWindowsPath
+from typing import NamedTuple
 
 from tray_monitor.core.events import Place
 from tray_monitor.core.excerpts import plain
@@ -9,19 +13,27 @@ from tray_monitor.core.excerpts import plain
 _SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
 _MAX_PATH_CHARACTERS = 4096
 _BRANCH_PREFIX = "ref: refs/heads/"
+_SEARCH_EVERY_S = 30
+
+
+class _Repository(NamedTuple):
+    project: str
+    head: str
+    worktree: str | None = None
 
 
 def locate(folder: str | None, *, doubtful: bool = False) -> Place | None:
+    """Runs for every event, while the agent waits: usually it costs one `stat`."""
     if not folder or len(folder) > _MAX_PATH_CHARACTERS:
         return None
     folder = _SLASH_BEFORE_DRIVE.sub("", folder)
     try:
-        project, branch, worktree = _read_repository(folder)
+        if repository := _find_repository(folder, int(time.monotonic()) // _SEARCH_EVERY_S):
+            head = os.stat(repository.head)
+            return _place(folder, doubtful, repository, (head.st_mtime_ns, head.st_ino, head.st_size))
     except (OSError, ValueError):
-        project = branch = worktree = None
-    # Windows' rules read both kinds of separator.
-    name = plain(project or PureWindowsPath(folder).name or folder)
-    return Place(folder, name, plain(branch), plain(worktree), doubtful) if name else None
+        pass
+    return _place(folder, doubtful, None, None)
 
 
 def is_local(path: str) -> bool:
@@ -29,32 +41,41 @@ def is_local(path: str) -> bool:
     return not path.replace("\\", "/").startswith("//") and Path(path).is_absolute()
 
 
-def _read_repository(folder: str) -> tuple[str | None, str | None, str | None]:
+@lru_cache(maxsize=128)
+def _place(folder: str, doubtful: bool, repository: _Repository | None, head_stamp: object) -> Place | None:
+    # Windows' rules read both kinds of separator.
+    name = plain(repository.project if repository else PureWindowsPath(folder).name or folder)
+    branch, worktree = (_read_branch(Path(repository.head)), repository.worktree) if repository else (None, None)
+    return Place(folder, name, plain(branch), plain(worktree), doubtful) if name else None
+
+
+@lru_cache(maxsize=128)
+def _find_repository(folder: str, period: int) -> _Repository | None:
     if not is_local(folder):
-        return None, None, None
+        return None
     start, home = Path(folder), Path.home()
     for root in (start, *start.parents):
         if root == home and root != start:
             break  # A home folder kept in git is not the project of everything under it.
         git = root / ".git"
         if git.is_dir():
-            return root.name, _read_branch(git), None
+            return _Repository(root.name, str(git / "HEAD"))
         if git.is_file():
             linked = root / _first_line(git).removeprefix("gitdir:").strip()
             if not is_local(str(linked)):
                 break
             if linked.parent.name != "worktrees":  # A submodule.
-                return root.name, _read_branch(linked), None
+                return _Repository(root.name, str(linked / "HEAD"))
             common = linked.resolve().parent.parent
             project = common.parent.name if common.name.startswith(".") else common.name.removesuffix(".git")
-            return project, _read_branch(linked), root.name
-    return None, None, None
+            return _Repository(project, str(linked / "HEAD"), root.name)
+    return None
 
 
-def _read_branch(git: Path) -> str | None:
-    head = _first_line(git / "HEAD") if (git / "HEAD").is_file() else ""
+def _read_branch(head: Path) -> str | None:
+    text = _first_line(head) if head.is_file() else ""
     # A repository in the reftable format keeps a placeholder here.
-    return None if head.endswith(".invalid") else head.removeprefix(_BRANCH_PREFIX) if "/" in head else head[:7]
+    return None if text.endswith(".invalid") else text.removeprefix(_BRANCH_PREFIX) if "/" in text else text[:7]
 
 
 def _first_line(path: Path) -> str:

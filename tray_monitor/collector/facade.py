@@ -50,9 +50,9 @@ class Collector:
         self._home = home
         self._lock = lock
         self._monitor = Monitor(home)
-        self._listener = Listener(home, self._monitor.database, self._monitor.clock)
+        self._listener = Listener(home, self._monitor.database, self._monitor.clock, self._monitor.receive)
         self._failed_intent: str | None = None
-        # Windows' default loop closes a listening socket for good when one client dies while connecting.
+        # Windows' default loop cannot watch a socket, and gives up listening when one client dies while connecting.
         self._loop = asyncio.SelectorEventLoop()
         self._stopping = asyncio.Event()
         self._ready = threading.Event()

@@ -4,8 +4,10 @@ import asyncio
 import logging
 import traceback
 from collections import Counter, deque
+from collections.abc import Callable
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
@@ -17,7 +19,7 @@ from tray_monitor.core.events import ToolUsed
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.hook import spool
 from tray_monitor.hook.envelope import MAX_ENVELOPE_BYTES, Envelope, EnvelopeError, parse_envelope
-from tray_monitor.store import reading, tracking
+from tray_monitor.store import envelopes, reading
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.system.home import Home
 
@@ -26,6 +28,15 @@ log = logging.getLogger(__name__)
 _PROBE_FIELD = "tray_monitor_probe"
 _SPOOL_BATCH = 50
 _LAST_EVENT_PRECISION_US = 5 * SECOND_US
+_encode = msgspec.json.Encoder().encode
+
+
+class _News(msgspec.Struct):
+    """What an envelope says. Unlike the envelope, it holds nothing that may not be kept."""
+
+    envelope: envelopes.EnvelopeId
+    agent: str
+    reports: list[Report]
 
 
 class Intake:
@@ -39,27 +50,32 @@ class Intake:
         self._alerting = alerting
         self._noted_us: dict[str, int] = {}
         self._swept = False
+        self._has_unapplied = True
 
-    def receive(self, data: bytes) -> set[str]:
-        """Store one envelope, and return the keys of the conversations to announce.
+    def receive(self, data: bytes, acknowledge: Callable[[], None] = lambda: None) -> set[str]:
+        """Store one envelope, acknowledge it, apply it, and return the keys of the conversations to announce.
 
         Input that cannot be used is counted and dropped. After a StoreError, nothing is stored: try again later.
         """
+        news = None
         try:
-            return self._store(parse_envelope(data))
+            news = self._interpret(parse_envelope(data))
         except (EnvelopeError, UnusableInput) as error:
-            self._count_unusable(str(error), len(data))
-        except StoreError:
-            raise
+            self._count_unusable(str(error), f"{len(data)} bytes")
         except Exception as error:
-            # Without its message, which may quote the payload.
-            log.error("%s in\n%s", type(error).__name__, "".join(traceback.format_tb(error.__traceback__)))
-            self._count_unusable("a fault in Tray Monitor", len(data))
-        return set()
+            self._count_fault(error)
+        is_new = news is not None and envelopes.claim(self._database, news.envelope, _encode(news))
+        # The agent is waiting, and what follows can be done again after a crash.
+        acknowledge()
+        return self._apply(news) if news and is_new else set()
 
     async def drain_spool(self) -> set[str]:
         """Returns the keys to announce: only a backlog's last state is news."""
         changed: set[str] = set()
+        if self._has_unapplied:
+            pending, self._has_unapplied = envelopes.unapplied(self._database), False
+            for stored in pending:
+                changed |= self._apply(msgspec.json.decode(stored, type=_News))
         paths = spool.spooled(self._home)
         for start in range(0, len(paths), _SPOOL_BATCH):
             stored = []
@@ -74,43 +90,57 @@ class Intake:
         if paths or not self._swept:
             self._swept = True
             spool.sweep(self._home)
-            if lost := spool.take_losses(self._home):
-                self.lost += lost
-                log.warning("The spool was full or unwritable: %d events were lost", lost)
+        if lost := spool.take_losses(self._home):
+            self.lost += lost
+            log.warning("The spool was full or unwritable: %d events were lost", lost)
         return changed
 
-    def _store(self, envelope: Envelope) -> set[str]:
+    def _interpret(self, envelope: Envelope) -> _News | None:
         payload = read_payload(envelope.head, envelope.tail)
         if probe := payload.id(_PROBE_FIELD):
             self.probes.append(probe)
-            return set()
+            return None
         agent = _sender(payload, envelope)
         reports = agent.interpret(payload, envelope)
-        noted_us = self._noted_us.get(agent.name, 0)
-        is_hook_event = any(report.signals for report in reports)
-        with self._conversations.changing() as changed:
-            if tracking.claim_envelope(self._database, envelope.wall_us, envelope.id):
-                for report in reports:
-                    self._conversations.apply(agent.name, self._without_repeated_details(agent, report))
-                if is_hook_event and abs(envelope.wall_us - noted_us) > _LAST_EVENT_PRECISION_US:
-                    reading.note_hook_event(self._database, agent.name, envelope.wall_us)
-                    self._noted_us[agent.name] = envelope.wall_us
-        for report in reports:
-            self._alerting.note_limits(report.limits)
+        return _News((envelope.wall_us, envelope.id), agent.name, reports) if reports else None
+
+    def _apply(self, news: _News) -> set[str]:
+        at_us, changed = news.envelope[0], set[str]()
+        try:
+            with self._conversations.changing() as changed:
+                envelopes.mark_applied(self._database, news.envelope)
+                for report in news.reports:
+                    self._conversations.apply(news.agent, self._without_repeated_details(news.agent, report))
+            for report in news.reports:
+                self._alerting.note_limits(report.limits)
+            if changed and abs(at_us - self._noted_us.get(news.agent, 0)) > _LAST_EVENT_PRECISION_US:
+                reading.note_hook_event(self._database, news.agent, at_us)
+                self._noted_us[news.agent] = at_us
+        except StoreError as error:
+            log.error("Cannot apply an event yet: %s", error)
+            self._has_unapplied = True
+        except Exception as error:
+            self._count_fault(error)
+            envelopes.mark_applied(self._database, news.envelope)
         return changed
 
-    def _without_repeated_details(self, agent: Agent, report: Report) -> Report:
+    def _without_repeated_details(self, agent: str, report: Report) -> Report:
         """Nearly all events are tool events, and their ancestors would be most of the journal."""
         if len(report.signals) == 1 and isinstance((signal := report.signals[0]).event, ToolUsed):
-            known = self._conversations.tracked.get(self._conversations.key_of(agent.name, report.conversation))
+            known = self._conversations.tracked.get(self._conversations.key_of(agent, report.conversation))
             if known and known.progress.ancestors:
                 place = None if signal.details.place == known.progress.place else signal.details.place
                 report.signals[0] = replace(signal, details=replace(signal.details, ancestors=(), place=place))
         return report
 
-    def _count_unusable(self, cause: str, size: int) -> None:
+    def _count_fault(self, error: Exception) -> None:
+        # Without its message, which may quote the payload.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        self._count_unusable("a fault in Tray Monitor", f"{type(error).__name__} in\n{where}")
+
+    def _count_unusable(self, cause: str, detail: str) -> None:
         self.unusable[cause] += 1
-        log.warning("Dropped unusable input (%d bytes): %s", size, cause)
+        log.warning("Dropped unusable input: %s (%s)", cause, detail)
 
 
 def _sender(payload: Payload, envelope: Envelope) -> Agent:

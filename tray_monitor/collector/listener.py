@@ -7,11 +7,11 @@ import os
 import secrets
 import socket
 import sys
-from contextlib import suppress
 
 from aiohttp import web
 
 from tray_monitor.collector.conversations import Clock
+from tray_monitor.collector.doorway import Doorway, Receive
 from tray_monitor.core.errors import UserError
 from tray_monitor.hook.endpoint import Endpoint
 from tray_monitor.hook.envelope import MAX_ENVELOPE_BYTES
@@ -30,34 +30,34 @@ _COMMAND = Device("command", "command line", Role.COMMAND)
 
 
 class Listener:
-    def __init__(self, home: Home, database: Database, clock: Clock) -> None:
+    def __init__(self, home: Home, database: Database, clock: Clock, receive: Receive) -> None:
+        self._receive = receive
         self.devices = Devices(database, clock)
         self.endpoint = Endpoint(int(database.meta(_LAST_PORT) or 0))
         self._home = home
         self._database = database
         self._control_token = secrets.token_hex(32)
         self._runner: web.AppRunner | None = None
-        self._site: web.SockSite | None = None
+        self._doorway: Doorway | None = None
 
     async def start(self, routes: list[Route]) -> None:
         self._runner = guarded_runner(routes, self._identify, self._is_own_host, max_body_bytes=MAX_ENVELOPE_BYTES)
         await self._runner.setup()
-        await self._listen()
+        self._listen()
 
     async def revive(self) -> None:
-        """Listen again if nothing answers on the port, as can happen on Windows after a failed accept."""
+        """Listen again if nothing answers on the port."""
         try:
             _, writer = await asyncio.wait_for(asyncio.open_connection("127.0.0.1", self.endpoint.port), 5)
             writer.close()
         except OSError as error:
             log.warning("The listener has died (%s); starting it again", error)
-            if self._site:
-                with suppress(OSError, ValueError, RuntimeError):
-                    await self._site.stop()
-            await self._listen()
+            self._listen()
 
     async def stop(self) -> None:
         withdraw_endpoint(self._home)
+        if self._doorway:
+            self._doorway.close()
         if self._runner:
             await self._runner.cleanup()
 
@@ -73,8 +73,12 @@ class Listener:
     def _is_own_host(self, host: str) -> bool:
         return host in (f"127.0.0.1:{self.endpoint.port}", f"localhost:{self.endpoint.port}")
 
-    async def _listen(self) -> None:
+    def _listen(self) -> None:
         assert self._runner
+        assert self._runner.server
+        if self._doorway:
+            self._doorway.close()
+        withdraw_endpoint(self._home)
         try:
             listening = _bind(self.endpoint.port)
         except OSError as error:
@@ -84,8 +88,7 @@ class Listener:
             except OSError as error:
                 raise UserError(f"Cannot listen on 127.0.0.1: {error.strerror}.") from error
         last_port, self.endpoint = self.endpoint.port, Endpoint(listening.getsockname()[1])
-        self._site = web.SockSite(self._runner, listening, backlog=512)
-        await self._site.start()
+        self._doorway = Doorway(listening, self.endpoint, self._receive, self._runner.server)
         if self.endpoint.port != last_port:
             # Whatever has the old port can serve a page that reads the tokens which browsers keep for it.
             self.devices.revoke_all(Role.OWNER)
@@ -113,7 +116,7 @@ def _bind(port: int) -> socket.socket:
         else:
             listening.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         listening.bind(("127.0.0.1", port))
-        listening.listen()
+        listening.listen(512)
     except OSError:
         listening.close()
         raise

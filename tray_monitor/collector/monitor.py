@@ -1,9 +1,11 @@
 """The collector without its threads and sockets: the store, and the parts that work on it."""
 
 import asyncio
+import logging
 import secrets
 import socket
 import time
+from collections.abc import Callable
 
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
@@ -15,9 +17,11 @@ from tray_monitor.core.events import MarkedSeen, Signal
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.overview import FINISHED, make_overview
 from tray_monitor.core.records import DAY_US, SECOND_US
-from tray_monitor.store import forgetting, tracking
-from tray_monitor.store.database import Database
+from tray_monitor.store import envelopes, forgetting
+from tray_monitor.store.database import Database, StoreError
 from tray_monitor.system.home import Home
+
+log = logging.getLogger(__name__)
 
 _MACHINE_ID = "machine_id"
 
@@ -41,11 +45,19 @@ class Monitor:
         self.intake = Intake(home, database, self.conversations, self.alerting)
         self.watcher = Watcher(self.conversations, self.intake, self.alerting, self.settings, clock)
 
-    def receive(self, envelope: bytes) -> None:
-        """Store a live envelope, and raise its alert. After a StoreError the hook must keep it."""
-        changed = self.intake.receive(envelope)
+    def receive(self, envelope: bytes, acknowledge: Callable[[], None] = lambda: None) -> bool:
+        """Store a live envelope, and then raise its alert. If False, the hook must keep it."""
+        try:
+            changed = self.intake.receive(envelope, acknowledge)
+        except StoreError as error:
+            log.error("Cannot store an event, so the hook will spool it: %s", error)
+            return False
         self.watcher.touch(changed)
-        self.alerting.announce(changed)
+        try:
+            self.alerting.announce(changed)
+        except StoreError as error:
+            log.error("Cannot store an alert: %s", error)
+        return True
 
     def mark_seen(self, keys: list[str]) -> None:
         """Only what has finished can be dealt with by looking at it."""
@@ -74,7 +86,7 @@ class Monitor:
 
     async def tidy(self) -> None:
         """Call it only once the spool has been read: a retry comes from there."""
-        tracking.forget_envelopes(self.database, self.clock() - 2 * DAY_US)
+        envelopes.forget(self.database, self.clock() - 2 * DAY_US)
         # A mistake in the settings file may hide a longer time.
         if (days := self.settings().keep_days) and not self.settings.problem:
             while forgetting.thin_out_one(self.database, self.clock() - days * DAY_US):

@@ -1,6 +1,5 @@
 """The routes that only the collector has: the hook's, and those that commands use."""
 
-import logging
 from collections.abc import Callable
 
 import msgspec
@@ -9,11 +8,8 @@ from aiohttp import web
 from tray_monitor.collector.listener import Listener
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.hook.endpoint import HOOK_PATH
-from tray_monitor.store.database import StoreError
 from tray_monitor.store.devices import Role
 from tray_monitor.web.guard import AT_THE_PC, Route, read_body, refusal
-
-log = logging.getLogger(__name__)
 
 
 class _Reveal(msgspec.Struct):
@@ -22,12 +18,7 @@ class _Reveal(msgspec.Struct):
 
 def collector_routes(monitor: Monitor, listener: Listener, quit: Callable[[], None]) -> list[Route]:
     async def hook(request: web.Request) -> web.Response:
-        try:
-            monitor.receive(await request.read())
-        except ConnectionError:
-            return refusal(400, "The request was cut short.")
-        except StoreError as error:
-            log.error("Cannot store an event; the hook will spool it: %s", error)
+        if not monitor.receive(await request.read()):
             return refusal(503, "The event could not be stored.")
         return web.Response(body=listener.endpoint.stored_reply)
 

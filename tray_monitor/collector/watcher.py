@@ -8,7 +8,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.agents.agent import Report
+from tray_monitor.agents.agent import Report, Session
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations, Tracked
 from tray_monitor.collector.intake import Intake
@@ -63,9 +63,8 @@ class Watcher:
             for session in await asyncio.to_thread(agent.read_sessions):
                 known = self._conversations.tracked.get(self._conversations.key_of(agent.name, session.conversation))
                 if session.details.process and (known is None or known.record.ended):
-                    opened = Signal(session.started_us, events.SessionOpened(), session.details)
                     with self._conversations.changing() as changed:
-                        self._conversations.apply(agent.name, Report(session.conversation, [opened]))
+                        self._conversations.apply(agent.name, Report(session.conversation, _opening(session)))
                     self._unannounced |= changed
 
     async def run(self) -> None:
@@ -176,6 +175,15 @@ class Watcher:
                     del self._watches[key]
                 elif tracked.journal.steps:
                     self._conversations.shrink(key)
+
+
+def _opening(session: Session) -> list[Signal]:
+    """One that is busy already need not wait to see whether a hook starts its turn."""
+    return [
+        Signal(session.started_us - 1, events.SessionOpened(), session.details),
+        Signal(session.at_us, events.PresenceRead(session.presence), session.details),
+        Signal(session.at_us + 1, events.TimerFired(events.Timer.STIR, session.at_us)),
+    ]
 
 
 def _session_signals(tracked: Tracked, watch: Watch, found: Findings, now_us: int) -> list[Signal]:

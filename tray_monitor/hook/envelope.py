@@ -1,5 +1,6 @@
 """Reads the envelope that the hook sends or spools. docs/hook.md gives the format."""
 
+from functools import lru_cache
 from urllib.parse import unquote
 
 from msgspec import Struct
@@ -43,7 +44,7 @@ def parse_envelope(data: bytes) -> Envelope:
     for line in lines:
         name, _, value = line.partition(" ")
         if name in repeated:
-            repeated[name].append(unquote(value))
+            repeated[name].append(unquote(value) if "%" in value else value)
         else:
             single[name] = value
     try:
@@ -72,6 +73,7 @@ def _number(text: str) -> int:
     return number
 
 
+@lru_cache(maxsize=256)
 def _ancestor(value: str) -> Process:
     pid, start, name = value.split(" ", 2)
     return Process(_number(pid), _number(start), name)

@@ -15,8 +15,8 @@ MIGRATIONS = (
     f"""
     CREATE TABLE meta (name TEXT PRIMARY KEY, value) WITHOUT ROWID;
 
-    -- The envelopes lately stored, so that a retry counts once.
-    CREATE TABLE envelopes (at_us INTEGER, id TEXT, PRIMARY KEY (at_us, id)) WITHOUT ROWID;
+    -- The envelopes lately stored, so that a retry counts once. `pending` is what one said, until that is applied.
+    CREATE TABLE envelopes (at_us INTEGER, id TEXT, pending BLOB, PRIMARY KEY (at_us, id)) WITHOUT ROWID;
 
     CREATE TABLE conversations (
         key TEXT NOT NULL UNIQUE,

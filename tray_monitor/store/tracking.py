@@ -35,15 +35,6 @@ _decode_tracking = msgspec.json.Decoder(Tracking).decode
 _decode_signal = msgspec.json.Decoder(Signal).decode
 
 
-def claim_envelope(database: Database, at_us: int, id: str) -> bool:
-    """False if it has been stored before."""
-    return database.execute("INSERT OR IGNORE INTO envelopes VALUES (?, ?)", (at_us, id)).rowcount == 1
-
-
-def forget_envelopes(database: Database, before_us: int) -> None:
-    database.execute("DELETE FROM envelopes WHERE at_us < ?", (before_us,))
-
-
 def load(database: Database, key: str) -> tuple[Conversation, Tracking] | None:
     row = database.execute("SELECT record, tracking FROM conversations WHERE key = ?", (key,)).fetchone()
     return (_decode_record(row[0]), _decode_tracking(row[1])) if row and row[0] else None

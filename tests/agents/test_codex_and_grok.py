@@ -1,0 +1,111 @@
+import pytest
+
+from tests.support.payloads import BASH, codex, codex_rollout, grok
+from tray_monitor.agents import AGENTS
+
+
+def event(type, **fields):
+    return {"type": "event_msg", "payload": {"type": type, **fields}}
+
+
+def test_codex_lives_as_long_as_its_daemon_not_the_terminal_that_started_it(simulation):
+    daemon, first_client = simulation.process("codex"), simulation.process("codex")
+    simulation.send(*codex("UserPromptSubmit"), ancestors=[daemon.ancestor, first_client.ancestor])
+    first_client.kill()
+    simulation.wait(15)
+    assert simulation.state() == "working"
+
+
+def test_codex_run_by_claude_code_is_not_tied_to_its_variables(simulation):
+    claude = simulation.process("claude")
+    env = {"CLAUDE_PID": claude.pid, "CLAUDE_CODE_SESSION_ATTENDED": 0}
+    simulation.send(*codex("PermissionRequest", **BASH), env=env, ancestors=[claude.ancestor])
+    claude.kill()
+    simulation.wait(15)
+    assert simulation.state() == "needs_you"
+
+
+@pytest.mark.parametrize(("source", "alerts"), [("startup", []), ("resume", ["needs_you"])])
+def test_codex_exec_never_needs_you_until_a_person_resumes_it(simulation, source, alerts):
+    simulation.append(codex_rollout(), {"type": "session_meta", "payload": {"id": "x-1", "source": "exec"}})
+    simulation.send(*codex("SessionStart", source=source))
+    simulation.send(*codex("PermissionRequest", **BASH))
+    assert simulation.alerts() == alerts
+
+
+def test_a_codex_subagent_that_fails_without_a_hook_frees_its_parent(simulation):
+    child = codex_rollout("child")
+    simulation.send(*codex("UserPromptSubmit"))
+    simulation.send(*codex("SubagentStart", agent_id="child", transcript_path=str(child)))
+    simulation.append(child, {"type": "session_meta", "payload": {"id": "child", "parent_thread_id": "x-1"}})
+    simulation.send(*codex("Stop"))
+    simulation.wait(1)
+    assert simulation.state() == "working"
+    simulation.append(child, event("task_complete", error={"message": "Overloaded"}))
+    simulation.wait(1)
+    assert (simulation.state(), simulation.alerts()) == ("done", ["done"])
+
+
+def test_codex_running_totals_are_not_usage_but_give_the_plan_limits(simulation):
+    window = {"used_percent": 81.0, "window_minutes": 300, "resets_at": simulation.now_us // 1_000_000 + 600}
+    info = {"total_token_usage": {"input_tokens": 9_000_000}}
+    simulation.send(*codex("UserPromptSubmit"))
+    simulation.append(codex_rollout(), *[event("token_count", info=info, rate_limits={"primary": window})] * 2)
+    simulation.wait(1)
+    assert (simulation.only()["usage"], simulation.alerts()) == (None, ["limit"])
+
+
+def test_a_patch_that_awaits_approval_is_not_kept(simulation):
+    patch = {"command": "*** Begin Patch\n*** Add File: .env\n+private"}
+    simulation.send(*codex("PermissionRequest", tool_name="apply_patch", tool_input=patch))
+    assert simulation.only()["request"] == "apply_patch"
+
+
+@pytest.mark.parametrize(
+    ("ending", "state"),
+    [
+        (grok("stop_failure", error="rate_limit"), "failed"),
+        (grok("stop_cancelled", reason="user_interrupt"), "interrupted"),
+        (grok("stop_cancelled", reason="max_turns"), "failed"),
+        (grok("stop", reason="channel_closed"), "working"),
+        (grok("stop_cancelled", reason="user_interrupt", promptId="p0"), "working"),
+        (grok("post_compact", source="auto"), "working"),
+        (grok("notification", notificationType="idle_prompt"), "unknown"),
+    ],
+)
+def test_how_a_grok_turn_ends(simulation, ending, state):
+    simulation.send(*grok("user_prompt_submit", promptId="p0"))
+    simulation.send(*grok("user_prompt_submit", promptId="p1"))
+    simulation.send("claude", ending[1])
+    assert (simulation.only()["agent"], simulation.state()) == ("grok", state)
+
+
+def test_a_grok_subagent_belongs_to_its_parents_row(simulation):
+    inside = {"id": "child", "subagentType": "explore"}
+    simulation.send(*grok("user_prompt_submit"))
+    simulation.send(*grok("subagent_start", subagentId="child", subagentType="explore"))
+    simulation.send(*grok("notification", notificationType="permission_prompt", **inside))
+    simulation.send(*grok("post_tool_use", **inside))
+    simulation.send(*grok("stop", reason="end_turn", **inside))
+    simulation.send(*grok("subagent_stop", subagentId="child", **inside))
+    simulation.send(*grok("stop", reason="end_turn"))
+    assert simulation.only()["id"] == "k-1"
+    assert simulation.states() == ["working", "needs_you", "working", "done"]
+
+
+def test_grok_usage_counts_each_turn_once_across_a_fork(simulation):
+    def turn(id):
+        usage = {"inputTokens": 1000, "cachedReadTokens": 400, "cacheCreationTokens": 20, "outputTokens": 80}
+        update = {
+            "sessionUpdate": "turn_completed",
+            "prompt_id": id,
+            "usage": usage | {"modelUsage": {"grok-4": usage}},
+        }
+        return {"params": {"update": update}}
+
+    for id, rows in (("k-1", [turn("p1")]), ("k-2", [turn("p1"), turn("p2")])):
+        simulation.send(*grok("user_prompt_submit", id))
+        simulation.append(AGENTS["grok"].folder() / "sessions" / "C%3A%5Ccode" / id / "updates.jsonl", *rows)
+        simulation.wait(2)
+    each_turn = {"input": 580, "cache_write": 20, "cache_read": 400, "output": 80}
+    assert [(each["model"], each["usage"]) for each in simulation.conversations()] == [("grok-4", each_turn)] * 2

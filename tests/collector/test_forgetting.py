@@ -1,0 +1,65 @@
+import asyncio
+
+from tests.support.payloads import claude, claude_reply, claude_says, claude_transcript
+
+
+def converse(simulation, id="s-1", prompt="a private prompt"):
+    simulation.send(*claude("UserPromptSubmit", id, prompt=prompt))
+    simulation.append(claude_transcript(id), claude_says(prompt), claude_reply(f"{id}-m1"))
+    simulation.send(*claude("Stop", id))
+    simulation.wait(1)
+
+
+def stored_bytes(home):
+    return b"".join(path.read_bytes() for path in home.root.glob("monitor.db*"))
+
+
+def test_a_deleted_conversation_leaves_no_text_and_is_not_read_in_again(simulation, home):
+    converse(simulation)
+    converse(simulation, "s-2", "another")
+    assert b"a private prompt" in stored_bytes(home)
+    simulation.monitor.delete(simulation.conversations()[0]["key"])
+    assert b"a private prompt" not in stored_bytes(home)
+    assert (simulation.only()["id"], len(simulation.screen.showing)) == ("s-2", 1)
+    simulation.send(*claude("UserPromptSubmit", turn="p-2", prompt="New"))
+    simulation.append(claude_transcript(), claude_reply("m2", output=7))
+    simulation.wait(1)
+    revived = simulation.conversations()[1]
+    assert (revived["title"], revived["usage"]["output"]) == ("New", 7)
+
+
+def test_deleting_all_empties_everything(simulation):
+    converse(simulation)
+    simulation.monitor.delete(None)
+    simulation.restart()
+    simulation.wait(1)
+    assert (simulation.conversations(), simulation.states(), simulation.alerts(), simulation.usage()["rows"]) == (
+        [],
+    ) * 4
+
+
+def test_old_detail_goes_and_the_daily_totals_stay(simulation, home):
+    converse(simulation)
+    simulation.send(*claude("SessionEnd"))
+    totals = simulation.usage("project")["rows"]
+    for days, kept in ((89, 1), (2, 0)):
+        simulation.wait(days * 86_400)
+        asyncio.run(simulation.monitor.tidy())
+        assert (len(simulation.conversations()), simulation.usage("project")["rows"]) == (kept, totals)
+    simulation.send(*claude("SessionStart", source="resume"))
+    simulation.send(*claude("SessionStart", id="fork", source="fork"))
+    simulation.sleep(1)
+    simulation.write(
+        claude_transcript("fork"), claude_transcript().read_bytes().replace(b'"type"', b'"session_id": "s-1", "type"')
+    )
+    simulation.wait(1)
+    assert simulation.usage("project")["rows"] == totals
+
+
+def test_nothing_is_thinned_out_while_the_settings_cannot_be_read(simulation, home):
+    converse(simulation)
+    simulation.send(*claude("SessionEnd"))
+    home.settings.write_text("keep_days = 0\nsound = maybe")
+    simulation.wait(400 * 86_400)
+    asyncio.run(simulation.monitor.tidy())
+    assert simulation.only()["title"] == "a private prompt"

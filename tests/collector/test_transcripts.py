@@ -1,0 +1,81 @@
+import json
+import tracemalloc
+
+import pytest
+
+from tests.support.payloads import claude, claude_reply, claude_transcript
+
+
+@pytest.fixture
+def path(simulation):
+    simulation.send(*claude("UserPromptSubmit"))
+    return claude_transcript()
+
+
+def output(simulation, index=0):
+    simulation.wait(1)
+    return (simulation.conversations()[index]["usage"] or {}).get("output")
+
+
+def test_rows_of_one_response_count_once_and_the_last_wins(simulation, path):
+    simulation.append(path, claude_reply("m1", output=1), claude_reply("m1", output=5))
+    assert output(simulation) == 5
+    simulation.restart()
+    simulation.append(path, claude_reply("m1", output=20))
+    assert (output(simulation), simulation.usage()["total"]["responses"]) == (20, 1)
+
+
+def test_a_row_written_after_the_session_ended_counts_even_across_a_restart(simulation, path):
+    simulation.send(*claude("Stop"))
+    simulation.send(*claude("SessionEnd"))
+    simulation.wait(3)
+    simulation.append(path, claude_reply("m1"))
+    assert output(simulation) == 20
+    simulation.stop()
+    simulation.append(path, claude_reply("m2"))
+    simulation.sleep(86_400)
+    simulation.start()
+    assert output(simulation) == 40
+
+
+def test_a_half_written_line_waits_for_its_end(simulation, path):
+    line = json.dumps(claude_reply("m1", text="한글 \ud83d")).encode() + b"\r\n"
+    simulation.write(path, b"not json\n" + line[:60])
+    assert output(simulation) is None
+    simulation.write(path, line[60:], "ab")
+    assert output(simulation) == 20
+
+
+@pytest.mark.parametrize("ids", [["m3"], ["m3", "m1"], ["m3", "m2", "m1"]])
+def test_a_deleted_or_rewritten_file_loses_and_doubles_nothing(simulation, path, ids):
+    simulation.append(path, claude_reply("m1"), claude_reply("m2"))
+    assert output(simulation) == 40
+    path.unlink()
+    assert output(simulation) == 40
+    simulation.append(path, *map(claude_reply, ids))
+    assert output(simulation) == 60
+
+
+def test_a_50_mb_line_is_passed_over_in_little_memory(simulation, path):
+    simulation.append(path, claude_reply("m1"), {"type": "user", "content": "x" * 50_000_000}, claude_reply("m2"))
+    tracemalloc.start()
+    found, peak = output(simulation), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert (found, peak < 20_000_000) == (40, True)
+
+
+def test_a_fork_that_is_read_first_gives_its_parents_responses_back(simulation, path):
+    simulation.send(*claude("SessionStart", id="fork", source="fork"))
+    simulation.append(claude_transcript("fork"), claude_reply("m1", session_id="s-1"), claude_reply("m2", output=7))
+    assert output(simulation, 1) == 27
+    simulation.append(path, claude_reply("m1", session_id="s-1"))
+    assert (output(simulation, 0), output(simulation, 1)) == (20, 7)
+
+
+def test_nothing_is_looked_at_once_everything_has_ended(simulation, path):
+    assert simulation.poll() == 0.25
+    simulation.send(*claude("SessionEnd"))
+    simulation.wait(20)
+    assert simulation.poll() is None
+    simulation.wait(2000)
+    assert (simulation.monitor.conversations.tracked, simulation.only()["ended"]) == ({}, True)

@@ -1,0 +1,23 @@
+"""The envelopes that have been taken in."""
+
+from tray_monitor.store.database import Database
+
+EnvelopeId = tuple[int, str]
+
+
+def claim(database: Database, envelope: EnvelopeId, pending: bytes) -> bool:
+    """False if it has been stored before."""
+    return database.execute("INSERT OR IGNORE INTO envelopes VALUES (?, ?, ?)", (*envelope, pending)).rowcount == 1
+
+
+def mark_applied(database: Database, envelope: EnvelopeId) -> None:
+    database.execute("UPDATE envelopes SET pending = NULL WHERE at_us = ? AND id = ?", envelope)
+
+
+def unapplied(database: Database) -> list[bytes]:
+    rows = database.execute("SELECT pending FROM envelopes WHERE pending IS NOT NULL ORDER BY at_us")
+    return [pending for (pending,) in rows]
+
+
+def forget(database: Database, before_us: int) -> None:
+    database.execute("DELETE FROM envelopes WHERE at_us < ? AND pending IS NULL", (before_us,))
