@@ -74,8 +74,8 @@ class Intake:
         changed: set[str] = set()
         if self._has_unapplied:
             pending, self._has_unapplied = envelopes.unapplied(self._database), False
-            for stored in pending:
-                changed |= self._apply(msgspec.json.decode(stored, type=_News))
+            for news in pending:
+                changed |= self._apply(msgspec.json.decode(news, type=_News))
         paths = spool.spooled(self._home)
         for start in range(0, len(paths), _SPOOL_BATCH):
             stored = []
