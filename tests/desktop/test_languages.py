@@ -1,10 +1,15 @@
 import gettext
+import os
+import subprocess
+import sys
+import zipfile
 from string import Formatter
 
 import pytest
 from babel.messages.extract import extract_from_dir
 from babel.messages.pofile import read_po
 
+from installer.contents import PROJECT, own_data_files
 from tests.desktop.samples import alert, conversation, snapshot
 from tray_monitor.desktop.language import CATALOGUES, LANGUAGES, use_language
 from tray_monitor.desktop.toasts import alert_toast
@@ -30,6 +35,16 @@ def test_the_catalogue_is_complete_and_its_compiled_form_is_current(language):
         assert placeholders(written) == placeholders(english)
 
 
+def test_the_wheel_and_the_frozen_program_get_the_catalogues_and_the_icon(tmp_path):
+    command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(command, cwd=PROJECT, env=os.environ | {"CC": "no-such-compiler"}, check=True, capture_output=True)
+    needed = {f"tray_monitor/desktop/{name}" for name in ("locales/ja.mo", "locales/ko.mo", "app-icon.png")}
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert needed <= set(wheel.namelist())
+    assert needed <= set(own_data_files())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no variable for its language")
 @pytest.mark.parametrize(
     ("setting", "system", "ending"),
     [

@@ -35,7 +35,7 @@ def test_a_toast_names_agent_project_and_what_happened(fields, title, news):
 def test_the_footer_has_host_branch_and_the_turns_length():
     done = conversation(branch="main", turn_started_us=NOW_US - 7 * MINUTE_US, ancestors=(Process(1, 1, "Code.exe"),))
     footer = parsed(alert_toast(alert(done), snapshot())).find(".//text[@placement='attribution']")
-    assert footer.text == "VS Code · main · 5 min"
+    assert footer.text == "VS Code · main · Took 5 min"
 
 
 def test_silence_is_reported_as_a_guess():

@@ -1,5 +1,6 @@
 """The shell on a Linux desktop, through pystray's GTK and AppIndicator backends."""
 
+import contextlib
 import html
 import queue
 import signal
@@ -51,7 +52,9 @@ class _LinuxShell:
 
     def run(self, listener: Listener) -> None:
         self._listener = listener
-        self._icon.run(lambda _icon: self._on_main_thread(self._start))
+        # On its way out, pystray closes its notification even where there is no service for them.
+        with contextlib.suppress(self._glib.Error):
+            self._icon.run(lambda _icon: self._on_main_thread(self._start))
 
     def stop(self) -> None:
         self._icon.stop()
@@ -118,7 +121,7 @@ class _LinuxShell:
         if (items := self._listener.menu()) != self._items:
             self._items = items
             self._icon.menu = self._menu(items)
-        if not self._has_timer and any(item.state is State.WORKING for item in items):
+        if not self._has_timer and any(item.state not in (None, State.IDLE) for item in items):
             self._has_timer = True
             self._glib.timeout_add_seconds(_MENU_REFRESH_S, self._on_timer)
 

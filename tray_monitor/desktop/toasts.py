@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.overview import group_of
-from tray_monitor.core.records import Alert, AlertKind, Conversation, State
+from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Conversation, State
 from tray_monitor.desktop import labels
 from tray_monitor.desktop.focus import host_name
 from tray_monitor.desktop.language import _, ngettext
@@ -43,11 +43,8 @@ def alert_toast(alert: Alert, snapshot: Snapshot) -> Toast:
         return Toast(alert.group, _headline(alert, snapshot), _lines(reset or _("Near a plan limit")), sound=sound)
     hide_text = snapshot.settings.hide_text
     lines = _lines(_subject(conversation, snapshot), _news(alert, conversation, hide_text))
-    took = None
-    if alert.kind in ("done", "failed") and (started_us := conversation.turn_started_us):
-        took = labels.duration(conversation.since_us - started_us) if conversation.since_us > started_us else None
     branch = None if hide_text else shorten(conversation.worktree or conversation.branch or "", 24)
-    footer = joined(host_name(conversation.ancestors), branch, took)
+    footer = joined(host_name(conversation.ancestors), branch, _turn_length(alert, conversation))
     return Toast(alert.group, _headline(alert, snapshot), lines, footer, link_to(conversation.key), _tone(alert), sound)
 
 
@@ -115,6 +112,13 @@ def _subject(conversation: Conversation, snapshot: Snapshot) -> str | None:
         rows = (row for row in snapshot.overview.rows if group_of(row.conversation) == group_of(conversation))
         return labels.scripted_runs(next((len(row.keys) for row in rows), 1))
     return None if snapshot.settings.hide_text else shorten(conversation.title or "", 48)
+
+
+def _turn_length(alert: Alert, conversation: Conversation) -> str | None:
+    length_us = conversation.since_us - (conversation.turn_started_us or conversation.since_us)
+    if alert.kind in ("done", "failed") and length_us >= SECOND_US:
+        return _("Took {duration}").format(duration=labels.duration(length_us))
+    return None
 
 
 def _news(alert: Alert, conversation: Conversation, hide_text: bool) -> str:

@@ -14,7 +14,7 @@ from PIL import Image
 
 from tray_monitor.core.records import State
 from tray_monitor.desktop.icon import state_icon
-from tray_monitor.desktop.windows.api import declare
+from tray_monitor.desktop.windows.api import UNDER_WINE, declare
 
 _SM_CXSMICON = 49
 _COLOR_MENU = 4
@@ -44,7 +44,7 @@ def create_icon(state: State, count: int) -> int:
 def menu_picture(state: State, size: int) -> int:
     """Kept for the life of the process."""
     picture = state_icon(state, 1, size)
-    if hasattr(ctypes.WinDLL("ntdll"), "wine_get_version"):
+    if UNDER_WINE:
         picture = _on_menu_colour(picture)
     # Menus blend premultiplied pixels.
     pixels = picture.convert("RGBa").tobytes("raw", "BGRa", 0, -1)

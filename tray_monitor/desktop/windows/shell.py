@@ -72,7 +72,7 @@ class _WindowsShell:
         if self._native:
             try:
                 return self._native.show(toast)
-            except OSError as error:
+            except Exception as error:  # Whatever went wrong, the user must still be told.
                 log.warning("A toast failed, so a balloon is shown: %s", error)
         if toast.quietly:
             return "suppressed: a repeat"
@@ -119,7 +119,7 @@ class _WindowsShell:
             from tray_monitor.desktop.windows.native_toasts import NativeToasts
 
             return NativeToasts() if self._has_identity else None
-        except (ImportError, OSError) as error:
+        except Exception as error:
             log.info("Native toasts are not available, so balloons are shown: %s", error)
             return None
 

@@ -24,7 +24,7 @@ from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.shell import Glance, Listener
 from tray_monitor.desktop.text import fit_utf16
 from tray_monitor.desktop.toasts import Toast
-from tray_monitor.desktop.windows.api import declare
+from tray_monitor.desktop.windows.api import UNDER_WINE, declare
 from tray_monitor.desktop.windows.bitmaps import create_icon, menu_picture, small_icon_size
 from tray_monitor.desktop.windows.session import follow_dark_mode
 
@@ -150,6 +150,7 @@ class Tray(Icon):  # type: ignore[misc]
 
     def _open_menu(self) -> None:
         """Built as it opens, so it is never stale."""
+        self.remove_balloon(None)  # It would cover the menu.
         follow_dark_mode()
         self._menu = self._native_menu(self._listener.menu())
         super()._update_menu()
@@ -182,7 +183,8 @@ class Tray(Icon):  # type: ignore[misc]
 
     def _create_menu(self, descriptors: Any, callbacks: Any) -> Any:
         handle = super()._create_menu(descriptors, callbacks)
-        _SetMenuInfo(handle, _ONE_COLUMN_FOR_TICKS_AND_PICTURES)
+        if not UNDER_WINE:
+            _SetMenuInfo(handle, _ONE_COLUMN_FOR_TICKS_AND_PICTURES)
         return handle
 
     def _create_menu_item(self, descriptor: Any, callbacks: Any) -> Any:
