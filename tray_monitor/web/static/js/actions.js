@@ -1,0 +1,64 @@
+// What the user can ask the app to do. The result comes back as an event; a refusal is shown as a notice.
+
+import { ApiError, call, conversationPath } from "./api.js";
+import { t } from "./language.js";
+import { confirmed } from "./parts/confirm.js";
+import { showNotice } from "./parts/notice.js";
+import { outdateResources } from "./resource.js";
+import { state } from "./state.js";
+
+export const errorText = (error) => (error.status === 0 ? t("error.unreachable") : error.message);
+
+/** The answer, or null after telling the user why there is none. `refusals` has our own words for some statuses. */
+export async function attempt(request, refusals = {}) {
+  try {
+    return await request;
+  } catch (error) {
+    if (!(error instanceof ApiError)) throw error;
+    showNotice(refusals[error.status] ?? errorText(error), "failure");
+    return null;
+  }
+}
+
+const post = (path, body) => attempt(call("POST", path, body), { 409: t("error.noDesktop") });
+
+export const focusWindow = (key) => post(`${conversationPath(key)}/focus`);
+export const dismiss = (key) => post(`${conversationPath(key)}/dismiss`);
+export const pauseNotifications = (seconds) => post("notifications/pause", { seconds });
+export const resumeNotifications = () => post("notifications/resume");
+
+export async function sendTestNotification() {
+  if (await post("notifications/test")) showNotice(t("notify.testSent"));
+}
+
+export const isMuted = (project) => state.snapshot.muted_projects.includes(project);
+
+let muting = Promise.resolve();
+
+/** The setting is one list, so each change starts from what the last one left. */
+export function setMuted(project, muted) {
+  const change = async () => {
+    const { settings } = await call("GET", "settings");
+    const others = settings.muted_projects.filter((each) => each !== project);
+    await call("PATCH", "settings", { muted_projects: muted ? [...others, project] : others });
+    showNotice(t(muted ? "action.muted" : "action.unmuted"));
+  };
+  muting = muting.then(() => attempt(change()));
+}
+
+async function deleteAfterAsking(path, question) {
+  if (!(await confirmed(question)) || !(await attempt(call("DELETE", path)))) return false;
+  showNotice(t("delete.done"));
+  outdateResources();
+  return true;
+}
+
+export function deleteConversation(key) {
+  const question = { title: t("delete.oneTitle"), text: t("delete.oneText"), action: t("action.delete") };
+  return deleteAfterAsking(conversationPath(key), question);
+}
+
+export function deleteEverything() {
+  const question = { title: t("delete.allTitle"), text: t("delete.allText"), action: t("delete.all") };
+  return deleteAfterAsking("conversations", question);
+}

@@ -1,0 +1,49 @@
+// Keeps the user's place: through a redraw, through Back and Forward, and among rows with the arrow keys.
+
+const ROW_LINKS = ".row-title";
+const places = new Map(); // By history entry.
+let entry = null;
+
+history.scrollRestoration = "manual";
+
+const rowLinks = () => [...document.querySelectorAll(ROW_LINKS)];
+const rowIndex = (element) => rowLinks().indexOf(element?.closest(".row")?.querySelector(ROW_LINKS));
+
+/** A row that changes group is a new element with the same ids. One that has gone leaves focus to the next row. */
+export function keepingFocus(redraw) {
+  const focused = document.activeElement;
+  const index = rowIndex(focused);
+  const rowId = rowLinks()[index]?.id;
+  redraw();
+  if (focused === document.body || document.activeElement !== document.body) return;
+  const links = rowLinks();
+  const heir =
+    document.getElementById(focused.id) ??
+    document.getElementById(rowId) ??
+    links[Math.min(index, links.length - 1)] ??
+    document.querySelector("main");
+  heir?.focus({ preventScroll: true });
+}
+
+/** Call it before drawing another address. Call what it returns afterwards. */
+export function leavePlace() {
+  const isFirst = entry === null;
+  places.set(entry, { top: scrollY, focusedId: document.activeElement.id });
+  if (!history.state) history.replaceState({ entry: Math.random(), cameFromApp: !isFirst }, "");
+  entry = history.state.entry;
+  const { top = 0, focusedId = "" } = places.get(entry) ?? {};
+  return () => {
+    if (isFirst) return;
+    (document.getElementById(focusedId) ?? document.querySelector("main"))?.focus({ preventScroll: true });
+    scrollTo(0, top);
+  };
+}
+
+export function stepThroughRows(event) {
+  const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+  const index = step && !event.altKey ? rowIndex(event.target) : -1;
+  const next = index >= 0 && rowLinks()[index + step];
+  if (!next) return;
+  event.preventDefault();
+  next.focus();
+}

@@ -1,0 +1,105 @@
+// Numbers, money and times, in the page's language. What is not known is a dash, never a zero.
+
+import { locale, t } from "./language.js";
+import { serverNowMs } from "./state.js";
+
+export const UNKNOWN = "—";
+export const TOKEN_KINDS = ["input", "cache_write", "cache_read", "output"];
+const DAY_MS = 86_400_000;
+const formatters = new Map();
+
+// Making a formatter takes far longer than using one.
+function intl(Kind, options) {
+  const key = JSON.stringify([Kind.name, locale, options]);
+  if (!formatters.has(key)) formatters.set(key, new Kind(locale, options));
+  return formatters.get(key);
+}
+
+export const sum = (numbers) => numbers.reduce((total, each) => total + (each ?? 0), 0);
+
+export function totalTokens(usage) {
+  const counts = TOKEN_KINDS.map((kind) => usage?.[kind]).filter((count) => count != null);
+  return counts.length ? sum(counts) : null;
+}
+
+export const exact = (count) => (count == null ? UNKNOWN : intl(Intl.NumberFormat, {}).format(count));
+
+export function compact(count) {
+  if (count == null) return UNKNOWN;
+  return intl(Intl.NumberFormat, { notation: "compact", maximumSignificantDigits: count < 1000 ? 4 : 3 }).format(count);
+}
+
+const USD = { style: "currency", currency: "USD", currencyDisplay: "narrowSymbol" };
+
+export function dollars(amount) {
+  if (amount == null) return UNKNOWN;
+  return amount > 0 && amount < 0.005 ? `<${dollars(0.01)}` : intl(Intl.NumberFormat, USD).format(amount);
+}
+
+export const roundDollars = (amount) =>
+  intl(Intl.NumberFormat, { ...USD, trailingZeroDisplay: "stripIfInteger" }).format(amount);
+
+const isPartlyPriced = (figures) => figures.cost_usd == null && figures.priced_cost_usd != null;
+
+export function cost(figures) {
+  if (!isPartlyPriced(figures)) return dollars(figures.cost_usd);
+  return `≥ ${intl(Intl.NumberFormat, USD).format(figures.priced_cost_usd)}`;
+}
+
+function split(lengthS) {
+  const whole = Math.max(0, Math.floor(lengthS));
+  return { hours: Math.floor(whole / 3600), minutes: Math.floor(whole / 60) % 60, seconds: whole % 60 };
+}
+
+/** Such as 4:07, or 1:04:07. */
+export function stopwatch(lengthS) {
+  const { hours, minutes, seconds } = split(lengthS);
+  const padded = (number) => String(number).padStart(2, "0");
+  return hours ? `${hours}:${padded(minutes)}:${padded(seconds)}` : `${minutes}:${padded(seconds)}`;
+}
+
+/** Such as "4 min 7 s": the two largest units. */
+export function duration(lengthS) {
+  const { hours, minutes, seconds } = split(lengthS);
+  const parts = [
+    hours && t("unit.hours", { count: hours }),
+    minutes && t("unit.minutes", { count: minutes }),
+    !hours && (seconds || !minutes) && t("unit.seconds", { count: seconds }),
+  ];
+  return parts.filter(Boolean).join(" ");
+}
+
+export function ago(iso) {
+  const { hours, minutes } = split((serverNowMs() - Date.parse(iso)) / 1000);
+  if (hours >= 24) return moment(iso);
+  if (!hours && !minutes) return t("time.justNow");
+  return intl(Intl.RelativeTimeFormat, { style: "short" }).format(-(hours || minutes), hours ? "hour" : "minute");
+}
+
+export const timeOfDay = (at) => intl(Intl.DateTimeFormat, { timeStyle: "short" }).format(new Date(at));
+
+const isSameDay = (at, otherMs) => new Date(at).toDateString() === new Date(otherMs).toDateString();
+const yearIfOther = (at) => (new Date(at).getFullYear() === new Date(serverNowMs()).getFullYear() ? undefined : "numeric");
+
+/** A time, with as much of the date as it needs. */
+export function moment(at) {
+  if (isSameDay(at, serverNowMs())) return timeOfDay(at);
+  const options = { year: yearIfOther(at), month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
+  return intl(Intl.DateTimeFormat, options).format(new Date(at));
+}
+
+export function dayHeading(at) {
+  if (isSameDay(at, serverNowMs())) return t("time.today");
+  const options = { year: yearIfOther(at), weekday: "long", month: "long", day: "numeric" };
+  return intl(Intl.DateTimeFormat, options).format(new Date(at));
+}
+
+// A day of usage, such as "2026-12-25", is the app's own and belongs to no time zone.
+export function dayLabel(day, { weekday } = {}) {
+  return intl(Intl.DateTimeFormat, { timeZone: "UTC", weekday, month: "short", day: "numeric" }).format(new Date(day));
+}
+
+export function daysBetween(first, last) {
+  const length = (Date.parse(last) - Date.parse(first)) / DAY_MS + 1;
+  return Array.from({ length }, (_, index) => new Date(Date.parse(first) + index * DAY_MS).toISOString().slice(0, 10));
+}

@@ -1,0 +1,57 @@
+// Starts the page. Events change `state`, and every change draws the whole page again from it.
+
+import { TOKEN_KEY, call } from "./api.js";
+import { patch } from "./dom.js";
+import { keepingFocus, leavePlace, stepThroughRows } from "./focus.js";
+import { useLanguage } from "./language.js";
+import { startLive, stopLive } from "./live.js";
+import { dismissQuestion, showQuestion } from "./parts/confirm.js";
+import { outdateResources } from "./resource.js";
+import { shell, windowTitle } from "./shell.js";
+import { noticeToken, signIn, takeCodeFromAddress } from "./sign-in.js";
+import { change, drawWith, isStale, redraw, state } from "./state.js";
+
+const IDLE_TICK_MS = 30_000;
+let tick;
+let askingWhoServes = false;
+
+function draw() {
+  if (state.phase === "signed-in") startLive(onSnapshot);
+  else stopLive();
+  keepingFocus(() => patch(document.getElementById("app"), shell()));
+  showQuestion();
+  document.title = windowTitle();
+  clearTimeout(tick);
+  const timersRun = !isStale() && document.querySelector("[role=timer]");
+  if (!document.hidden) tick = setTimeout(redraw, timersRun ? 1000 - (Date.now() % 1000) : IDLE_TICK_MS);
+}
+
+function onSnapshot() {
+  useLanguage(state.snapshot.language);
+  outdateResources();
+  if (!state.me && !askingWhoServes) askWhoServes();
+}
+
+async function askWhoServes() {
+  askingWhoServes = true;
+  change({ me: await call("GET", "me").catch(() => null) });
+  askingWhoServes = false;
+}
+
+async function followAddress(code = takeCodeFromAddress()) {
+  const arrive = leavePlace();
+  dismissQuestion();
+  draw();
+  arrive();
+  if (code !== null) await signIn(code);
+}
+
+const firstCode = takeCodeFromAddress();
+await useLanguage();
+drawWith(draw);
+addEventListener("hashchange", () => followAddress());
+addEventListener("storage", ({ key }) => (key === TOKEN_KEY || key === null) && noticeToken());
+addEventListener("keydown", stepThroughRows);
+document.addEventListener("visibilitychange", redraw);
+await followAddress(takeCodeFromAddress() ?? firstCode);
+noticeToken();

@@ -1,0 +1,24 @@
+// What things are called. A user's own text reaches the page through here, so that `hide_text` holds everywhere.
+
+import { t, translated } from "./language.js";
+import { hidesText } from "./state.js";
+
+export const AGENTS = { claude: "Claude Code", codex: "Codex", cursor: "Cursor", grok: "Grok" };
+
+export const agentName = (agent) => AGENTS[agent] ?? agent;
+export const stateName = (state) => translated("state.", state);
+
+/** Null while names and excerpts are hidden. */
+export const unlessHidden = (text) => (hidesText() ? null : text);
+
+/** With names hidden it has the tag that the tray and the toasts use. */
+export function titleOf({ key, title, state }) {
+  if (hidesText()) return t("conversation.tagged", { tag: `#${key.slice(0, 4)}` });
+  return title ?? t(state === "idle" ? "conversation.new" : "conversation.untitled");
+}
+
+/** `index` tells hidden projects apart in a list. */
+export function projectName(project, index) {
+  if (!project) return t("project.none");
+  return hidesText() ? t("project.hidden", { number: index + 1 }) : project;
+}

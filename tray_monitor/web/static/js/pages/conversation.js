@@ -1,0 +1,104 @@
+// One conversation: what it waits for or last said, its turns, its usage and its alerts.
+
+import { deleteConversation } from "../actions.js";
+import { conversationPath } from "../api.js";
+import { h } from "../dom.js";
+import { moment } from "../format.js";
+import { stateShape } from "../icons.js";
+import { t } from "../language.js";
+import { stateName, titleOf, unlessHidden } from "../names.js";
+import { alertsCard } from "../parts/alerts.js";
+import { button, card, definitions, facts, pageHead, placeholder } from "../parts/controls.js";
+import { activity, liveActions, place, timer } from "../parts/row.js";
+import { timelineCard } from "../parts/timeline.js";
+import { usageTable } from "../parts/usage-table.js";
+import { Resource } from "../resource.js";
+import { route } from "../router.js";
+import { isDesktop, state } from "../state.js";
+
+const detail = new Resource(300);
+
+export function conversationPage() {
+  const { data, error, isLoading } = detail.read(conversationPath(route().argument));
+  const back = button(t("action.back"), goBack, { kind: "back", iconName: "back" });
+  if (error?.status === 404) return [back, pageHead(t("conversation.gone"), t("conversation.goneText"))];
+  if (!data || isLoading) return [back, pageHead(t("page.conversation")), placeholder(detail)];
+  const listed = state.snapshot.conversations.find((each) => each.key === data.conversation.key);
+  const conversation = { ...data.conversation, ...listed, runs: 1 };
+  return [
+    back,
+    head(conversation, listed !== undefined),
+    h(
+      "div",
+      { class: "with-aside" },
+      h("div", { class: "pile" }, excerpts(conversation), timelineCard(data.turns), usageCard(data.usage)),
+      h("div", { class: "pile" }, alertsCard(data.alerts), detailsCard(conversation)),
+    ),
+  ];
+}
+
+// A link from a notification has no page of ours behind it.
+function goBack() {
+  if (history.state?.cameFromApp) history.back();
+  else location.replace("#/");
+}
+
+function head(conversation, isListed) {
+  const { key, state: name, ended } = conversation;
+  const remove = async () => (await deleteConversation(key)) && goBack();
+  const actions = [
+    ...liveActions(conversation, { isListed }),
+    [t("action.delete"), remove, { iconName: "trash", kind: "danger" }],
+  ];
+  return h(
+    "div",
+    { class: "conversation-head", "data-state": name },
+    h("h1", null, h("bdi", null, titleOf(conversation))),
+    h(
+      "div",
+      { class: "conversation-state" },
+      stateShape(name),
+      facts(
+        "",
+        h("b", { class: "state-word" }, stateName(name)),
+        timer(conversation),
+        ended && t("conversation.ended"),
+        ...activity(conversation),
+      ),
+    ),
+    place(conversation),
+    isDesktop() && h("div", { class: "buttons" }, actions.map((action) => action && button(...action))),
+  );
+}
+
+function excerpts({ state: name, request, error, last_reply: reply }) {
+  const excerpt = (title, text, props) => unlessHidden(text) && card(title, props, h("p", { class: "excerpt" }, text));
+  return [
+    excerpt(t("conversation.request"), request, { class: "request", "data-state": name }),
+    excerpt(t("conversation.error"), error, { class: "request", "data-state": name }),
+    excerpt(t("conversation.reply"), reply, {}),
+  ];
+}
+
+function usageCard({ rows, total }) {
+  const lines = rows.map((figures) => ({ label: figures.model ?? t("model.unknown"), figures }));
+  const table = rows.length > 0 && usageTable(t("field.model"), lines, total);
+  return card(t("page.usage"), {}, table || h("p", { class: "soft" }, t("usage.notReported")));
+}
+
+function detailsCard({ model, last_tool: tool, folder, worktree, started_at: started, updated_at: updated, id }) {
+  const code = (text) => text && h("code", null, text);
+  return card(
+    t("conversation.details"),
+    {},
+    definitions("details", [
+      [t("field.model"), model],
+      [t("field.lastTool"), tool],
+      [t("field.started"), moment(started)],
+      [t("field.updated"), moment(updated)],
+      [t("field.folder"), code(unlessHidden(folder))],
+      [t("field.worktree"), unlessHidden(worktree)],
+      [t("field.id"), code(id)],
+    ]),
+  );
+}

@@ -1,0 +1,94 @@
+// Who needs me?
+
+import { h } from "../dom.js";
+import { compact, cost, duration, totalTokens } from "../format.js";
+import { t } from "../language.js";
+import { card, definitions, emptyState, pageHead, placeholder } from "../parts/controls.js";
+import { filterBar, filtered, noMatches } from "../parts/filters.js";
+import { limitsCard } from "../parts/limits.js";
+import { isFinished, liveRow, rowGroup } from "../parts/row.js";
+import { Resource } from "../resource.js";
+import { agentList, readAgents, wasJustConnected } from "../settings/agents.js";
+import { isDesktop, state, waitingCount } from "../state.js";
+
+const GROUPS = {
+  needs_you: (conversation) => conversation.state === "needs_you",
+  working: (conversation) => conversation.state === "working",
+  finished: isFinished,
+  idle: (conversation) => conversation.state === "idle",
+};
+const today = new Resource(5000);
+
+export function nowPage() {
+  const { conversations, limits } = state.snapshot;
+  return [
+    pageHead(headline(conversations), summary(conversations), filterBar(conversations)),
+    h(
+      "div",
+      { class: "with-aside" },
+      h("div", { class: "pile" }, conversations.length ? groups(filtered(conversations)) : nothingYet()),
+      h("div", { class: "pile" }, todayCard(), limits.length > 0 && limitsCard(limits)),
+    ),
+  ];
+}
+
+function headline(conversations) {
+  if (waitingCount()) return t("now.waiting", { count: waitingCount() });
+  return t(conversations.length ? "now.nobodyWaits" : "now.quiet");
+}
+
+function summary(conversations) {
+  const phrase = (name) => {
+    const count = conversations.filter((each) => each.counted && each.state === name).length;
+    return count && t(`count.${name}`, { count });
+  };
+  return ["failed", "done", "working", "unknown", "interrupted"].map(phrase).filter(Boolean).join(" · ");
+}
+
+function groups(conversations) {
+  if (!conversations.length) return noMatches();
+  return Object.entries(GROUPS).map(([name, belongs]) => {
+    const members = conversations.filter(belongs);
+    // The server puts the newest first, but whoever has waited longest should be at the top.
+    if (name === "needs_you") members.reverse();
+    return members.length > 0 && rowGroup(name, t(`group.${name}`), members.map(liveRow), members.length);
+  });
+}
+
+function nothingYet() {
+  const waiting = (...more) => emptyState("now", t("empty.title"), t("empty.text"), more);
+  if (!isDesktop()) return waiting();
+  const resource = readAgents();
+  if (!resource.data) return placeholder(resource);
+  const { agents } = resource.data;
+  if (agents.some((agent) => agent.connected && agent.last_event_at) && !agents.some(wasJustConnected)) {
+    return waiting(h("a", { class: "button", href: "#/history" }, t("empty.history")));
+  }
+  const step = (title, text, ...more) => h("li", null, h("h3", null, title), h("p", { class: "soft" }, text), more);
+  const anyFound = agents.some((agent) => agent.found);
+  return card(
+    t("welcome.title"),
+    { class: "welcome" },
+    h(
+      "ol",
+      null,
+      step(t("welcome.connect"), t(anyFound ? "welcome.connectText" : "welcome.noneFound"), agentList(agents)),
+      step(t("welcome.prompt"), t("welcome.promptText")),
+      step(t("welcome.leave"), t("welcome.leaveText")),
+    ),
+  );
+}
+
+function todayCard() {
+  const { data } = today.read("usage?by=agent&days=1");
+  if (!data || !(data.total.responses || data.waited_s)) return null;
+  return card(
+    t("time.today"),
+    { tool: h("a", { href: "#/usage?days=1" }, t("page.usage")) },
+    definitions("today", [
+      [t("usage.estimatedCost"), cost(data.total)],
+      [t("usage.tokens"), compact(totalTokens(data.total))],
+      [t("usage.waited"), duration(data.waited_s)],
+    ]),
+  );
+}

@@ -1,0 +1,44 @@
+// Where each of a conversation's alerts went, or why it was held back.
+
+import { h } from "../dom.js";
+import { moment } from "../format.js";
+import { icon } from "../icons.js";
+import { t, translated } from "../language.js";
+import { stateName } from "../names.js";
+import { route, setQuery } from "../router.js";
+import { button, card } from "./controls.js";
+
+const FIRST_ALERTS = 8;
+const ICONS = { shown: "ok", suppressed: "muted", failed: "failure" };
+
+/** A trace is an outcome and perhaps a reason, such as "suppressed: quiet hours". */
+function delivery([channel, trace]) {
+  const [outcome, ...rest] = trace.split(": ");
+  const reason = translated("reason.", rest.join(": "));
+  return h(
+    "p",
+    { class: "delivery", "data-outcome": outcome },
+    icon(ICONS[outcome] ?? "history"),
+    h("span", null, `${translated("channel.", channel)}: ${translated("outcome.", outcome)}`, reason && ` (${reason})`),
+  );
+}
+
+function entry({ kind, at, channels }) {
+  return h(
+    "li",
+    null,
+    h("b", null, kind === "quiet" ? t("alerts.quiet") : stateName(kind)),
+    h("time", { class: "soft", datetime: at }, moment(at)),
+    Object.entries(channels).map(delivery),
+  );
+}
+
+export function alertsCard(alerts) {
+  const shown = (route().query.has("alerts") ? alerts : alerts.slice(-FIRST_ALERTS)).toReversed();
+  return card(
+    t("alerts.title"),
+    {},
+    alerts.length ? h("ul", { class: "alerts" }, shown.map(entry)) : h("p", { class: "soft" }, t("alerts.none")),
+    shown.length < alerts.length && button(t("alerts.all", { count: alerts.length }), () => setQuery({ alerts: "all" })),
+  );
+}

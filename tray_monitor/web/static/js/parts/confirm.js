@@ -1,0 +1,45 @@
+// Asks before something that cannot be undone.
+
+import { h } from "../dom.js";
+import { t } from "../language.js";
+import { redraw } from "../state.js";
+
+let question = null;
+
+export function confirmed({ title, text, action }) {
+  return new Promise((resolve) => {
+    question = { title, text, action, resolve };
+    redraw();
+  });
+}
+
+function answer(isConfirmed) {
+  // Closing it before it leaves the page gives focus back to whatever opened it.
+  document.querySelector("dialog")?.close();
+  question?.resolve(isConfirmed);
+  question = null;
+  redraw();
+}
+
+export const dismissQuestion = () => answer(false);
+
+/** Call it after drawing: a dialog can be opened only once it is on the page. */
+export function showQuestion() {
+  document.querySelector("dialog:not([open])")?.showModal();
+}
+
+export function confirmDialog() {
+  if (!question) return null;
+  return h(
+    "dialog",
+    { "aria-labelledby": "question-title", "aria-describedby": "question-text", oncancel: dismissQuestion },
+    h("h2", { id: "question-title" }, question.title),
+    h("p", { id: "question-text" }, question.text),
+    h(
+      "div",
+      { class: "buttons" },
+      h("button", { class: "button", onclick: dismissQuestion }, t("action.cancel")),
+      h("button", { class: "button destructive", onclick: () => answer(true) }, question.action),
+    ),
+  );
+}

@@ -1,0 +1,41 @@
+// Plan-limit gauges.
+
+import { h } from "../dom.js";
+import { moment } from "../format.js";
+import { icon } from "../icons.js";
+import { t } from "../language.js";
+import { agentName } from "../names.js";
+import { card, facts } from "./controls.js";
+
+const DAY_MINUTES = 24 * 60;
+
+function windowName(minutes) {
+  if (minutes === 7 * DAY_MINUTES) return t("limit.week");
+  if (minutes % DAY_MINUTES === 0) return t("limit.days", { count: minutes / DAY_MINUTES });
+  return minutes % 60 === 0 ? t("limit.hours", { count: minutes / 60 }) : t("limit.minutes", { count: minutes });
+}
+
+function gauge({ agent, window_minutes: minutes, used_percent: used, resets_at: resets, reported_at: reported }) {
+  const percent = Math.floor(used);
+  const filled = Math.max(0, Math.min(100, percent));
+  // The steps at which the app alerts.
+  const tone = percent >= 95 ? "failure" : percent >= 80 ? "warning" : null;
+  const label = `${agentName(agent)} ${windowName(minutes)}`;
+  return h(
+    "li",
+    { key: `${agent} ${minutes}`, class: "gauge", "data-tone": tone },
+    h("p", null, h("b", null, agentName(agent)), " ", h("span", { class: "soft" }, windowName(minutes))),
+    h("p", { class: "gauge-figure" }, tone && icon("warning"), `${percent}%`),
+    h(
+      "div",
+      { class: "meter", role: "meter", "aria-label": label, "aria-valuenow": filled },
+      h("span", { style: { width: `${filled}%` } }),
+    ),
+    facts("", resets && t("limit.resets", { time: moment(resets) }), t("limit.reported", { time: moment(reported) })),
+  );
+}
+
+export function limitsCard(limits) {
+  const gauges = h("ul", { class: "gauges" }, limits.map(gauge));
+  return card(t("limit.title"), {}, limits.length ? gauges : h("p", { class: "soft" }, t("limit.none")));
+}

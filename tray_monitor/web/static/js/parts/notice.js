@@ -1,0 +1,27 @@
+// A short message about what an action did.
+
+import { h } from "../dom.js";
+import { icon } from "../icons.js";
+import { redraw } from "../state.js";
+
+const SHOWN_MS = { ok: 3000, failure: 8000 };
+let notice = null;
+let timer;
+
+export function showNotice(text, status = "ok") {
+  notice = { text, status };
+  clearTimeout(timer);
+  timer = setTimeout(() => {
+    notice = null;
+    redraw();
+  }, SHOWN_MS[status]);
+  redraw();
+}
+
+export function noticeArea() {
+  return h(
+    "div",
+    { class: "notices", role: "status" },
+    notice && h("p", { class: "notice" }, icon(notice.status), notice.text),
+  );
+}

@@ -1,0 +1,95 @@
+// One conversation in a list, and the pieces that its own page shares.
+
+import { deleteConversation, dismiss, focusWindow, isMuted, setMuted } from "../actions.js";
+import { classes, h } from "../dom.js";
+import { ago, compact, stopwatch, timeOfDay, totalTokens } from "../format.js";
+import { stateShape } from "../icons.js";
+import { t } from "../language.js";
+import { agentName, stateName, titleOf, unlessHidden } from "../names.js";
+import { conversationLink } from "../router.js";
+import { isDesktop, knownUntilMs } from "../state.js";
+import { facts, iconButton } from "./controls.js";
+
+export const isRunning = ({ state }) => state === "working" || state === "needs_you";
+export const isFinished = (conversation) => !isRunning(conversation) && conversation.state !== "idle";
+
+/** How long the turn has run or the request has waited, or else when it stopped. */
+export function timer(conversation) {
+  const { state, state_since: since, turn_started_at: turnStart } = conversation;
+  if (!isRunning(conversation)) return h("time", { datetime: since }, ago(since));
+  const startMs = Date.parse((state === "working" && turnStart) || since);
+  return h("span", { role: "timer" }, stopwatch((knownUntilMs() - startMs) / 1000));
+}
+
+export function place({ project, branch, agent, machine }) {
+  const name = unlessHidden(project ?? t("project.none"));
+  return facts("row-place", name && h("b", null, name), unlessHidden(branch), agentName(agent), machine);
+}
+
+export function activity({ runs, scripted, subagents, background }) {
+  return [
+    scripted && t("row.scripted", { count: runs ?? 1 }),
+    subagents > 0 && t("row.subagents", { count: subagents }),
+    background > 0 && t("row.background", { count: background }),
+  ];
+}
+
+/** Each has the arguments of a button. */
+export function liveActions(conversation, { isListed }) {
+  const { key, project, ended } = conversation;
+  const muted = isMuted(project);
+  return [
+    !ended && [t("action.focus"), () => focusWindow(key), { id: `focus-${key}`, iconName: "window" }],
+    project && [
+      t(muted ? "action.unmute" : "action.mute"),
+      () => setMuted(project, !muted),
+      { id: `mute-${key}`, iconName: muted ? "muted" : "bell" },
+    ],
+    isListed &&
+      isFinished(conversation) && [t("action.dismiss"), () => dismiss(key), { id: `dismiss-${key}`, iconName: "close" }],
+  ];
+}
+
+export function liveRow(conversation) {
+  const { state, request, error, last_reply: reply, counted } = conversation;
+  const detail = unlessHidden({ needs_you: request, failed: error, done: counted && reply }[state]);
+  return row(conversation, timer(conversation), detail, liveActions(conversation, { isListed: true }));
+}
+
+export function pastRow(conversation) {
+  const { key, state_since: at } = conversation;
+  const remove = [t("action.delete"), () => deleteConversation(key), { id: `delete-${key}`, iconName: "trash" }];
+  return row(conversation, h("time", { datetime: at }, timeOfDay(at)), null, [remove]);
+}
+
+function row(conversation, time, detail, actions) {
+  const { key, state, model, last_tool: tool, usage, counted } = conversation;
+  const tokens = totalTokens(usage);
+  const id = `row-${key}`;
+  const actionButton = ([label, act, props]) => iconButton(label, act, { ...props, "aria-describedby": id });
+  return h(
+    "li",
+    { key, class: classes("row", counted === false && "is-old"), "data-state": state },
+    stateShape(state),
+    h("a", { id, class: "row-title", href: conversationLink(key) }, h("bdi", null, titleOf(conversation))),
+    h("p", { class: "row-status" }, h("span", { class: "state-word" }, stateName(state)), " ", time),
+    place(conversation),
+    detail && h("p", { class: "row-detail" }, h("span", null, detail)),
+    h(
+      "div",
+      { class: "row-work" },
+      facts("", model, tokens !== null && t("row.tokens", { tokens: compact(tokens) })),
+      facts("", isRunning(conversation) && tool && h("code", { title: t("field.lastTool") }, tool), ...activity(conversation)),
+    ),
+    isDesktop() && h("div", { class: "row-actions" }, actions.map((action) => action && actionButton(action))),
+  );
+}
+
+export function rowGroup(key, title, rows, count) {
+  return h(
+    "section",
+    { key, class: "group", "data-group": key },
+    h("h2", null, title, count && [" ", h("span", { class: "count" }, String(count))]),
+    h("ul", { class: "rows" }, rows),
+  );
+}

@@ -1,0 +1,97 @@
+// What surrounds every page: navigation, the connection's state, and banners.
+
+import { resumeNotifications } from "./actions.js";
+import { classes, h } from "./dom.js";
+import { moment } from "./format.js";
+import { icon } from "./icons.js";
+import { t } from "./language.js";
+import { conversationPage } from "./pages/conversation.js";
+import { historyPage } from "./pages/history.js";
+import { nowPage } from "./pages/now.js";
+import { settingsPage } from "./pages/settings.js";
+import { signedOutPage } from "./pages/signed-out.js";
+import { usagePage } from "./pages/usage.js";
+import { confirmDialog } from "./parts/confirm.js";
+import { appMessage, button } from "./parts/controls.js";
+import { noticeArea } from "./parts/notice.js";
+import { route } from "./router.js";
+import { isDesktop, isStale, state, waitingCount } from "./state.js";
+
+const APP_NAME = "Tray Monitor";
+const PAGES = [
+  { name: "now", view: nowPage, tab: "#/" },
+  { name: "conversation", view: conversationPage },
+  { name: "usage", view: usagePage, tab: "#/usage" },
+  { name: "history", view: historyPage, tab: "#/history" },
+  { name: "settings", view: settingsPage, tab: "#/settings", desktopOnly: true },
+];
+
+const pages = () => PAGES.filter((page) => isDesktop() || !page.desktopOnly);
+const currentPage = () => pages().find((page) => page.name === route().name) ?? PAGES[0];
+// Until the first event, nobody knows whether text is to be hidden.
+const isReady = () => state.snapshot !== null && state.me !== null;
+
+export function windowTitle() {
+  if (!isReady()) return APP_NAME;
+  const title = `${t(`page.${currentPage().name}`)} · ${APP_NAME}`;
+  if (isStale()) return `${t("live.stale")} · ${title}`;
+  return waitingCount() ? `(${waitingCount()}) ${title}` : title;
+}
+
+export function shell() {
+  if (state.phase === "starting") return [];
+  if (state.phase === "signed-out") return [signedOutPage()];
+  const page = currentPage();
+  return [
+    h(
+      "div",
+      { class: classes("shell", isStale() && "is-stale") },
+      h(
+        "header",
+        { class: "bar" },
+        h("button", { class: "skip button", onclick: () => document.querySelector("main").focus() }, t("nav.skip")),
+        h("span", { class: "brand" }, h("img", { src: "/static/icon.svg", alt: "", width: 24, height: 24 }), APP_NAME),
+        h("nav", { class: "tabs" }, pages().map((each) => each.tab && tab(each, each === page))),
+        h("span", { class: "connection" }, t(isStale() ? "live.stale" : isReady() ? "live.live" : "live.connecting")),
+      ),
+      h(
+        "main",
+        { tabindex: -1 },
+        h("div", { class: "stale-banner", role: "alert" }, isStale() && staleBanner()),
+        isReady() && banners(),
+        isReady() && h("div", { key: page.name, class: `page page-${page.name}` }, page.view()),
+        noticeArea(),
+        h("p", { class: "unseen", role: "status" }, waitingCount() > 0 && t("now.waiting", { count: waitingCount() })),
+      ),
+    ),
+    confirmDialog(),
+  ];
+}
+
+function tab({ name, tab: href }, isCurrent) {
+  return h(
+    "a",
+    { key: name, href, class: "tab", "aria-current": isCurrent ? "page" : null },
+    icon(name),
+    h("span", null, t(`page.${name}`)),
+    name === "now" && waitingCount() > 0 && h("span", { class: "badge" }, String(waitingCount())),
+  );
+}
+
+function banner(tone, iconName, text, action) {
+  return h("div", { class: `banner ${tone}` }, icon(iconName), h("p", null, text), action);
+}
+
+function staleBanner() {
+  const known = state.snapshot && t("live.asOf", { time: moment(state.staleSinceMs) });
+  return banner("failure", "warning", [h("strong", null, t("error.unreachable")), " ", known, " ", t("live.retrying")]);
+}
+
+function banners() {
+  const { paused, paused_until: until, problems } = state.snapshot;
+  const pauseText = until ? t("pause.until", { time: moment(until) }) : t("pause.indefinite");
+  return [
+    problems.map((problem) => banner("warning", "warning", appMessage(problem))),
+    paused && banner("plain", "muted", pauseText, isDesktop() && button(t("pause.resume"), resumeNotifications)),
+  ];
+}

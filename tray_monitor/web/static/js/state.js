@@ -1,0 +1,40 @@
+// What every page shares, and the way to ask for a new drawing.
+
+export const state = {
+  phase: "starting", // Or "signed-out", or "signed-in".
+  signInProblem: null, // A catalogue key.
+  me: null,
+  snapshot: null, // The last `now` event.
+  clockOffsetMs: 0, // The server's clock less the browser's.
+  staleSinceMs: null, // By the server's clock. Null while the stream is up.
+};
+
+let draw = () => {};
+let drawingIsDue = false;
+
+export function drawWith(drawing) {
+  draw = drawing;
+}
+
+// Not an animation frame: a hidden window gets none, and its title must still change.
+export function redraw() {
+  if (drawingIsDue) return;
+  drawingIsDue = true;
+  queueMicrotask(() => {
+    drawingIsDue = false;
+    draw();
+  });
+}
+
+export function change(fields) {
+  Object.assign(state, fields);
+  redraw();
+}
+
+export const serverNowMs = () => Date.now() + state.clockOffsetMs;
+export const isStale = () => state.staleSinceMs !== null;
+/** Timers stop when the stream does, since nobody knows that the work goes on. */
+export const knownUntilMs = () => state.staleSinceMs ?? serverNowMs();
+export const isDesktop = () => state.me?.host === "desktop";
+export const hidesText = () => state.snapshot?.hide_text ?? false;
+export const waitingCount = () => state.snapshot?.conversations.filter((each) => each.state === "needs_you").length ?? 0;
