@@ -24,16 +24,23 @@ begin
   Result := SettleElevation;
 end;
 
+// There is no "Ready" page, so the tasks are the last one, and Setup's own words for it would be wrong.
+procedure InitializeWizard;
+var
+  Growth: Integer;
+begin
+  if IsUpgrade then
+    WizardForm.SelectTasksLabel.Caption := CustomMessage('UpgradeIntro')
+  else
+    WizardForm.SelectTasksLabel.Caption := CustomMessage('InstallIntro');
+  Growth := WizardForm.AdjustLabelHeight(WizardForm.SelectTasksLabel);
+  WizardForm.IncTopDecHeight(WizardForm.TasksList, Growth);
+end;
+
 procedure CurPageChanged(CurPageID: Integer);
 begin
-  // There is no "Ready" page, so this is the last one.
-  if CurPageID = wpSelectTasks then
-  begin
-    WizardForm.NextButton.Caption := SetupMessage(msgButtonInstall);
-    if IsUpgrade then WizardForm.SelectTasksLabel.Caption := CustomMessage('UpgradeKeeps');
-  end
-  else if CurPageID = wpSelectDir then
-    WizardForm.NextButton.Caption := SetupMessage(msgButtonNext);
+  if CurPageID = wpSelectTasks then WizardForm.NextButton.Caption := SetupMessage(msgButtonInstall);
+  if CurPageID = wpSelectDir then WizardForm.NextButton.Caption := SetupMessage(msgButtonNext);
 end;
 
 function PrepareToInstall(var NeedsRestart: Boolean): String;

@@ -1,17 +1,21 @@
 ; The Japanese and Korean texts are model-made translations. %n is a line break.
 
 [CustomMessages]
-en.HooksTask=Register hooks for the agents found (Cursor, Claude Code, Codex, Grok)
-ja.HooksTask=見つかったエージェントにフックを登録する (Cursor、Claude Code、Codex、Grok)
-ko.HooksTask=발견된 에이전트에 훅 등록 (Cursor, Claude Code, Codex, Grok)
+en.HooksTask=Register hooks for the agents found
+ja.HooksTask=見つかったエージェントにフックを登録する
+ko.HooksTask=발견된 에이전트에 훅 등록
 
 en.AutostartTask=Start with Windows
 ja.AutostartTask=Windows の起動時に開始する
 ko.AutostartTask=Windows 시작 시 실행
 
-en.UpgradeKeeps=Your hooks, settings and history are kept. Tick the box only to register the hooks again, for example for a new agent.
-ja.UpgradeKeeps=フック、設定、履歴はそのまま引き継がれます。新しいエージェントを追加した場合など、フックを登録し直すときだけチェックしてください。
-ko.UpgradeKeeps=훅, 설정, 기록은 그대로 유지됩니다. 새 에이전트를 추가한 경우처럼 훅을 다시 등록할 때만 선택하세요.
+en.InstallIntro=Hooks let Cursor, Claude Code, Codex and Grok report to Tray Monitor. Your own hooks and settings stay as they are.
+ja.InstallIntro=Cursor、Claude Code、Codex、Grok は、フックを通じて Tray Monitor に状態を伝えます。既存のフックと設定はそのまま残ります。
+ko.InstallIntro=Cursor, Claude Code, Codex, Grok은 훅을 통해 Tray Monitor에 상태를 알립니다. 기존 훅과 설정은 그대로 유지됩니다.
+
+en.UpgradeIntro=Your hooks, settings and history are kept. Tick the box only to register the hooks again, for example for a new agent.
+ja.UpgradeIntro=フック、設定、履歴はそのまま引き継がれます。新しいエージェントを追加した場合など、フックを登録し直すときだけチェックしてください。
+ko.UpgradeIntro=훅, 설정, 기록은 그대로 유지됩니다. 새 에이전트를 추가한 경우처럼 훅을 다시 등록할 때만 선택하세요.
 
 en.StillElevated=Setup is running as administrator and could not switch to normal rights.%n%nTray Monitor and its hooks will be installed for the account "%1", and if Setup starts the app, it runs as administrator until you quit it.%n%nTo avoid this, cancel and start Setup with a double-click from your own account.
 ja.StillElevated=セットアップは管理者として実行されており、通常の権限に切り替えられませんでした。%n%nTray Monitor とフックはアカウント「%1」にインストールされます。セットアップから起動したアプリは、終了するまで管理者として動作します。%n%nこれを避けるには、キャンセルして、ご自身のアカウントでセットアップをダブルクリックしてください。

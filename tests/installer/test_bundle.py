@@ -17,7 +17,8 @@ WINDOWED, CONSOLE = 2, 3
 DESCRIBE = """
 import json, pefile, sys
 program = pefile.PE(sys.argv[1])
-print(json.dumps([program.OPTIONAL_HEADER.Subsystem, program.FileInfo[0][0].StringTable[0].entries[b"FileVersion"].decode()]))
+version = program.FileInfo[0][0].StringTable[0].entries[b"FileVersion"].decode()
+print(json.dumps([program.OPTIONAL_HEADER.Subsystem, version]))
 """
 
 

@@ -17,6 +17,8 @@ def test_upgrade_while_events_arrive_loses_nothing(running):
     (running.data / "settings.toml").write_text('machine_name = "desk"\n')
     stale = running.programs / "_internal/from-an-older-version.pyd"
     stale.touch()
+    current_hook = running.hook.read_bytes()
+    running.hook.write_bytes(current_hook + b"from an older version")
     registered = running.agent_files()
     first_endpoint = (running.data / "endpoint").read_bytes()
     upgraded, sent, spooled = threading.Event(), [], set()
@@ -44,6 +46,7 @@ def test_upgrade_while_events_arrive_loses_nothing(running):
     assert "did not quit" not in running.log_text()
     assert (running.data / "endpoint").read_bytes() != first_endpoint
     assert not stale.exists()
+    assert running.hook.read_bytes() == current_hook
     assert 'machine_name = "desk"' in (running.data / "settings.toml").read_text()
     assert running.agent_files() == registered
     assert registry(RUN_KEY, "/v", "TrayMonitor") is None
