@@ -4,6 +4,7 @@ import tempfile
 import pytest
 
 from tests.support.app import App
+from tests.support.server import Server
 from tests.support.simulation import Simulation
 from tray_monitor.system.home import Home
 
@@ -28,6 +29,7 @@ def user_home(tmp_path_factory, monkeypatch):
     for name in ("HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"):
         monkeypatch.setenv(name, str(user))
     monkeypatch.setenv("TRAY_MONITOR_HOME", str(scratch / "data"))
+    monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
     monkeypatch.setenv("TEMP", str(temp))
     monkeypatch.setattr(tempfile, "tempdir", None)
     return user
@@ -56,6 +58,15 @@ def simulation(home):
     simulation = Simulation(home)
     yield simulation
     simulation.close()
+
+
+@pytest.fixture
+def server(tmp_path):
+    """The real server, in a process of its own."""
+    server = Server(tmp_path / "host")
+    server.start()
+    yield server
+    server.close()
 
 
 @pytest.hookimpl(wrapper=True)

@@ -51,8 +51,11 @@ class App:
         self.process.kill()
         self.process.wait()
 
+    def request(self, method, path, body=None):
+        return Client(self.home).request(method, path, body)
+
     def get(self, path):
-        return Client(self.home).request("GET", path)
+        return self.request("GET", path)
 
     def conversations(self):
         """All of them, ended ones included."""

@@ -23,7 +23,7 @@ class Alerting:
         self, database: Database, conversations: Conversations, settings: Callable[[], Settings], clock: Clock
     ) -> None:
         self.frontend: Frontend | None = None
-        self.on_change: Callable[[], None] = lambda: None
+        self.on_change: list[Callable[[], None]] = []
         self._database = database
         self._conversations = conversations
         self._settings = settings
@@ -47,9 +47,21 @@ class Alerting:
         """Tell the front end of whatever these conversations' changes call for. Call it outside a transaction."""
         for key in keys:
             self._announce(key)
-        self.on_change()
+        for listener in self.on_change:
+            listener()
         if self.frontend:
             self.frontend.changed()
+
+    def show_for_peer(self, alert: Alert) -> bool:
+        """Another machine's alert, under this one's settings. Its history is that machine's to keep."""
+        if self.frontend is None or self._reason_to_hold(alert):
+            return False
+        self.frontend.alert(alert)
+        return True
+
+    def withdraw_for_peer(self, group: str) -> None:
+        if self.frontend:
+            self.frontend.withdraw(group)
 
     def note_limits(self, limits: Iterable[PlanLimit]) -> None:
         for limit in limits:
@@ -61,7 +73,7 @@ class Alerting:
                 alerted = 0
             step, alert = alerts.limit_step(limit, self._clock()), None
             with self._database.transaction():
-                usage.save_limit(self._database, limit, max(step, alerted))
+                usage.save_limit(self._database, self._conversations.machine.id, limit, max(step, alerted))
                 if step > alerted:
                     group = opaque_key(self._conversations.machine.id, *map(str, window))
                     alert = self._record(Alert(0, "limit", self._clock(), group, limit=limit), limit.agent)
@@ -93,11 +105,11 @@ class Alerting:
 
     def _record(self, alert: Alert, agent: str) -> Alert | None:
         """Put it in the history. None if it is not to be shown."""
-        now = time.localtime(alert.at_us // SECOND_US)
-        paused = self.paused_until_us is not None
-        reason = alerts.reason_to_hold(alert, self._settings(), paused, now.tm_hour * 60 + now.tm_min)
-        reason = reason or (None if self.frontend else "no desktop")
+        reason = self._reason_to_hold(alert) or (None if self.frontend else "no desktop")
         channels = {"toast": f"suppressed: {reason}" if reason else "pending"}
-        key = alert.conversation.key if alert.conversation else None
-        id = history.add_alert(self._database, key, agent, alert.kind, alert.at_us, channels)
+        id = history.add_alert(self._database, self._conversations.machine.id, alert, agent, channels)
         return None if reason else replace(alert, id=id)
+
+    def _reason_to_hold(self, alert: Alert) -> str | None:
+        now, paused = time.localtime(alert.at_us // SECOND_US), self.paused_until_us is not None
+        return alerts.reason_to_hold(alert, self._settings(), paused, now.tm_hour * 60 + now.tm_min)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Report
 from tray_monitor.core.alerts import Alerted
-from tray_monitor.core.describe import Machine, describe, opaque_key
+from tray_monitor.core.describe import Machine, conversation_key, describe
 from tray_monitor.core.events import Signal
 from tray_monitor.core.journal import Journal, add_signals, moved_back
 from tray_monitor.core.progress import Progress
@@ -47,7 +47,7 @@ class Conversations:
                 self.tracked[key] = loaded
 
     def key_of(self, agent: str, id: str) -> str:
-        return opaque_key(self.machine.id, agent, id)
+        return conversation_key(self.machine.id, agent, id)
 
     def records(self) -> list[Conversation]:
         return [each.record for each in list(self.tracked.values()) if not each.progress.is_subagent]

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.collector.monitor import Monitor
+from tray_monitor.core.frontend import Facade
 from tray_monitor.doctor import diagnose, repair
 from tray_monitor.registration import connections
 from tray_monitor.store import history
@@ -31,10 +32,15 @@ class _Connect(Struct):
     status_line: bool = False
 
 
-def dashboard_routes(monitor: Monitor) -> list[Route]:
+def dashboard_routes(monitor: Monitor, facade: Facade) -> list[Route]:
+    async def dismiss(monitor: Monitor, request: web.Request) -> web.Response:
+        rows = facade.snapshot().overview.rows
+        facade.mark_seen([key for row in rows if request.match_info["key"] in row.keys for key in row.keys])
+        return answer()
+
     handlers = [
         ("POST", "conversations/{key}/focus", _focus),
-        ("POST", "conversations/{key}/dismiss", _dismiss),
+        ("POST", "conversations/{key}/dismiss", dismiss),
         ("DELETE", "conversations/{key}", _delete),
         ("DELETE", "conversations", _delete),
         ("GET", "settings", _settings),
@@ -55,12 +61,6 @@ async def _focus(monitor: Monitor, request: web.Request) -> web.Response:
     if monitor.alerting.frontend is None:
         return refusal(409, _NO_DESKTOP)
     monitor.alerting.frontend.focus(request.match_info["key"])
-    return answer()
-
-
-async def _dismiss(monitor: Monitor, request: web.Request) -> web.Response:
-    rows = monitor.snapshot().overview.rows
-    monitor.mark_seen([key for row in rows if request.match_info["key"] in row.keys for key in row.keys])
     return answer()
 
 

@@ -9,6 +9,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from tray_monitor.collector.dashboard import dashboard_routes
+from tray_monitor.collector.link.link import Link
+from tray_monitor.collector.link.routes import ask_server, link_routes
 from tray_monitor.collector.listener import Listener, withdraw_endpoint
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.collector.routes import collector_routes
@@ -20,9 +22,10 @@ from tray_monitor.store.database import StoreError
 from tray_monitor.system import settings_file
 from tray_monitor.system.home import Home
 from tray_monitor.web.documents import now_document
+from tray_monitor.web.guard import READERS, Route
 from tray_monitor.web.live import LiveStream
 from tray_monitor.web.pages import page_routes
-from tray_monitor.web.reading import read_routes
+from tray_monitor.web.reading import Others, read_routes
 from tray_monitor.web.sign_in import sign_in_routes
 
 log = logging.getLogger(__name__)
@@ -51,6 +54,7 @@ class Collector:
         self._lock = lock
         self._monitor = Monitor(home)
         self._listener = Listener(home, self._monitor.database, self._monitor.clock, self._monitor.receive)
+        self._link = Link(self._monitor)
         self._failed_intent: str | None = None
         # Windows' default loop cannot watch a socket, and gives up listening when one client dies while connecting.
         self._loop = asyncio.SelectorEventLoop()
@@ -70,10 +74,12 @@ class Collector:
         return not self._thread.is_alive()
 
     def snapshot(self) -> Snapshot:
-        snapshot = self._monitor.snapshot()
-        return (
-            replace(snapshot, problems=(*snapshot.problems, self._failed_intent)) if self._failed_intent else snapshot
-        )
+        link = self._link
+        snapshot = self._monitor.snapshot(link.peers.conversations)
+        problems = [*snapshot.problems, self._failed_intent]
+        if (status := link.status) and status.state == "revoked":
+            problems.append(status.cause)
+        return replace(snapshot, problems=tuple(filter(None, problems)), link=status, machines=link.peers.machines)
 
     def dashboard_link(self, key: str | None = None) -> str:
         async def make() -> str:
@@ -82,10 +88,10 @@ class Collector:
         return asyncio.run_coroutine_threadsafe(make(), self._loop).result(_ANSWER_S)
 
     def mark_seen(self, keys: Sequence[str]) -> None:
-        self._submit(lambda: self._monitor.mark_seen(list(keys)))
+        self._submit(lambda: self._mark_seen(keys))
 
     def clear_finished(self) -> None:
-        self._submit(lambda: self._monitor.mark_seen(list(self._monitor.conversations.tracked)))
+        self._submit(lambda: self._mark_seen(None))
 
     def pause(self, seconds: int | None) -> None:
         self._submit(lambda: self._monitor.pause(seconds))
@@ -101,6 +107,10 @@ class Collector:
 
     def quit(self) -> None:
         self._submit(self._stopping.set)
+
+    def _mark_seen(self, keys: Sequence[str] | None) -> None:
+        self._monitor.mark_seen(list(self._monitor.conversations.tracked if keys is None else keys))
+        self._link.peers.mark_seen(keys)
 
     def _submit(self, intent: Callable[[], None]) -> None:
         def carry_out() -> None:
@@ -130,15 +140,18 @@ class Collector:
 
     async def _serve(self) -> None:
         monitor, listener = self._monitor, self._listener
-        stream = LiveStream(lambda: now_document(self.snapshot()), listener.devices)
-        monitor.alerting.on_change = stream.changed
+        link = self._link
+        stream = LiveStream("now", lambda: now_document(self.snapshot()), listener.devices)
+        monitor.alerting.on_change += [stream.changed, link.poke]
+        others = Others(lambda: link.peers.conversations, lambda path: ask_server(link, "GET", path))
         routes = [
             *collector_routes(monitor, listener, self.quit),
-            *dashboard_routes(monitor),
-            *read_routes(self._home, monitor.clock),
+            *dashboard_routes(monitor, self),
+            *link_routes(monitor, link),
+            *read_routes(self._home, monitor.clock, others=others),
             *sign_in_routes(listener.devices, host="desktop"),
             *page_routes(),
-            stream.route(),
+            Route("GET", "/api/v1/events", stream.serve, READERS),
         ]
         try:
             await monitor.watcher.catch_up()
@@ -146,6 +159,7 @@ class Collector:
             log.error("Cannot read the spool yet: %s", error)
         try:
             await listener.start(routes)
+            await link.restart()
             self._ready.set()
             jobs = (monitor.watcher.run(), self._keep_house(), self._stopping.wait())
             finished, running = await asyncio.wait(map(asyncio.create_task, jobs), return_when=asyncio.FIRST_COMPLETED)
@@ -156,6 +170,7 @@ class Collector:
         finally:
             stream.close()
             await listener.stop()
+            await link.stop()
 
     async def _keep_house(self) -> None:
         await asyncio.sleep(_SECOND_LOOK_S)

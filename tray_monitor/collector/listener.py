@@ -41,7 +41,9 @@ class Listener:
         self._doorway: Doorway | None = None
 
     async def start(self, routes: list[Route]) -> None:
-        self._runner = guarded_runner(routes, self._identify, self._is_own_host, max_body_bytes=MAX_ENVELOPE_BYTES)
+        self._runner = guarded_runner(
+            routes, self._identify, is_own_host=self._is_own_host, max_body_bytes=MAX_ENVELOPE_BYTES
+        )
         await self._runner.setup()
         self._listen()
 

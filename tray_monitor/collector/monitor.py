@@ -4,8 +4,7 @@ import asyncio
 import logging
 import secrets
 import socket
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
@@ -16,18 +15,15 @@ from tray_monitor.core.describe import Machine
 from tray_monitor.core.events import MarkedSeen, Signal
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.overview import FINISHED, make_overview
-from tray_monitor.core.records import DAY_US, SECOND_US
+from tray_monitor.core.records import DAY_US, SECOND_US, Conversation
 from tray_monitor.store import envelopes, forgetting
 from tray_monitor.store.database import Database, StoreError
+from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
 
 log = logging.getLogger(__name__)
 
 _MACHINE_ID = "machine_id"
-
-
-def system_clock() -> int:
-    return time.time_ns() // 1000
 
 
 class Monitor:
@@ -38,7 +34,7 @@ class Monitor:
         self.settings = LiveSettings(home)
         self.first_run = database.meta(_MACHINE_ID) is None
         if self.first_run:
-            database.set_meta(_MACHINE_ID, secrets.token_hex(16))
+            database.set_meta(_MACHINE_ID, secrets.token_hex(8))
         machine = Machine(str(database.meta(_MACHINE_ID)), self.settings().machine_name or socket.gethostname())
         self.conversations = Conversations(database, machine, clock)
         self.alerting = Alerting(database, self.conversations, self.settings, clock)
@@ -92,7 +88,7 @@ class Monitor:
             while forgetting.thin_out_one(self.database, self.clock() - days * DAY_US):
                 await asyncio.sleep(0)
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, others: Sequence[Conversation] = ()) -> Snapshot:
         """For any thread."""
         now_us, settings = self.clock(), self.settings()
         problems = [self.settings.problem]
@@ -102,7 +98,7 @@ class Monitor:
             problems.append(f"The spool was full while Tray Monitor was not running: {lost} events were lost.")
         return Snapshot(
             now_us,
-            make_overview(self.conversations.records(), now_us, settings.finished_counts_for_s),
+            make_overview([*self.conversations.records(), *others], now_us, settings.finished_counts_for_s),
             settings,
             self.alerting.paused_until_us,
             self.alerting.current_limits(),

@@ -17,6 +17,11 @@ def opaque_key(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()[:24]
 
 
+def conversation_key(machine_id: str, agent: str, id: str) -> str:
+    """It begins with the machine's id, by which the server knows who may write it."""
+    return machine_id + opaque_key(machine_id, agent, id)[:16]
+
+
 def describe(key: str, machine: Machine, agent: str, id: str, progress: Progress, usage: Usage | None) -> Conversation:
     place, turn, state = progress.place, progress.turn, progress.state
     return Conversation(

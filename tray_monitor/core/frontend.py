@@ -1,15 +1,27 @@
 """The contract between the collector and a front end, which renders snapshots and sends intents."""
 
 from collections.abc import Sequence
-from typing import Protocol
+from typing import Literal, Protocol
 
 from msgspec import Struct
 
 from tray_monitor.core.overview import Overview
 from tray_monitor.core.records import Alert, PlanLimit
 from tray_monitor.core.settings import Settings
+from tray_monitor.core.sync import MachineStatus
 
 UNTIL_RESUMED_US = 2**62
+
+
+LinkState = Literal["connecting", "connected", "offline", "revoked"]
+
+
+class LinkStatus(Struct, frozen=True):
+    url: str
+    state: LinkState
+    waiting: int = 0  # Records that the server has not had yet.
+    rejected: int = 0  # Records that it would not take, since the app started.
+    cause: str | None = None  # Why it is offline or revoked; fit to show as it is.
 
 
 class Snapshot(Struct, frozen=True):
@@ -20,6 +32,8 @@ class Snapshot(Struct, frozen=True):
     limits: tuple[PlanLimit, ...] = ()
     problems: tuple[str, ...] = ()  # Such as a bad settings file. Each is fit to show as it is.
     first_run: bool = False
+    link: LinkStatus | None = None  # None unless paired with a server.
+    machines: tuple[MachineStatus, ...] = ()  # On a PC, the other machines.
 
 
 class Facade(Protocol):

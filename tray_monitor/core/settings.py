@@ -28,6 +28,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     quiet_after_s: Seconds = 180
     unknown_after_s: Annotated[int, Meta(ge=1, le=7 * 24 * 3600)] = 1800
     finished_counts_for_s: Seconds = 1800
+    status_only: bool = False
+    proxy: str = ""
     keep_days: Annotated[int, Meta(ge=0, le=36_500)] = 90
 
     def __post_init__(self) -> None:

@@ -8,12 +8,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from tray_monitor.core.errors import UserError
-from tray_monitor.store.schema import MIGRATIONS
+from tray_monitor.store.schema import MIGRATIONS, SEQUENCED_TABLES
 from tray_monitor.system.home import Home
 
 log = logging.getLogger(__name__)
 
 StoreError = sqlite3.Error
+_SEQ_FLOOR = "seq_floor"
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -24,18 +25,20 @@ class Database:
         self._connection = connection
         self.execute = connection.execute
         self.execute_many = connection.executemany
+        self._seq: int | None = None
         self.set_aside: Path | None = None  # Where a damaged predecessor went.
 
     @classmethod
-    def open(cls, home: Home) -> "Database":
+    def open(cls, home: Home, *, durable: bool = False) -> "Database":
+        """If `durable`, each commit reaches the disk, and a write waits longer for another process's."""
         try:
-            return cls(_open_for_writing(home))
+            return cls(_open_for_writing(home, durable))
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode & 0xFF not in _DAMAGED:
                 raise UserError(f"Cannot open {home.database}: {error}.") from error
             log.error("The database is damaged: %s", error)
         aside = _set_aside(home.database)
-        database = cls(_open_for_writing(home))
+        database = cls(_open_for_writing(home, durable))
         database.set_aside = aside
         return database
 
@@ -68,6 +71,24 @@ class Database:
         finally:
             self.execute("PRAGMA synchronous = NORMAL")
 
+    def last_seq(self) -> int:
+        if self._seq is None:
+            highest = (self.execute(f"SELECT max(seq) FROM {table}").fetchone()[0] for table in SEQUENCED_TABLES)
+            self._seq = max(int(self.meta(_SEQ_FLOOR) or 0), *(seq or 0 for seq in highest))
+        return self._seq
+
+    def next_seq(self) -> int:
+        self._seq = self.last_seq() + 1
+        return self._seq
+
+    def pin_seq(self) -> None:
+        """Before a number is made known: a rollback may have left it on no row, and it must not come again."""
+        self.set_meta(_SEQ_FLOOR, self.last_seq())
+
+    def copy_to(self, path: Path) -> None:
+        with closing(sqlite3.connect(path)) as copy:
+            self._connection.backup(copy)
+
     def meta(self, name: str) -> int | str | None:
         row = self.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
         return row[0] if row else None
@@ -79,17 +100,18 @@ class Database:
         self._connection.close()
 
 
-def _open_for_writing(home: Home) -> sqlite3.Connection:
-    connection = sqlite3.connect(home.database, isolation_level=None, check_same_thread=False, timeout=0.5)
+def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
+    connection = sqlite3.connect(
+        home.database, isolation_level=None, check_same_thread=False, timeout=5 if durable else 0.5
+    )
     try:
         version = _version(connection, home)
         connection.execute("PRAGMA journal_mode = WAL")
-        connection.execute("PRAGMA synchronous = NORMAL")
+        connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA secure_delete = ON")
         if 0 < version < len(MIGRATIONS):
             home.backups.mkdir(mode=0o700, exist_ok=True)
-            with closing(sqlite3.connect(home.backups / f"monitor-format-{version}.db")) as backup:
-                connection.backup(backup)
+            Database(connection).copy_to(home.backups / f"monitor-format-{version}.db")
         _migrate(connection, version)
     except BaseException:
         connection.close()

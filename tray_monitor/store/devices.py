@@ -22,12 +22,15 @@ class Role(StrEnum):
     HOOK = "hook"
     COMMAND = "command"
     OWNER = "owner"  # A browser on this PC.
+    MACHINE = "machine"
+    VIEWER = "viewer"  # A phone or a browser, on the server.
 
 
 class Device(Struct, frozen=True):
     id: str
     name: str
     role: Role
+    paired_us: int = 0
 
 
 class Devices:
@@ -43,12 +46,14 @@ class Devices:
             self._database.execute("INSERT INTO invites VALUES (?, ?, ?)", row)
         return code
 
-    def pair(self, code: str, name: str) -> str | None:
-        """The new device's token; None if the code is wrong, used or expired."""
+    def pair(self, code: str, name: str, role: Role | None = None) -> str | None:
+        """The new device's token; None if the code is wrong, used, expired, or for another role than a given one."""
         token, execute, now_us = secrets.token_urlsafe(32), self._database.execute, self._clock()
         with self._database.transaction():
             invites = execute(
-                "DELETE FROM invites WHERE code_hash = ? AND expires_us > ? RETURNING role", (_hash_code(code), now_us)
+                """DELETE FROM invites WHERE code_hash = ? AND expires_us > ? AND role = coalesce(?, role)
+                   RETURNING role""",
+                (_hash_code(code), now_us, role and role.value),
             ).fetchall()
             if not invites:
                 return None
@@ -66,6 +71,13 @@ class Devices:
             "SELECT id, name, role FROM devices WHERE token_hash = ?", (_hash(token),)
         ).fetchone()
         return Device(row[0], row[1], Role(row[2])) if row else None
+
+    def all(self) -> list[Device]:
+        rows = self._database.execute("SELECT id, name, role, paired_us FROM devices ORDER BY rowid")
+        return [Device(id, name, Role(role), paired_us) for id, name, role, paired_us in rows]
+
+    def revoke(self, id: str) -> bool:
+        return self._database.execute("DELETE FROM devices WHERE id = ?", (id,)).rowcount > 0
 
     def revoke_all(self, role: Role) -> None:
         self._database.execute("DELETE FROM devices WHERE role = ?", (role.value,))

@@ -2,7 +2,7 @@
 
 from tray_monitor.store.database import Database
 
-_DETAIL_TABLES = ("signals", "changes", "alerts", "transcripts", "responses")
+_DETAIL_TABLES = ("signals", "changes", "timelines", "alerts", "transcripts", "responses")
 
 
 def tombstones(database: Database, key: str) -> tuple[int, int]:
@@ -17,12 +17,12 @@ def tombstones(database: Database, key: str) -> tuple[int, int]:
 
 def delete(database: Database, key: str | None, now_us: int) -> None:
     """One conversation, or with None all of them."""
-    values = {"key": key, "now": now_us}
-    by_key, by_conversation = ("WHERE key = :key", "WHERE conversation = :key") if key else ("", "")
-    database.execute(f"INSERT OR REPLACE INTO tombstones SELECT key, :now FROM conversations {by_key}", values)
-    database.execute(f"DELETE FROM conversations {by_key}", values)
+    keys = [key] if key else [each for (each,) in database.execute("SELECT key FROM conversations")]
+    rows = [(database.next_seq(), each, now_us, now_us) for each in keys]
+    database.execute_many("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)", rows)
+    database.execute(f"DELETE FROM conversations {'WHERE key = :key' if key else ''}", {"key": key})
     for table in (*_DETAIL_TABLES, "usage_days"):
-        database.execute(f"DELETE FROM {table} {by_conversation}", values)
+        database.execute(f"DELETE FROM {table} {'WHERE conversation = :key' if key else ''}", {"key": key})
 
 
 def scrub(database: Database) -> None:
@@ -38,7 +38,10 @@ def thin_out_one(database: Database, before_us: int) -> bool:
     if row is None:
         return False
     with database.transaction():
-        database.execute("INSERT OR REPLACE INTO tombstones VALUES (?, ?)", (*row, before_us))
+        database.execute(
+            "INSERT INTO tombstones VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET at_us = excluded.at_us",
+            (database.next_seq(), *row, before_us),
+        )
         database.execute(
             "UPDATE conversations SET ended = 1, hidden = 1, words = '', record = NULL, tracking = NULL WHERE key = ?",
             row,

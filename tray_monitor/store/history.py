@@ -1,11 +1,12 @@
 """Alerts, and the queries behind what people read."""
 
 import json
+import secrets
 
 import msgspec
 from msgspec import Struct
 
-from tray_monitor.core.records import Change, Conversation, State
+from tray_monitor.core.records import Alert, Change, Conversation, State
 from tray_monitor.store.database import Database
 
 _AGENTS_ID = "json_extract(CAST(record AS TEXT), '$.id')"
@@ -26,14 +27,23 @@ class StoredAlert(Struct, frozen=True):
     channels: dict[str, str]
 
 
-def add_alert(database: Database, key: str | None, agent: str, kind: str, at_us: int, channels: dict[str, str]) -> int:
-    row = (key, agent, kind, at_us, json.dumps(channels))
-    return database.execute("INSERT INTO alerts VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid or 0
+def add_alert(database: Database, machine_id: str, alert: Alert, agent: str, channels: dict[str, str]) -> int:
+    row = (
+        *(machine_id + secrets.token_hex(8), database.next_seq(), alert.conversation and alert.conversation.key),
+        *(agent, alert.kind, alert.at_us, json.dumps(channels), alert.limit and msgspec.json.encode(alert.limit)),
+    )
+    columns = "uid, seq, conversation, agent, kind, at_us, channels, plan_limit"
+    return database.execute(f"INSERT INTO alerts ({columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
 
 
 def record_delivery(database: Database, alert_id: int, channel: str, outcome: str) -> None:
-    patch = json.dumps({channel: outcome})
-    database.execute("UPDATE alerts SET channels = json_patch(channels, ?) WHERE id = ?", (patch, alert_id))
+    row = (database.next_seq(), json.dumps({channel: outcome}), alert_id)
+    database.execute("UPDATE alerts SET seq = ?, channels = json_patch(channels, ?) WHERE id = ?", row)
+
+
+def record_delivery_by_uid(database: Database, uid: str, channel: str, outcome: str) -> None:
+    if row := database.execute("SELECT id FROM alerts WHERE uid = ?", (uid,)).fetchone():
+        record_delivery(database, row[0], channel, outcome)
 
 
 def conversations(database: Database, *, include_ended: bool) -> list[Conversation]:

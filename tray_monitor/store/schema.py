@@ -1,5 +1,8 @@
 """The tables, as numbered migrations. Once released, a migration never changes: add the next one."""
 
+# On a PC, each write to one of these takes the next sequence number as its `seq`. The server's numbers mean nothing.
+SEQUENCED_TABLES = ("conversations", "timelines", "responses", "alerts", "plan_limits", "tombstones")
+
 _ADD_RESPONSE = """
     INSERT INTO usage_days VALUES
         (new.conversation, new.day, new.model, new.band, 1, new.input, new.cache_write, new.cache_read, new.output)
@@ -20,6 +23,7 @@ MIGRATIONS = (
 
     CREATE TABLE conversations (
         key TEXT NOT NULL UNIQUE,
+        seq INTEGER NOT NULL,
         agent TEXT NOT NULL,
         machine TEXT NOT NULL,
         project TEXT,
@@ -32,6 +36,7 @@ MIGRATIONS = (
         record BLOB,
         tracking BLOB
     );
+    CREATE INDEX conversations_by_seq ON conversations (seq);
     CREATE INDEX conversations_by_time ON conversations (since_us, key) WHERE record IS NOT NULL;
     CREATE INDEX open_conversations ON conversations (started_us) WHERE NOT ended;
     CREATE INDEX watched_conversations ON conversations (key) WHERE watched;
@@ -45,10 +50,19 @@ MIGRATIONS = (
     CREATE INDEX changes_by_conversation ON changes (conversation, at_us);
     CREATE INDEX waits ON changes (at_us, conversation) WHERE state = 'needs_you';
 
+    -- When a conversation's `changes` were last written.
+    CREATE TABLE timelines (seq INTEGER PRIMARY KEY, conversation TEXT NOT NULL UNIQUE);
+
     -- Nothing of a conversation from before this time is taken in again.
-    CREATE TABLE tombstones (conversation TEXT PRIMARY KEY, at_us INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE tombstones (
+        seq INTEGER PRIMARY KEY,
+        conversation TEXT NOT NULL UNIQUE,
+        at_us INTEGER NOT NULL,
+        deleted_us INTEGER  -- when the user deleted it; null if it only grew old
+    );
     CREATE INDEX tombstones_by_time ON tombstones (at_us);
 
+    CREATE TABLE machines (id TEXT PRIMARY KEY, record BLOB NOT NULL) WITHOUT ROWID;
     CREATE TABLE invites (code_hash TEXT PRIMARY KEY, role TEXT NOT NULL, expires_us INTEGER NOT NULL);
     CREATE TABLE devices (
         id TEXT PRIMARY KEY,
@@ -60,12 +74,18 @@ MIGRATIONS = (
 
     CREATE TABLE alerts (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
+        uid TEXT NOT NULL UNIQUE,  -- the same on the server
+        seq INTEGER,
         conversation TEXT,
         agent TEXT NOT NULL,
         kind TEXT NOT NULL,
         at_us INTEGER NOT NULL,
-        channels TEXT NOT NULL
+        channels TEXT NOT NULL,
+        plan_limit BLOB,
+        phone_us INTEGER,
+        runs INTEGER NOT NULL DEFAULT 1
     );
+    CREATE INDEX alerts_by_seq ON alerts (seq);
     CREATE INDEX alerts_by_conversation ON alerts (conversation);
 
     CREATE TABLE transcripts (
@@ -73,6 +93,7 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
 
     CREATE TABLE responses (
+        seq INTEGER PRIMARY KEY,
         machine_id TEXT, agent TEXT, id TEXT,
         conversation TEXT NOT NULL,
         copied INTEGER NOT NULL,
@@ -108,8 +129,9 @@ MIGRATIONS = (
     END;
 
     CREATE TABLE plan_limits (
-        agent TEXT, window_minutes INTEGER, record BLOB NOT NULL, alerted_percent INTEGER NOT NULL,
-        PRIMARY KEY (agent, window_minutes)
-    ) WITHOUT ROWID;
+        seq INTEGER PRIMARY KEY,
+        machine_id TEXT, agent TEXT, window_minutes INTEGER, record BLOB NOT NULL, alerted_percent INTEGER NOT NULL,
+        UNIQUE (machine_id, agent, window_minutes)
+    );
     """,
 )

@@ -1,7 +1,7 @@
 """What the collector stores to follow a conversation, and to go on after a restart."""
 
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import msgspec
 from msgspec import Struct, field
@@ -50,15 +50,24 @@ def stop_watching(database: Database, key: str) -> None:
 
 def save(database: Database, record: Conversation, tracking: Tracking, saved: Conversation | None) -> None:
     """`saved` is the record as it is stored and watched now. Most events change nothing that is looked up."""
-    hidden, blobs = tracking.progress.is_subagent, (_encode(record), _encode(tracking))
+    hidden = tracking.progress.is_subagent
     if saved and _looked_up(saved) == _looked_up(record) and not hidden:
-        database.execute("UPDATE conversations SET record = ?, tracking = ? WHERE key = ?", (*blobs, record.key))
+        row = (database.next_seq(), _encode(record), _encode(tracking), record.key)
+        database.execute("UPDATE conversations SET seq = ?, record = ?, tracking = ? WHERE key = ?", row)
     else:
-        columns = (record.key, record.agent, record.machine, record.project, record.started_us, record.since_us)
-        database.execute(
-            "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ?, ?, ?)",
-            (*columns, record.ended, hidden, words_of(record), *blobs),
-        )
+        put_row(database, record, tracking, hidden=hidden)
+
+
+def put_row(database: Database, record: Conversation, tracking: Tracking | None, *, hidden: bool) -> None:
+    """The server has no `tracking`, and watches nothing."""
+    database.execute(
+        "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (
+            *(record.key, database.next_seq(), record.agent, record.machine, record.project),
+            *(record.started_us, record.since_us, record.ended, hidden, tracking is not None),
+            *(words_of(record), _encode(record), tracking and _encode(tracking)),
+        ),
+    )
 
 
 def _looked_up(record: Conversation) -> tuple[object, ...]:
@@ -83,12 +92,20 @@ def delete_signals(database: Database, key: str) -> None:
 
 
 def delete_changes(database: Database, key: str, from_us: int) -> None:
-    database.execute("DELETE FROM changes WHERE conversation = ? AND at_us >= ?", (key, from_us))
+    if database.execute("DELETE FROM changes WHERE conversation = ? AND at_us >= ?", (key, from_us)).rowcount:
+        _touch_timeline(database, key)
 
 
-def add_changes(database: Database, key: str, changes: Iterable[Change]) -> None:
-    for change in changes:
-        database.execute("INSERT INTO changes VALUES (?, ?, ?)", (key, change.at_us, change.state.value))
+def add_changes(database: Database, key: str, changes: Sequence[Change]) -> None:
+    if changes:
+        database.execute_many(
+            "INSERT INTO changes VALUES (?, ?, ?)", [(key, each.at_us, each.state.value) for each in changes]
+        )
+        _touch_timeline(database, key)
+
+
+def _touch_timeline(database: Database, key: str) -> None:
+    database.execute("INSERT OR REPLACE INTO timelines VALUES (?, ?)", (database.next_seq(), key))
 
 
 def load_positions(database: Database, key: str) -> dict[str, Position]:

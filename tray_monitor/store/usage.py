@@ -27,6 +27,7 @@ def add_responses(database: Database, conversation: Conversation, responses: Ite
     latest = {response.id: response for response in responses}
     rows = [
         (
+            database.next_seq(),
             *owner,
             response.id,
             response.copied,
@@ -40,10 +41,10 @@ def add_responses(database: Database, conversation: Conversation, responses: Ite
     ]
     database.execute_many(
         """
-        INSERT INTO responses (machine_id, agent, conversation, id, copied, at_us, day, model, band,
+        INSERT INTO responses (seq, machine_id, agent, conversation, id, copied, at_us, day, model, band,
                                input, cache_write, cache_read, output)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET
+        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET seq = excluded.seq,
             (conversation, copied, at_us, day, model, band, input, cache_write, cache_read, output) =
             (excluded.conversation, excluded.copied, excluded.at_us, excluded.day, excluded.model, excluded.band,
              excluded.input, excluded.cache_write, excluded.cache_read, excluded.output)
@@ -103,6 +104,12 @@ def load_limits(database: Database) -> list[tuple[PlanLimit, int]]:
     return [(msgspec.json.decode(record, type=PlanLimit), percent) for record, percent in rows]
 
 
-def save_limit(database: Database, limit: PlanLimit, alerted_percent: int) -> None:
-    row = (limit.agent, limit.window_minutes, msgspec.json.encode(limit), alerted_percent)
-    database.execute("INSERT OR REPLACE INTO plan_limits VALUES (?, ?, ?, ?)", row)
+def newest_limits(database: Database) -> list[PlanLimit]:
+    """One for each window: several machines may share a plan."""
+    limits = sorted((limit for limit, _ in load_limits(database)), key=lambda limit: limit.at_us)
+    return [limit for _, limit in sorted({(each.agent, each.window_minutes): each for each in limits}.items())]
+
+
+def save_limit(database: Database, machine_id: str, limit: PlanLimit, alerted_percent: int) -> None:
+    row = (machine_id, limit.agent, limit.window_minutes, msgspec.json.encode(limit), alerted_percent)
+    database.execute("INSERT OR REPLACE INTO plan_limits VALUES (?, ?, ?, ?, ?, ?)", (database.next_seq(), *row))

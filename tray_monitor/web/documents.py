@@ -1,5 +1,6 @@
 """The public JSON documents, the same over HTTP and from the command line."""
 
+from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -13,12 +14,30 @@ from tray_monitor.store import history, search, usage
 from tray_monitor.store.database import Database
 
 Document = dict[str, Any]
+View = Callable[[Conversation], Conversation]
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _AS_STORED = (
-    *("agent", "id", "machine", "state", "ended", "project", "title", "model", "background", "subagents", "key"),
+    *(
+        "agent",
+        "id",
+        "machine",
+        "state",
+        "ended",
+        "project",
+        "title",
+        "model",
+        "background",
+        "subagents",
+        "machine_id",
+        "key",
+    ),
     *("folder", "branch", "worktree", "last_tool", "last_reply", "request", "error", "scripted", "provisional", "seen"),
 )
+
+
+def as_stored(conversation: Conversation) -> Conversation:
+    return conversation
 
 
 def iso_time(at_us: int | None) -> str | None:
@@ -37,10 +56,9 @@ def conversation_document(conversation: Conversation) -> Document:
     }
 
 
-def conversations_document(database: Database, *, include_ended: bool) -> Document:
-    return {
-        "conversations": list(map(conversation_document, history.conversations(database, include_ended=include_ended)))
-    }
+def conversations_document(database: Database, *, include_ended: bool, view: View = as_stored) -> Document:
+    found = history.conversations(database, include_ended=include_ended)
+    return {"conversations": [conversation_document(view(each)) for each in found]}
 
 
 def now_document(snapshot: Snapshot) -> Document:
@@ -58,15 +76,20 @@ def now_document(snapshot: Snapshot) -> Document:
         "language": settings.language,
         "hide_text": settings.hide_text,
         "muted_projects": settings.muted_projects,
+        "link": snapshot.link,
+        "machines": [
+            {"id": each.id, "name": each.name, "online": each.online, "last_seen_at": iso_time(each.last_seen_us)}
+            for each in snapshot.machines
+        ],
     }
 
 
-def search_document(database: Database, query: search.Query) -> Document:
+def search_document(database: Database, query: search.Query, view: View = as_stored) -> Document:
     found, after = search.find(database, query)
-    return {"conversations": list(map(conversation_document, found)), "next": after}
+    return {"conversations": [conversation_document(view(each)) for each in found], "next": after}
 
 
-def detail_document(database: Database, key: str) -> Document | None:
+def detail_document(database: Database, key: str, view: View = as_stored) -> Document | None:
     from tray_monitor.web.prices import price
 
     conversation = history.conversation(database, key)
@@ -74,7 +97,7 @@ def detail_document(database: Database, key: str) -> Document | None:
         return None
     rows, total = sum_usage([(each, price(each)) for each in usage.slices(database, key=key)], "model")
     return {
-        "conversation": conversation_document(conversation),
+        "conversation": conversation_document(view(conversation)),
         "turns": list(map(_turn_document, split_into_turns(history.changes_of(database, key)))),
         "alerts": list(map(_alert_document, history.alerts(database, key))),
         "usage": {"rows": _rows(rows, "model"), "total": _figures(total)},
@@ -114,7 +137,7 @@ def usage_document(database: Database, by: Grouping, now_us: int, days: int | No
             for day in sorted(by_day)
         ],
         "waited_s": sum(waits.values()) // SECOND_US,
-        "limits": [_limit_document(limit) for limit, _ in usage.load_limits(database) if limit.is_current(now_us)],
+        "limits": [_limit_document(limit) for limit in usage.newest_limits(database) if limit.is_current(now_us)],
     }
 
 

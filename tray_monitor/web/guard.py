@@ -15,7 +15,7 @@ from tray_monitor.store.devices import Device, Role
 log = logging.getLogger(__name__)
 
 AT_THE_PC = frozenset({Role.OWNER, Role.COMMAND})
-READERS = AT_THE_PC
+READERS = AT_THE_PC | {Role.VIEWER, Role.MACHINE}
 DEVICE = web.RequestKey("device", Device)
 
 _HEADERS = {
@@ -42,8 +42,8 @@ def refusal(status: int, message: str, headers: dict[str, str] | None = None) ->
     return web.json_response({"error": message}, status=status, headers=headers)
 
 
-def answer(document: object = None) -> web.Response:
-    return web.Response(body=msgspec.json.encode(document or {}), content_type="application/json")
+def answer(document: object = None, status: int = 200) -> web.Response:
+    return web.Response(body=msgspec.json.encode(document or {}), status=status, content_type="application/json")
 
 
 async def read_body(request: web.Request, shape: type[Body]) -> Body:
@@ -68,19 +68,24 @@ def token_of(request: web.Request) -> str:
 def guarded_runner(
     routes: Sequence[Route],
     identify: Callable[[str], Device | None],
-    is_own_host: Callable[[str], bool],
     *,
     max_body_bytes: int,
+    is_own_host: Callable[[str], bool] | None = None,
+    allows: Callable[[str], bool] = lambda device: True,
 ) -> web.AppRunner:
-    """Refuses another host's name (DNS rebinding), another site's page, and a token without the route's role."""
+    """Refuses another host's name (DNS rebinding), another site's page, and a token without the route's role.
+
+    Without `is_own_host`, a proxy may stand in front. `allows` says whether a device may make another request now.
+    """
     roles_of: dict[object, Collection[Role] | None] = {}
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
         host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
-        if not is_own_host(host):
+        if is_own_host and not is_own_host(host):
             return refusal(403, "Unknown host name.")
-        if origin not in (None, f"http://{host}"):
+        hosts = (host,) if is_own_host else (host, request.headers.get("X-Forwarded-Host"))
+        if origin is not None and origin.partition("://")[2] not in hosts:
             return refusal(403, "Requests from other sites are refused.")
         try:
             roles = roles_of.get(request.match_info.route, READERS)
@@ -90,6 +95,8 @@ def guarded_runner(
                     return refusal(401, "The token is missing, wrong or revoked.", {"WWW-Authenticate": "Bearer"})
                 if device.role not in roles:
                     return refusal(403, "This token may not do that.")
+                if not allows(device.id):
+                    return refusal(429, "Too many requests.", {"Retry-After": "1"})
                 request[DEVICE] = device
             return await handler(request)
         except UserError as error:

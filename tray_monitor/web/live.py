@@ -8,8 +8,7 @@ import msgspec
 from aiohttp import web
 
 from tray_monitor.store.devices import Devices, Role
-from tray_monitor.web.documents import Document
-from tray_monitor.web.guard import DEVICE, READERS, Route, refusal, token_of
+from tray_monitor.web.guard import DEVICE, refusal, token_of
 
 MAX_STREAMS = 32
 _BETWEEN_EVENTS_S = 0.04
@@ -18,15 +17,23 @@ _WRITE_S = 30
 
 
 class LiveStream:
-    def __init__(self, document: Callable[[], Document], devices: Devices) -> None:
+    def __init__(
+        self,
+        name: str,
+        document: Callable[[], object],
+        devices: Devices,
+        *,
+        limit: int = MAX_STREAMS,
+        pace_s: float = _BETWEEN_EVENTS_S,
+    ) -> None:
+        self._start = f"event: {name}\ndata: ".encode()
+        self._limit = limit
+        self._pace_s = pace_s
         self._document = document
         self._devices = devices
         self._readers: set[asyncio.Event] = set()
         self._latest: bytes | None = None
         self._closed = False
-
-    def route(self) -> Route:
-        return Route("GET", "/api/v1/events", self._serve, READERS)
 
     def changed(self) -> None:
         self._latest = None
@@ -37,9 +44,9 @@ class LiveStream:
         self._closed = True
         self.changed()
 
-    async def _serve(self, request: web.Request) -> web.StreamResponse:
-        if len(self._readers) >= MAX_STREAMS:
-            return refusal(429, f"At most {MAX_STREAMS} event streams may be open.", {"Retry-After": "10"})
+    async def serve(self, request: web.Request) -> web.StreamResponse:
+        if len(self._readers) >= self._limit:
+            return refusal(429, f"At most {self._limit} event streams may be open.", {"Retry-After": "10"})
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
         stale = asyncio.Event()
         self._readers.add(stale)
@@ -50,7 +57,7 @@ class LiveStream:
                 event = self._latest if stale.is_set() and self._latest else self._make_event()
                 stale.clear()
                 await asyncio.wait_for(response.write(event), _WRITE_S)
-                await asyncio.sleep(_BETWEEN_EVENTS_S)
+                await asyncio.sleep(self._pace_s)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stale.wait(), _KEEP_ALIVE_S)
         except (ConnectionError, TimeoutError):
@@ -64,5 +71,5 @@ class LiveStream:
         return request[DEVICE].role is Role.COMMAND or self._devices.identify(token_of(request)) is not None
 
     def _make_event(self) -> bytes:
-        self._latest = b"event: now\ndata: " + msgspec.json.encode(self._document()) + b"\n\n"
+        self._latest = self._start + msgspec.json.encode(self._document()) + b"\n\n"
         return self._latest

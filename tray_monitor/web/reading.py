@@ -1,12 +1,14 @@
 """The read API. Queries run off the event loop, each on a connection of its own, so that no hook waits for one."""
 
 import asyncio
-from collections.abc import Callable
-from typing import Annotated, Literal, TypeVar
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from typing import Annotated, Literal, NamedTuple, TypeVar
 
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from tray_monitor.core.records import Conversation
 from tray_monitor.core.usage import Grouping
 from tray_monitor.store.database import Database
 from tray_monitor.store.search import Query
@@ -28,7 +30,16 @@ class _UsageQuery(Struct):
     format: Literal["json", "csv"] = "json"
 
 
-def read_routes(home: Home, now_us: Callable[[], int]) -> list[Route]:
+class Others(NamedTuple):
+    """On a PC, the other machines' current conversations, and a way to get more about one from the server."""
+
+    conversations: Callable[[], Sequence[Conversation]]
+    fetch: Callable[[str], Awaitable[documents.Document]]
+
+
+def read_routes(
+    home: Home, now_us: Callable[[], int], view: documents.View = documents.as_stored, others: Others | None = None
+) -> list[Route]:
     async def read(query: Callable[[Database], Result]) -> Result:
         def run() -> Result:
             with Database.reading(home) as database:
@@ -38,15 +49,21 @@ def read_routes(home: Home, now_us: Callable[[], int]) -> list[Route]:
 
     async def conversations(request: web.Request) -> web.Response:
         ended = read_query(request, _ListQuery).all
-        return answer(await read(lambda database: documents.conversations_document(database, include_ended=ended)))
+        document = await read(partial(documents.conversations_document, include_ended=ended, view=view))
+        shown = (each for each in (others.conversations() if others else ()) if ended or not each.ended)
+        document["conversations"] += map(documents.conversation_document, shown)
+        return answer(document)
 
     async def conversation(request: web.Request) -> web.Response:
-        document = await read(lambda database: documents.detail_document(database, request.match_info["key"]))
+        key = request.match_info["key"]
+        if others and any(each.key == key for each in others.conversations()):
+            return answer(await others.fetch(f"/api/v1/conversations/{key}"))
+        document = await read(lambda database: documents.detail_document(database, key, view))
         return answer(document) if document else refusal(404, "There is no such conversation.")
 
     async def search(request: web.Request) -> web.Response:
         query = read_query(request, Query)
-        return answer(await read(lambda database: documents.search_document(database, query)))
+        return answer(await read(lambda database: documents.search_document(database, query, view)))
 
     async def history(request: web.Request) -> web.Response:
         return answer(await read(documents.history_document))

@@ -1,0 +1,114 @@
+"""The real server in a process of its own, and machines paired with it."""
+
+import json
+import os
+import socket
+import subprocess
+import urllib.error
+import urllib.request
+from contextlib import contextmanager
+
+from tests.support.app import COMMAND, App, cli, eventually
+from tray_monitor.store.database import Database
+from tray_monitor.store.devices import Devices, Role
+from tray_monitor.system.clock import system_clock
+from tray_monitor.system.home import Home
+
+_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listening:
+        return listening.getsockname()[1]
+
+
+@contextmanager
+def as_machine(home):
+    """Within this, `cli`, `run_hook` and `App.start` act on that data folder."""
+    before = os.environ["TRAY_MONITOR_HOME"]
+    os.environ["TRAY_MONITOR_HOME"] = str(home.root)
+    try:
+        yield
+    finally:
+        os.environ["TRAY_MONITOR_HOME"] = before
+
+
+def http(method, url, token=None, body=None, headers=None):
+    """The status and the JSON answer. `body` is bytes, or something to encode."""
+    data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+    headers = (headers or {}) | ({"Authorization": f"Bearer {token}"} if token else {})
+    try:
+        with _DIRECT.open(urllib.request.Request(url, data, headers, method=method), timeout=30) as response:
+            return response.status, json.loads(response.read())
+    except urllib.error.HTTPError as refusal:
+        with refusal:
+            return refusal.code, json.loads(refusal.read())
+
+
+class Server:
+    def __init__(self, folder):
+        self.outer = Home(folder)
+        self.home = Home(folder / "server")
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.process = None
+        self.output = folder / "output.txt"
+        self._viewer = None
+        self._machines = []
+
+    def start(self, *options):
+        self.outer.root.mkdir(parents=True, exist_ok=True)
+        with as_machine(self.outer), self.output.open("w") as output:
+            command = [*COMMAND, "server", "run", "--port", str(self.port), *options]
+            self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output)
+        eventually(lambda: "Listening" in self.output.read_text() or self.process.poll() is not None, timeout_s=60)
+        assert self.process.poll() is None, "the server exited at start"
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def close(self):
+        for app in self._machines:
+            app.kill()
+        self.kill()
+
+    def cli(self, *arguments, **options):
+        with as_machine(self.outer):
+            return cli("server", *arguments, **options)
+
+    def invite(self, role="machine"):
+        database = Database.open(self.home, durable=True)
+        code = Devices(database, system_clock).invite(Role(role))
+        database.close()
+        return code
+
+    def pair(self, role="viewer", name="phone"):
+        """A new device's token."""
+        return http("POST", f"{self.url}/api/v1/pair", body={"code": self.invite(role), "name": name})[1]["token"]
+
+    def get(self, path):
+        """As a phone."""
+        self._viewer = self._viewer or self.pair()
+        status, document = http("GET", self.url + path, self._viewer)
+        assert status == 200, document
+        return document
+
+    def conversations(self):
+        return self.get("/api/v1/conversations?all=1")["conversations"]
+
+    def connect(self, app, url=None):
+        """Pair a running app, which may reach the server by another address."""
+        app.request("POST", "/api/v1/server/connect", {"url": url or self.url, "code": self.invite()})
+        eventually(lambda: app.get("/api/v1/server")["link"]["state"], "connected")
+
+    def add_machine(self, name):
+        """Another running, paired app, with a data folder of its own. Use it through `as_machine(app.home)`."""
+        app = App(Home(self.outer.root.with_name(f"machine-{name}")))
+        app.home.create()
+        app.home.settings.write_text(f'machine_name = "{name}"', encoding="utf-8")
+        with as_machine(app.home):
+            app.start()
+        self._machines.append(app)
+        self.connect(app)
+        return app

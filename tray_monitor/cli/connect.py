@@ -1,0 +1,39 @@
+"""`tray-monitor connect` and `disconnect`."""
+
+import asyncio
+import socket
+from contextlib import suppress
+
+import click
+
+from tray_monitor.collector.link import pairing
+from tray_monitor.system.control import Client, NotRunning
+from tray_monitor.system.home import Home
+from tray_monitor.system.settings_file import read_settings
+
+
+@click.command()
+@click.argument("url")
+@click.argument("code")
+@click.option("--allow-http", is_flag=True, help="Allow an address that is neither encrypted nor on this machine.")
+def connect(url: str, code: str, allow_http: bool) -> None:
+    """Pair this machine with your server. `tray-monitor server invite` prints the CODE."""
+    home = Home.locate()
+    settings = read_settings(home)
+    name = settings.machine_name or socket.gethostname()
+    paired = asyncio.run(pairing.connect(home, url, code, name, settings.proxy, allow_http=allow_http))
+    click.echo(f"This machine is paired with {paired.url}. {pairing.token_note(home, paired)}")
+    try:
+        Client(home).request("POST", "/api/v1/server/reload")
+    except NotRunning:
+        click.echo("Forwarding begins when Tray Monitor starts.")
+
+
+@click.command()
+def disconnect() -> None:
+    """Stop forwarding, and give up this machine's token."""
+    home = Home.locate()
+    with suppress(NotRunning):
+        click.echo(Client(home).request("POST", "/api/v1/server/disconnect")["message"])
+        return
+    click.echo(asyncio.run(pairing.disconnect(home, read_settings(home).proxy)))

@@ -1,0 +1,150 @@
+"""`tray-monitor server`."""
+
+import asyncio
+import logging
+import signal
+import ssl
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import click
+
+from tray_monitor.cli.output import local_time, print_json, print_table
+from tray_monitor.core.errors import UserError
+from tray_monitor.hook.endpoint import CollectorLock
+from tray_monitor.store.database import Database, StoreError
+from tray_monitor.store.devices import Devices, Role
+from tray_monitor.system.clock import system_clock
+from tray_monitor.system.home import Home
+from tray_monitor.web.documents import iso_time
+
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+@click.group()
+def server() -> None:
+    """Run your own server, so that a phone sees every machine."""
+
+
+@server.command()
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", default=8377, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--cert", type=_EXISTING_FILE, help="Serve HTTPS with this certificate chain (PEM).")
+@click.option("--key", type=_EXISTING_FILE, help="Its private key, unless that is in the same file.")
+@click.option("--keep-days", default=90, show_default=True, type=click.IntRange(0, 36_500), help="0 is for ever.")
+def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: int) -> None:
+    """Run the server."""
+    from tray_monitor.server.app import Options, Server
+
+    home = _server_home()
+    if CollectorLock.acquire(home) is None:
+        raise UserError(f"A server is already running on {home.root}.")
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    running = Server(home, Options(host, port, _tls(cert, key), keep_days))
+
+    async def serve() -> None:
+        loop, stopping = asyncio.get_running_loop(), asyncio.Event()
+        for name in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(name, lambda *_: loop.call_soon_threadsafe(stopping.set))
+        async with running.serving() as bound:
+            url = f"{'https' if cert else 'http'}://{f'[{host}]' if ':' in host else host}:{bound}"
+            click.echo(f"Listening on {url}. Data folder: {home.root}")
+            if not running.devices.all():
+                click.echo(f"Nothing is paired yet. {_machine_steps(running.devices.invite(Role.MACHINE))}")
+            await stopping.wait()
+
+    asyncio.run(serve())
+
+
+@server.command()
+@click.option("--viewer", is_flag=True, help="For a phone or a browser, instead of a machine.")
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def invite(viewer: bool, as_json: bool) -> None:
+    """Print a code that pairs one device, within 10 minutes."""
+    with _devices() as paired:
+        code = paired.invite(Role.VIEWER if viewer else Role.MACHINE)
+    if as_json:
+        print_json({"code": code})
+    else:
+        click.echo(f"Within 10 minutes, open on the phone:\n  URL/#code={code}" if viewer else _machine_steps(code))
+
+
+@server.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def devices(as_json: bool) -> None:
+    """List the paired machines and phones."""
+    with _devices() as paired:
+        rows = [(each.id, each.role, each.name, iso_time(each.paired_us) or "") for each in paired.all()]
+    if as_json:
+        print_json({"devices": [dict(zip(("id", "role", "name", "paired_at"), row, strict=True)) for row in rows]})
+    else:
+        print_table(("ID", "ROLE", "NAME", "PAIRED"), [(*row[:3], local_time(row[3])) for row in rows])
+
+
+@server.command()
+@click.argument("id")
+def revoke(id: str) -> None:
+    """Withdraw a device's token. What it has sent stays."""
+    with _devices() as paired:
+        if not paired.revoke(id):
+            raise UserError(f"There is no device {id}. See: tray-monitor server devices")
+    click.echo("Revoked.")
+
+
+@server.command()
+@click.argument("file", type=click.Path(path_type=Path))
+def backup(file: Path) -> None:
+    """Copy the database to a new FILE. The server may be running."""
+    home = _server_home()
+    if not home.database.exists():
+        raise UserError(f"There is no database in {home.root} yet.")
+    try:
+        file.touch(mode=0o600, exist_ok=False)
+    except OSError as error:
+        raise UserError(f"Cannot create {file}: {error.strerror}.") from error
+    with Database.reading(home) as database:
+        database.copy_to(file)
+    click.echo(
+        f"Saved {file}. To restore it, stop the server, delete {home.database}*, and copy it to {home.database}."
+    )
+
+
+def _server_home() -> Home:
+    """Its own folder, so that one machine can run both the tray and the server."""
+    root = Home.locate().root
+    try:
+        root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        (root / "server").mkdir(mode=0o700, exist_ok=True)
+    except OSError as error:
+        raise UserError(f"Cannot create {error.filename}: {error.strerror}.") from error
+    return Home(root / "server")
+
+
+@contextmanager
+def _devices() -> Iterator[Devices]:
+    try:
+        with closing(Database.open(_server_home(), durable=True)) as database:
+            yield Devices(database, system_clock)
+    except StoreError as error:
+        raise UserError(f"The server's database failed: {error}.") from error
+
+
+def _machine_steps(code: str) -> str:
+    return (
+        f"Within 10 minutes, run on a PC, with this server's address as URL:\n  tray-monitor connect URL {code}\n"
+        "Its dashboard's settings then show a QR code for the phone. For another code: tray-monitor server invite"
+    )
+
+
+def _tls(cert: Path | None, key: Path | None) -> ssl.SSLContext | None:
+    if cert is None:
+        if key:
+            raise click.UsageError("--key needs --cert.")
+        return None
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    try:
+        context.load_cert_chain(cert, key)
+    except OSError as error:
+        raise UserError(f"Cannot use {cert} and its key: {error}. Both must be PEM, and belong together.") from error
+    return context

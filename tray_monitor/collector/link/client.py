@@ -1,0 +1,112 @@
+"""Requests to the server. Every failure is a LinkError that says why."""
+
+import time
+from collections.abc import AsyncIterator
+from email.utils import parsedate_to_datetime
+from typing import Self, TypeVar
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from tray_monitor.core.errors import UserError
+from tray_monitor.core.excerpts import plain
+from tray_monitor.system.outbound import NETWORK_ERRORS, explain, open_session, proxy_refusal
+
+Shape = TypeVar("Shape")
+
+_MAX_ANSWER_BYTES = 8 * 1024 * 1024
+# The server sends an event at least every 15 s.
+_STREAM_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=45)
+
+
+class LinkError(UserError):
+    def __init__(self, message: str, *, status: int | None = None, retry_after_s: float = 0) -> None:
+        super().__init__(message)
+        self.status = status
+        self.retry_after_s = retry_after_s
+
+
+class _Refusal(msgspec.Struct):
+    error: str
+
+
+class ServerClient:
+    def __init__(self, url: URL, proxy: str, token: str | None = None) -> None:
+        self.url = url
+        self._session = open_session(url, proxy, token)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        await self._session.close()
+
+    async def request(self, method: str, path: str, body: object, shape: type[Shape], *, also: int = 200) -> Shape:
+        """`also` is a second status whose body has that shape."""
+        data = None if body is None else msgspec.json.encode(body)
+        headers = {"Content-Type": "application/json"}
+        try:
+            async with self._session.request(
+                method, self._address(path), data=data, headers=headers, allow_redirects=False
+            ) as response:
+                if response.status not in (200, also):
+                    raise await self._refusal(response)
+                return self._decode(await _read(response), shape)
+        except NETWORK_ERRORS as error:
+            raise LinkError(explain(error, self.url)) from error
+
+    async def events(self, path: str, shape: type[Shape]) -> AsyncIterator[Shape]:
+        try:
+            async with self._session.get(
+                self._address(path), timeout=_STREAM_TIMEOUT, allow_redirects=False
+            ) as response:
+                if response.status != 200:
+                    raise await self._refusal(response)
+                unfinished = b""
+                async for chunk in response.content.iter_any():
+                    *lines, unfinished = (unfinished + chunk).split(b"\n")
+                    if len(unfinished) > _MAX_ANSWER_BYTES:
+                        raise LinkError(f"{self.url} sent an event that is too large.")
+                    for line in lines:
+                        if line.startswith(b"data:"):
+                            yield self._decode(line.removeprefix(b"data:"), shape)
+        except NETWORK_ERRORS as error:
+            raise LinkError(explain(error, self.url)) from error
+
+    def _address(self, path: str) -> URL:
+        return self.url.with_path(self.url.path.rstrip("/") + path)
+
+    def _decode(self, data: bytes, shape: type[Shape]) -> Shape:
+        try:
+            return msgspec.json.decode(data, type=shape)
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise LinkError(f"{self.url} does not answer like a Tray Monitor server.") from error
+
+    async def _refusal(self, response: aiohttp.ClientResponse) -> LinkError:
+        status, retry_after_s = response.status, _seconds(response.headers.get("Retry-After", ""))
+        if status == 407:
+            return LinkError(proxy_refusal(status, " ".join(response.headers.getall("Proxy-Authenticate", []))))
+        try:
+            message = plain(self._decode(await _read(response), _Refusal).error) or ""
+        except LinkError:
+            # It comes from something in between, whose 401 does not mean that our token was revoked.
+            message = f"{self.url} answered HTTP {status}. Is that the server's address, and is it running?"
+            return LinkError(message, status=None if status == 401 else status, retry_after_s=retry_after_s)
+        return LinkError(message, status=status, retry_after_s=retry_after_s)
+
+
+async def _read(response: aiohttp.ClientResponse) -> bytes:
+    body = b""
+    while len(body) <= _MAX_ANSWER_BYTES and (chunk := await response.content.readany()):
+        body += chunk
+    return body
+
+
+def _seconds(retry_after: str) -> float:
+    try:
+        return (
+            int(retry_after) if retry_after.isdigit() else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        )
+    except ValueError:
+        return 0

@@ -1,0 +1,107 @@
+"""Sends the store's records to the server, batch by batch, so that none is lost or doubled."""
+
+import logging
+import secrets
+from collections.abc import Callable
+from itertools import islice
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tray_monitor.collector.link.client import LinkError, ServerClient
+from tray_monitor.collector.monitor import Monitor
+from tray_monitor.core import sync
+from tray_monitor.store import history, outbox
+
+log = logging.getLogger(__name__)
+
+_STATE = "forwarding"
+# Half of what the server takes, which leaves room for one large record more.
+_BATCH_BYTES = sync.MAX_BATCH_BYTES // 2
+
+
+class _State(Struct, frozen=True):
+    acknowledged: sync.Mark
+    attempted: sync.Mark | None = None  # The end of a batch that the server may have stored.
+    status_only: bool = False
+
+
+class Forwarder:
+    def __init__(self, monitor: Monitor, is_at_pc: Callable[[], bool]) -> None:
+        self.rejected = 0
+        self._monitor = monitor
+        self._database = monitor.database
+        self._is_at_pc = is_at_pc
+        self._limit = sync.MAX_BATCH_RECORDS
+        stored = self._database.meta(_STATE)
+        self._state = msgspec.json.decode(str(stored), type=_State) if stored else _State(sync.Mark(epoch=1))
+
+    def waiting(self) -> int:
+        return outbox.waiting(self._database, self._state.acknowledged.cursor)
+
+    def has_news(self) -> bool:
+        return self._database.last_seq() > self._state.acknowledged.cursor or self._mode() != self._state.status_only
+
+    async def send(self, client: ServerClient, *, leaving: bool = False) -> None:
+        """One batch, or a heartbeat if there is nothing to send. Raises LinkError."""
+        if self._mode() != self._state.status_only:
+            # Sending everything again is what takes the excerpts off the server.
+            self._save(_State(sync.Mark(self._state.acknowledged.epoch + 1), status_only=self._mode()))
+        start = self._state.acknowledged
+        # After a lost answer, a heartbeat first finds out whether that batch arrived.
+        to, records = (start, []) if self._state.attempted else self._next_records(start)
+        if to != start:
+            self._database.pin_seq()
+            self._save(replace(self._state, attempted=to))
+        machine = self._monitor.conversations.machine
+        batch = sync.Batch(
+            machine_id=machine.id,
+            machine=machine.name,
+            now_us=self._monitor.clock(),
+            start=start,
+            to=to,
+            records=records,
+            at_pc=self._is_at_pc(),
+            leaving=leaving,
+        )
+        try:
+            receipt = await client.request("POST", sync.SYNC_PATH, batch, sync.Receipt, also=409)
+        except LinkError as error:
+            if error.status == 413:  # From a proxy with a lower limit than the server's.
+                self._limit = max(1, len(records) // 2)
+            raise
+        self._take(receipt, to)
+
+    def _mode(self) -> bool:
+        """While the settings file has a mistake, what it says about privacy is not known."""
+        settings = self._monitor.settings
+        return settings().status_only or (settings.problem is not None and self._state.status_only)
+
+    def _next_records(self, start: sync.Mark) -> tuple[sync.Mark, list[msgspec.Raw]]:
+        cursor, records, size = self._database.last_seq(), [], 0
+        found = outbox.records_after(self._database, start.cursor, self._limit, status_only=self._state.status_only)
+        for seq, record in islice(found, self._limit):
+            records.append(msgspec.Raw(msgspec.json.encode(record)))
+            size += len(records[-1])
+            if size > _BATCH_BYTES or len(records) == self._limit:
+                cursor = seq
+                break
+        return (start if cursor <= start.cursor else sync.Mark(start.epoch, cursor, secrets.token_hex(8))), records
+
+    def _take(self, receipt: sync.Receipt, to: sync.Mark) -> None:
+        mark = receipt.mark
+        if mark not in (to, self._state.attempted):
+            log.warning("The server is at %s, not %s: sending everything again", mark, self._state.acknowledged)
+            mark = sync.Mark(max(mark.epoch, to.epoch) + 1)
+        self._save(replace(self._state, acknowledged=mark, attempted=None))
+        if receipt.rejected:
+            self.rejected += len(receipt.rejected)
+            log.error("The server left out %d records: %s", len(receipt.rejected), receipt.rejected[0])
+        for delivery in receipt.deliveries:
+            history.record_delivery_by_uid(self._database, delivery.uid, delivery.channel, delivery.outcome)
+
+    def _save(self, state: _State) -> None:
+        if state != self._state:
+            self._database.set_meta(_STATE, msgspec.json.encode(state).decode())
+            self._state = state

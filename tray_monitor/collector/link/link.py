@@ -1,0 +1,159 @@
+"""Keeps the link to the server going: forwarding, heartbeats, retries, and word of the other machines."""
+
+import asyncio
+import logging
+import random
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from tray_monitor.collector.link import pairing
+from tray_monitor.collector.link.client import LinkError, ServerClient
+from tray_monitor.collector.link.forwarder import Forwarder
+from tray_monitor.collector.link.peers import Peers
+from tray_monitor.collector.monitor import Monitor
+from tray_monitor.core import sync
+from tray_monitor.core.errors import UserError
+from tray_monitor.core.frontend import LinkState, LinkStatus
+from tray_monitor.store.database import StoreError
+
+log = logging.getLogger(__name__)
+
+_BETWEEN_BATCHES_S = 0.04
+_FIRST_RETRY_S = 0.5
+_LONGEST_RETRY_S = 30
+_LONGEST_RETRY_AFTER_S = 3600
+_RECOUNT_S = 2
+_FAREWELL_S = 1
+
+
+class Link:
+    """`status` may be read from any thread."""
+
+    def __init__(self, monitor: Monitor, is_at_pc: Callable[[], bool] = lambda: False) -> None:
+        self.status: LinkStatus | None = None
+        self.peers = Peers(monitor)
+        self._monitor = monitor
+        self._forwarder = Forwarder(monitor, is_at_pc)
+        self._wake = asyncio.Event()
+        self._task: asyncio.Task[None] | None = None
+        self._stream_broke = False
+
+    def poke(self) -> None:
+        """Something may have been written."""
+        self._wake.set()
+
+    async def restart(self) -> None:
+        """Start, or start again with the pairing as it is now."""
+        await self._cancel()
+        self.peers.lose(for_good=True)
+        try:
+            paired = pairing.read_pairing(self._monitor.home)
+        except UserError as error:
+            self._report("", "revoked", str(error))
+            return
+        self.status = None
+        if paired:
+            self._report(paired.url, "connecting")
+            self._task = asyncio.create_task(self._run(paired))
+        self._monitor.alerting.announce(())
+
+    async def stop(self) -> None:
+        """Say goodbye, so that the server does not take this for a machine that went silent."""
+        await self._cancel()
+        if self.status and self.status.state == "connected":
+            with suppress(UserError, TimeoutError, StoreError):
+                async with asyncio.timeout(_FAREWELL_S), await self.client() as client:
+                    await self._forwarder.send(client, leaving=True)
+
+    async def client(self) -> ServerClient:
+        paired = pairing.read_pairing(self._monitor.home)
+        if paired is None:
+            raise UserError("This machine is not connected to a server.")
+        return await pairing.open_client(self._monitor.home, paired, self._monitor.settings().proxy)
+
+    async def _cancel(self) -> None:
+        task, self._task = self._task, None
+        if task:
+            task.cancel()
+            await asyncio.wait([task])
+
+    async def _run(self, paired: pairing.Pairing) -> None:
+        failures = 0
+        while True:
+            try:
+                async with await self.client() as client:
+                    await self._forwarder.send(client)
+                    self._report(paired.url, "connected")
+                    connected_s = time.monotonic()
+                    try:
+                        await self._stay_connected(client, paired.url)
+                    finally:
+                        # A server that takes heartbeats but fails every batch must not be asked in a tight loop.
+                        failures = 0 if time.monotonic() - connected_s > 1 else failures
+            except Exception as error:
+                if not isinstance(error, UserError | StoreError):
+                    log.exception("The link failed")
+                self.peers.lose()
+                if isinstance(error, LinkError) and error.status == 401:
+                    self._report(paired.url, "revoked", "The server no longer accepts this machine. Pair it again.")
+                    return
+                if not failures:
+                    log.warning("The server cannot be reached: %s", error)
+                asked_s = min(error.retry_after_s, _LONGEST_RETRY_AFTER_S) if isinstance(error, LinkError) else 0
+                await self._wait_offline(paired.url, str(error), max(asked_s, 0) + _backoff_s(failures))
+                failures += 1
+
+    async def _stay_connected(self, client: ServerClient, url: str) -> None:
+        listening = asyncio.create_task(self._listen_to_peers(client))
+        sent_s = time.monotonic()
+        try:
+            while True:
+                self._wake.clear()
+                silence_s = time.monotonic() - sent_s
+                if self._forwarder.has_news() or silence_s >= sync.HEARTBEAT_S or self._stream_broke:
+                    self._stream_broke = False
+                    await self._forwarder.send(client)
+                    sent_s = time.monotonic()
+                    self._report(url, "connected")
+                    await asyncio.sleep(_BETWEEN_BATCHES_S)
+                else:
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._wake.wait(), sync.HEARTBEAT_S - silence_s)
+        finally:
+            listening.cancel()
+            await asyncio.wait([listening])
+
+    async def _listen_to_peers(self, client: ServerClient) -> None:
+        failures = 0
+        while True:
+            with suppress(LinkError):
+                async for peers in client.events(sync.PEERS_PATH, sync.Peers):
+                    failures = 0
+                    self.peers.update(peers)
+            self.peers.lose()
+            # The server may be gone, or may have been restored: a heartbeat tells at once.
+            self._stream_broke = True
+            self._wake.set()
+            await asyncio.sleep(_backoff_s(failures))
+            failures += 1
+
+    async def _wait_offline(self, url: str, cause: str, seconds: float) -> None:
+        until_s = time.monotonic() + seconds
+        while (left_s := until_s - time.monotonic()) > 0:
+            self._report(url, "offline", cause)
+            await asyncio.sleep(min(left_s, _RECOUNT_S))
+
+    def _report(self, url: str, state: LinkState, cause: str | None = None) -> None:
+        # While connected, the few records that are just on their way are not worth a word.
+        waiting = self._forwarder.waiting() if self._forwarder.has_news() else 0
+        waiting = 0 if state == "connected" and waiting < sync.MAX_BATCH_RECORDS else waiting
+        status = LinkStatus(url, state, waiting, self._forwarder.rejected, cause)
+        if status != self.status:
+            self.status = status
+            self._monitor.alerting.announce(())
+
+
+def _backoff_s(failures: int) -> float:
+    longest_s: float = min(_LONGEST_RETRY_S, _FIRST_RETRY_S * 2 ** min(failures, 10))
+    return random.uniform(longest_s / 2, longest_s)

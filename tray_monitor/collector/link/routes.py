@@ -1,0 +1,75 @@
+"""The dashboard's and the command line's hold on the link."""
+
+from typing import Any
+
+from aiohttp import web
+from msgspec import Struct
+
+from tray_monitor.collector.link import pairing
+from tray_monitor.collector.link.link import Link
+from tray_monitor.collector.monitor import Monitor
+from tray_monitor.store.devices import Role
+from tray_monitor.web.documents import Document
+from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body
+from tray_monitor.web.qr import qr_rows
+
+
+class _Connect(Struct):
+    url: str
+    code: str
+    allow_http: bool = False
+
+
+class _Invite(Struct):
+    code: str
+
+
+def link_routes(monitor: Monitor, link: Link) -> list[Route]:
+    home = monitor.home
+
+    async def status(request: web.Request) -> web.Response:
+        paired = pairing.read_pairing(home) if link.status and link.status.url else None
+        return answer({"link": link.status, "token_in": paired.token_in if paired else None})
+
+    async def connect(request: web.Request) -> web.Response:
+        body, name = await read_body(request, _Connect), monitor.conversations.machine.name
+        await pairing.connect(home, body.url, body.code, name, monitor.settings().proxy, allow_http=body.allow_http)
+        return await reload(request)
+
+    async def disconnect(request: web.Request) -> web.Response:
+        await link.stop()
+        try:
+            return answer({"message": await pairing.disconnect(home, monitor.settings().proxy)})
+        finally:
+            await link.restart()
+
+    async def reload(request: web.Request) -> web.Response:
+        await link.restart()
+        return await status(request)
+
+    async def invite(request: web.Request) -> web.Response:
+        async with await link.client() as client:
+            code = (await client.request("POST", "/api/v1/invites", None, _Invite)).code
+        address = f"{str(client.url).rstrip('/')}/#code={code}"
+        return answer({"link": address, "code": code, "qr": qr_rows(address)})
+
+    async def devices(request: web.Request) -> web.Response:
+        return answer(await ask_server(link, "GET", "/api/v1/devices"))
+
+    async def revoke(request: web.Request) -> web.Response:
+        return answer(await ask_server(link, "DELETE", f"/api/v1/devices/{request.match_info['id']}"))
+
+    return [
+        Route("GET", "/api/v1/server", status, AT_THE_PC),
+        Route("POST", "/api/v1/server/connect", connect, AT_THE_PC),
+        Route("POST", "/api/v1/server/disconnect", disconnect, AT_THE_PC),
+        Route("POST", "/api/v1/server/reload", reload, {Role.COMMAND}),
+        Route("POST", "/api/v1/server/invite", invite, AT_THE_PC),
+        Route("GET", "/api/v1/server/devices", devices, AT_THE_PC),
+        Route("DELETE", "/api/v1/server/devices/{id:[0-9a-f]+}", revoke, AT_THE_PC),
+    ]
+
+
+async def ask_server(link: Link, method: str, path: str) -> Document:
+    async with await link.client() as client:
+        return await client.request(method, path, None, dict[str, Any])

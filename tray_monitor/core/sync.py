@@ -1,0 +1,144 @@
+"""What a machine and the server say to each other. docs/forwarding.md explains the protocol."""
+
+from typing import Annotated
+
+from msgspec import Meta, Raw, Struct, field
+from msgspec.structs import replace
+
+from tray_monitor.core.records import Alert, AlertKind, Change, Conversation, PlanLimit, Usage
+
+SYNC_PATH = "/api/v1/sync"
+PEERS_PATH = "/api/v1/peers"
+MAX_BATCH_RECORDS = 1000
+MAX_BATCH_BYTES = 1024 * 1024
+MAX_TIMELINE_CHANGES = 5000
+HEARTBEAT_S = 30
+OFFLINE_AFTER_S = 90
+LATEST_US = 2**55
+
+Time = Annotated[int, Meta(ge=0, le=LATEST_US)]
+Count = Annotated[int, Meta(ge=0, le=2**53)]
+Name = Annotated[str, Meta(max_length=1200)]
+MachineId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
+Key = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]  # It begins with its machine's id.
+
+
+class _Record(Struct, frozen=True, tag=True, omit_defaults=True):
+    pass
+
+
+class ConversationRecord(_Record, frozen=True):
+    conversation: Conversation
+    hidden: bool = False
+
+
+class TimelineRecord(_Record, frozen=True):
+    key: Key
+    changes: Annotated[list[Change], Meta(max_length=MAX_TIMELINE_CHANGES)]
+
+
+class ResponseRecord(_Record, frozen=True):
+    key: Key
+    agent: Name
+    id: Name
+    at_us: Time
+    day: Name
+    model: Name
+    band: Annotated[int, Meta(ge=-1, le=100)]
+    usage: Usage
+
+
+class AlertRecord(_Record, frozen=True):
+    uid: Key
+    key: Key | None
+    agent: Name
+    kind: AlertKind
+    at_us: Time
+    channels: Annotated[dict[Name, Name], Meta(max_length=16)]
+    limit: PlanLimit | None = None
+    phone_us: Time | None = None  # When its machine decided that it should reach the phone.
+    runs: Count = 1  # How many scripted runs it sums up.
+
+
+class LimitRecord(_Record, frozen=True):
+    limit: PlanLimit
+
+
+class DeletionRecord(_Record, frozen=True):
+    key: Key
+    at_us: Time
+
+
+Record = ConversationRecord | TimelineRecord | ResponseRecord | AlertRecord | LimitRecord | DeletionRecord
+
+
+class Mark(Struct, frozen=True):
+    """A point in a machine's stream of records. Each batch must start at the mark where the last one ended."""
+
+    epoch: Count = 0
+    cursor: Count = 0
+    batch: Name = ""
+
+
+class Batch(Struct, frozen=True, kw_only=True):
+    """With `to` equal to `start` and no records, it is a heartbeat."""
+
+    machine_id: MachineId
+    machine: Name
+    now_us: Time
+    start: Mark
+    to: Mark
+    records: Annotated[list[Raw], Meta(max_length=MAX_BATCH_RECORDS)] = field(default_factory=list)
+    at_pc: bool = False
+    leaving: bool = False
+
+
+class Delivery(Struct, frozen=True):
+    """What the server did with an alert."""
+
+    uid: str
+    channel: str
+    outcome: str
+
+
+class Receipt(Struct, frozen=True):
+    """Status 200 if the batch is on disk; 409 if it did not start at the server's mark."""
+
+    mark: Mark
+    rejected: tuple[str, ...] = ()  # One cause for each record that was left out.
+    deliveries: tuple[Delivery, ...] = ()
+
+
+class MachineStatus(Struct, frozen=True):
+    id: str
+    name: str
+    online: bool
+    last_seen_us: int
+    at_pc: bool = False
+
+
+class Peers(Struct, frozen=True):
+    """The state of all machines, on the server's clock."""
+
+    now_us: int
+    machines: tuple[MachineStatus, ...] = ()
+    conversations: tuple[Conversation, ...] = ()
+    alerts: tuple[Alert, ...] = ()  # Of the last minute.
+
+
+def for_server(conversation: Conversation, *, status_only: bool) -> Conversation:
+    sent = replace(conversation, ancestors=())
+    if status_only:
+        return replace(
+            sent, title=None, last_reply=None, request=None, error=None, folder=None, branch=None, worktree=None
+        )
+    return sent
+
+
+def on_other_clock(conversation: Conversation, ahead_us: int) -> Conversation:
+    """With its times as a clock that is this much ahead shows them."""
+    if not ahead_us:
+        return conversation
+    names = ("since_us", "started_us", "updated_us", "turn_started_us")
+    times = {name: getattr(conversation, name) for name in names}
+    return replace(conversation, **{name: at_us and max(1, at_us + ahead_us) for name, at_us in times.items()})

@@ -1,0 +1,108 @@
+"""Puts the server together, and runs it."""
+
+import asyncio
+import logging
+import ssl
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+from aiohttp import web
+from msgspec import Struct
+
+from tray_monitor.core import sync
+from tray_monitor.core.errors import UserError
+from tray_monitor.core.records import DAY_US, Alert, Conversation
+from tray_monitor.server.hub import Hub
+from tray_monitor.server.rate import RateLimit
+from tray_monitor.server.routes import server_routes
+from tray_monitor.store import forgetting
+from tray_monitor.store.database import Database, StoreError
+from tray_monitor.store.devices import Devices, Role
+from tray_monitor.system.clock import system_clock
+from tray_monitor.system.home import Home
+from tray_monitor.web.documents import now_document
+from tray_monitor.web.guard import READERS, Route, guarded_runner
+from tray_monitor.web.live import LiveStream
+from tray_monitor.web.pages import page_routes
+from tray_monitor.web.reading import read_routes
+from tray_monitor.web.sign_in import sign_in_routes
+
+log = logging.getLogger(__name__)
+
+MAX_MACHINE_STREAMS = 256
+_PEERS_EVERY_S = 0.5
+_SILENCE_CHECK_S = 2
+_CHECKS_BETWEEN_TIDYING = 15
+
+
+class Options(Struct, frozen=True):
+    host: str = "127.0.0.1"
+    port: int = 0
+    tls: ssl.SSLContext | None = None
+    keep_days: int = 90
+
+
+class Server:
+    def __init__(self, home: Home, options: Options, clock: Callable[[], int] = system_clock) -> None:
+        self.database = Database.open(home, durable=True)
+        self.devices = Devices(self.database, clock)
+        self.hub = hub = Hub(self.database, self.devices, clock)
+        self._options = options
+        self._clock = clock
+        self._now = LiveStream("now", lambda: now_document(hub.snapshot()), self.devices)
+        self._peers = LiveStream("peers", hub.peers, self.devices, limit=MAX_MACHINE_STREAMS, pace_s=_PEERS_EVERY_S)
+        hub.observers.append(self)
+        self.routes = [
+            *server_routes(hub, self.devices),
+            *read_routes(home, clock, hub.view),
+            *sign_in_routes(self.devices, host="server"),
+            *page_routes(),
+            Route("GET", "/api/v1/events", self._now.serve, READERS),
+            Route("GET", sync.PEERS_PATH, self._peers.serve, {Role.MACHINE}),
+        ]
+
+    def changed(self) -> None:
+        self._now.changed()
+        self._peers.changed()
+
+    def for_phone(self, record: sync.AlertRecord, alert: Alert) -> None:
+        pass
+
+    def went_silent(self, machine: sync.MachineStatus, at_work: list[Conversation]) -> None:
+        log.warning("%s went silent with %d conversations at work", machine.id, len(at_work))
+
+    @asynccontextmanager
+    async def serving(self) -> AsyncIterator[int]:
+        """Yields the port."""
+        options = self._options
+        # Behind a proxy any host name may be ours. Nothing here trusts a request for where it comes from.
+        runner = guarded_runner(
+            self.routes, self.devices.identify, max_body_bytes=sync.MAX_BATCH_BYTES, allows=RateLimit().allows
+        )
+        await runner.setup()
+        housekeeping = asyncio.create_task(self._keep_house())
+        try:
+            try:
+                await web.TCPSite(runner, options.host, options.port, ssl_context=options.tls, backlog=512).start()
+            except OSError as error:
+                raise UserError(f"Cannot listen on {options.host} port {options.port}: {error.strerror}.") from error
+            yield runner.addresses[0][1]
+        finally:
+            housekeeping.cancel()
+            self._now.close()
+            self._peers.close()
+            await runner.cleanup()
+            self.database.close()
+
+    async def _keep_house(self) -> None:
+        while True:
+            for _ in range(_CHECKS_BETWEEN_TIDYING):
+                await asyncio.sleep(_SILENCE_CHECK_S)
+                self.hub.notice_silence()
+            try:
+                self.hub.tidy()
+                days = self._options.keep_days
+                while days and forgetting.thin_out_one(self.database, self._clock() - days * DAY_US):
+                    await asyncio.sleep(0)
+            except StoreError as error:
+                log.error("The database failed: %s", error)

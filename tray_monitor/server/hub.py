@@ -1,0 +1,223 @@
+"""The machines and their conversations as they are now."""
+
+from collections import deque
+from collections.abc import Callable
+from typing import Protocol
+
+from msgspec import Struct, field
+from msgspec.structs import replace
+
+from tray_monitor.core import sync
+from tray_monitor.core.describe import opaque_key
+from tray_monitor.core.frontend import Snapshot
+from tray_monitor.core.overview import group_of, make_overview
+from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, Alert, Conversation, State
+from tray_monitor.core.settings import Settings
+from tray_monitor.server.ingest import Ingested, ingest
+from tray_monitor.store import forgetting, history, received, usage
+from tray_monitor.store.database import Database
+from tray_monitor.store.devices import Devices
+from tray_monitor.store.received import StoredMachine
+
+_LIVE = (State.WORKING, State.NEEDS_YOU)
+_FRESH_US = MINUTE_US
+# Less than this between two clocks may be no more than the time on the wire.
+_CLOCK_TOLERANCE_US = 5 * SECOND_US
+_MAX_PEER_CONVERSATIONS = 200
+_MAX_UNSENT_DELIVERIES = 100
+_SETTINGS = Settings()
+
+
+class NotYourMachine(Exception):
+    pass
+
+
+class Observer(Protocol):
+    """Called on the event loop, after the commit. Nothing here may block."""
+
+    def changed(self) -> None: ...
+
+    def for_phone(self, record: sync.AlertRecord, alert: Alert) -> None:
+        """A machine has just released this alert to the phone. Answer with `Hub.report_delivery`."""
+
+    def went_silent(self, machine: sync.MachineStatus, at_work: list[Conversation]) -> None:
+        """A machine stopped sending while these were working or waiting."""
+
+
+class _Machine(Struct):
+    stored: StoredMachine
+    last_seen_us: int
+    online: bool
+    at_pc: bool = False
+    behind_us: int = 0  # Its clock, compared with ours.
+    deliveries: list[sync.Delivery] = field(default_factory=list)
+
+    @property
+    def status(self) -> sync.MachineStatus:
+        return sync.MachineStatus(self.stored.id, self.stored.name, self.online, self.last_seen_us, self.at_pc)
+
+
+class Hub:
+    def __init__(self, database: Database, devices: Devices, clock: Callable[[], int]) -> None:
+        self.observers: list[Observer] = []
+        self._database = database
+        self._devices = devices
+        self._clock = clock
+        self._started_us = clock()
+        self._machines = {
+            each.id: _Machine(each, each.last_seen_us, self._is_recent(each.last_seen_us))
+            for each in received.load_machines(database)
+        }
+        self._conversations = {each.key: each for each in received.current_conversations(database, clock() - DAY_US)}
+        self._limits = usage.newest_limits(database)
+        self._alerts: deque[Alert] = deque(maxlen=100)
+
+    def receive(self, device: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
+        """Whether the batch was stored, and the answer."""
+        machine = self._claim(device, batch)
+        stored = replace(machine.stored, name=batch.machine, last_seen_us=self._clock())
+        restarts = batch.start == sync.Mark(batch.start.epoch) and batch.start.epoch > stored.mark.epoch
+        accepted, result = restarts or batch.start == stored.mark, Ingested()
+        if accepted and (restarts or batch.records or batch.to != batch.start):
+            stored = replace(stored, mark=batch.to)
+            with self._database.transaction():
+                closed = self._close_conversations(batch.machine_id) if restarts else {}
+                result = ingest(self._database, batch)
+                received.save_machine(self._database, stored)
+            result.conversations = closed | result.conversations
+            machine.stored = stored
+        was_shown = (machine.online, machine.at_pc, machine.behind_us)
+        machine.last_seen_us, machine.online, machine.at_pc = self._clock(), not batch.leaving, batch.at_pc
+        if abs(self._clock() - batch.now_us - machine.behind_us) > _CLOCK_TOLERANCE_US:
+            machine.behind_us = self._clock() - batch.now_us
+        self._take_in(batch, result)
+        if batch.records or restarts or was_shown != (machine.online, machine.at_pc, machine.behind_us):
+            self._changed()
+        deliveries, machine.deliveries = tuple(machine.deliveries), []
+        return accepted, sync.Receipt(machine.stored.mark, tuple(result.rejected), deliveries)
+
+    def report_delivery(self, uid: str, channel: str, outcome: str) -> None:
+        """Add to an alert's trace, here and, with its next answer, on its machine."""
+        history.record_delivery_by_uid(self._database, uid, channel, outcome)
+        machine = next(each for id, each in self._machines.items() if uid.startswith(id))
+        machine.deliveries = [*machine.deliveries, sync.Delivery(uid, channel, outcome)][-_MAX_UNSENT_DELIVERIES:]
+
+    def notice_silence(self) -> None:
+        """Call it every few seconds."""
+        for machine in self._machines.values():
+            if machine.online and not self._is_recent(max(machine.last_seen_us, self._started_us)):
+                own = (each for each in self._conversations.values() if each.machine_id == machine.stored.id)
+                at_work = [each for each in own if each.state in _LIVE and not each.provisional]
+                machine.online = machine.at_pc = False
+                self._changed()
+                for observer in self.observers if at_work else ():
+                    observer.went_silent(machine.status, at_work)
+
+    def tidy(self) -> None:
+        """Heartbeats are not written as they come."""
+        before_us = self._clock() - DAY_US
+        self._conversations = {
+            key: each for key, each in self._conversations.items() if not each.ended or each.updated_us > before_us
+        }
+        with self._database.transaction():
+            for machine in self._machines.values():
+                if machine.last_seen_us != machine.stored.last_seen_us:
+                    machine.stored = replace(machine.stored, last_seen_us=machine.last_seen_us)
+                    received.save_machine(self._database, machine.stored)
+
+    def view(self, conversation: Conversation) -> Conversation:
+        """As it is shown: on our clock, and not live while its machine is offline. For any thread."""
+        machine = self._machines.get(conversation.machine_id)
+        if machine is None:
+            return conversation
+        shown = sync.on_other_clock(conversation, machine.behind_us)
+        if shown.state in _LIVE and not machine.online:
+            return replace(shown, state=State.UNKNOWN, since_us=machine.last_seen_us, request=None, seen=False)
+        return shown
+
+    def snapshot(self) -> Snapshot:
+        now_us, paired = self._clock(), {each.id for each in self._devices.all()}
+        overview = make_overview(map(self.view, self._conversations.values()), now_us, _SETTINGS.finished_counts_for_s)
+        machines = tuple(each.status for each in self._machines.values() if each.stored.device in paired)
+        limits = tuple(limit for limit in self._limits if limit.is_current(now_us))
+        return Snapshot(now_us, overview, _SETTINGS, limits=limits, machines=machines)
+
+    def peers(self) -> sync.Peers:
+        snapshot = self.snapshot()
+        keys = [key for row in snapshot.overview.rows for key in row.keys][:_MAX_PEER_CONVERSATIONS]
+        conversations = tuple(self.view(self._conversations[key]) for key in keys)
+        alerts = tuple(alert for alert in self._alerts if snapshot.now_us - alert.at_us < _FRESH_US)
+        return sync.Peers(snapshot.now_us, snapshot.machines, conversations, alerts)
+
+    def _claim(self, device: str, batch: sync.Batch) -> _Machine:
+        """A machine's id is its first device's, until a newly paired device brings it: then it was paired again."""
+        machine = self._machines.get(batch.machine_id)
+        if machine and machine.stored.device == device:
+            return machine
+        former = [each for each in self._machines.values() if each.stored.device == device]
+        if machine and former:
+            raise NotYourMachine
+        mark = machine.stored.mark if machine else sync.Mark()
+        stored = StoredMachine(batch.machine_id, batch.machine, device, mark, self._clock())
+        with self._database.transaction():
+            received.save_machine(self._database, stored)
+            for each in former:  # Its database was started afresh.
+                each.stored, each.online = replace(each.stored, device=""), False
+                received.save_machine(self._database, each.stored)
+            if machine:
+                self._devices.revoke(machine.stored.device)
+        self._machines[stored.id] = _Machine(stored, self._clock(), online=False)
+        return self._machines[stored.id]
+
+    def _close_conversations(self, machine_id: str) -> dict[str, Conversation | None]:
+        """A machine that starts over sends all that it knows again. It may never speak of the others."""
+        closed: dict[str, Conversation | None] = {}
+        for key, each in self._conversations.items():
+            if each.machine_id == machine_id and not each.ended:
+                state = State.UNKNOWN if each.state in _LIVE else each.state
+                closed[key] = record = replace(each, ended=True, state=state, request=None)
+                received.put_conversation(self._database, record, hidden=False)
+        return closed
+
+    def _take_in(self, batch: sync.Batch, result: Ingested) -> None:
+        for key, conversation in result.conversations.items():
+            if conversation:
+                self._conversations[key] = conversation
+            else:
+                self._conversations.pop(key, None)
+        if result.limits_changed:
+            self._limits = usage.newest_limits(self._database)
+        if result.deleted:
+            kept = (
+                each for each in self._alerts if not each.conversation or each.conversation.key in self._conversations
+            )
+            self._alerts = deque(kept, self._alerts.maxlen)
+            forgetting.scrub(self._database)
+        for record in result.new_alerts:
+            if alert := self._if_news(record, batch.now_us - record.at_us):
+                self._alerts.append(alert)
+        for record in result.for_phone:
+            if alert := self._if_news(record, batch.now_us - (record.phone_us or 0)):
+                for observer in self.observers:
+                    observer.for_phone(record, alert)
+            else:
+                self.report_delivery(record.uid, "push", "suppressed: no longer news")
+
+    def _if_news(self, record: sync.AlertRecord, age_us: int) -> Alert | None:
+        """Its age is by its own machine's clock, which may be wrong."""
+        if abs(age_us) >= _FRESH_US:
+            return None
+        if record.limit:
+            group = opaque_key(record.agent, str(record.limit.window_minutes))
+            return Alert(0, record.kind, self._clock(), group, limit=record.limit)
+        conversation = self._conversations.get(record.key or "")
+        if conversation is None or conversation.state != (State.WORKING if record.kind == "quiet" else record.kind):
+            return None
+        return Alert(0, record.kind, self._clock(), opaque_key(*group_of(conversation)), self.view(conversation))
+
+    def _is_recent(self, seen_us: int) -> bool:
+        return self._clock() - seen_us < sync.OFFLINE_AFTER_S * SECOND_US
+
+    def _changed(self) -> None:
+        for observer in self.observers:
+            observer.changed()

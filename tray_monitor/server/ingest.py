@@ -1,0 +1,106 @@
+"""Checks each record that a machine sends, and stores it. A machine writes only its own."""
+
+from datetime import date
+
+import msgspec
+from msgspec import Struct, field
+
+from tray_monitor.core import sync
+from tray_monitor.core.records import Conversation, PlanLimit, Usage
+from tray_monitor.store import received, usage
+from tray_monitor.store.database import Database
+
+_MAX_CONVERSATION_BYTES = 32 * 1024
+_MAX_COUNT = 10**12
+_decode = msgspec.json.Decoder(sync.Record).decode
+
+
+class Ingested(Struct):
+    conversations: dict[str, Conversation | None] = field(default_factory=dict)  # None if no longer to be shown.
+    new_alerts: list[sync.AlertRecord] = field(default_factory=list)
+    for_phone: list[sync.AlertRecord] = field(default_factory=list)
+    rejected: list[str] = field(default_factory=list)
+    deleted: bool = False
+    limits_changed: bool = False
+
+
+def ingest(database: Database, batch: sync.Batch) -> Ingested:
+    """Call it inside a transaction."""
+    result = Ingested()
+    for raw in batch.records:
+        try:
+            record = _decode(raw)
+            _check(record, batch.machine_id, len(raw))
+        except (ValueError, msgspec.DecodeError, RecursionError) as error:
+            result.rejected.append(str(error)[:200])
+        else:
+            _store(database, batch.machine_id, record, result)
+    return result
+
+
+def _store(database: Database, machine_id: str, record: sync.Record, result: Ingested) -> None:
+    match record:
+        case sync.ResponseRecord():
+            received.put_response(database, machine_id, record)
+        case sync.ConversationRecord(conversation, hidden):
+            if received.put_conversation(database, conversation, hidden=hidden):
+                result.conversations[conversation.key] = None if hidden else conversation
+        case sync.TimelineRecord():
+            received.put_timeline(database, record)
+        case sync.AlertRecord():
+            is_new, is_released = received.put_alert(database, record)
+            result.new_alerts += [record] if is_new else []
+            result.for_phone += [record] if is_released else []
+        case sync.LimitRecord(limit):
+            usage.save_limit(database, machine_id, limit, 0)
+            result.limits_changed = True
+        case sync.DeletionRecord(key) if received.put_deletion(database, record):
+            result.conversations[key], result.deleted = None, True
+
+
+def _check(record: sync.Record, machine_id: str, size: int) -> None:
+    """Raises ValueError. Whatever passes must be safe to store, to sum and to show."""
+    keys: list[str | None] = []
+    match record:
+        case sync.ResponseRecord():
+            keys = [record.key]
+            _require(date.fromisoformat(record.day).isoformat() == record.day, "the day is not a date")
+            _check_usage(record.usage)
+        case sync.ConversationRecord(each):
+            keys = [msgspec.convert(each.key, sync.Key), each.machine_id]
+            _require(size <= _MAX_CONVERSATION_BYTES, "the conversation is too large")
+            _require(not each.ancestors, "process ids are not taken")
+            _check_times(each.since_us, each.started_us, each.updated_us, each.turn_started_us)
+            _require(0 <= each.background < _MAX_COUNT and 0 <= each.subagents < _MAX_COUNT, "a count is out of range")
+            _check_usage(each.usage or Usage())
+        case sync.TimelineRecord(key, changes):
+            keys = [key]
+            _check_times(*(change.at_us for change in changes))
+        case sync.AlertRecord():
+            keys = [record.uid, record.key]
+            if record.limit:
+                _check_limit(record.limit)
+        case sync.LimitRecord(limit):
+            _check_limit(limit)
+        case sync.DeletionRecord(key):
+            keys = [key]
+    _require(all(key is None or key.startswith(machine_id) for key in keys), "the record is another machine's")
+
+
+def _check_limit(limit: PlanLimit) -> None:
+    _check_times(limit.at_us, limit.resets_at_us)
+    _require(0 < limit.window_minutes < 10**7 and len(limit.agent) < 100, "the plan limit is out of range")
+
+
+def _check_usage(counts: Usage) -> None:
+    in_range = (count is None or 0 <= count < _MAX_COUNT for count in msgspec.structs.astuple(counts))
+    _require(all(in_range), "a token count is out of range")
+
+
+def _check_times(*times_us: int | None) -> None:
+    _require(all(at_us is None or 0 <= at_us <= sync.LATEST_US for at_us in times_us), "a time is out of range")
+
+
+def _require(condition: bool, cause: str) -> None:
+    if not condition:
+        raise ValueError(cause)

@@ -1,0 +1,64 @@
+"""What the server has not had yet. Each write takes the next sequence number, so the outbox is only a cursor."""
+
+import heapq
+import json
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from tray_monitor.core import sync
+from tray_monitor.core.records import Conversation, PlanLimit, Usage
+from tray_monitor.store import history
+from tray_monitor.store.database import Database
+from tray_monitor.store.schema import SEQUENCED_TABLES
+
+Numbered = tuple[int, sync.Record]
+
+
+def waiting(database: Database, cursor: int) -> int:
+    counts = (f"SELECT count(*) FROM {table} WHERE seq > ?" for table in SEQUENCED_TABLES)
+    return sum(database.execute(count, (cursor,)).fetchone()[0] for count in counts)
+
+
+def records_after(database: Database, cursor: int, limit: int, *, status_only: bool) -> Iterator[Numbered]:
+    """In the order of writing. Each is as it is now, however often it has changed. Take at most `limit`."""
+
+    def rows(columns: str, table: str, condition: str = "1") -> list[Any]:
+        query = f"SELECT seq, {columns} FROM {table} WHERE seq > ? AND {condition} ORDER BY seq LIMIT ?"
+        return database.execute(query, (cursor, limit)).fetchall()
+
+    def conversation(record: bytes) -> Conversation:
+        return sync.for_server(msgspec.json.decode(record, type=Conversation), status_only=status_only)
+
+    def plan_limit(record: bytes) -> PlanLimit:
+        return msgspec.json.decode(record, type=PlanLimit)
+
+    kinds: list[Iterator[Numbered]] = [
+        (
+            (seq, sync.ConversationRecord(conversation(record), bool(hidden)))
+            for seq, record, hidden in rows("record, hidden", "conversations", "record IS NOT NULL")
+        ),
+        (
+            (seq, sync.TimelineRecord(key, history.changes_of(database, key)[-sync.MAX_TIMELINE_CHANGES :]))
+            for seq, key in rows("conversation", "timelines")
+        ),
+        (
+            (seq, sync.ResponseRecord(key, agent, id, at_us, day, model, band, Usage(*counts)))
+            for seq, key, agent, id, at_us, day, model, band, *counts in rows(
+                "conversation, agent, id, at_us, day, model, band, input, cache_write, cache_read, output", "responses"
+            )
+        ),
+        (
+            (seq, sync.AlertRecord(uid, key, agent, kind, at_us, json.loads(trace), plan and plan_limit(plan), *phone))
+            for seq, uid, key, agent, kind, at_us, trace, plan, *phone in rows(
+                "uid, conversation, agent, kind, at_us, channels, plan_limit, phone_us, runs", "alerts"
+            )
+        ),
+        ((seq, sync.LimitRecord(plan_limit(record))) for seq, record in rows("record", "plan_limits")),
+        (
+            (seq, sync.DeletionRecord(key, at_us))
+            for seq, key, at_us in rows("conversation, deleted_us", "tombstones", "deleted_us IS NOT NULL")
+        ),
+    ]
+    return heapq.merge(*kinds, key=lambda numbered: numbered[0])

@@ -1,0 +1,95 @@
+"""The server's writes: machines, and the records that they send."""
+
+import json
+
+import msgspec
+from msgspec import Struct
+
+from tray_monitor.core import sync
+from tray_monitor.core.records import Conversation
+from tray_monitor.store import forgetting, tracking
+from tray_monitor.store.database import Database
+
+
+class StoredMachine(Struct, frozen=True):
+    id: str
+    name: str
+    device: str  # The only one that may write its records.
+    mark: sync.Mark
+    last_seen_us: int
+
+
+def load_machines(database: Database) -> list[StoredMachine]:
+    return [msgspec.json.decode(row, type=StoredMachine) for (row,) in database.execute("SELECT record FROM machines")]
+
+
+def save_machine(database: Database, machine: StoredMachine) -> None:
+    database.execute("INSERT OR REPLACE INTO machines VALUES (?, ?)", (machine.id, msgspec.json.encode(machine)))
+
+
+def current_conversations(database: Database, since_us: int) -> list[Conversation]:
+    """Those that are open, or have changed state since then."""
+    rows = database.execute(
+        """SELECT record FROM conversations WHERE NOT ended AND NOT hidden
+           UNION SELECT record FROM conversations WHERE record IS NOT NULL AND since_us > ? AND NOT hidden""",
+        (since_us,),
+    )
+    return [msgspec.json.decode(record, type=Conversation) for (record,) in rows]
+
+
+def put_conversation(database: Database, conversation: Conversation, *, hidden: bool) -> bool:
+    """False if it was deleted, and comes from an old copy of its machine's database."""
+    if conversation.updated_us <= forgetting.tombstones(database, conversation.key)[0]:
+        return False
+    tracking.put_row(database, conversation, None, hidden=hidden)
+    return True
+
+
+def put_timeline(database: Database, record: sync.TimelineRecord) -> None:
+    forgotten_us = forgetting.tombstones(database, record.key)[0]
+    tracking.delete_changes(database, record.key, 0)
+    tracking.add_changes(database, record.key, [change for change in record.changes if change.at_us > forgotten_us])
+
+
+def put_response(database: Database, machine_id: str, record: sync.ResponseRecord) -> None:
+    """Replaces the one with its id, if any."""
+    database.execute(
+        """INSERT INTO responses (machine_id, agent, id, conversation, copied, at_us, day, model, band,
+                                  input, cache_write, cache_read, output)
+           SELECT ?1, ?2, ?3, ?4, 0, ?5, ?, ?, ?, ?, ?, ?, ?
+           WHERE ?5 > coalesce((SELECT at_us FROM tombstones WHERE conversation = ?4), -1)
+           ON CONFLICT DO UPDATE SET (conversation, at_us, day, model, band, input, cache_write, cache_read, output) =
+               (excluded.conversation, excluded.at_us, excluded.day, excluded.model, excluded.band,
+                excluded.input, excluded.cache_write, excluded.cache_read, excluded.output)""",
+        (
+            *(machine_id, record.agent, record.id, record.key, record.at_us, record.day, record.model, record.band),
+            *msgspec.structs.astuple(record.usage),
+        ),
+    )
+
+
+def put_alert(database: Database, record: sync.AlertRecord) -> tuple[bool, bool]:
+    """Whether the alert is new here, and whether its release to the phone is."""
+    if record.key and record.at_us <= forgetting.tombstones(database, record.key)[0]:
+        return False, False
+    known = database.execute("SELECT phone_us FROM alerts WHERE uid = ?", (record.uid,)).fetchone()
+    database.execute(
+        """INSERT INTO alerts (uid, conversation, agent, kind, at_us, channels, phone_us, runs)
+           VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+           ON CONFLICT DO UPDATE SET channels = json_patch(channels, excluded.channels),
+               phone_us = coalesce(phone_us, excluded.phone_us), runs = excluded.runs""",
+        (
+            *(record.uid, record.key, record.agent, record.kind, record.at_us),
+            *(json.dumps(record.channels), record.phone_us, record.runs),
+        ),
+    )
+    return known is None, record.phone_us is not None and (known is None or known[0] is None)
+
+
+def put_deletion(database: Database, record: sync.DeletionRecord) -> bool:
+    """False if it has been carried out before."""
+    row = database.execute("SELECT deleted_us FROM tombstones WHERE conversation = ?", (record.key,)).fetchone()
+    if row and row[0] == record.at_us:
+        return False
+    forgetting.delete(database, record.key, record.at_us)
+    return True
