@@ -39,7 +39,9 @@ function identify(children, path, found) {
 
 function create(tag, parent) {
   if (tag === TEXT) return document.createTextNode("");
-  return tag === "svg" || parent.namespaceURI === SVG ? document.createElementNS(SVG, tag) : document.createElement(tag);
+  return tag === "svg" || parent.namespaceURI === SVG
+    ? document.createElementNS(SVG, tag)
+    : document.createElement(tag);
 }
 
 function update({ tag, text, props, children, node }, old) {

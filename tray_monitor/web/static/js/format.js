@@ -79,7 +79,8 @@ export function ago(iso) {
 export const timeOfDay = (at) => intl(Intl.DateTimeFormat, { timeStyle: "short" }).format(new Date(at));
 
 const isSameDay = (at, otherMs) => new Date(at).toDateString() === new Date(otherMs).toDateString();
-const yearIfOther = (at) => (new Date(at).getFullYear() === new Date(serverNowMs()).getFullYear() ? undefined : "numeric");
+const yearIfOther = (at) =>
+  new Date(at).getFullYear() === new Date(serverNowMs()).getFullYear() ? undefined : "numeric";
 
 /** A time, with as much of the date as it needs. */
 export function moment(at) {

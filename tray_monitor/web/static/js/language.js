@@ -33,7 +33,7 @@ export async function useLanguage(setting = localStorage.getItem(SETTING_KEY) ??
 
 export function t(key, values = {}) {
   const message = messages[key] ?? key;
-  const form = typeof message === "string" ? message : ((values.count === 1 && message.one) || message.other);
+  const form = typeof message === "string" ? message : (values.count === 1 && message.one) || message.other;
   return form.replace(/\{(\w+)\}/g, (_, name) => {
     return typeof values[name] === "number" ? values[name].toLocaleString(locale) : values[name];
   });

@@ -51,7 +51,11 @@ export function shell() {
         { class: "bar" },
         h("button", { class: "skip button", onclick: () => document.querySelector("main").focus() }, t("nav.skip")),
         h("span", { class: "brand" }, h("img", { src: "/static/icon.svg", alt: "", width: 24, height: 24 }), APP_NAME),
-        h("nav", { class: "tabs" }, pages().map((each) => each.tab && tab(each, each === page))),
+        h(
+          "nav",
+          { class: "tabs" },
+          pages().map((each) => each.tab && tab(each, each === page)),
+        ),
         h("span", { class: "connection" }, t(isStale() ? "live.stale" : isReady() ? "live.live" : "live.connecting")),
       ),
       h(

@@ -37,4 +37,5 @@ export const isStale = () => state.staleSinceMs !== null;
 export const knownUntilMs = () => state.staleSinceMs ?? serverNowMs();
 export const isDesktop = () => state.me?.host === "desktop";
 export const hidesText = () => state.snapshot?.hide_text ?? false;
-export const waitingCount = () => state.snapshot?.conversations.filter((each) => each.state === "needs_you").length ?? 0;
+export const waitingCount = () =>
+  state.snapshot?.conversations.filter((each) => each.state === "needs_you").length ?? 0;

@@ -55,6 +55,7 @@ async function* batches(body) {
 
 function parseEvent(block) {
   const lines = block.split(/\r?\n/);
-  const values = (field) => lines.filter((line) => line.startsWith(field)).map((line) => line.slice(field.length).trim());
+  const values = (field) =>
+    lines.filter((line) => line.startsWith(field)).map((line) => line.slice(field.length).trim());
   return { name: values("event:")[0], data: values("data:").join("\n") };
 }

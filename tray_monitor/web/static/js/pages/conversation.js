@@ -20,13 +20,15 @@ const detail = new Resource(300);
 
 export function conversationPage() {
   const { data, error, isLoading } = detail.read(conversationPath(route().argument));
-  const back = button(t("action.back"), goBack, { kind: "back", iconName: "back" });
-  if (error?.status === 404) return [back, pageHead(t("conversation.gone"), t("conversation.goneText"))];
-  if (!data || isLoading) return [back, pageHead(t("page.conversation")), placeholder(detail)];
+  const back = button(t("action.back"), goBack, { kind: "quiet", iconName: "back" });
+  const bar = (...more) => h("div", { class: "conversation-bar" }, back, more);
+  if (error?.status === 404) return [bar(), pageHead(t("conversation.gone"), t("conversation.goneText"))];
+  if (!data || isLoading) return [bar(), pageHead(t("page.conversation")), placeholder(detail)];
   const listed = state.snapshot.conversations.find((each) => each.key === data.conversation.key);
   const conversation = { ...data.conversation, ...listed, runs: 1 };
+  const remove = async () => (await deleteConversation(conversation.key)) && goBack();
   return [
-    back,
+    bar(isDesktop() && button(t("action.delete"), remove, { kind: "quiet", iconName: "trash" })),
     head(conversation, listed !== undefined),
     h(
       "div",
@@ -44,12 +46,8 @@ function goBack() {
 }
 
 function head(conversation, isListed) {
-  const { key, state: name, ended } = conversation;
-  const remove = async () => (await deleteConversation(key)) && goBack();
-  const actions = [
-    ...liveActions(conversation, { isListed }),
-    [t("action.delete"), remove, { iconName: "trash", kind: "danger" }],
-  ];
+  const { state: name, ended } = conversation;
+  const actions = liveActions(conversation, { isListed });
   return h(
     "div",
     { class: "conversation-head", "data-state": name },
@@ -67,7 +65,12 @@ function head(conversation, isListed) {
       ),
     ),
     place(conversation),
-    isDesktop() && h("div", { class: "buttons" }, actions.map((action) => action && button(...action))),
+    isDesktop() &&
+      h(
+        "div",
+        { class: "buttons" },
+        actions.map((action) => action && button(...action)),
+      ),
   );
 }
 

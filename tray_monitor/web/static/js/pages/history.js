@@ -24,7 +24,9 @@ export function historyPage() {
   // The start of every page so far, so that there is a way back to the one before.
   const cursors = query.get("after")?.split(",") ?? [];
   const { data, isLoading } = results.read(withQuery("search", { ...search, after: cursors.at(-1), limit: PAGE_SIZE }));
-  const known = [state.snapshot, data, recent.read("search?limit=200").data].flatMap((each) => each?.conversations ?? []);
+  const known = [state.snapshot, data, recent.read("search?limit=200").data].flatMap(
+    (each) => each?.conversations ?? [],
+  );
   const isNarrowed = Object.values(search).some(Boolean) || cursors.length > 0;
   return [
     pageHead(t("page.history")),

@@ -19,8 +19,8 @@ export function settingsPage() {
       ? h(
           "div",
           { class: "pair" },
-          h("div", { class: "pile" }, agentsSection(), checkUpSection()),
-          h("div", { class: "pile" }, notificationsSection(), privacySection(), generalSection()),
+          h("div", { class: "pile" }, agentsSection(), checkUpSection(), generalSection()),
+          h("div", { class: "pile" }, notificationsSection(), privacySection()),
         )
       : placeholder(resource),
   ];

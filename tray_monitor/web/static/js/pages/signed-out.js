@@ -15,14 +15,24 @@ function onsubmit(event) {
 
 export function signedOutPage() {
   const problem = state.signInProblem;
-  const field = { id: "code", required: true, autocomplete: "one-time-code", autocapitalize: "off", spellcheck: "false" };
+  const field = {
+    id: "code",
+    required: true,
+    autocomplete: "one-time-code",
+    autocapitalize: "off",
+    spellcheck: "false",
+  };
   return h(
     "main",
     { class: "signed-out", tabindex: -1 },
     h("img", { src: "/static/icon.svg", alt: "", width: 48, height: 48 }),
     h("h1", null, t("signIn.title")),
     h("p", { class: "soft" }, withCode(t("signIn.text"))),
-    h("div", { role: "alert" }, problem && h("div", { class: "banner failure" }, icon("warning"), h("p", null, t(problem)))),
+    h(
+      "div",
+      { role: "alert" },
+      problem && h("div", { class: "banner failure" }, icon("warning"), h("p", null, t(problem))),
+    ),
     h(
       "form",
       { class: "card", onsubmit },

@@ -3,17 +3,7 @@
 import { attempt } from "../actions.js";
 import { send, withQuery } from "../api.js";
 import { classes, h } from "../dom.js";
-import {
-  compact,
-  cost,
-  daysBetween,
-  dollars,
-  duration,
-  exact,
-  roundDollars,
-  sum,
-  totalTokens,
-} from "../format.js";
+import { compact, cost, daysBetween, dollars, duration, exact, roundDollars, sum, totalTokens } from "../format.js";
 import { t } from "../language.js";
 import { AGENTS, agentName, projectName } from "../names.js";
 import { dayChart, roundStep, shareBar, swatch } from "../parts/chart.js";
@@ -48,7 +38,10 @@ const usage = new Resource(2000);
 export function usagePage() {
   const query = { days: chosen("days", PERIODS, "7"), by: chosen("by", Object.keys(LABELS)) };
   const { data, isLoading } = usage.read(withQuery("usage", query));
-  const periods = PERIODS.map((days) => [days, days === "1" ? t("time.today") : t("unit.days", { count: Number(days) })]);
+  const periods = PERIODS.map((days) => [
+    days,
+    days === "1" ? t("time.today") : t("unit.days", { count: Number(days) }),
+  ]);
   const hasData = data?.days.length > 0;
   return [
     pageHead(t("page.usage"), null, choice("days", t("usage.period"), periods, query.days)),
@@ -64,7 +57,8 @@ export function usagePage() {
   ];
 }
 
-const choice = (name, label, options, value) => segmented(name, label, options, value, (to) => setQuery({ [name]: to }));
+const choice = (name, label, options, value) =>
+  segmented(name, label, options, value, (to) => setQuery({ [name]: to }));
 
 function totals({ total, waited_s: waitedS }) {
   return definitions("totals card", [
@@ -87,10 +81,19 @@ function breakdown(data, query) {
   const tools = h(
     "div",
     { class: "toolbar" },
-    measures.length > 1 && choice("show", t("usage.measure"), measures.map((name) => [name, t(`usage.${name}`)]), measure),
+    measures.length > 1 &&
+      choice(
+        "show",
+        t("usage.measure"),
+        measures.map((name) => [name, t(`usage.${name}`)]),
+        measure,
+      ),
     choice("by", t("usage.groupBy"), groupings, query.by),
   );
-  const lines = entries.map(({ label, colour, figures }) => ({ label: [swatch(colour), h("bdi", null, label)], figures }));
+  const lines = entries.map(({ label, colour, figures }) => ({
+    label: [swatch(colour), h("bdi", null, label)],
+    figures,
+  }));
   return card(
     t(days.length > 1 ? "usage.byDay" : "usage.share"),
     { tool: tools },
@@ -132,7 +135,11 @@ function waitCard(data) {
   if (days.length < 2 || !data.waited_s) return null;
   const values = days.map((day) => data.days.find((each) => each.day === day)?.waited_s ?? 0);
   const label = t("usage.waited");
-  return card(label, {}, dayChart({ id: "wait-chart", label, days, series: [{ colour: "wait", values }], scale: WAIT_SCALE }));
+  return card(
+    label,
+    {},
+    dayChart({ id: "wait-chart", label, days, series: [{ colour: "wait", values }], scale: WAIT_SCALE }),
+  );
 }
 
 // A plain link cannot carry the token.

@@ -39,6 +39,7 @@ export function alertsCard(alerts) {
     t("alerts.title"),
     {},
     alerts.length ? h("ul", { class: "alerts" }, shown.map(entry)) : h("p", { class: "soft" }, t("alerts.none")),
-    shown.length < alerts.length && button(t("alerts.all", { count: alerts.length }), () => setQuery({ alerts: "all" })),
+    shown.length < alerts.length &&
+      button(t("alerts.all", { count: alerts.length }), () => setQuery({ alerts: "all" })),
   );
 }

@@ -101,7 +101,11 @@ function dayAxis(days) {
   const every = Math.ceil(days.length / (MAX_DAY_LABELS + 1)) + Number(days.length > 7);
   const label = (day, index) => {
     const isMajor = (days.length - 1 - index) % every === 0;
-    return h("div", null, (isMajor || days.length <= 7) && h("span", { class: isMajor ? null : "minor" }, dayLabel(day)));
+    return h(
+      "div",
+      null,
+      (isMajor || days.length <= 7) && h("span", { class: isMajor ? null : "minor" }, dayLabel(day)),
+    );
   };
   return h("div", { class: "axis", "aria-hidden": true }, days.map(label));
 }

@@ -84,7 +84,11 @@ export function placeholder(resource) {
 
 /** Short facts in a line, with dots between them. */
 export function facts(className, ...items) {
-  return h("p", { class: `facts ${className}` }, items.map((item) => item && [h("span", null, item), " "]));
+  return h(
+    "p",
+    { class: `facts ${className}` },
+    items.map((item) => item && [h("span", null, item), " "]),
+  );
 }
 
 /** `pairs` are a term and its value. Those without a value are left out. */

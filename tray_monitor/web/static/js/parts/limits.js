@@ -5,9 +5,11 @@ import { moment } from "../format.js";
 import { icon } from "../icons.js";
 import { t } from "../language.js";
 import { agentName } from "../names.js";
+import { serverNowMs } from "../state.js";
 import { card, facts } from "./controls.js";
 
 const DAY_MINUTES = 24 * 60;
+const FRESH_MS = 15 * 60_000;
 
 function windowName(minutes) {
   if (minutes === 7 * DAY_MINUTES) return t("limit.week");
@@ -20,6 +22,7 @@ function gauge({ agent, window_minutes: minutes, used_percent: used, resets_at: 
   const filled = Math.max(0, Math.min(100, percent));
   // The steps at which the app alerts.
   const tone = percent >= 95 ? "failure" : percent >= 80 ? "warning" : null;
+  const isOld = serverNowMs() - Date.parse(reported) > FRESH_MS;
   const label = `${agentName(agent)} ${windowName(minutes)}`;
   return h(
     "li",
@@ -31,7 +34,11 @@ function gauge({ agent, window_minutes: minutes, used_percent: used, resets_at: 
       { class: "meter", role: "meter", "aria-label": label, "aria-valuenow": filled },
       h("span", { style: { width: `${filled}%` } }),
     ),
-    facts("", resets && t("limit.resets", { time: moment(resets) }), t("limit.reported", { time: moment(reported) })),
+    facts(
+      "",
+      resets && t("limit.resets", { time: moment(resets) }),
+      isOld && t("limit.reported", { time: moment(reported) }),
+    ),
   );
 }
 

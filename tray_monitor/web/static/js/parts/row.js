@@ -46,7 +46,11 @@ export function liveActions(conversation, { isListed }) {
       { id: `mute-${key}`, iconName: muted ? "muted" : "bell" },
     ],
     isListed &&
-      isFinished(conversation) && [t("action.dismiss"), () => dismiss(key), { id: `dismiss-${key}`, iconName: "close" }],
+      isFinished(conversation) && [
+        t("action.dismiss"),
+        () => dismiss(key),
+        { id: `dismiss-${key}`, iconName: "close" },
+      ],
   ];
 }
 
@@ -79,9 +83,18 @@ function row(conversation, time, detail, actions) {
       "div",
       { class: "row-work" },
       facts("", model, tokens !== null && t("row.tokens", { tokens: compact(tokens) })),
-      facts("", isRunning(conversation) && tool && h("code", { title: t("field.lastTool") }, tool), ...activity(conversation)),
+      facts(
+        "",
+        isRunning(conversation) && tool && h("code", { title: t("field.lastTool") }, tool),
+        ...activity(conversation),
+      ),
     ),
-    isDesktop() && h("div", { class: "row-actions" }, actions.map((action) => action && actionButton(action))),
+    isDesktop() &&
+      h(
+        "div",
+        { class: "row-actions" },
+        actions.map((action) => action && actionButton(action)),
+      ),
   );
 }
 

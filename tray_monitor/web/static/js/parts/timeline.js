@@ -33,7 +33,11 @@ export function timelineCard(turns) {
   return card(
     t("timeline.title"),
     { tool: key },
-    h("ol", { class: "turns" }, shown.map((turn) => turnRow(turn, longestS))),
+    h(
+      "ol",
+      { class: "turns" },
+      shown.map((turn) => turnRow(turn, longestS)),
+    ),
     shown.length < turns.length && button(t("timeline.all", { count: turns.length }), () => setQuery({ turns: "all" })),
   );
 }
@@ -51,7 +55,12 @@ function turnRow(turn, longestS) {
   return h(
     "li",
     { key: number, class: "turn", "data-state": state },
-    facts("", h("b", null, t("timeline.turn", { number })), moment(startedAt), timeIn(spans, "needs_you") > 0 && waitedText(spans)),
+    facts(
+      "",
+      h("b", null, t("timeline.turn", { number })),
+      moment(startedAt),
+      timeIn(spans, "needs_you") > 0 && waitedText(spans),
+    ),
     h("p", { class: "turn-outcome" }, stateShape(state), h("span", { class: "state-word" }, stateName(state))),
     h(
       "div",

@@ -27,7 +27,10 @@ async function changeAgent(agent, change, body) {
   redraw();
   const answer = await attempt(call("POST", `agents/${agent}/${change}`, body));
   if (answer) {
-    outcomes.set(agent, answer.agents.find((each) => each.agent === agent));
+    outcomes.set(
+      agent,
+      answer.agents.find((each) => each.agent === agent),
+    );
     agents.accept(answer);
     forgetFindings(agent);
   }
@@ -57,7 +60,10 @@ function buttons({ agent, found, connected, repairable, status_line: sharesLimit
     connected && lacksEntries && action(t("agent.fix"), "connect", primary),
     connected && couldShareLimits && action(t("agent.shareLimits"), "connect", shareLimits),
     repairable && action(t("agent.fix"), "repair", primary),
-    found && (connected || repairable ? action(t("agent.disconnect"), "disconnect") : action(t("agent.connect"), "connect", primary)),
+    found &&
+      (connected || repairable
+        ? action(t("agent.disconnect"), "disconnect")
+        : action(t("agent.connect"), "connect", primary)),
   ];
 }
 
@@ -68,6 +74,7 @@ function agentRow(connection, findings) {
   const note = outcome?.refused || wasJustConnected(connection) ? outcome.message : refused && connection.message;
   // The Connect button is the answer to "not connected", and a note has said what the other two would.
   const isSaid = ({ check }) => (check === "registered" && (note || tone === "off")) || (check === "file" && refused);
+  const worthShowing = findings.filter((finding) => !isSaid(finding) && (connected || finding.status !== "ok"));
   return h(
     "li",
     { key: agent, class: "agent", "data-tone": tone },
@@ -79,18 +86,26 @@ function agentRow(connection, findings) {
         "div",
         null,
         h("p", { id: `agent-${agent}`, class: "agent-name" }, label),
-        facts("", words, connected && (lastEvent ? t("agent.lastEvent", { time: ago(lastEvent) }) : t("agent.noEvent"))),
+        facts(
+          "",
+          words,
+          connected && (lastEvent ? t("agent.lastEvent", { time: ago(lastEvent) }) : t("agent.noEvent")),
+        ),
       ),
       h("div", { class: "buttons" }, buttons(connection, findings)),
     ),
     note && h("p", { class: "agent-note" }, appMessage(note)),
-    found && findingList(findings.filter((finding) => !isSaid(finding))),
+    findingList(worthShowing),
   );
 }
 
 export function agentList(connections, findingsFor = () => []) {
   const foundFirst = connections.toSorted((a, b) => b.found - a.found);
-  return h("ul", { class: "agents" }, foundFirst.map((each) => agentRow(each, findingsFor(each.agent))));
+  return h(
+    "ul",
+    { class: "agents" },
+    foundFirst.map((each) => agentRow(each, findingsFor(each.agent))),
+  );
 }
 
 export function agentsSection() {

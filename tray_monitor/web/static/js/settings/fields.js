@@ -38,10 +38,16 @@ export function field(id, label, help, control) {
 
 export function switchField(id, label, help, checked, toggle) {
   const onchange = ({ target }) => toggle(target.checked);
-  return field(id, label, help, h("input", { id, type: "checkbox", role: "switch", class: "switch", checked, onchange }));
+  return field(
+    id,
+    label,
+    help,
+    h("input", { id, type: "checkbox", role: "switch", class: "switch", checked, onchange }),
+  );
 }
 
-export const switchSetting = (name, label, help) => switchField(name, label, help, setting(name), (on) => save(name, on));
+export const switchSetting = (name, label, help) =>
+  switchField(name, label, help, setting(name), (on) => save(name, on));
 
 /** A value that was put in the settings file by hand is offered too. */
 export function numberSetting(name, label, help, { values, describe, choose = (value) => save(name, value) }) {

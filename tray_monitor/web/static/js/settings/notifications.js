@@ -37,7 +37,10 @@ function pauseButtons() {
 
 function quietHours() {
   // The settings file may have "7:00", "24:00" or full-width digits, and a time field takes none of them.
-  const found = setting("quiet_hours").normalize("NFKC").match(/\d+:\d+/g) ?? [];
+  const found =
+    setting("quiet_hours")
+      .normalize("NFKC")
+      .match(/\d+:\d+/g) ?? [];
   const times = found.map((time) => time.padStart(5, "0").replace(/^24/, "00"));
   const timeField = (label, index) => {
     const onchange = ({ target }) => target.value && save("quiet_hours", times.with(index, target.value).join("-"));
@@ -54,7 +57,9 @@ function mutedProjects() {
   const projects = state.snapshot.muted_projects;
   const chip = (project, index) => {
     const name = projectName(project, index);
-    const unmute = iconButton(t("notify.unmute", { project: name }), () => setMuted(project, false), { iconName: "close" });
+    const unmute = iconButton(t("notify.unmute", { project: name }), () => setMuted(project, false), {
+      iconName: "close",
+    });
     return h("li", null, h("bdi", null, name), unmute);
   };
   return [

@@ -23,6 +23,11 @@ export function privacySection() {
     {},
     switchSetting("hide_text", t("privacy.hide"), t("privacy.hideHelp")),
     numberSetting("keep_days", t("privacy.keep"), t("privacy.keepHelp"), retention),
-    field(null, t("privacy.delete"), t("privacy.deleteHelp"), button(t("delete.all"), deleteEverything, { kind: "danger" })),
+    field(
+      null,
+      t("privacy.delete"),
+      t("privacy.deleteHelp"),
+      button(t("delete.all"), deleteEverything, { kind: "danger" }),
+    ),
   );
 }

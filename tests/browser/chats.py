@@ -1,0 +1,137 @@
+"""Composed conversations, in the words of each agent's hooks."""
+
+import json
+import time
+import uuid
+from pathlib import Path
+
+from tests.support.app import run_hook
+from tests.support.simulation import envelope, iso
+
+
+class Chat:
+    """A conversation in Claude Code, sent through the real hook."""
+
+    agent = "claude"
+
+    def __init__(self, project="shop-api", model="claude-sonnet-4-5"):
+        self.id = str(uuid.uuid4())
+        self.folder = f"C:\\code\\{project}"
+        self.model = model
+        self.turn = None
+        self._transcript = Path.home() / ".claude" / "projects" / "samples" / f"{self.id}.jsonl"
+        self._spool = None
+        self._at_us = None
+
+    def backdate(self, home, ago_s):
+        """The hook cannot lie about the time, so the past is written to the spool. Start the app afterwards."""
+        self._spool, self._at_us = home.spool, int((time.time() - ago_s) * 1e6)
+        return self
+
+    def after(self, seconds):
+        self._at_us += int(seconds * 1e6)
+        return self
+
+    def return_to_the_present(self):
+        self._spool = self._at_us = None
+        return self
+
+    def open(self):
+        return self._event("SessionStart", source="startup")
+
+    def prompt(self, text):
+        self.turn = str(uuid.uuid4())
+        return self._event("UserPromptSubmit", prompt=text)
+
+    def ask(self, command="make test"):
+        return self._event("PermissionRequest", tool_name="Bash", tool_input={"command": command})
+
+    def use(self, tool="Bash", command="make test"):
+        return self._event("PostToolUse", tool_name=tool, tool_input={"command": command}, tool_use_id=uuid.uuid4().hex)
+
+    def delegate(self):
+        return self._event("SubagentStart", agent_id=uuid.uuid4().hex, agent_type="Explore")
+
+    def spend(self, input, cache_read, output):
+        usage = {"input_tokens": input, "cache_read_input_tokens": cache_read, "output_tokens": output}
+        message = {"id": uuid.uuid4().hex, "model": self.model, "usage": usage | {"cache_creation_input_tokens": 0}}
+        row = {"type": "assistant", "timestamp": iso(self._at_us or time.time_ns() // 1000), "message": message}
+        self._transcript.parent.mkdir(parents=True, exist_ok=True)
+        with self._transcript.open("a", encoding="utf-8") as transcript:
+            transcript.write(json.dumps(row) + "\n")
+        return self
+
+    def report_limits(self, **used_percent):
+        resets_in_s = {"five_hour": 8000, "seven_day": 300_000}
+        limits = {
+            window: {"used_percentage": used, "resets_at": int(time.time()) + resets_in_s[window]}
+            for window, used in used_percent.items()
+        }
+        return self._send({"session_id": self.id, "workspace": {}, "rate_limits": limits})
+
+    def finish(self, reply=None):
+        return self._event("Stop", last_assistant_message=reply)
+
+    def fail(self, error):
+        return self._event("StopFailure", error=error)
+
+    def interrupt(self):
+        return self._event("Interrupt")
+
+    def close(self):
+        return self._event("SessionEnd")
+
+    def _event(self, name, **fields):
+        common = {"session_id": self.id, "cwd": self.folder, "model": self.model, "hook_event_name": name}
+        return self._send(common | self._own_fields() | fields)
+
+    def _own_fields(self):
+        return {"prompt_id": self.turn, "transcript_path": str(self._transcript)}
+
+    def _send(self, payload):
+        if self._spool is None:
+            run_hook(self.agent, payload)
+        else:
+            self._spool.mkdir(exist_ok=True)
+            self._at_us += 1000
+            path = self._spool / f"{self._at_us}-{uuid.uuid4().hex}.event"
+            path.write_bytes(envelope(self.agent, payload, self._at_us))
+        return self
+
+
+class CodexChat(Chat):
+    agent = "codex"
+
+    def __init__(self, project="shop-api", model="gpt-5-codex"):
+        super().__init__(project, model)
+
+    def spend(self, input, cache_read, output):
+        usage = {"input_tokens": input + cache_read, "cached_input_tokens": cache_read, "output_tokens": output}
+        return self._event("PostModelRequest", response_id=uuid.uuid4().hex, token_usage=usage)
+
+    def _own_fields(self):
+        return {"turn_id": self.turn}
+
+
+class CursorChat(Chat):
+    """Cursor reports no requests, and its tokens only when a turn stops."""
+
+    agent = "cursor"
+
+    def __init__(self, project="shop-api", model="gemini-2.5-pro"):
+        super().__init__(project, model)
+        self._tokens = {}
+
+    def spend(self, input, cache_read, output):
+        self._tokens = {"input_tokens": input + cache_read, "cache_read_tokens": cache_read, "output_tokens": output}
+        return self
+
+    def _event(self, name, **fields):
+        names = {"UserPromptSubmit": "beforeSubmitPrompt", "PostToolUse": "postToolUse", "SessionEnd": "sessionEnd"}
+        if name == "Stop":
+            return super()._event("stop", status="completed", **self._tokens)
+        return super()._event(names[name], **fields)
+
+    def _own_fields(self):
+        ids = {"conversation_id": self.id, "generation_id": self.turn}
+        return ids | {"cursor_version": "3.25.6", "workspace_roots": [self.folder]}

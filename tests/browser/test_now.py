@@ -1,0 +1,135 @@
+import re
+import time
+
+import pytest
+
+from tests.browser import axe
+from tests.browser.chats import Chat, CodexChat
+from tests.browser.chromium import expect, new_link
+from tests.browser.finding import button, card, go, heading, row, titles, visit
+from tests.support.app import eventually
+
+pytestmark = pytest.mark.browser
+
+
+def test_a_turn_is_followed_live(windows, app, size):
+    page = windows.signed_in(app, size)
+    chat = Chat().prompt("Fix the login test").use("Read").delegate()
+    expect(titles(page, "working")).to_have_text(["Fix the login test"])
+    for fact in ("Working", "shop-api", "Claude Code", app.only()["machine"], chat.model, "Read", "1 subagent"):
+        expect(page.locator(".row")).to_contain_text(fact)
+
+    chat.ask("make test")
+    expect(page.locator("[data-group=needs_you]")).to_contain_text("Bash: make test")
+    expect(heading(page)).to_have_text("1 agent needs you")
+    expect(page).to_have_title("(1) Now · Tray Monitor")
+
+    chat.use().spend(200, 2000, 40).interrupt()
+    expect(page.locator("[data-group=finished]")).to_contain_text("Interrupted")
+    expect(page.locator(".row")).to_contain_text("2.24K tokens")
+    expect(page).to_have_title("Now · Tray Monitor")
+    button(page, "Dismiss").click()
+    expect(titles(page)).to_have_count(0)
+
+
+def test_markup_in_a_users_text_stays_text(app, page):
+    markup = "<img src=x onerror=window.ran=true>"
+    chat = Chat(project=markup, model=markup).prompt(markup).use(markup).spend(1, 1, 1).finish(markup)
+    chat.prompt(markup).ask(markup)
+    for address in ("#/", "#/history", "#/usage?by=project", "#/usage?by=model", f"#/conversation/{app.only()['key']}"):
+        visit(page, address)
+        expect(page.locator("main")).to_contain_text(markup)
+        expect(page.locator("main img")).to_have_count(0)
+    assert page.evaluate("window.ran") is None
+
+
+def test_a_restart_shows_as_stale_and_then_mends_itself(windows, app, page):
+    windows.expect_complaint("net::ERR_")
+    chat = Chat().prompt("Fix the login test")
+    expect(titles(page, "working")).to_have_count(1)
+    app.kill()
+    expect(page.get_by_role("alert")).to_contain_text("not answering. This is how things stood at")
+    expect(page).to_have_title(re.compile("^Not live"))
+    assert axe.violations(page) == []
+    stopped_at = page.get_by_role("timer").inner_text()
+    page.wait_for_timeout(1100)
+    go(page, "Usage")
+    expect(page.locator("main")).to_contain_text("This could not be loaded")
+    go(page, "Now")
+    expect(page.get_by_role("timer")).to_have_text(stopped_at)
+
+    chat.ask()
+    app.start()
+    expect(titles(page, "needs_you")).to_have_count(1)
+    expect(page.get_by_role("alert")).to_be_empty()
+    go(page, "Usage")
+    expect(card(page, "Plan limits")).to_be_visible()
+
+
+def test_a_stream_that_falls_silent_is_replaced(windows, app):
+    page = windows.blank()
+    page.clock.install()
+    page.goto(new_link(app))
+    expect(heading(page)).to_have_text("Nothing is running")
+    with page.expect_request("**/events"):
+        page.clock.fast_forward("01:00")
+    Chat().prompt("Afterwards")
+    expect(titles(page)).to_have_text(["Afterwards"])
+
+
+def test_timers_run_from_the_apps_clock(windows, stopped_app):
+    Chat().backdate(stopped_app.home, 600).prompt("Ten minutes in")
+    stopped_app.start()
+    page = windows.blank()
+    page.clock.set_system_time(time.time() + 5 * 3600)
+    page.goto(new_link(stopped_app))
+    timer = page.get_by_role("timer")
+    expect(timer).to_have_text(re.compile(r"^1\d:\d\d$"))
+    expect(timer).not_to_have_text(timer.inner_text())
+
+
+def test_more_windows_than_a_browser_has_connections_all_stay_live(app, page):
+    pages = [page]
+    for _ in range(6):
+        pages.append(page.context.new_page())
+        pages[-1].goto(page.url)
+        expect(heading(pages[-1])).to_have_text("Nothing is running")
+    chat = Chat().prompt("Everywhere")
+    expect(titles(page, "working")).to_have_count(1)
+    pages.pop().close()
+    chat.ask()
+    for each in pages:
+        expect(titles(each, "needs_you")).to_have_count(1)
+
+
+def test_filters_narrow_the_list_and_outlive_a_reload(app, page):
+    Chat("shop").prompt("One")
+    CodexChat("shop").prompt("Two")
+    CodexChat("billing").prompt("Three")
+    page.get_by_label("Agent", exact=True).select_option(label="Codex")
+    expect(titles(page)).to_have_text(["Three", "Two"])
+    page.get_by_label("Project", exact=True).select_option(label="shop")
+    page.reload()
+    expect(titles(page)).to_have_text(["Two"])
+    visit(page, "#/?machine=laptop")
+    expect(page.get_by_label("Machine")).to_have_value("laptop")
+    button(page, "Show all").click()
+    expect(titles(page)).to_have_count(3)
+
+
+def test_a_muted_project_and_a_refused_action_are_explained(windows, app, page):
+    chat = Chat("shop").prompt("Quietly")
+    button(page, "Mute project").click()
+    eventually(lambda: app.get("/api/v1/settings")["settings"]["muted_projects"], ["shop"])
+    expect(button(page, "Unmute project")).to_be_focused()
+    windows.expect_complaint("409")
+    button(page, "Show its window").click()
+    expect(page.locator(".notice")).to_have_text("Tray Monitor is running without a desktop.")
+
+    chat.finish()
+    expect(row(page, "Done")).to_be_visible()
+    titles(page).click()
+    expect(card(page, "Alerts")).to_contain_text("Desktop: held back (the project was muted)")
+    go(page, "Settings")
+    button(page, "Unmute shop").click()
+    eventually(lambda: app.get("/api/v1/settings")["settings"]["muted_projects"], [])
