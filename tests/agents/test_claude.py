@@ -168,6 +168,75 @@ def test_a_queued_prompt_shares_its_stop(working, simulation):
     assert (simulation.states(), simulation.alerts()) == (["working", "done"], ["done"])
 
 
+def test_a_queued_prompt_that_was_taken_back_delays_the_end_only_a_moment(working, simulation):
+    working.status("busy")
+    simulation.wait(1)
+    working.hook("UserPromptSubmit", prompt="And the docs")
+    working.hook("Stop")
+    simulation.wait(1.5)
+    assert (simulation.states(), simulation.alerts()) == (["working", "done"], ["done"])
+
+
+def test_a_turn_that_no_hook_announces_shows_even_if_the_idle_moment_was_missed(working, simulation):
+    working.status("busy")
+    simulation.wait(1)
+    working.hook("Stop")
+    working.status("busy")
+    simulation.wait(2)
+    working.hook("Stop", turn="p-2")
+    assert simulation.states() == ["working", "done", "working", "done"]
+
+
+@pytest.mark.parametrize("app_runs", [True, False])
+def test_an_approval_counts_even_if_the_dialog_was_never_seen_in_the_session_file(working, simulation, app_runs):
+    working.status("busy")
+    simulation.wait(1)
+    working.hook("PermissionRequest", **BASH)
+    if not app_runs:
+        simulation.stop()
+    simulation.sleep(0.2)
+    working.status("busy")
+    if not app_runs:
+        simulation.start()
+    simulation.wait(0.5)
+    assert simulation.state() == "working"
+
+
+def test_a_session_file_that_never_says_waiting_answers_no_request(working, simulation):
+    working.hook("PermissionRequest", **BASH)
+    working.status("busy")
+    simulation.wait(30)
+    assert simulation.state() == "needs_you"
+
+
+def test_esc_and_at_once_another_prompt_are_two_turns(working, simulation):
+    working.status("busy")
+    simulation.append(claude_transcript(), claude_says("[Request interrupted by user]"))
+    working.status("idle")
+    simulation.wait(0.25)
+    working.hook("UserPromptSubmit", turn="p-2", prompt="No, the docs")
+    assert simulation.states() == ["working", "interrupted", "working"]
+
+
+def test_a_client_that_died_unseen_is_not_working_once_it_is_resumed(working, simulation):
+    simulation.stop()
+    working.process.kill()
+    Client(simulation).hook("SessionStart", source="resume")
+    simulation.start()
+    assert (simulation.state(), simulation.only()["ended"]) == ("interrupted", False)
+
+
+def test_a_workflow_is_subagents_at_work(working, simulation):
+    working.hook("Stop", background_tasks=[{"id": "w1", "type": "workflow", "status": "running"}])
+    assert (simulation.state(), simulation.alerts()) == ("working", [])
+
+
+def test_a_compaction_in_mid_turn_is_still_work(working, simulation):
+    working.hook("PreCompact", trigger="auto")
+    working.hook("SessionStart", source="compact")
+    assert simulation.states() == ["working"]
+
+
 def test_a_turn_goes_on_when_another_hook_refuses_its_stop(working, simulation):
     working.hook("PostToolUse", tool_use_id="t1", **BASH)
     working.hook("Stop")

@@ -33,6 +33,44 @@ def test_codex_exec_never_needs_you_until_a_person_resumes_it(simulation, source
     assert simulation.alerts() == alerts
 
 
+@pytest.mark.parametrize(("trigger", "alerts"), [("exec", []), ("user", ["needs_you"])])
+def test_a_resumed_codex_needs_you_only_if_a_person_began_the_turn(simulation, trigger, alerts):
+    turns = [event("task_started", turn_attribution={"turn_trigger": each}) for each in ("exec", trigger)]
+    simulation.append(codex_rollout(), {"type": "session_meta", "payload": {"id": "x-1", "source": "exec"}}, turns[0])
+    simulation.send(*codex("SessionStart", source="resume"))
+    simulation.append(codex_rollout(), turns[1])
+    simulation.send(*codex("PermissionRequest", **BASH))
+    assert simulation.alerts() == alerts
+
+
+def test_an_approved_command_that_goes_on_running_ends_the_wait_at_the_next_response(simulation):
+    output, response = {"type": "response_item", "payload": {"type": "custom_tool_call_output"}}, "token_usage_record"
+    simulation.append(codex_rollout(), output)
+    simulation.send(*codex("PermissionRequest", **BASH))
+    simulation.append(codex_rollout(), {"type": response})
+    simulation.wait(5)
+    simulation.append(codex_rollout(), output)
+    simulation.wait(5)
+    assert simulation.state() == "needs_you"
+    simulation.append(codex_rollout(), {"type": response})
+    simulation.wait(0.5)
+    assert simulation.state() == "working"
+
+
+def test_a_row_from_the_future_neither_freezes_the_plan_limit_nor_dates_the_usage(simulation):
+    def limit(percent):
+        return event("token_count", rate_limits={"primary": {"used_percent": percent, "window_minutes": 300}})
+
+    usage = {"type": "token_usage_record", "payload": {"response_id": "r1", "usage": {"output_tokens": 5}}}
+    simulation.send(*codex("UserPromptSubmit"))
+    simulation.append(codex_rollout(), *({"timestamp": "9000-01-01T00:00:00Z"} | row for row in (limit(10), usage)))
+    simulation.wait(1)
+    simulation.append(codex_rollout(), limit(20))
+    simulation.wait(1)
+    assert [each["used_percent"] for each in simulation.usage()["limits"]] == [20]
+    assert simulation.usage("day")["rows"][0]["day"] <= simulation.usage()["to"]
+
+
 def test_a_codex_subagent_that_fails_without_a_hook_frees_its_parent(simulation):
     child = codex_rollout("child")
     simulation.send(*codex("UserPromptSubmit"))

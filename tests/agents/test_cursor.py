@@ -159,6 +159,13 @@ def test_the_stop_of_a_replaced_turn_leaves_the_new_one_alone(simulation):
     assert simulation.only()["usage"] == {"input": 20, "cache_write": 180, "cache_read": 1800, "output": 20}
 
 
+def test_a_stop_that_comes_before_its_reply_does_not_quote_the_last_turns(simulation):
+    simulation.send(*cursor("afterAgentResponse", text="The first answer"))
+    simulation.send(*cursor("beforeSubmitPrompt", turn="g-2"))
+    simulation.send(*cursor("stop", turn="g-2", status="completed"))
+    assert simulation.screen.alerts[-1].conversation.last_reply is None
+
+
 def test_counts_that_are_not_sent_are_null(simulation):
     simulation.send(*cursor("stop", status="completed", input_tokens=7, output_tokens="many"))
     assert simulation.only()["usage"] == {"input": 7, "cache_write": None, "cache_read": None, "output": None}

@@ -64,6 +64,15 @@ def test_a_50_mb_line_is_passed_over_in_little_memory(simulation, path):
     assert (found, peak < 20_000_000) == (40, True)
 
 
+def test_many_small_files_are_read_a_few_at_a_time(simulation, path):
+    for number in range(8):
+        row = claude_reply(f"m{number}", text="x" * 300_000)
+        simulation.append(path.with_suffix("") / "subagents" / f"agent-{number}.jsonl", row)
+    simulation.look()
+    assert simulation.only()["usage"]["output"] == 80
+    assert output(simulation) == 160
+
+
 def test_a_fork_that_is_read_first_gives_its_parents_responses_back(simulation, path):
     simulation.send(*claude("SessionStart", id="fork", source="fork"))
     simulation.append(claude_transcript("fork"), claude_reply("m1", session_id="s-1"), claude_reply("m2", output=7))

@@ -116,10 +116,13 @@ class Simulation:
         wall_us = data.split(b"\n")[2].split()[1].decode()
         (self.home.spool / f"{wall_us:0>20}-{uuid.uuid4().hex}.event").write_bytes(data)
 
+    def look(self):
+        return self._runner.run(self.monitor.watcher.poll())
+
     def poll(self):
         wait_s = 0
         while self.monitor and wait_s == 0:
-            wait_s = self._runner.run(self.monitor.watcher.poll())
+            wait_s = self.look()
         return wait_s
 
     def wait(self, seconds):

@@ -12,6 +12,7 @@ from tray_monitor.core.records import Process, Usage
 _USER_QUERY = re.compile(r"<user_query>(.*?)(?:</user_query>|$)", re.DOTALL)
 _FILE_NAME_SAFE = re.compile(r"[\w-]+")
 _TARGET_FIELDS = ("command", "file_path", "notebook_path", "url")
+_SUBAGENT_TASKS = ("subagent", "workflow")  # A workflow is a script that runs subagents.
 _FINISHED_TASK = ("completed", "failed", "killed", "stopped", "cancelled")
 
 
@@ -61,7 +62,7 @@ def running_tasks(payload: Fields, name: str) -> tuple[tuple[str, ...] | None, i
     if not isinstance(payload.values.get(name), list):
         return None, 0
     running = [task for task in payload.children(name) if task.text("status") not in _FINISHED_TASK]
-    subagents = tuple(task.id("id") or "" for task in running if task.text("type") == "subagent")
+    subagents = tuple(task.id("id") or "" for task in running if task.text("type") in _SUBAGENT_TASKS)
     return subagents, len(running) - len(subagents)
 
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.agent import Session
 from tray_monitor.collector.conversations import Tracked
-from tray_monitor.collector.tail import Piece, Stamp, read_piece
+from tray_monitor.collector.tail import PIECE_BYTES, Piece, Stamp, read_piece
 from tray_monitor.core.records import SECOND_US, Process
 from tray_monitor.store.tracking import Position
 from tray_monitor.system.processes import has_exited
@@ -70,11 +71,14 @@ def _read_transcripts(tracked: Tracked, watch: Watch, now_us: int) -> dict[str, 
                     watch.paths[name] = agent.own_transcript(name)
         except OSError as error:
             log.debug("Cannot search for transcripts: %s", error)
-    pieces = {}
+    pieces, read_bytes = {}, 0
     for name, path in watch.paths.items():
         position = tracked.positions.get(name, Position())
         if path and (piece := read_piece(agent, id, path, position, watch.stamps.get(name), now_us)):
             pieces[name] = piece
-            if piece.stamp is None:
-                break  # One long file at a time keeps memory small.
+            read_bytes += piece.read_bytes
+            if read_bytes >= PIECE_BYTES:
+                # A little at a time keeps memory small, and the event loop free for hooks.
+                pieces[name] = replace(piece, stamp=None)
+                break
     return pieces

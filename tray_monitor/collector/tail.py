@@ -21,6 +21,7 @@ class Piece(Struct, frozen=True):
     report: Report
     position: Position
     stamp: Stamp | None  # Size and modification time, if the file was read to its end.
+    read_bytes: int
 
 
 def read_piece(
@@ -37,10 +38,10 @@ def read_piece(
                 position = Position()  # Rewritten. Reading a row again changes nothing.
             reading = Reading(path, Report(conversation), dict(position.notes), now_us)
             offset, in_long_line, at_end = _read_rows(file, position, agent, reading)
-            position = Position(offset, _fingerprint(file, offset), in_long_line, reading.notes)
+            reached = Position(offset, _fingerprint(file, offset), in_long_line, reading.notes)
     except OSError:
         return None
-    return Piece(reading.report, position, found if at_end else None)
+    return Piece(reading.report, reached, found if at_end else None, offset - position.offset)
 
 
 def _read_rows(file: BinaryIO, position: Position, agent: Agent, reading: Reading) -> tuple[int, bool, bool]:

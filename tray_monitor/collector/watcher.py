@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -16,7 +17,7 @@ from tray_monitor.collector.scan import Findings, Watch, scan
 from tray_monitor.core import events
 from tray_monitor.core.events import Signal
 from tray_monitor.core.placing import place_rows
-from tray_monitor.core.records import SECOND_US, State
+from tray_monitor.core.records import SECOND_US, PlanLimit, Response, State
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.timers import next_timer
 
@@ -27,6 +28,8 @@ _OPEN_INTERVAL_S = 4.0
 # An agent writes its last rows after its last hook.
 _AFTERMATH_US = 15 * SECOND_US
 _RETRY_S = 5.0
+
+_Stamped = TypeVar("_Stamped", Response, PlanLimit)
 
 
 class Watcher:
@@ -133,7 +136,8 @@ class Watcher:
                     conversations.apply(tracked.record.agent, Report(tracked.record.id, signals))
                 for name, piece in found.pieces.items():
                     placed = place_rows(piece.report.signals, conversations.tracked[key].progress, self._clock())
-                    conversations.apply(tracked.record.agent, replace(piece.report, signals=placed))
+                    responses = [_not_after(each, self._clock()) for each in piece.report.responses]
+                    conversations.apply(tracked.record.agent, Report(tracked.record.id, placed, responses))
                     conversations.set_position(key, name, piece.position)
                 if exited:
                     # After a sleep or a restart it may have exited long ago, and its last result is no news.
@@ -142,7 +146,7 @@ class Watcher:
                     conversations.add_signal(key, Signal(at_us, events.ProcessExited(exited)))
             self._unannounced |= changed
             for piece in found.pieces.values():
-                self._alerting.note_limits(piece.report.limits)
+                self._alerting.note_limits(_not_after(each, self._clock()) for each in piece.report.limits)
         if signals:
             watch.session_stamp, watch.touched_us = found.session and found.session.stamp, now_us
         watch.session_missing = found.session is None
@@ -175,6 +179,11 @@ class Watcher:
                     del self._watches[key]
                 elif tracked.journal.steps:
                     self._conversations.shrink(key)
+
+
+def _not_after(record: _Stamped, now_us: int) -> _Stamped:
+    """A row stamped in the future would outrank every true one that follows it."""
+    return record if record.at_us <= now_us else replace(record, at_us=now_us)
 
 
 def _opening(session: Session) -> list[Signal]:

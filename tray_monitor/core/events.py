@@ -22,6 +22,7 @@ class Timer(StrEnum):
     SETTLE = "settle"  # The agent has been idle for a moment, and no hook has ended the turn.
     STIR = "stir"  # The agent has been busy for a moment, and no hook has started a turn.
     REPORT = "report"  # The last subagent has ended, and the agent has not taken up its result.
+    QUEUE = "queue"  # The turn has ended with a prompt still queued, and the agent has not gone on to it.
     QUIET = "quiet"
     UNKNOWN = "unknown"
     EXPIRE = "expire"
@@ -46,7 +47,7 @@ class PromptSubmitted(_Event, frozen=True):
     turn: str | None = None
     text: str | None = None  # None if it arrived damaged.
     by_user: bool = True
-    joins_turn: bool = False  # In mid-turn it is queued, and one stop ends both.
+    joins_turn: bool = False  # In mid-turn it is queued, and one stop may end both.
 
 
 class ToolUsed(_Activity, frozen=True):
@@ -97,6 +98,12 @@ class OutcomeRead(_Event, frozen=True):
     final: bool = True
 
 
+class ToolsReturned(_Event, frozen=True):
+    """The transcript shows that the model has been given its tools' results, so none of them awaits the user."""
+
+    actor: str | None = None
+
+
 class PresenceRead(_Event, frozen=True):
     presence: Presence | None
 
@@ -134,6 +141,7 @@ Event = (
     | SessionEnded
     | IdleNoticed
     | OutcomeRead
+    | ToolsReturned
     | PresenceRead
     | TitleRead
     | ProcessExited

@@ -2,22 +2,29 @@
 
 from collections.abc import Iterable
 
-from tray_monitor.core.events import Noted, OutcomeRead, Signal, SubagentEnded, TitleRead
+from msgspec.structs import replace
+
+from tray_monitor.core.events import Noted, OutcomeRead, Signal, TitleRead, ToolsReturned
 from tray_monitor.core.progress import Progress
+from tray_monitor.core.records import State
 
 
 def place_rows(signals: Iterable[Signal], progress: Progress, now_us: int) -> list[Signal]:
     """Leaves out what is older than the conversation as we know it, as in a resumed or forked one."""
     placed, noted = [], 0
     for signal in signals:
-        at_us = min(signal.at_us, now_us)
-        if _is_of_running_turn(signal, progress):
+        at_us, event = min(signal.at_us, now_us), signal.event
+        if isinstance(event, ToolsReturned) and (signal.at_us > now_us or not progress.requests):
+            continue
+        if isinstance(event, OutcomeRead) and _is_of_running_turn(event, signal.at_us, progress):
             at_us = _last_moment_of_turn(progress)
-        elif at_us < progress.started_us and isinstance(signal.event, Noted):
+            # Its true time is not known, and a turn that completes has a hook to say when.
+            event = replace(event, final=event.final and event.outcome is not State.DONE)
+        elif at_us < progress.started_us and isinstance(event, Noted):
             noted += 1
             at_us = progress.started_us + noted
-        if at_us >= progress.started_us or isinstance(signal.event, TitleRead):
-            placed.append(Signal(at_us, signal.event, signal.details))
+        if at_us >= progress.started_us or isinstance(event, TitleRead):
+            placed.append(Signal(at_us, event, signal.details))
     return placed
 
 
@@ -26,11 +33,7 @@ def _last_moment_of_turn(progress: Progress) -> int:
     return turn.ended_us - 1 if turn and turn.inferred else progress.updated_us + 1
 
 
-def _is_of_running_turn(signal: Signal, progress: Progress) -> bool:
+def _is_of_running_turn(event: OutcomeRead, at_us: int, progress: Progress) -> bool:
     """By its id, though stamped before the turn began: the agent's clock is not always the hook's."""
-    event, turn = signal.event, progress.turn
-    if turn is None or signal.at_us >= turn.started_us:
-        return False
-    if isinstance(event, SubagentEnded):
-        return event.id in progress.subagents and signal.at_us < progress.started_us
-    return isinstance(event, OutcomeRead) and turn.ids[-1:] == (event.turn,)
+    turn = progress.turn
+    return turn is not None and at_us < turn.started_us and turn.ids[-1:] == (event.turn,)

@@ -47,6 +47,8 @@ class Progress(Struct, omit_defaults=True):
     subagents: tuple[str, ...] = ()
     past_subagents: tuple[str, ...] = ()
     report_awaited_us: int = 0
+    queued: bool = False  # A prompt or a subagent's result came in mid-turn, and no tool has ended since.
+    queue_awaited_us: int = 0
     background: int = 0
     presence: Presence | None = None
     presence_us: int = 0
@@ -86,7 +88,17 @@ class Progress(Struct, omit_defaults=True):
     @property
     def running(self) -> bool:
         """The agent or its subagents are at work."""
-        return self.in_turn or bool(self.subagents or self.report_awaited_us)
+        return self.in_turn or bool(self.subagents or self.report_awaited_us or self.queue_awaited_us)
+
+    @property
+    def busy(self) -> bool:
+        """By its own status. A killed agent leaves that behind, so it counts only with a process to vouch for it."""
+        return self.presence is Presence.BUSY and self.process is not None
+
+    @property
+    def stopped(self) -> bool:
+        """By its own status, since its last sign of work."""
+        return self.presence is Presence.IDLE and self.presence_us > self.active_us
 
     def derive_state(self) -> State:
         if self.requests and not self.scripted:

@@ -1,7 +1,7 @@
 """What follows from nothing happening."""
 
 from tray_monitor.core import turns
-from tray_monitor.core.events import Presence, Signal, Timer, TimerFired
+from tray_monitor.core.events import Signal, Timer, TimerFired
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, State
 from tray_monitor.core.settings import Settings
@@ -9,6 +9,7 @@ from tray_monitor.core.settings import Settings
 # Hooks and the transcript trail the agent's own status by up to half a second.
 _SETTLE_US = 750_000
 _STIR_US = 1_500_000
+_QUEUE_US = SECOND_US
 _REPORT_US = 10 * SECOND_US
 # An agent that turns idle this soon after its stop is not speaking of its subagents.
 _IDLE_AFTER_STOP_US = 3 * SECOND_US
@@ -20,6 +21,7 @@ def next_timer(progress: Progress, settings: Settings, *, reports_requests: bool
     waits_us = {
         Timer.SETTLE: _SETTLE_US,
         Timer.STIR: _STIR_US,
+        Timer.QUEUE: _QUEUE_US,
         Timer.REPORT: _REPORT_US,
         Timer.UNKNOWN: settings.unknown_after_s * SECOND_US,
         Timer.EXPIRE: _PROVISIONAL_LIFE_US if progress.provisional else DAY_US,
@@ -41,6 +43,8 @@ def apply_timer(progress: Progress, at_us: int, event: TimerFired) -> None:
             turns.settle(progress, at_us, State.INTERRUPTED)
         case Timer.STIR:
             turns.start_unconfirmed_turn(progress, event.since_us)
+        case Timer.QUEUE:
+            progress.queue_awaited_us = 0
         case Timer.QUIET:
             progress.quiet_us = at_us
         case Timer.UNKNOWN:
@@ -56,17 +60,17 @@ def _running(progress: Progress) -> dict[Timer, int]:
     if progress.ended:
         return timers
     turn_ended_us = progress.turn.ended_us if progress.turn else 0
-    # A killed agent leaves its status behind, so that counts only with a process to vouch for it.
-    busy = progress.presence is Presence.BUSY and progress.process is not None
-    if progress.presence is Presence.IDLE and progress.presence_us > progress.active_us:
+    if progress.stopped:
         outlived = progress.running and progress.presence_us > turn_ended_us + _IDLE_AFTER_STOP_US
         if progress.in_turn or progress.requests or outlived:
             timers[Timer.SETTLE] = progress.presence_us
-    if busy and not progress.running and progress.presence_us > max(turn_ended_us, progress.active_us):
+    if progress.busy and not progress.running and progress.presence_us > max(turn_ended_us, progress.active_us):
         timers[Timer.STIR] = progress.presence_us
+    if progress.queue_awaited_us:
+        timers[Timer.QUEUE] = progress.queue_awaited_us
     if progress.report_awaited_us:
         timers[Timer.REPORT] = progress.report_awaited_us
-    if progress.state is State.WORKING and not busy:
+    if progress.state is State.WORKING and not progress.busy:
         timers[Timer.UNKNOWN] = progress.active_us
         if not (progress.quiet_us or progress.provisional or progress.scripted):
             timers[Timer.QUIET] = progress.active_us

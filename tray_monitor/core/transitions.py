@@ -13,11 +13,15 @@ from tray_monitor.core.timers import apply_timer
 _MAX_REQUESTS = 32
 # Whoever closes a conversation this long after its turn ended has seen the result.
 _GLANCE_US = 5 * SECOND_US
+# The agent's own status says "waiting" about 100 ms after the hook of a request.
+_DIALOG_US = 150_000
 
 
 def advance(before: Progress, signal: Signal) -> Progress:
     progress = copy(before)
     at_us, event = signal.at_us, signal.event
+    if isinstance(event, events.SessionOpened) and _is_another_process(signal.details, progress):
+        turns.close(progress, at_us, State.INTERRUPTED, inferred=True)  # The last one died unseen.
     _apply_details(progress, signal.details)
     _apply_event(progress, at_us, event)
     if not isinstance(event, events.TitleRead | events.OutcomeRead | events.MarkedSeen | events.TimerFired):
@@ -49,6 +53,9 @@ def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
             _session_ended(progress, at_us, event)
         case events.OutcomeRead():
             _outcome_read(progress, at_us, event)
+        case events.ToolsReturned() if any(request.actor == event.actor for request in progress.requests):
+            progress.requests = tuple(request for request in progress.requests if request.actor != event.actor)
+            turns.mark_active(progress, at_us)
         case events.PresenceRead() if not progress.ended:
             _presence_read(progress, at_us, event.presence)
         case events.IdleNoticed() if progress.in_turn and not (progress.requests or progress.subagents):
@@ -61,6 +68,11 @@ def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
             apply_timer(progress, at_us, event)
         case events.MarkedSeen():
             progress.seen_us = at_us
+
+
+def _is_another_process(details: Details, progress: Progress) -> bool:
+    new, old = details.process, progress.process
+    return new is not None and old is not None and (new.pid, new.start) != (old.pid, old.start)
 
 
 def _apply_details(progress: Progress, details: Details) -> None:
@@ -101,13 +113,15 @@ def _prompt_submitted(progress: Progress, at_us: int, event: events.PromptSubmit
     if event.turn in progress.past_turns:
         return
     known = turn is not None and event.turn in turn.ids
-    if turn and turn.outcome is None and (known or event.joins_turn or event.turn is None):
+    joins = (event.joins_turn or event.turn is None) and not progress.stopped
+    if turn and turn.outcome is None and (known or joins):
+        progress.queued = event.joins_turn and not turn.unconfirmed
         turns.continue_turn(progress, turn, event.turn)
     elif known:
         return
     else:
         turns.start_turn(progress, at_us, event.turn)
-        progress.last_tool = None
+        progress.last_tool = progress.last_reply = None
         if not event.joins_turn:
             progress.subagents = ()
     if event.by_user and not known:
@@ -123,6 +137,8 @@ def _tool_used(progress: Progress, at_us: int, event: events.ToolUsed) -> None:
         progress.recent_uses = (*progress.recent_uses, event.use)[-turns.REMEMBERED_IDS :]
     if event.actor is None and not turns.accept_work(progress, at_us, event.turn, event.may_follow_end):
         return
+    if event.actor is None:
+        progress.queued = False  # What was queued goes to the model with the tool's result.
     if progress.requests:
         progress.requests = _still_waiting(progress, at_us, event)
     if progress.running:
@@ -174,7 +190,10 @@ def _turn_ended(progress: Progress, at_us: int, event: events.TurnEnded) -> None
         progress.background = event.background
         if event.subagents is not None:
             progress.subagents = event.subagents
+    goes_on = progress.queued and progress.busy and event.outcome is State.DONE
     turns.end_turn(progress, turn, at_us, event.outcome, event.error, inferred=False)
+    if goes_on:
+        progress.queue_awaited_us = at_us
     turns.mark_active(progress, at_us)
 
 
@@ -199,6 +218,7 @@ def _subagent_ended(progress: Progress, at_us: int, event: events.SubagentEnded)
     if event.id not in progress.subagents:
         return
     progress.subagents = tuple(each for each in progress.subagents if each != event.id)
+    progress.queued |= event.reports_back and progress.in_turn
     if not progress.running:
         progress.requests = ()
         progress.report_awaited_us = at_us if event.reports_back else 0
@@ -235,13 +255,24 @@ def _outcome_read(progress: Progress, at_us: int, event: events.OutcomeRead) -> 
 
 
 def _presence_read(progress: Progress, at_us: int, presence: Presence | None) -> None:
-    if presence is Presence.BUSY and progress.presence is Presence.WAITING:
-        progress.requests = ()
-        turns.mark_active(progress, at_us)
+    turn = progress.turn
+    if presence is Presence.BUSY:
+        _turned_busy(progress, at_us)
     elif presence is Presence.WAITING and not progress.requests:
-        if not progress.running:
+        if progress.queue_awaited_us or not progress.running:
             turns.start_unconfirmed_turn(progress, at_us)
         progress.requests = (Request(at_us),)
-    if presence is not Presence.BUSY or progress.presence is not Presence.BUSY:
-        progress.presence_us = at_us
-    progress.presence = presence
+    elif presence is Presence.IDLE and turn and turn.hint in (State.INTERRUPTED, State.FAILED):
+        turns.settle(progress, at_us, State.INTERRUPTED)
+    progress.presence, progress.presence_us = presence, at_us
+
+
+def _turned_busy(progress: Progress, at_us: int) -> None:
+    """It may have been waiting or idle in between, too briefly to be seen, or while the app was not running."""
+    if progress.queue_awaited_us:
+        turns.start_unconfirmed_turn(progress, at_us)  # No hook announces the turn of a queued prompt.
+    answered_us = at_us if progress.presence is Presence.WAITING else at_us - _DIALOG_US
+    waiting = tuple(request for request in progress.requests if request.at_us > answered_us)
+    if waiting != progress.requests:
+        progress.requests = waiting
+        turns.mark_active(progress, at_us)

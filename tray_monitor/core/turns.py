@@ -16,11 +16,16 @@ def mark_active(progress: Progress, at_us: int) -> None:
     progress.silent = False
 
 
+def _await_nothing(progress: Progress) -> None:
+    progress.report_awaited_us = progress.queue_awaited_us = 0
+    progress.queued = False
+
+
 def start_turn(progress: Progress, at_us: int, turn_id: str | None) -> Turn:
     if progress.turn:
         progress.past_turns = (*progress.past_turns, *progress.turn.ids)[-REMEMBERED_IDS:]
     progress.turn = Turn(at_us, at_us, (turn_id,) if turn_id else ())
-    progress.report_awaited_us = 0
+    _await_nothing(progress)
     return progress.turn
 
 
@@ -49,7 +54,7 @@ def accept_work(progress: Progress, at_us: int, turn_id: str | None, may_follow_
         if closed or not can_resume or at_us - turn.ended_us < _STRAGGLER_US:
             return False
         progress.turn = Turn(turn.started_us, at_us, turn.ids)
-        progress.report_awaited_us = 0
+        _await_nothing(progress)
     progress.ended = progress.end_inferred = False
     return True
 
@@ -58,7 +63,7 @@ def end_turn(progress: Progress, turn: Turn, at_us: int, outcome: State, error: 
     progress.turn = Turn(turn.started_us, turn.armed_us, turn.ids, outcome, at_us, error, inferred)
     if outcome is not State.DONE:
         progress.subagents = ()
-    progress.report_awaited_us = 0
+    _await_nothing(progress)
     # A request that names no actor and no tool may be a subagent's.
     progress.requests = tuple(
         request for request in progress.requests if progress.subagents and (request.actor or request.call is None)
@@ -69,7 +74,7 @@ def settle(progress: Progress, at_us: int, assumed: State) -> None:
     """The agent has stopped, though no hook said how. Go by the transcript, or else by `assumed`."""
     turn = progress.turn
     progress.subagents = progress.requests = ()
-    progress.report_awaited_us = 0
+    _await_nothing(progress)
     if turn is None or turn.outcome is not None:
         return
     if turn.unconfirmed and turn.hint is None and not progress.ended:
@@ -80,7 +85,7 @@ def settle(progress: Progress, at_us: int, assumed: State) -> None:
 
 def start_unconfirmed_turn(progress: Progress, at_us: int) -> None:
     progress.turn = Turn(at_us, at_us, unconfirmed=True, previous=progress.turn)
-    progress.report_awaited_us = 0
+    _await_nothing(progress)
     mark_active(progress, at_us)
 
 

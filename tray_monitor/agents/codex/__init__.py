@@ -19,9 +19,9 @@ class Codex(Agent):
 
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         # `codex exec` reports requests that it asks nobody, and only its rollout says so. That cannot wait.
-        asks = payload.text("hook_event_name") == "PermissionRequest"
-        path = self.own_transcript(payload.text("transcript_path") or "") if asks else None
-        return payloads.interpret(payload, envelope, started_by_script=bool(path and rollout.is_scripted(path)))
+        matters = payload.text("hook_event_name") == "PermissionRequest" or payloads.is_resume(payload)
+        path = self.own_transcript(payload.text("transcript_path") or "") if matters else None
+        return payloads.interpret(payload, envelope, rollout.who_runs(path) if path else None)
 
     def read_row(self, line: bytes, reading: Reading) -> None:
         rollout.read_row(line, reading)

@@ -14,12 +14,17 @@ from tray_monitor.hook.envelope import Envelope
 _BLOCKING_QUESTION = "request_user_input"
 
 
-def interpret(payload: Payload, envelope: Envelope, *, started_by_script: bool) -> list[Report]:
+def is_resume(payload: Payload) -> bool:
+    return payload.text("source") == "resume"
+
+
+def interpret(payload: Payload, envelope: Envelope, runner: Details | None) -> list[Report]:
     conversation, name = common.required(payload, "session_id"), common.required(payload, "hook_event_name")
     event = _event(name, payload)
     if event is None:
         return []
     own = "agent_id" not in payload
+    attended = runner.attended if runner and own else None
     details = Details(
         model=plain(payload.text("model")) if own else None,
         reply=excerpt(payload.text("last_assistant_message")) if own else None,
@@ -27,9 +32,9 @@ def interpret(payload: Payload, envelope: Envelope, *, started_by_script: bool) 
         # Often the shared daemon. A turn runs on in it when the terminal's client is gone, and dies only with it.
         process=common.process_named(envelope.ancestors, "codex"),
         ancestors=envelope.ancestors,
-        # A rollout says only how its first run began. To miss a real request is the worse mistake.
-        attended=True if payload.text("source") == "resume" else None,
-        started_by_script=started_by_script,
+        # A rollout may say only how its first run began. To miss a real request is the worse mistake.
+        attended=True if attended is None and is_resume(payload) else attended,
+        started_by_script=runner is not None and runner.started_by_script,
     )
     report = Report(conversation, [Signal(envelope.wall_us, event, details)])
     report.transcripts += filter(None, map(payload.text, ("transcript_path", "agent_transcript_path")))

@@ -6,16 +6,28 @@ from pathlib import Path
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.common import usage_with_cache_in_input
 from tray_monitor.agents.fields import Fields
-from tray_monitor.core.events import Details, Event, Noted, OutcomeRead, Signal, SubagentEnded, SubagentStarted
+from tray_monitor.core.events import (
+    Details,
+    Event,
+    Noted,
+    OutcomeRead,
+    Signal,
+    SubagentEnded,
+    SubagentStarted,
+    ToolsReturned,
+)
 from tray_monitor.core.excerpts import excerpt
 from tray_monitor.core.records import PlanLimit, Response, State, Usage
 
 _WORTH_PARSING = re.compile(
     rb'"(?:session_meta|token_usage_record|token_count|task_started|task_complete|turn_aborted)"'
 )
+_TOOL_OUTPUT = re.compile(rb'"timestamp": ?"([^"]+)".*"(?:function|custom_tool)_call_output"')
+_TURN_TRIGGER = re.compile(rb'(?<!\\)"turn_trigger": ?"(\w+)"')
+_ATTENDED = {b"user": True, b"exec": False}
 # A row names its type near its start.
 _TYPE_WITHIN_BYTES = 512
-_FIRST_ROW_BYTES = 512 * 1024
+_EXAMINED_BYTES = 512 * 1024
 
 
 def read_usage(counts: Fields) -> Usage | None:
@@ -24,14 +36,18 @@ def read_usage(counts: Fields) -> Usage | None:
     )
 
 
-def is_scripted(path: Path) -> bool:
+def who_runs(path: Path) -> Details:
+    """Whether `codex exec` began the conversation, and whether a person began its latest turn."""
     try:
         if not path.is_file():
-            return False
+            return Details()
         with path.open("rb") as file:
-            return _is_exec(Fields.parse(file.readline(_FIRST_ROW_BYTES)).child("payload"))
+            meta = Fields.parse(file.readline(_EXAMINED_BYTES)).child("payload")
+            file.seek(max(0, path.stat().st_size - _EXAMINED_BYTES))
+            triggers = _TURN_TRIGGER.findall(file.read(_EXAMINED_BYTES))
     except OSError:
-        return False
+        return Details()
+    return Details(started_by_script=_is_exec(meta), attended=_ATTENDED.get(triggers[-1]) if triggers else None)
 
 
 def _is_exec(meta: Fields) -> bool:
@@ -39,6 +55,9 @@ def _is_exec(meta: Fields) -> bool:
 
 
 def read_row(line: bytes, reading: Reading) -> None:
+    if output := _TOOL_OUTPUT.search(line, 0, _TYPE_WITHIN_BYTES):
+        reading.notes["returned"] = output[1].decode("ascii", "replace")
+        return
     if not (_WORTH_PARSING.search(line, 0, _TYPE_WITHIN_BYTES) or _WORTH_PARSING.search(line[-_TYPE_WITHIN_BYTES:])):
         return
     row = Fields.parse(line)
@@ -56,6 +75,9 @@ def read_row(line: bytes, reading: Reading) -> None:
             if (id := body.id("response_id")) and (usage := read_usage(body.child("usage"))):
                 copied = body.id("session_id") not in (None, report.conversation)
                 report.responses.append(Response(id, at_us, body.id("model"), usage, copied=copied))
+            # An approved command that goes on running has no hook. Only the next response shows that the wait is over.
+            if returned_us := Fields({"at": reading.notes.pop("returned", None)}).iso_time_us("at"):
+                report.signals.append(Signal(returned_us, ToolsReturned(reading.notes.get("subagent"))))
         case "token_count":
             report.limits = _plan_limits(body.child("rate_limits"), at_us) or report.limits
         case "task_started" if subagent := reading.notes.get("subagent"):
