@@ -26,7 +26,7 @@ def update(path) -> int:
         write_po(file, catalogue, width=120, no_location=True, ignore_obsolete=True, sort_output=True)
     with path.with_suffix(".mo").open("wb") as file:
         write_mo(file, catalogue)
-    return sum(not any(message.string) for message in catalogue if message.id)
+    return sum(not any(message.string or ()) for message in catalogue if message.id)
 
 
 if __name__ == "__main__":

@@ -98,6 +98,10 @@ class RecordingShell:
     def open(self, path):
         self.opened.append(path)
 
+    def browse(self, link):
+        self.opened.append(link)
+        return True
+
     def inform(self, title, text):
         self.dialogs.append(text)
 

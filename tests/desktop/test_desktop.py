@@ -1,14 +1,15 @@
 """The real hook, collector and desktop together. Only the screen is missing."""
 
+import re
 import threading
 
 import pytest
 
 from tests.desktop.samples import RecordingShell, cursor_event, cursor_turn, find, walk
 from tests.support.app import cli, eventually, run_hook
+from tests.support.server import as_machine, http
 from tray_monitor.collector.facade import Collector
 from tray_monitor.desktop.app import Desktop
-from tray_monitor.desktop.intents import Reveal
 from tray_monitor.system.control import Client
 from tray_monitor.system.settings_file import read_settings
 
@@ -109,24 +110,43 @@ def test_a_finished_row_leaves_the_count_when_cleared_or_old(tray, home):
     eventually(tray.icon, ("idle", 0))
 
 
-def test_a_toasts_link_opens_the_folder_when_there_is_no_window_even_after_the_row_has_gone(tray, tmp_path):
-    cursor_turn(folder=tmp_path)
+def test_a_toasts_link_opens_the_dashboard_when_there_is_no_window_even_after_the_row_has_gone(tray):
+    cursor_turn()
     eventually(tray.outcomes, ["shown"])
-    link = tray.shell.popped_up[-1].link
+    toast = tray.shell.popped_up[-1]
     tray.click("Clear finished")
     eventually(lambda: "No conversations" in tray.labels())
-    cli("activate", "tray-monitor:reveal/" + "0" * 24)
-    cli("activate", link)
-    eventually(lambda: tray.shell.opened, [tmp_path])
+    cli("activate", "tray-monitor:reveal/" + "0" * 32)
+    cli("activate", toast.link)
+    eventually(lambda: len(tray.shell.opened), 1)
+    address, code = re.fullmatch(rf"(.+)/#code=(.+)&open={toast.key}", tray.shell.opened[0]).groups()
+    assert http("POST", f"{address}/api/v1/pair", body={"code": code})[0] == 200
 
 
-def test_a_file_given_as_the_folder_is_never_opened(tray, tmp_path):
-    (program := tmp_path / "program.exe").touch()
-    cursor_turn(folder=program, status=None)
-    [row] = [item for item in tray.desktop.menu() if isinstance(item.intent, Reveal)]
-    tray.click(row.label)
+def test_the_dashboard_is_not_opened_from_the_dashboard(tray, home):
+    cursor_turn(status=None)
+    [conversation] = Client(home).request("GET", "/api/v1/conversations")["conversations"]
+    Client(home).request("POST", f"/api/v1/conversations/{conversation['key']}/focus")
     eventually(lambda: "Its window was not found" in tray.shell.titles())
     assert tray.shell.opened == []
+
+
+def test_another_machine_is_listed_and_toasts_and_the_link_shows(tray, home, server):
+    def detail(label):
+        return next((item.detail for item in tray.desktop.menu() if item.label == label), None)
+
+    Client(home).request("POST", "/api/v1/server/connect", {"url": server.url, "code": server.invite()})
+    with as_machine(server.add_machine("build-box").home):
+        cursor_turn()
+        eventually(lambda: DONE in tray.shell.titles())
+        assert (tray.shell.popped_up[-1].footer.split()[0], detail(ROW).split()[-1]) == ("build-box", "build-box")
+        assert detail("Server") == "Connected"
+        tray.click(ROW)
+        eventually(lambda: (detail(ROW), len(tray.shell.opened)), (None, 1))
+    assert tray.shell.titles().count(DONE) == 1
+    server.kill()
+    cursor_turn("c-2", status=None)
+    eventually(lambda: detail("Server"), "Offline · 2 records waiting")
 
 
 def test_pausing_holds_toasts_back_until_resumed(tray):

@@ -46,6 +46,18 @@ def tray(home):
             process.communicate(timeout=PATIENCE_S)
 
 
+@pytest.fixture
+def links_opened(tmp_path):
+    """A program in the place of the default browser, which notes each link to the dashboard."""
+    notes, script = tmp_path / "links.txt", tmp_path / "browser.py"
+    notes.touch()
+    script.write_text("import sys; print(sys.argv[2], file=open(sys.argv[1], 'a'))")
+    command = " ".join(f'"{wine.to_windows(each)}"' for each in (wine.PYTHONW, script, notes)) + ' "%1"'
+    wine.run("reg", "delete", r"HKCR\http\shell\open", "/f")
+    wine.run("reg", "add", r"HKCR\http\shell\open\command", "/ve", "/d", command, "/f")
+    return lambda: notes.read_text().count("/#code=")
+
+
 def cli(*arguments, check=True):
     return wine.python("-m", "tray_monitor", *arguments, check=check).stdout.decode().strip()
 
@@ -63,8 +75,8 @@ def shown_state():
     return None
 
 
-def open_menu(probe, button):
-    wine.click(*wine.TRAY_ICON, button)
+def open_menu(probe):
+    wine.click(*wine.TRAY_ICON, 3)
     eventually(lambda: probe("menu") is not None, timeout_s=PATIENCE_S)
     return probe("menu")
 
@@ -80,13 +92,17 @@ def registry(key):
     return wine.run("reg", "query", rf"HKCU\Software\{key}", "/s", check=False).stdout.decode(errors="replace")
 
 
-def test_a_row_can_be_clicked_and_a_close_request_is_obeyed_with_the_menu_open(probe, tray, home):
+def test_a_row_can_be_clicked_and_a_close_request_is_obeyed_with_the_menu_open(links_opened, probe, tray, home):
     eventually(lambda: json.loads(cli("history", "--json"))["alerts"][0]["channels"], {"toast": "shown"})
-    left, top, _, _ = open_menu(probe, button=3)
+    left, top, _, _ = open_menu(probe)
     wine.click(left + 60, top + 12)
     eventually(shown_state, State.IDLE, PATIENCE_S)
 
-    open_menu(probe, button=1)
+    eventually(links_opened, 1, PATIENCE_S)
+    wine.click(*wine.TRAY_ICON, 1)
+    eventually(links_opened, 2, PATIENCE_S)
+
+    open_menu(probe)
     probe("send", WM_CLOSE, 0)
 
     assert_exits_cleanly(tray, home)

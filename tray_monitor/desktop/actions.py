@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import assert_never
 
 from tray_monitor.core.errors import UserError
@@ -73,6 +72,8 @@ class Actions:
                 autostart.set_enabled(enabled)
             case Explain(text):
                 self._shell.inform(APP_NAME, text)
+            case Command.OPEN_DASHBOARD:
+                self._open_dashboard(None)
             case Command.CLEAR_FINISHED:
                 self._facade.clear_finished()
             case Command.RESUME:
@@ -100,12 +101,13 @@ class Actions:
             return
         if conversation.state in FINISHED:
             self._facade.mark_seen(row.keys if row else [key])
-        if not self._shell.raise_window(conversation) and (from_dashboard or not self._open_instead(conversation)):
+        if self._shell.raise_window(conversation):
+            return
+        if from_dashboard:
             self._announce(notice(_("Its window was not found"), _("The editor or terminal may have been closed.")))
+        else:
+            self._open_dashboard(conversation.key)
 
-    def _open_instead(self, conversation: Conversation) -> bool:
-        # Only ever a folder: opening a file could run it.
-        if conversation.folder and (folder := Path(conversation.folder)).is_absolute() and folder.is_dir():
-            self._shell.open(folder)
-            return True
-        return False
+    def _open_dashboard(self, key: str | None) -> None:
+        if not self._shell.browse(self._facade.dashboard_link(key)):
+            self._announce(notice(_("No browser was found"), _("The dashboard needs a web browser.")))

@@ -38,6 +38,7 @@ class Explain(Struct, frozen=True):
 
 
 class Command(Enum):
+    OPEN_DASHBOARD = auto()
     CLEAR_FINISHED = auto()
     RESUME = auto()
     OPEN_LOGS = auto()

@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from datetime import datetime
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
+from tray_monitor.core.frontend import UNTIL_RESUMED_US, LinkStatus, Snapshot
 from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, Conversation, PlanLimit, State
+from tray_monitor.desktop.focus import host_name
 from tray_monitor.desktop.language import _, ngettext
 from tray_monitor.desktop.text import joined, one_line, shorten
 
@@ -46,7 +47,7 @@ def state_counts(states: Iterable[State]) -> str:
 
 
 def short_id(conversation: Conversation) -> str:
-    return f"#{conversation.key[:4]}"
+    return f"#{conversation.key[-4:]}"
 
 
 def project_name(conversation: Conversation, hide_text: bool) -> str:
@@ -54,6 +55,25 @@ def project_name(conversation: Conversation, hide_text: bool) -> str:
     if hide_text:
         return _("Conversation {id}").format(id=short_id(conversation))
     return shorten(conversation.project or "", 24) or _("No project")
+
+
+def whereabouts(conversation: Conversation, snapshot: Snapshot) -> str | None:
+    """The application that it runs in, or its machine if that is another one."""
+    if all(machine.id != conversation.machine_id for machine in snapshot.machines):
+        return host_name(conversation.ancestors)
+    return _("Another machine") if snapshot.settings.hide_text else shorten(conversation.machine, 16)
+
+
+def link_state(link: LinkStatus) -> str:
+    state = {
+        "connecting": _("Connecting"),
+        "connected": _("Connected"),
+        "offline": _("Offline"),
+        "revoked": _("Pair again"),
+    }[link.state]
+    waiting = ngettext("{count} record waiting", "{count} records waiting", link.waiting).format(count=link.waiting)
+    refused = ngettext("{count} record refused", "{count} records refused", link.rejected).format(count=link.rejected)
+    return joined(state, waiting if link.waiting else None, refused if link.rejected else None)
 
 
 def scripted_runs(count: int) -> str:
@@ -124,4 +144,5 @@ def tooltip(snapshot: Snapshot, any_connected: bool) -> str:
     counts = state_counts(row.conversation.state for row in snapshot.overview.rows if row.counted)
     quiet = _("Nothing is running") if any_connected or snapshot.overview.rows else _("No agent is connected")
     problem = _("There is a problem: see the menu") if snapshot.problems else ""
-    return "\n".join(filter(None, (APP_NAME, counts or quiet, pause_note(snapshot), problem)))
+    offline = _("The server is offline") if snapshot.link and snapshot.link.state == "offline" else ""
+    return "\n".join(filter(None, (APP_NAME, counts or quiet, pause_note(snapshot), problem or offline)))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tray_monitor.core.records import Conversation, State
+from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.desktop.icon import state_icon
 from tray_monitor.desktop.intents import Command
 from tray_monitor.desktop.item import SEPARATOR, Item
@@ -92,6 +93,9 @@ class _LinuxShell:
 
     def open(self, path: Path) -> None:
         subprocess.run(["xdg-open", path], stdin=subprocess.DEVNULL, start_new_session=True, check=False)
+
+    def browse(self, link: str) -> bool:
+        return open_app_window(link)
 
     def inform(self, title: str, text: str) -> None:
         self._dialog(title, text, question=False)

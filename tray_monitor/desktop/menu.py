@@ -26,9 +26,10 @@ def build_menu(snapshot: Snapshot, connections: Sequence[Connection], autostart:
     any_finished = any(row.conversation.state in FINISHED for row in snapshot.overview.rows)
     sections = [
         conversation_items(snapshot) or [Item(_("No conversations"))],
-        list(_limits(snapshot)),
+        [*_limits(snapshot), *_link(snapshot)],
         list(_warnings(snapshot, connections)),
         [
+            Item(_("Open the dashboard"), Command.OPEN_DASHBOARD),
             Item(_("Clear finished"), Command.CLEAR_FINISHED if any_finished else None),
             _pause(snapshot),
             _switch(_("Hide names and excerpts"), snapshot.settings, "hide_text"),
@@ -50,6 +51,12 @@ def _limits(snapshot: Snapshot) -> Iterator[Item]:
             used, reset = labels.limit_used(limit), labels.limit_reset(limit, snapshot.now_us)
             reported = _("Last reported: {time}").format(time=labels.local_time(limit.at_us, snapshot.now_us))
             yield Item(used, Explain("\n".join(filter(None, (used, reset, reported)))), reset)
+
+
+def _link(snapshot: Snapshot) -> Iterator[Item]:
+    if link := snapshot.link:
+        intent = Explain(link.cause) if link.cause else Command.OPEN_DASHBOARD
+        yield Item(_("Server"), intent, labels.link_state(link))
 
 
 def _warnings(snapshot: Snapshot, connections: Sequence[Connection]) -> Iterator[Item]:

@@ -7,7 +7,6 @@ from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.overview import Row
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.desktop import labels
-from tray_monitor.desktop.focus import host_name
 from tray_monitor.desktop.intents import Reveal
 from tray_monitor.desktop.item import Item
 from tray_monitor.desktop.language import _, ngettext
@@ -71,7 +70,7 @@ def _detail(conversation: Conversation, snapshot: Snapshot) -> str:
     state = labels.state_name(conversation.state)
     if activity := _activity(conversation, snapshot.settings.hide_text):
         state += f" ({activity})"
-    agent, host = labels.agent_name(conversation.agent), host_name(conversation.ancestors)
+    agent, host = labels.agent_name(conversation.agent), labels.whereabouts(conversation, snapshot)
     return joined(state, labels.duration(snapshot.now_us - since_us), agent, host if host != agent else None)
 
 

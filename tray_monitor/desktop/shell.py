@@ -66,6 +66,9 @@ class Shell(Protocol):
     def open(self, path: Path) -> None:
         """Show a folder, or one of our own text files."""
 
+    def browse(self, link: str) -> bool:
+        """Show the dashboard. False if there is no browser."""
+
     def inform(self, title: str, text: str) -> None:
         """A message too long for a toast. Blocks until it is dismissed."""
 

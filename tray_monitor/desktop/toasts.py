@@ -10,7 +10,6 @@ from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.overview import group_of
 from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Conversation, State
 from tray_monitor.desktop import labels
-from tray_monitor.desktop.focus import host_name
 from tray_monitor.desktop.language import _, ngettext
 from tray_monitor.desktop.links import key_in, link_to
 from tray_monitor.desktop.text import joined, shorten
@@ -44,7 +43,7 @@ def alert_toast(alert: Alert, snapshot: Snapshot) -> Toast:
     hide_text = snapshot.settings.hide_text
     lines = _lines(_subject(conversation, snapshot), _news(alert, conversation, hide_text))
     branch = None if hide_text else shorten(conversation.worktree or conversation.branch or "", 24)
-    footer = joined(host_name(conversation.ancestors), branch, _turn_length(alert, conversation))
+    footer = joined(labels.whereabouts(conversation, snapshot), branch, _turn_length(alert, conversation))
     return Toast(alert.group, _headline(alert, snapshot), lines, footer, link_to(conversation.key), _tone(alert), sound)
 
 
@@ -75,7 +74,10 @@ def welcome_toast(any_connected: bool) -> Toast:
 
 
 def already_running_toast() -> Toast:
-    return _pointing_to_icon(_("Tray Monitor is already running"), _("Click its icon in the tray for the menu."))
+    return _pointing_to_icon(
+        _("Tray Monitor is already running"),
+        _("Click its icon in the tray for the dashboard, or right-click for the menu."),
+    )
 
 
 def _pointing_to_icon(title: str, line: str) -> Toast:

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tray_monitor.core.records import Conversation
+from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.desktop.focus import choose_window
 from tray_monitor.desktop.intents import Reveal
 from tray_monitor.desktop.shell import Glance, Listener, NoTray, Shell
@@ -105,6 +106,9 @@ class _WindowsShell:
             dialogs.start(f"{path}\\")
         else:
             dialogs.start("notepad.exe", file=str(path))
+
+    def browse(self, link: str) -> bool:
+        return open_app_window(link)
 
     def inform(self, title: str, text: str) -> None:
         dialogs.message_box(title, text)

@@ -8,6 +8,7 @@ import contextlib
 import ctypes
 import queue
 import struct
+import time
 from collections.abc import Callable, Iterable
 from ctypes import c_size_t, c_void_p
 from ctypes.wintypes import BOOL, HMENU, HWND, UINT
@@ -33,6 +34,7 @@ _WM_RUN_JOBS = win32.WM_USER + 20
 _NIN_BALLOONUSERCLICK = win32.WM_USER + 5
 _BALLOON_ICONS = {"info": 0x1, "waiting": 0x2, "error": 0x3}
 _NIIF_NOSOUND = 0x10
+_DOUBLE_CLICK_S = 1.0  # A double click opens one window.
 _RETRY_TIMER, _RETRY_MS = 1, 5000
 _MENUINFO, _MIM_STYLE, _MNS_CHECKORBMP = struct.Struct("IIIIPIP"), 0x10, 0x4000000
 _ONE_COLUMN_FOR_TICKS_AND_PICTURES = _MENUINFO.pack(_MENUINFO.size, _MIM_STYLE, _MNS_CHECKORBMP, 0, 0, 0, 0)
@@ -53,6 +55,7 @@ class Tray(Icon):  # type: ignore[misc]
         self._glance = Glance(State.IDLE, 0, APP_NAME)
         self._balloon: Toast | None = None
         self._menu_is_open = False
+        self._clicked_s = 0.0
         self._menu_handle = None
         self._jobs: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
         # pystray answers 0 to any other message, which would refuse a logoff and ignore an installer.
@@ -143,8 +146,11 @@ class Tray(Icon):  # type: ignore[misc]
         self._icon_handle: int | None = self._icon_handle or create_icon(self._glance.state, self._glance.count)
 
     def _on_notify(self, wparam: int, lparam: int) -> None:
-        if lparam in (win32.WM_LBUTTONUP, win32.WM_RBUTTONUP) and not self._menu_is_open:
+        if lparam == win32.WM_RBUTTONUP and not self._menu_is_open:
             self._open_menu()
+        elif lparam == win32.WM_LBUTTONUP and time.monotonic() - self._clicked_s > _DOUBLE_CLICK_S:
+            self._clicked_s = time.monotonic()
+            self._listener.perform(Command.OPEN_DASHBOARD)
         elif lparam == _NIN_BALLOONUSERCLICK and self._balloon:
             self._on_balloon_click(self._balloon)
 
