@@ -1,0 +1,118 @@
+"""A backlog drained to a real server, and many machines on one.
+
+python -m tests.benchmarks.server
+"""
+
+import asyncio
+import os
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import msgspec
+from yarl import URL
+
+from tests.support.app import App, eventually
+from tests.support.server import Server
+from tray_monitor.agents.agent import Report
+from tray_monitor.collector.link.client import ServerClient
+from tray_monitor.collector.monitor import Monitor
+from tray_monitor.core import sync
+from tray_monitor.core.events import PromptSubmitted, SessionEnded, Signal, TurnEnded
+from tray_monitor.core.records import Conversation, Response, State, Usage
+from tray_monitor.system.clock import system_clock
+from tray_monitor.system.home import Home
+
+USAGE = Usage(100, 10, 1000, 20)
+CONVERSATIONS, RESPONSES_EACH = 2000, 48  # With its record and its timeline, each is 50 records.
+MACHINES, BATCHES_EACH, BATCH_EVERY_S = 200, 30, 1.0
+
+
+def stored_responses(server):
+    return server.get("/api/v1/usage")["total"]["responses"]
+
+
+def drain_backlog(server, home):
+    monitor, start_us = Monitor(home), system_clock() - 86_400 * 10**6
+    for number in range(CONVERSATIONS):
+        events = (PromptSubmitted(text="Fix the login test"), TurnEnded(State.DONE), SessionEnded())
+        signals = [Signal(start_us + number * 10 + step, event) for step, event in enumerate(events)]
+        responses = [Response(f"{number}-{each}", start_us, "gpt-5", USAGE) for each in range(RESPONSES_EACH)]
+        with monitor.conversations.changing() as changed:
+            monitor.conversations.apply("codex", Report(f"c-{number}", signals, responses))
+        monitor.alerting.announce(changed)
+        monitor.conversations.release(*changed)
+    monitor.database.close()
+    app = App(home)
+    app.start()
+    try:
+        start_s = time.monotonic()
+        records = app.request("POST", "/api/v1/server/connect", {"url": server.url, "code": server.invite()})
+        while stored_responses(server) < CONVERSATIONS * RESPONSES_EACH:
+            time.sleep(0.25)
+        eventually(lambda: len(server.conversations()), CONVERSATIONS)
+        print(f"Backlog of {records['link']['waiting']:,} records: drained in {time.monotonic() - start_s:.1f} s")
+    finally:
+        app.kill()
+
+
+async def be_machine(server, token, number, answers_s):
+    """One change of state and one response a second, while listening for the other machines as a real one does."""
+
+    async def listen():
+        async for _ in client.events(sync.PEERS_PATH, msgspec.Raw):
+            pass
+
+    id, mark = f"{number:016x}", sync.Mark(1)
+    async with ServerClient(URL(server.url), "", token) as client:
+        listening = asyncio.create_task(listen())
+        await asyncio.sleep(number / MACHINES * BATCH_EVERY_S)
+        for step in range(1, BATCHES_EACH + 1):
+            now_us, key, to = system_clock(), id + "0" * 16, sync.Mark(1, step, str(step))
+            times = dict.fromkeys(("since_us", "started_us", "updated_us"), now_us)
+            state = State.WORKING if step % 2 else State.DONE
+            conversation = Conversation(key=key, machine_id=id, machine=id, agent="codex", id="c", state=state, **times)
+            response = sync.ResponseRecord(
+                key, "codex", str(step), now_us, time.strftime("%Y-%m-%d"), "gpt-5", 0, USAGE
+            )
+            records = [
+                msgspec.Raw(msgspec.json.encode(each)) for each in (sync.ConversationRecord(conversation), response)
+            ]
+            batch = sync.Batch(machine_id=id, machine=id, now_us=now_us, start=mark, to=to, records=records)
+            start_s = time.monotonic()
+            mark = (await client.request("POST", sync.SYNC_PATH, batch, sync.Receipt)).mark
+            answers_s.append(time.monotonic() - start_s)
+            await asyncio.sleep(BATCH_EVERY_S - answers_s[-1])
+        assert not listening.done()
+        listening.cancel()
+        await asyncio.wait([listening])
+
+
+async def many_machines(server):
+    before, answers_s = stored_responses(server), []
+    tokens = [server.pair("machine", f"machine {number}") for number in range(MACHINES)]
+    await asyncio.gather(*(be_machine(server, token, number, answers_s) for number, token in enumerate(tokens)))
+    stored, p95_ms = stored_responses(server) - before, statistics.quantiles(answers_s, n=20)[-1] * 1000
+    print(
+        f"{MACHINES} machines: {len(answers_s):,} responses sent, {stored:,} stored; acknowledged in {p95_ms:.0f} ms at p95"
+    )
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = {"HOME": folder, "TRAY_MONITOR_HOME": f"{folder}/data", "PATH": os.environ["PATH"]}
+        os.environ.clear()
+        os.environ.update(scratch, PYTHON_KEYRING_BACKEND="keyring.backends.fail.Keyring")
+        home, server = Home.locate(), Server(Path(folder) / "host")
+        home.create()
+        server.start()
+        try:
+            drain_backlog(server, home)
+            asyncio.run(many_machines(server))
+        finally:
+            server.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,203 @@
+"""The server alone, on a clock that the test moves, spoken to as a machine would."""
+
+import asyncio
+import json
+import socket
+import threading
+import time
+
+import msgspec
+import pytest
+
+from tests.support.app import eventually
+from tests.support.server import http
+from tray_monitor.core import sync
+from tray_monitor.core.records import SECOND_US, Conversation, State, Usage
+from tray_monitor.server.app import Options, Server
+from tray_monitor.store.devices import Role
+from tray_monitor.web.live import MAX_STREAMS
+
+PUBLIC = {"/", "/static/{name:.+}", "/healthz", "/api/v1/pair", "/sw.js", "/manifest.webmanifest"}
+
+
+class Running:
+    def __init__(self, home):
+        self.now_us = time.time_ns() // 1000
+        self.server = Server(home, Options(), lambda: self.now_us)
+        self.loop, self.stopping, self.port = asyncio.new_event_loop(), asyncio.Event(), None
+        self.thread = threading.Thread(target=self.loop.run_until_complete, args=(self._serve(),))
+        self.thread.start()
+        eventually(lambda: self.port is not None)
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.viewer = self.pair(Role.VIEWER)
+
+    async def _serve(self):
+        async with self.server.serving() as self.port:
+            await self.stopping.wait()
+
+    def call(self, function):
+        async def run():
+            return function()
+
+        return asyncio.run_coroutine_threadsafe(run(), self.loop).result()
+
+    def invite(self, role):
+        return self.call(lambda: self.server.devices.invite(role))
+
+    def pair(self, role):
+        return http("POST", f"{self.url}/api/v1/pair", body={"code": self.invite(role), "name": "test"})[1]["token"]
+
+    def conversations(self):
+        return http("GET", f"{self.url}/api/v1/conversations", self.viewer)[1]["conversations"]
+
+
+class Machine:
+    def __init__(self, running, id="a" * 16, ahead_s=0):
+        self.running, self.id, self.ahead_us = running, id, ahead_s * SECOND_US
+        self.token, self.mark = running.pair(Role.MACHINE), sync.Mark(1)
+
+    @property
+    def now_us(self):
+        return self.running.now_us + self.ahead_us
+
+    def conversation(self, state="working", **fields):
+        times = dict.fromkeys(("since_us", "started_us", "updated_us"), self.now_us)
+        own = {"key": self.id + "0" * 16, "machine_id": self.id, "machine": "desk", "agent": "fifth", "id": "c"}
+        return sync.ConversationRecord(Conversation(state=State(state), **own | times | fields))
+
+    def alert(self, age_s, number=0):
+        return sync.AlertRecord(
+            f"{self.id}{number:016}", self.id + "0" * 16, "fifth", "done", self.now_us - age_s * SECOND_US, {}
+        )
+
+    def send(self, *records, **fields):
+        to = sync.Mark(1, self.mark.cursor + 1, "b") if records else self.mark
+        raw = [msgspec.Raw(msgspec.json.encode(record)) for record in records]
+        batch = {
+            "machine_id": self.id,
+            "machine": "desk",
+            "now_us": self.now_us,
+            "start": self.mark,
+            "to": to,
+            "records": raw,
+        }
+        status, receipt = http(
+            "POST", self.running.url + sync.SYNC_PATH, self.token, msgspec.json.encode(batch | fields)
+        )
+        self.mark = to if status == 200 else self.mark
+        return status, receipt
+
+
+@pytest.fixture
+def running(home):
+    running = Running(home)
+    yield running
+    running.loop.call_soon_threadsafe(running.stopping.set)
+    running.thread.join()
+    running.loop.close()
+
+
+def test_every_route_but_a_named_few_needs_a_token(running):
+    routes = [route for route in running.server.routes if route.path not in PUBLIC]
+    assert len(routes) > 10
+    for route in routes:
+        url = running.url + route.path.replace("{key}", "0").replace("{id}", "0")
+        assert [http(route.method, url, token)[0] for token in (None, "wrong")] == [401, 401], route
+    assert http("GET", f"{running.url}/healthz") == (200, {"status": "ok"})
+
+
+def test_a_phone_writes_nothing_and_another_site_is_refused(running):
+    assert [
+        http("POST", running.url + path, running.viewer, {})[0] for path in (sync.SYNC_PATH, "/api/v1/invites")
+    ] == [403] * 2
+    for origin, status in (("https://other.example", 403), ("https://monitor.example", 200)):
+        headers = {"Host": "monitor.example", "Origin": origin}
+        assert http("GET", f"{running.url}/api/v1/me", running.viewer, headers=headers)[0] == status
+
+
+def test_a_code_expires_and_guessing_is_slowed_for_the_guesser_only(running):
+    def pair(code, caller):
+        return http("POST", f"{running.url}/api/v1/pair", body={"code": code}, headers={"X-Forwarded-For": caller})[0]
+
+    old = running.invite(Role.VIEWER)
+    running.now_us += 601 * SECOND_US
+    assert [pair(old, "guesser") for _ in range(11)] == [401] * 10 + [429]
+    code = running.invite(Role.VIEWER)
+    assert (pair(code, "guesser"), pair(code, "owner")) == (429, 200)
+
+
+def test_one_bad_record_does_not_block_the_rest(running):
+    machine = Machine(running)
+    response = {"key": machine.id + "0" * 16, "agent": "fifth", "id": "r", "at_us": 1, "model": "", "band": 0}
+    bad = [
+        {"type": "RecordOfTheFuture"},
+        7,
+        machine.conversation(since_us=2**62),
+        machine.conversation(title="x" * 40_000),
+        machine.conversation(key="b" * 32),
+        sync.DeletionRecord("b" * 32, 1),
+        sync.ResponseRecord(**response, day="today", usage=Usage(1)),
+        sync.ResponseRecord(**response, day="2026-01-01", usage=Usage(2**63)),
+    ]
+    status, receipt = machine.send(*bad, machine.conversation())
+    assert (status, len(receipt["rejected"]), len(running.conversations())) == (200, len(bad), 1)
+
+
+def test_a_machine_cannot_speak_for_another(running):
+    first, second = Machine(running), Machine(running, "b" * 16)
+    assert [first.send(first.conversation())[0], second.send()[0], second.send(machine_id=first.id)[0]] == [
+        200,
+        200,
+        403,
+    ]
+
+
+def test_a_repeated_batch_is_not_stored_twice(running):
+    machine = Machine(running)
+    machine.send(machine.conversation())
+    earlier = machine.mark
+    machine.send(machine.conversation("done"))
+    status, receipt = machine.send(machine.conversation("failed"), start=earlier)
+    assert (status, receipt["mark"]["cursor"], running.conversations()[0]["state"]) == (409, 2, "done")
+
+
+@pytest.mark.parametrize("ahead_s", [0, 86_400, -86_400])
+def test_only_a_fresh_alert_is_news_whatever_the_machines_clock_says(running, ahead_s):
+    machine = Machine(running, ahead_s=ahead_s)
+    machine.send(machine.conversation("done"), machine.alert(age_s=3600))
+    assert running.call(running.server.hub.peers).alerts == ()
+    machine.send(machine.alert(age_s=1, number=1), machine.alert(age_s=1, number=1))
+    peers = running.call(running.server.hub.peers)
+    assert (len(peers.alerts), peers.conversations[0].since_us) == (1, running.now_us)
+
+
+def test_a_silent_machine_is_offline_and_its_work_is_unknown_until_it_is_back(running):
+    def after(seconds):
+        running.now_us += seconds * SECOND_US
+        running.call(running.server.hub.notice_silence)
+        return running.call(running.server.hub.snapshot).machines[0].online, running.conversations()[0]["state"]
+
+    machine = Machine(running)
+    machine.send(machine.conversation())
+    assert [after(89), after(2)] == [(True, "working"), (False, "unknown")]
+    machine.send()
+    assert after(0) == (True, "working")
+
+
+def test_past_each_limit_comes_a_clear_refusal(running):
+    machine = Machine(running)
+    assert machine.send(*[0] * (sync.MAX_BATCH_RECORDS + 1))[1]["error"].count("1000") == 1
+    assert machine.send(machine="x" * sync.MAX_BATCH_BYTES)[0] == 413
+    request = f"GET /api/v1/events HTTP/1.1\r\nHost: h\r\nAuthorization: Bearer {running.viewer}\r\n\r\n".encode()
+    streams = [socket.create_connection(("127.0.0.1", running.port)) for _ in range(MAX_STREAMS)]
+    for stream in streams:
+        stream.sendall(request)
+        assert stream.recv(12) == b"HTTP/1.1 200"
+    assert "event streams" in http("GET", f"{running.url}/api/v1/events", running.viewer)[1]["error"]
+    for stream in streams:
+        stream.close()
+    with socket.create_connection(("127.0.0.1", running.port)) as flood:
+        one = request.replace(b"events", b"me")
+        flood.sendall(one * 400 + one.replace(b"Host", b"Connection: close\r\nHost"))
+        assert json.dumps("Too many requests.").encode() in flood.makefile("rb").read()
+    assert machine.send()[0] == 200
