@@ -14,7 +14,13 @@ static void judge(const char *data, size_t size, const char *proof) {
     if (proof) {
         snprintf(endpoint.proof, sizeof endpoint.proof, "%s", proof);
         Reply reply = parse_reply(data, size, &endpoint);
-        puts(reply == REPLY_STORED ? "True" : reply == REPLY_REFUSED ? "False" : "None");
+        char buffer[MAX_OUTPUT_BYTES];
+        Text output = TEXT_IN(buffer);
+        add_decision(&output, &reply);
+        if (reply.verdict >= REPLY_STORED) printf("(b'%s', ", output.size > 0 ? output.data : "{}");
+        else printf("(None, ");
+        if (reply.verdict == REPLY_WAIT) printf("%u)\n", reply.wait_s);
+        else puts(reply.verdict == REPLY_INCOMPLETE ? "0)" : "None)");
     } else if (parse_endpoint(data, size, &endpoint)) {
         printf("(%u, b'%s', b'%s')\n", (unsigned)endpoint.port, endpoint.token, endpoint.proof);
     } else {

@@ -18,6 +18,9 @@ TOKEN, PROOF = b"0123456789abcdef" * 4, b"fedcba9876543210" * 4
 ENDPOINT = b"tray-monitor-endpoint 1\nport %s\ntoken " + TOKEN + b"\nproof " + PROOF + b"\n"
 PORTS = [b"49731", b"1", b"0", b"65535", b"65536", b"99999", b"000080", b"4294967376", b"-1", b"+80", b" 80", b""]
 FRAGMENTS = [b"\0", b"\n", b"\r\n", b"\r\n\r\n", b" ", b"%s%n", b"\xff", b"9" * 30, b"A", b"x" * 5000, PROOF, b"stored"]
+FRAGMENTS += [b" wait ", b" allow\n", b" deny ", b'"', b"\\", b'","behavior":"allow', b"0022", b"0"]
+PURE_SOURCES = ("protocol.c", "decision.c", "text.c")
+DECISION = '{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":%s}}}'
 
 
 def mutations(samples):
@@ -37,7 +40,7 @@ def mutations(samples):
 @pytest.fixture(scope="session")
 def c_parsers(compiler, tmp_path_factory):
     program = tmp_path_factory.mktemp("fuzz") / "parsers"
-    sources = [Path(__file__).with_name("parsers.c"), SOURCE_FOLDER / "protocol.c", SOURCE_FOLDER / "text.c"]
+    sources = [Path(__file__).with_name("parsers.c"), *(SOURCE_FOLDER / name for name in PURE_SOURCES)]
     compile_program(compiler, sources, program)
     return program
 
@@ -47,7 +50,8 @@ def judge(request, tmp_path):
     """Returns the verdicts on endpoint files, or on replies if it is given a proof."""
 
     def in_python(cases, proof=None):
-        return [repr(twin.parse_reply(case, proof) if proof else twin.parse_endpoint(case)) for case in cases]
+        verdicts = (twin.parse_reply(case, proof) if proof else twin.parse_endpoint(case) for case in cases)
+        return [repr(verdict).replace("\\\\", "\\") for verdict in verdicts]
 
     def in_c(cases, proof=None):
         (tmp_path / "cases").write_bytes(b"".join(len(case).to_bytes(2) + case for case in cases))
@@ -66,11 +70,39 @@ def test_only_a_well_formed_endpoint_file_is_used(judge):
         assert verdict == repr(expected), case
 
 
-def test_only_a_proven_reply_counts_as_stored(judge):
-    proven = http_reply(PROOF + b" stored\n")
-    in_header = b"HTTP/1.1 200 OK\r\nX: " + PROOF + b" stored\n\r\n\r\n\n"
-    cases = mutations([proven, proven.replace(b"1.1", b"1.0"), http_reply(TOKEN + b" stored\n"), in_header])
-    grammar = re.compile(rb"HTTP/1\.[01] 200 (?>.*?\r\n\r\n)" + PROOF + rb" stored\n", re.DOTALL)
+def expected_of(reply):
+    """What is printed if the event is stored, and the seconds to wait if a line is still to come."""
+    start = rb"HTTP/1\.[01] 200 (?>.*?\r\n\r\n)" + PROOF
+    if re.match(start + rb" stored\n", reply, re.DOTALL):
+        return "{}", None
+    wait = re.match(start + rb" wait (\d{1,5})\n(.*)", reply, re.DOTALL)
+    if not wait or not 0 < int(wait[1]) <= 3600:
+        return None
+    if re.match(PROOF + rb" allow\n", wait[2]):
+        return DECISION % '"allow"', None
+    if deny := re.match(PROOF + rb" deny ((?:[0-9a-f]{4})+)\n", wait[2]):
+        message = re.sub("....", r"\\u\g<0>", deny[1].decode())
+        return DECISION % f'"deny","message":"{message}"', None
+    return "{}", None if b"\n" in wait[2] else int(wait[1])
+
+
+STORED = http_reply(PROOF + b" stored\n")
+WAIT = http_reply(PROOF + b" wait 1805\n")
+ALLOW, DENY = PROOF + b" allow\n", PROOF + b" deny 0022005cd83dde42\n"
+IN_HEADER = b"HTTP/1.1 200 OK\r\nX: " + PROOF + b" stored\n\r\n\r\n\n"
+REPLIES = {
+    "stored": [STORED, STORED.replace(b"1.1", b"1.0"), http_reply(TOKEN + b" stored\n"), IN_HEADER, STORED + ALLOW],
+    "allowed": [WAIT + ALLOW, WAIT + TOKEN + b" allow\n", http_reply(ALLOW), WAIT.replace(b"1805", b"3601") + ALLOW],
+    "denied": [WAIT + DENY, WAIT + DENY + ALLOW, WAIT + PROOF + b" deny \n"],
+}
+
+
+@pytest.mark.parametrize("samples", REPLIES.values(), ids=REPLIES)
+def test_only_a_proven_reply_is_believed_and_only_a_proven_answer_is_printed(judge, samples):
+    cases = [case[:4096] for case in mutations(samples)]
     for case, verdict in zip(cases, judge(cases, PROOF), strict=True):
-        assert (verdict == "True") == bool(grammar.match(case)), case
-        assert verdict != "False" or not proven.startswith(case), "gave up on a reply that was still arriving"
+        if expected := expected_of(case):
+            assert verdict == "(b'{}', {})".format(*expected), case
+        else:
+            still_arriving = samples[0].startswith(case)
+            assert verdict == "(None, 0)" or (verdict == "(None, None)" and not still_arriving), case

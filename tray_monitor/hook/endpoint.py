@@ -45,6 +45,17 @@ class Endpoint(Struct, frozen=True):
     def stored_reply(self) -> bytes:
         return f"{self.proof} stored\n".encode()
 
+    def wait_reply(self, seconds: int) -> bytes:
+        """The event is stored, and one more line may follow within this time."""
+        return f"{self.proof} wait {seconds}\n".encode()
+
+    @property
+    def allow_line(self) -> bytes:
+        return f"{self.proof} allow\n".encode()
+
+    def deny_line(self, message: str) -> bytes:
+        return f"{self.proof} deny {message.encode('utf-16-be').hex()}\n".encode()
+
 
 class CollectorLock:
     """Held for as long as a collector runs. The system releases it when the process dies."""

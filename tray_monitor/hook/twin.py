@@ -17,11 +17,15 @@ _MAX_ENDPOINT_BYTES = 512
 _MAX_REPLY_BYTES = 4096
 _INPUT_SILENCE_S = 3.0
 _DELIVERY_S = 1.0
+_MAX_WAIT_S = 3600
 _BLOCK_BYTES = 4096
 _MAX_BLOCKS = 16384
 _MAX_TOOL_BLOCKS = 12288
 _FORWARDED_VARIABLES = ("CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
 _DEPLOYED_MARKER = "tray-monitor-hook.kind"
+_HEX_DIGITS = b"0123456789abcdef"
+_NO_DECISION = b"{}"
+_DECISION = b'{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":%s}}}'
 
 Ancestor = tuple[int, int, bytes]  # Process id, start time, program name.
 
@@ -230,19 +234,37 @@ def parse_endpoint(data: bytes) -> tuple[int, bytes, bytes] | None:
     """Port, token and proof. Lines after the proof are for later versions."""
     match [line.partition(b" ")[::2] for line in data.split(b"\n", 4)]:
         case [(b"tray-monitor-endpoint", b"1"), (b"port", port), (b"token", token), (b"proof", proof), _]:
-            are_secrets = len(token) == len(proof) == 64 and not (token + proof).strip(b"0123456789abcdef")
+            are_secrets = len(token) == len(proof) == 64 and not (token + proof).strip(_HEX_DIGITS)
             if are_secrets and port.isdigit() and len(port) <= 5 and 0 < int(port) < 65536:
                 return int(port), token, proof
     return None
 
 
-def parse_reply(data: bytes, proof: bytes) -> bool | None:
-    """Whether the event was stored; None while more of the reply is needed."""
+def parse_reply(data: bytes, proof: bytes) -> tuple[bytes | None, int | None]:
+    """What to print, or None unless the event is stored; and the seconds to wait, or None once the reply is judged."""
     accepted = (b"HTTP/1.0 200 ", b"HTTP/1.1 200 ")
     if not data.startswith(accepted):
-        return None if len(data) < len(accepted[0]) else False
-    first_line, complete, _ = data.partition(b"\r\n\r\n")[2].partition(b"\n")
-    return first_line == proof + b" stored" if complete else None
+        return None, 0 if len(data) < len(accepted[0]) else None
+    lines = data.partition(b"\r\n\r\n")[2].split(b"\n")[:-1]
+    if not lines:
+        return None, 0
+    if lines[0] == proof + b" stored":
+        return _NO_DECISION, None
+    start, _, seconds = lines[0].rpartition(b" ")
+    if start != proof + b" wait" or not (seconds.isdigit() and len(seconds) <= 5 and 0 < int(seconds) <= _MAX_WAIT_S):
+        return None, None
+    return (_decision(lines[1], proof), None) if lines[1:] else (_NO_DECISION, int(seconds))
+
+
+def _decision(line: bytes, proof: bytes) -> bytes:
+    """Only hex digits of a reply are ever copied, inside one string."""
+    if line == proof + b" allow":
+        return _DECISION % b'"allow"'
+    start, _, units = line.rpartition(b" ")
+    if start != proof + b" deny" or not units or len(units) % 4 or units.strip(_HEX_DIGITS):
+        return _NO_DECISION
+    message = b"".join(b"\\u" + units[at : at + 4] for at in range(0, len(units), 4))
+    return _DECISION % (b'"deny","message":"%s"' % message)
 
 
 def _find_collector(home: str) -> tuple[int, bytes, bytes] | None:
@@ -255,7 +277,7 @@ def _find_collector(home: str) -> tuple[int, bytes, bytes] | None:
     return parse_endpoint(_read_file(f"{home}/endpoint", _MAX_ENDPOINT_BYTES)) if locked else None
 
 
-def _post(envelope: bytes, port: int, token: bytes, proof: bytes) -> bool:
+def _post(envelope: bytes, port: int, token: bytes, proof: bytes) -> bytes | None:
     import _socket  # Not loaded while no collector runs.
 
     deadline = time.monotonic() + _DELIVERY_S
@@ -267,26 +289,31 @@ def _post(envelope: bytes, port: int, token: bytes, proof: bytes) -> bool:
         connection.settimeout(max(deadline - time.monotonic(), 0))
         return connection
 
+    reply, output, waiting = b"", None, False
     try:
         until_deadline().connect((b"127.0.0.1", port))  # A str would load the IDNA codec.
         until_deadline().sendall(request + envelope)
-        reply, stored = b"", None
-        while stored is None and len(reply) < _MAX_REPLY_BYTES:
-            if not (chunk := until_deadline().recv(_MAX_REPLY_BYTES - len(reply))):
-                break
+        while len(reply) < _MAX_REPLY_BYTES and (chunk := until_deadline().recv(_MAX_REPLY_BYTES - len(reply))):
             reply += chunk
-            stored = parse_reply(reply, proof)
-        return bool(stored)
+            output, wait_s = parse_reply(reply, proof)
+            if wait_s is None:
+                break
+            if wait_s and not waiting:
+                deadline, waiting = time.monotonic() + wait_s, True
+    except OSError:
+        return output
     finally:
         connection.close()
+    return output
 
 
-def _deliver(home: str, envelope: bytes) -> bool:
+def _deliver(home: str, envelope: bytes) -> bytes | None:
+    """What to print, or None if the collector does not have the event."""
     try:
         endpoint = _find_collector(home)
-        return endpoint is not None and _post(envelope, *endpoint)
+        return _post(envelope, *endpoint) if endpoint else None
     except OSError:
-        return False
+        return None
 
 
 def _has_room(home: str, envelope: bytes, blocks: int) -> bool:
@@ -339,15 +366,16 @@ def _spool(home: str, event_id: str, envelope: bytes) -> None:
 
 
 def main() -> None:
-    """Prints {} and ends the process with status 0, whatever happens."""
+    """Prints {} or the user's answer, and ends the process with status 0, whatever happens."""
+    output = None
     try:
         _prepare()
         if not _input_is_terminal():  # A person who runs it by hand has no event to give.
             event_id, envelope = _read_envelope(sys.argv[1:])
-            if (home := _locate_home(sys.argv[0])) and not _deliver(home, envelope):
+            if (home := _locate_home(sys.argv[0])) and not (output := _deliver(home, envelope)):
                 _spool(home, event_id, envelope)
     finally:
         try:
-            os.write(1, b"{}")
+            os.write(1, output or _NO_DECISION)
         finally:
             os._exit(0)

@@ -5,7 +5,6 @@
 
 #define DELIVERY_US 1000000 /* Leaves time to spool within the 1.2 s that the agent is promised. */
 #define MAX_ENDPOINT_BYTES 512
-#define MAX_REPLY_BYTES 4096
 
 /* The lock comes first: without it the port is stale, and any program may have taken it. */
 static bool find_collector(Endpoint *endpoint) {
@@ -28,24 +27,27 @@ static bool send_request(const Endpoint *endpoint, const Envelope *envelope) {
     return loopback_send(start, request.size + envelope->size);
 }
 
-static Reply receive_reply(const Endpoint *endpoint) {
+static bool receive_reply(const Endpoint *endpoint, Text *output) {
     char buffer[MAX_REPLY_BYTES];
     size_t size = 0;
-    Reply reply = REPLY_INCOMPLETE;
-    while (reply == REPLY_INCOMPLETE && size < sizeof buffer) {
+    Reply reply = {.verdict = REPLY_INCOMPLETE};
+    while ((reply.verdict == REPLY_INCOMPLETE || reply.verdict == REPLY_WAIT) && size < sizeof buffer) {
         size_t count = loopback_receive(buffer + size, sizeof buffer - size);
         if (count == 0) break;
         size += count;
+        bool was_waiting = reply.verdict == REPLY_WAIT;
         reply = parse_reply(buffer, size, endpoint);
+        if (reply.verdict == REPLY_WAIT && !was_waiting) loopback_extend(monotonic_us() + reply.wait_s * 1000000ULL);
     }
-    return reply;
+    add_decision(output, &reply);
+    return reply.verdict >= REPLY_STORED;
 }
 
-bool deliver(const Envelope *envelope) {
+bool deliver(const Envelope *envelope, Text *output) {
     Endpoint endpoint;
     if (!find_collector(&endpoint)) return false;
     bool stored = loopback_open(endpoint.port, monotonic_us() + DELIVERY_US) && send_request(&endpoint, envelope) &&
-                  receive_reply(&endpoint) == REPLY_STORED;
+                  receive_reply(&endpoint, output);
     loopback_close();
     return stored;
 }

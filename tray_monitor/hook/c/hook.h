@@ -37,6 +37,9 @@ void read_envelope(Envelope *envelope, int count, char **arguments);
 /* protocol.c: reads what comes from outside, and touches nothing else. */
 
 #define SECRET_DIGITS 64
+#define UNIT_DIGITS 4
+#define MAX_REPLY_BYTES 4096
+#define MAX_WAIT_S 3600
 
 typedef struct {
     uint16_t port;
@@ -44,14 +47,28 @@ typedef struct {
     char proof[SECRET_DIGITS + 1];
 } Endpoint;
 
-typedef enum { REPLY_INCOMPLETE, REPLY_REFUSED, REPLY_STORED } Reply;
+/* From REPLY_STORED on, the collector has proved that it has the event. */
+typedef enum { REPLY_INCOMPLETE, REPLY_REFUSED, REPLY_STORED, REPLY_WAIT, REPLY_ALLOW, REPLY_DENY } Verdict;
+
+typedef struct {
+    Verdict verdict;
+    unsigned wait_s;
+    const char *message; /* Of a denial: UTF-16 code units in hex, inside the data that was parsed. */
+    size_t message_units;
+} Reply;
 
 bool parse_endpoint(const char *data, size_t size, Endpoint *endpoint);
 Reply parse_reply(const char *data, size_t size, const Endpoint *endpoint);
 
+/* decision.c */
+
+#define MAX_OUTPUT_BYTES (2 * MAX_REPLY_BYTES) /* Four digits of a message become six characters. */
+
+void add_decision(Text *output, const Reply *reply); /* Adds nothing unless the reply holds an answer. */
+
 /* delivery.c */
 
-bool deliver(const Envelope *envelope);
+bool deliver(const Envelope *envelope, Text *output);
 
 /* spool.c */
 

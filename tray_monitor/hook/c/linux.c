@@ -214,6 +214,8 @@ bool loopback_open(uint16_t port, uint64_t deadline_us) {
     return connect(connection, (struct sockaddr *)&address, sizeof address) == 0 || errno == EINPROGRESS;
 }
 
+void loopback_extend(uint64_t deadline_us) { connection_deadline_us = deadline_us; }
+
 bool loopback_send(const char *data, size_t size) {
     while (size > 0) {
         ssize_t count = send(connection, data, size, 0);

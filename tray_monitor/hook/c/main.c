@@ -1,11 +1,13 @@
-/* The hook: hands the event on stdin to the collector or to the spool, prints {} and exits 0. */
+/* The hook: hands the event on stdin to the collector or to the spool, prints {} or the user's answer, and exits 0. */
 #include "hook.h"
 
 void run_hook(int count, char **arguments) {
+    char buffer[MAX_OUTPUT_BYTES];
+    Text output = TEXT_IN(buffer);
     if (!input_is_terminal()) { /* A person who runs it by hand has no event to give. */
         Envelope envelope;
         read_envelope(&envelope, count, arguments);
-        if (home_locate() && !deliver(&envelope)) spool(&envelope);
+        if (home_locate() && !deliver(&envelope, &output)) spool(&envelope);
     }
-    print("{}");
+    print(output.size > 0 ? output.data : "{}");
 }

@@ -28,21 +28,30 @@ static bool take_through(Cursor *cursor, const char *end) {
 
 static bool is_digit(char byte) { return byte >= '0' && byte <= '9'; }
 
-static bool take_port(Cursor *cursor, uint16_t *port) {
-    unsigned number = 0;
+static bool is_hex(char byte) { return is_digit(byte) || (byte >= 'a' && byte <= 'f'); }
+
+/* Up to five digits, for a number from 1 to `most`. */
+static bool take_number(Cursor *cursor, unsigned most, unsigned *number) {
+    *number = 0;
     for (int digits = 0; digits < 5 && cursor->left > 0 && is_digit(*cursor->at); digits++) {
-        number = number * 10 + (unsigned)(*cursor->at - '0');
+        *number = *number * 10 + (unsigned)(*cursor->at - '0');
         advance(cursor, 1);
     }
+    return *number > 0 && *number <= most;
+}
+
+static bool take_port(Cursor *cursor, uint16_t *port) {
+    unsigned number;
+    bool taken = take_number(cursor, UINT16_MAX, &number);
     *port = (uint16_t)number;
-    return number > 0 && number <= UINT16_MAX;
+    return taken;
 }
 
 static bool take_secret(Cursor *cursor, char secret[SECRET_DIGITS + 1]) {
     if (cursor->left < SECRET_DIGITS) return false;
     for (size_t index = 0; index < SECRET_DIGITS; index++) {
         char byte = cursor->at[index];
-        if (!is_digit(byte) && (byte < 'a' || byte > 'f')) return false;
+        if (!is_hex(byte)) return false;
         secret[index] = byte;
     }
     secret[SECRET_DIGITS] = '\0';
@@ -58,12 +67,38 @@ bool parse_endpoint(const char *data, size_t size, Endpoint *endpoint) {
            take(&cursor, "\nproof ") && take_secret(&cursor, endpoint->proof) && take(&cursor, "\n");
 }
 
+static bool take_message(Cursor *cursor, Reply *reply) {
+    size_t digits = 0;
+    while (digits < cursor->left && is_hex(cursor->at[digits])) digits++;
+    reply->message = cursor->at;
+    reply->message_units = digits / UNIT_DIGITS;
+    advance(cursor, digits);
+    return digits > 0 && digits % UNIT_DIGITS == 0;
+}
+
+/* The line after `wait`. Anything but a proven answer ends the wait with no decision. */
+static Verdict take_answer(Cursor *cursor, const char *proof, Reply *reply) {
+    if (!find(cursor->at, cursor->left, "\n")) return REPLY_WAIT;
+    if (!take(cursor, proof)) return REPLY_STORED;
+    if (take(cursor, " allow\n")) return REPLY_ALLOW;
+    return take(cursor, " deny ") && take_message(cursor, reply) && take(cursor, "\n") ? REPLY_DENY : REPLY_STORED;
+}
+
 /* Judges as soon as it can, so that the hook need not wait for the connection to close. */
+static Verdict take_reply(Cursor *cursor, const char *proof, Reply *reply) {
+    if (cursor->left < strlen("HTTP/1.0 200 ")) return REPLY_INCOMPLETE;
+    if (!take(cursor, "HTTP/1.0 200 ") && !take(cursor, "HTTP/1.1 200 ")) return REPLY_REFUSED;
+    if (!take_through(cursor, "\r\n\r\n") || !find(cursor->at, cursor->left, "\n")) return REPLY_INCOMPLETE;
+    if (!take(cursor, proof)) return REPLY_REFUSED;
+    if (take(cursor, " stored\n")) return REPLY_STORED;
+    bool waits = take(cursor, " wait ") && take_number(cursor, MAX_WAIT_S, &reply->wait_s) && take(cursor, "\n");
+    return waits ? take_answer(cursor, proof, reply) : REPLY_REFUSED;
+}
+
 Reply parse_reply(const char *data, size_t size, const Endpoint *endpoint) {
     Cursor cursor = {data, size};
-    if (size < strlen("HTTP/1.0 200 ")) return REPLY_INCOMPLETE;
-    if (!take(&cursor, "HTTP/1.0 200 ") && !take(&cursor, "HTTP/1.1 200 ")) return REPLY_REFUSED;
-    if (!take_through(&cursor, "\r\n\r\n") || !find(cursor.at, cursor.left, "\n")) return REPLY_INCOMPLETE;
-    if (!take(&cursor, endpoint->proof)) return REPLY_REFUSED;
-    return take(&cursor, " stored\n") ? REPLY_STORED : REPLY_REFUSED;
+    Reply reply = {.verdict = REPLY_INCOMPLETE};
+    Verdict verdict = take_reply(&cursor, endpoint->proof, &reply);
+    reply.verdict = verdict;
+    return reply;
 }

@@ -50,6 +50,7 @@ bool home_publish(const char *draft, const char *name, const char *data, size_t 
 /* One connection to 127.0.0.1. Nothing waits past the deadline, which is on the monotonic clock. */
 
 bool loopback_open(uint16_t port, uint64_t deadline_us);
+void loopback_extend(uint64_t deadline_us);
 bool loopback_send(const char *data, size_t size);
 size_t loopback_receive(char *buffer, size_t capacity); /* 0 at the end, on an error and at the deadline. */
 void loopback_close(void);

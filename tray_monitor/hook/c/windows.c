@@ -287,6 +287,8 @@ bool loopback_open(uint16_t port, uint64_t deadline_us) {
            (WSAGetLastError() == WSAEWOULDBLOCK && connection_is_ready(true));
 }
 
+void loopback_extend(uint64_t deadline_us) { connection_deadline_us = deadline_us; }
+
 bool loopback_send(const char *data, size_t size) {
     while (size > 0) {
         int count = send(connection, data, (int)size, 0);
