@@ -1,5 +1,6 @@
 """What the collector needs to know about an agent. Each agent's package implements this, and nothing else knows it."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -8,7 +9,7 @@ from msgspec import Struct, field
 
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import is_local
-from tray_monitor.agents.setup import HookSetup
+from tray_monitor.agents.setup import HookSetup, Location
 from tray_monitor.core.events import Details, Presence, Signal
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import PlanLimit, Response
@@ -53,8 +54,14 @@ class Agent(ABC):
     reports_requests = True  # Whether its hooks say when it waits for the user.
     transcript_folder = "projects"
 
-    @abstractmethod
-    def folder(self) -> Path: ...
+    def at(self, location: Location) -> "Agent":
+        """The same agent, with its files somewhere else."""
+        moved = copy.copy(self)
+        moved.setup = self.setup.at(location)
+        return moved
+
+    def folder(self) -> Path:
+        return self.setup.folder()
 
     def recognises(self, payload: Payload) -> bool:
         """Whether this is its payload whichever registration ran the hook. Some agents run the others' hooks."""

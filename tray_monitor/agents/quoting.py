@@ -1,6 +1,7 @@
 """How the hook's path is written for each shell, and how such a command is known again."""
 
 import os
+import posixpath
 import re
 import shlex
 import shutil
@@ -15,6 +16,17 @@ _POWERSHELL_QUOTE = re.compile("['‘’‚‛]")
 _PROGRAM_NAME = re.compile(r"(?:^|[/\\])tray-monitor-hook(?:\.\w+)?$", re.IGNORECASE)
 WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'"|;&])+"""
 _CALL = re.compile(rf"\s*(?:&\s*)?({WORD})(?:\s+--forward-hook\s+\w+)?\s*")
+
+INTEROP_CALL = rf"/bin/sh -c (?:{WORD})"
+WSL_OPTION = "--wsl"
+# No variable crosses to Windows unless WSLENV names it.
+_CROSSING = "WSLENV=CLAUDE_PID:CLAUDE_CODE_SESSION_ATTENDED"
+# Without interop a shell may take the hook for a script and exit 2, which would block the user's prompt.
+_OR_NOTHING = "|| { cat >/dev/null; echo {}; }"
+_INTEROP_SCRIPT = re.compile(
+    rf"exec 2>/dev/null; cd {WORD} && WSLENV=[\w:]+ (?P<program>{WORD}) --forward-hook \w+ {WSL_OPTION} {WORD} "
+    + re.escape(_OR_NOTHING)
+)
 
 
 class HookProgram(Struct, frozen=True):
@@ -52,14 +64,42 @@ class HookProgram(Struct, frozen=True):
         return path.replace("\\", "/") if self.windows else path
 
 
+class InteropProgram(HookProgram, frozen=True, kw_only=True):
+    """The Windows hook as a WSL distribution starts it. `path` is the distribution's name for it."""
+
+    distribution: str
+
+    @property
+    def plain_path(self) -> None:
+        return None
+
+    def for_sh(self, agent: str) -> str:
+        """One simple command, whatever the user's shell is, and without a `$`, which Grok would expand."""
+        folder, name = posixpath.split(self.path)
+        call = shlex.join([f"./{name}", "--forward-hook", agent, WSL_OPTION, self.distribution])
+        # From a Linux folder, the Windows process would hold the distribution's share open.
+        script = f"exec 2>/dev/null; cd {shlex.quote(folder)} && {_CROSSING} {call} {_OR_NOTHING}"
+        return shlex.join(["/bin/sh", "-c", script])
+
+
 def is_hook_path(path: str) -> bool:
     return _PROGRAM_NAME.search(path) is not None
 
 
 def is_hook_call(command: str) -> bool:
     """Whether a command starts the hook, from any folder, and does nothing else."""
+    if re.fullmatch(INTEROP_CALL, command):
+        return _is_interop_call(command)
     call = _CALL.fullmatch(command)
     return call is not None and is_hook_path(call[1].strip("'\""))
+
+
+def _is_interop_call(command: str) -> bool:
+    try:
+        script = _INTEROP_SCRIPT.fullmatch(shlex.split(command)[-1])
+    except ValueError:
+        return False
+    return script is not None and is_hook_path(script["program"])
 
 
 def through_powershell(command: str) -> list[str]:

@@ -1,5 +1,6 @@
 """What registration and the doctor need to know about an agent. Each agent's `setup.py` fills it in."""
 
+import copy
 import os
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -32,6 +33,14 @@ class Obstacle(Struct, frozen=True):
     certain: bool = True
 
 
+class Location(Struct, frozen=True):
+    """Where an agent of another system keeps its files, in paths that this one can open."""
+
+    root: Path
+    folder: Path
+    file: Path  # Not always in `folder`: its links have been followed.
+
+
 class StatusLine(Protocol):
     """An agent's status line command, whose input carries what its hooks do not."""
 
@@ -50,6 +59,8 @@ class HookSetup(ABC):
     """The defaults describe the format that Claude Code introduced: event, then groups, then handlers."""
 
     events: tuple[str, ...]
+    folder_name: str  # In the user's home.
+    folder_variable: str | None = None  # Moves the folder.
     file_name: str
     transcripts: str  # A glob, under the agent's folder, of files that change while it works.
     matchers: Mapping[str, str] = {}
@@ -61,16 +72,29 @@ class HookSetup(ABC):
     approval: str | None = None  # What the user must do before a new, changed or moved hook runs.
     reload: str | None = None  # What the user must do before a running agent sees a change.
     status_line: StatusLine | None = None
-
-    @abstractmethod
-    def folder(self) -> Path: ...
+    _location: Location | None = None
 
     @abstractmethod
     def handler(self, hook: HookProgram, event: str) -> JsonObject:
         """Our entry for one event."""
 
+    def at(self, location: Location) -> "HookSetup":
+        moved = copy.copy(self)
+        moved._location = location
+        return moved
+
+    def root(self) -> Path:
+        """The top of the agent's file system, outside Windows."""
+        return self._location.root if self._location else Path("/")
+
+    def folder(self) -> Path:
+        if self._location:
+            return self._location.folder
+        chosen = self.folder_variable and os.environ.get(self.folder_variable)
+        return Path(chosen).expanduser().absolute() if chosen else Path.home() / self.folder_name
+
     def file(self) -> Path:
-        return self.folder() / self.file_name
+        return self._location.file if self._location else self.folder() / self.file_name
 
     def safe_events(self) -> tuple[str, ...]:
         """Those of `events` that the installed version is not known to reject."""
@@ -86,11 +110,6 @@ class HookSetup(ABC):
 
     def obstacles(self, windows: bool) -> Iterator[Obstacle]:
         return iter(())
-
-
-def agent_folder(name: str, variable: str) -> Path:
-    chosen = os.environ.get(variable)
-    return Path(chosen).expanduser().absolute() if chosen else Path.home() / name
 
 
 def listed_hooks(config: JsonObject) -> Iterator[tuple[JsonPath, Any]]:

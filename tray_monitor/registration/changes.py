@@ -5,13 +5,14 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from tray_monitor.agents import AGENTS
 from tray_monitor.agents.quoting import HookProgram
-from tray_monitor.agents.setup import HookSetup
 from tray_monitor.core.errors import UserError
 from tray_monitor.registration import entries
 from tray_monitor.registration.hooks_file import HooksFile, Refusal
 from tray_monitor.registration.jsonc import Document, JsoncError
 from tray_monitor.registration.ledger import Ledger, Receipt
+from tray_monitor.registration.site import Site
 
 _REPORT_IT = "Nothing was changed. Please report this."
 
@@ -19,9 +20,10 @@ _REPORT_IT = "Nothing was changed. Please report this."
 class Change:
     """Raises Refusal or OSError, and then the file is as it was."""
 
-    def __init__(self, setup: HookSetup, label: str, ledger: Ledger, path: Path) -> None:
-        self._setup = setup
-        self._label = label
+    def __init__(self, site: Site, agent: str, ledger: Ledger, path: Path) -> None:
+        self._setup = setup = site.setup(agent)
+        self._label = AGENTS[agent].label
+        self._write = site.write
         self._ledger = ledger
         self._file = HooksFile(setup, path)
         self._before = self._file.document
@@ -107,7 +109,7 @@ class Change:
         # The receipt goes first: after a crash, one without entries does no harm.
         self._ledger.put(file.path, receipt)
         try:
-            file.save(self._editor.document.text.encode())
+            file.save(self._editor.document.text.encode(), self._write)
         except BaseException:
             self._ledger.put(file.path, self._old_receipt)
             raise
@@ -117,7 +119,8 @@ class Change:
         if is_empty and not document.comments and str(self._file.path.resolve()) in receipt.created_paths:
             self._file.delete(receipt.created_paths)
         else:
-            self._file.save((document.text.removesuffix(receipt.seed) if is_empty else document.text).encode())
+            text = document.text.removesuffix(receipt.seed) if is_empty else document.text
+            self._file.save(text.encode(), self._write)
 
     def _damage(self) -> Refusal:
         return Refusal(f"{self._file.path} could not be edited without changing your own settings", _REPORT_IT)

@@ -8,13 +8,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.agents.quoting import HookProgram
 from tray_monitor.core.errors import UserError
-from tray_monitor.hook.deploy import deploy_hook, hook_path
+from tray_monitor.hook.deploy import deploy_hook
 from tray_monitor.registration import entries
 from tray_monitor.registration.changes import Change
 from tray_monitor.registration.hooks_file import HooksFile, Refusal
 from tray_monitor.registration.ledger import Ledger, Receipt
+from tray_monitor.registration.site import Site
 from tray_monitor.registration.survey import Standing, Survey, survey
 from tray_monitor.store.reading import last_hook_events
 from tray_monitor.system.home import Home
@@ -38,52 +38,69 @@ class Connection(Struct, frozen=True, kw_only=True):
     forced: bool = False  # Registered although the agent is expected to reject the file.
     status_line: bool = False
     registered_us: int | None = None
+    wsl: str | None = None  # The distribution that the agent is in.
 
 
 def install(
     home: Home, names: Names = None, *, status_line: bool = False, force: bool = False, platform: str = sys.platform
 ) -> list[Connection]:
     """A status line that is already shared stays so. `force` edits a file that the agent is expected to reject."""
-    return _for_each(home, names, platform, lambda link: link.install(status_line, force))
+    return install_at(Site(home, platform), names, status_line=status_line, force=force)
 
 
 def uninstall(home: Home, names: Names = None) -> list[Connection]:
     """Also from files that were registered under another CLAUDE_CONFIG_DIR or the like."""
-    if names is None:
-        names = [name for name, agent in AGENTS.items() if _is_found(name) or Ledger(home, agent.name).files()]
-    return _for_each(home, names, sys.platform, _Link.uninstall)
+    return uninstall_at(Site(home), names)
 
 
 def inspect(home: Home, names: Names = None, *, platform: str = sys.platform) -> list[Connection]:
     """Writes nothing."""
-    return _for_each(home, names, platform, _Link.inspect)
+    return inspect_at(Site(home, platform), names)
 
 
 def repair(home: Home, names: Names = None, *, platform: str = sys.platform) -> list[Connection]:
     """Renew entries that are outdated or were overwritten. What the user took out stays out."""
-    return _for_each(home, names, platform, _Link.repair)
+    return repair_at(Site(home, platform), names)
 
 
-def _is_found(name: str) -> bool:
+def install_at(site: Site, names: Names = None, *, status_line: bool = False, force: bool = False) -> list[Connection]:
+    return _for_each(site, names, lambda link: link.install(status_line, force))
+
+
+def uninstall_at(site: Site, names: Names = None) -> list[Connection]:
+    if names is None:
+        names = [name for name in AGENTS if _is_found(site, name) or Ledger(site.home, site.source(name)).files()]
+    return _for_each(site, names, _Link.uninstall)
+
+
+def inspect_at(site: Site, names: Names = None) -> list[Connection]:
+    return _for_each(site, names, _Link.inspect)
+
+
+def repair_at(site: Site, names: Names = None) -> list[Connection]:
+    return _for_each(site, names, _Link.repair)
+
+
+def _is_found(site: Site, name: str) -> bool:
     try:
-        return AGENTS[name].setup.folder().is_dir()
+        return site.setup(name).folder().is_dir()
     except OSError:
         return False
 
 
-def _for_each(home: Home, names: Names, platform: str, action: Callable[["_Link"], Connection]) -> list[Connection]:
-    chosen = filter(_is_found, AGENTS) if names is None else dict.fromkeys(names)
-    return [_Link(home, name, platform).attempt(action) for name in chosen]
+def _for_each(site: Site, names: Names, action: Callable[["_Link"], Connection]) -> list[Connection]:
+    chosen = [name for name in AGENTS if _is_found(site, name)] if names is None else dict.fromkeys(names)
+    return [_Link(site, name).attempt(action) for name in chosen]
 
 
 class _Link:
-    def __init__(self, home: Home, name: str, platform: str) -> None:
-        self._home = home
-        self._platform = platform
+    def __init__(self, site: Site, name: str) -> None:
+        self._site = site
+        self._home = site.home
         self._agent = AGENTS[name]
-        self._setup = self._agent.setup
+        self._setup = site.setup(name)
         self._path = self._setup.file()
-        self._ledger = Ledger(home, name)
+        self._ledger = Ledger(site.home, site.source(name))
 
     def attempt(self, action: Callable[["_Link"], Connection]) -> Connection:
         try:
@@ -109,7 +126,7 @@ class _Link:
 
     def uninstall(self) -> Connection:
         changed, notes, refusals = False, [], []
-        for path in dict.fromkeys([self._path, *self._ledger.files()]):
+        for path in filter(self._site.owns, dict.fromkeys([self._path, *self._ledger.files()])):
             try:
                 change = self._change(path)
                 changed |= change.unregister()
@@ -122,8 +139,9 @@ class _Link:
         return replace(self._connection(Standing.NOT_CONNECTED, message), changed=changed)
 
     def inspect(self) -> Connection:
-        if not _is_found(self._agent.name):
+        if not _is_found(self._site, self._agent.name):
             return self._connection(Standing.NOT_FOUND, f"not found: there is no {self._setup.folder()}.")
+        self._check_own()
         file, receipt = HooksFile(self._setup, self._path), self._ledger.get(self._path)
         found = self._survey(file)
         rejection = self._rejection(file)
@@ -143,30 +161,33 @@ class _Link:
         )
 
     def _register(self, events: tuple[str, ...], status_line: bool, force: bool) -> Connection:
+        self._check_own()
         change = self._change(self._path)
         self._home.create()
-        hook = HookProgram.at(deploy_hook(self._home), self._platform)
-        changed = change.register(hook, events, status_line=status_line, force=force)
+        deploy_hook(self._home)
+        changed = change.register(self._site.hook(), events, status_line=status_line, force=force)
         notes = [f"If it is running, {self._setup.reload}."] if changed and self._setup.reload else []
         connection = self.inspect()
         return replace(connection, changed=changed, message=" ".join([connection.message, *notes, *change.notes]))
 
-    def _change(self, path: Path) -> Change:
-        return Change(self._setup, self._agent.label, self._ledger, path)
+    def _check_own(self) -> None:
+        if not self._site.owns(self._path):
+            problem = f"{self._path} is also the file of {self._agent.label} on Windows, and no command suits both"
+            raise Refusal(problem, "Give it a file of its own, and try again.")
 
-    def _hook(self) -> HookProgram:
-        return HookProgram.at(hook_path(self._home), self._platform)
+    def _change(self, path: Path) -> Change:
+        return Change(self._site, self._agent.name, self._ledger, path)
 
     def _survey(self, file: HooksFile) -> Survey:
         config = None if file.content is None else file.document.value
-        return survey(self._setup, self._hook(), config, self._ledger.get(self._path))
+        return survey(self._setup, self._site.hook(), config, self._ledger.get(self._path))
 
     def _rejection(self, file: HooksFile) -> Refusal | None:
         document = file.document
         if not entries.our_handlers(self._setup, document.value):
             # The lack of a key that installing adds is no fault yet.
             editor = entries.Editor(self._setup, document, Receipt(file=str(self._path)))
-            editor.register(self._hook(), ())
+            editor.register(self._site.hook(), ())
             if file.rejection(editor.document, self._agent.label) is None:
                 return None
         return file.rejection(document, self._agent.label)
@@ -176,14 +197,14 @@ class _Link:
         if not self._setup.approval:
             return False
         try:
-            last_event_us = last_hook_events(self._home).get(self._agent.name, 0)
+            last_event_us = last_hook_events(self._home).get(self._site.source(self._agent.name), 0)
         except UserError:  # Such as a database that the collector has yet to upgrade.
             return True
         return last_event_us <= (receipt.changed_us if receipt else 0)
 
     def _describe(self, standing: Standing, found: Survey) -> tuple[str, str]:
-        connect = f"`tray-monitor hooks install --agent {self._agent.name}`"
-        disconnect = f"`tray-monitor hooks uninstall --agent {self._agent.name}`"
+        connect = f"`tray-monitor hooks install --agent {self._agent.name}{self._site.option}`"
+        disconnect = f"`tray-monitor hooks uninstall --agent {self._agent.name}{self._site.option}`"
         missing = ", ".join(found.missing)
         match standing:
             case Standing.NEEDS_APPROVAL:
@@ -212,13 +233,14 @@ class _Link:
     def _connection(self, standing: Standing, detail: str, fix: str = "") -> Connection:
         return Connection(
             agent=self._agent.name,
-            label=self._agent.label,
+            label=self._site.label(self._agent.name),
+            wsl=self._site.wsl,
             file=str(self._path),
             standing=standing,
             message=f"{detail} {fix}".rstrip(),
             detail=detail,
             fix=fix,
-            found=_is_found(self._agent.name),
+            found=_is_found(self._site, self._agent.name),
             connected=standing in (Standing.CONNECTED, Standing.NEEDS_APPROVAL, Standing.PARTIAL),
             refused=standing is Standing.REFUSED,
             repairable=standing in (Standing.OUTDATED, Standing.OVERWRITTEN),

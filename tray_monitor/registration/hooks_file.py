@@ -3,13 +3,12 @@
 import contextlib
 import os
 import stat
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tray_monitor.agents.setup import HookSetup, Objection
 from tray_monitor.registration.jsonc import BOM, Document, JsoncError, blank_comments, line_at
 from tray_monitor.registration.splice import newline_of
-from tray_monitor.system.atomic import write_atomically
 
 
 class Refusal(Exception):
@@ -53,10 +52,10 @@ class HooksFile:
         if self.content is not None and not (self.path.stat().st_mode & stat.S_IWUSR and os.access(self.path, os.W_OK)):
             raise Refusal(f"{self.path} is read-only", "Make it writable and try again.")
 
-    def save(self, content: bytes) -> None:
+    def save(self, content: bytes, write: Callable[[Path, bytes], None]) -> None:
         self._check_unchanged()
         self.path.resolve().parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self.path, content)
+        write(self.path, content)
 
     def delete(self, created_paths: list[str]) -> None:
         self._check_unchanged()

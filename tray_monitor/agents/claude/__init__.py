@@ -16,9 +16,6 @@ class Claude(Agent):
     label = "Claude Code"
     setup = setup.SETUP
 
-    def folder(self) -> Path:
-        return setup.folder()
-
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         return payloads.interpret(payload, envelope)
 

@@ -7,11 +7,7 @@ from pathlib import Path
 
 from tray_monitor.agents.claude.status_command import StatusCommand
 from tray_monitor.agents.quoting import HookProgram, through_powershell
-from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject, Obstacle, agent_folder
-
-
-def folder() -> Path:
-    return agent_folder(".claude", "CLAUDE_CONFIG_DIR")
+from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject, Obstacle
 
 
 class ClaudeSetup(HookSetup):
@@ -30,13 +26,12 @@ class ClaudeSetup(HookSetup):
         "Stop",
         "StopFailure",
     )
+    folder_name = ".claude"
+    folder_variable = "CLAUDE_CONFIG_DIR"
     file_name = "settings.json"
     transcripts = "projects/*/*.jsonl"
     accepts_bom = True
     status_line = StatusCommand()
-
-    def folder(self) -> Path:
-        return folder()
 
     def handler(self, hook: HookProgram, event: str) -> JsonObject:
         # Exec form starts no shell, but Cursor hands its bare path to one.
@@ -58,7 +53,7 @@ class ClaudeSetup(HookSetup):
 
     def obstacles(self, windows: bool) -> Iterator[Obstacle]:
         program_files = Path(os.environ.get("PROGRAMFILES", "C:/Program Files"))
-        managed = program_files / "ClaudeCode" if windows else Path("/etc/claude-code")
+        managed = program_files / "ClaudeCode" if windows else self.root() / "etc/claude-code"
         for policy in (managed / "managed-settings.json", *sorted(managed.glob("managed-settings.d/*.json"))):
             for key in ("disableAllHooks", "allowManagedHooksOnly"):
                 if _is_on(policy, key):

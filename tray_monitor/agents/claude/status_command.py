@@ -9,7 +9,7 @@ import shlex
 import shutil
 from pathlib import Path
 
-from tray_monitor.agents.quoting import WORD, HookProgram, is_hook_call
+from tray_monitor.agents.quoting import INTEROP_CALL, WORD, HookProgram, is_hook_call
 from tray_monitor.core.errors import UserError
 
 # The dot keeps $(...) from dropping a final newline.
@@ -20,7 +20,7 @@ _POWERSHELL_READ = (
     "$trayMonitorInput = [IO.StreamReader]::new([Console]::OpenStandardInput()).ReadToEnd(); "
 )
 _POWERSHELL_FEED = "$trayMonitorInput | "
-_CALL = rf"(?P<call>(?:& )?{WORD} --forward-hook claude)"
+_CALL = rf"(?P<call>(?:& )?{WORD} --forward-hook claude|{INTEROP_CALL})"
 _ALONE = re.compile(rf"{_CALL} (?:>/dev/null|> \$null)")
 _AROUND_SH = re.compile(
     rf"{re.escape(_SH_READ + _SH_FEED)}{_CALL} >/dev/null 2>&1; {re.escape(_SH_FEED)}eval (?P<own>{WORD})"

@@ -1,7 +1,5 @@
 """Codex."""
 
-from pathlib import Path
-
 from tray_monitor.agents.agent import Agent, Reading, Report
 from tray_monitor.agents.codex import payloads, rollout, setup
 from tray_monitor.agents.payload import Payload
@@ -13,9 +11,6 @@ class Codex(Agent):
     label = "Codex"
     setup = setup.SETUP
     transcript_folder = "sessions"
-
-    def folder(self) -> Path:
-        return setup.folder()
 
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         # `codex exec` reports requests that it asks nobody, and only its rollout says so. That cannot wait.

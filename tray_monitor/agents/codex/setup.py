@@ -13,17 +13,12 @@ from tray_monitor.agents.setup import (
     JsonObject,
     Objection,
     Obstacle,
-    agent_folder,
     grouped_handlers,
 )
 from tray_monitor.core.errors import UserError
 
 # Codex allows these two no more.
 _TIMEOUTS_S = {"SessionEnd": 3, "Interrupt": 3}
-
-
-def folder() -> Path:
-    return agent_folder(".codex", "CODEX_HOME")
 
 
 class CodexSetup(HookSetup):
@@ -39,13 +34,12 @@ class CodexSetup(HookSetup):
         "Stop",
         "Interrupt",
     )
+    folder_name = ".codex"
+    folder_variable = "CODEX_HOME"
     file_name = "hooks.json"
     transcripts = "sessions/*/*/*/rollout-*.jsonl"
     matchers = {"PreToolUse": "^request_user_input$"}  # noqa: RUF012 - a Mapping
     approval = "approve in /hooks"
-
-    def folder(self) -> Path:
-        return folder()
 
     def handler(self, hook: HookProgram, event: str) -> JsonObject:
         timeout_s = _TIMEOUTS_S.get(event, TIMEOUT_S)
@@ -63,7 +57,7 @@ class CodexSetup(HookSetup):
 
     def obstacles(self, windows: bool) -> Iterator[Obstacle]:
         program_data = Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"))
-        policy = (program_data / "OpenAI/Codex" if windows else Path("/etc/codex")) / "requirements.toml"
+        policy = (program_data / "OpenAI/Codex" if windows else self.root() / "etc/codex") / "requirements.toml"
         file = self.folder() / "config.toml"
         try:
             config, requirements = _read_toml(file), _read_toml(policy)

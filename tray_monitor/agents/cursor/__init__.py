@@ -19,9 +19,6 @@ class Cursor(Agent):
     setup = setup.SETUP
     reports_requests = False
 
-    def folder(self) -> Path:
-        return setup.folder()
-
     def recognises(self, payload: Payload) -> bool:
         return payload.text("cursor_version") is not None
 

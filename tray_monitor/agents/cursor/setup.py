@@ -37,10 +37,6 @@ _TIMEOUT_S = 10
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|//[^\r\n]*|/\*[\s\S]*?\*/')
 
 
-def folder() -> Path:
-    return Path.home() / ".cursor"
-
-
 class CursorSetup(HookSetup):
     # None of these is a permission event, where a hook that fails to start can deny the tool.
     events = (
@@ -53,14 +49,12 @@ class CursorSetup(HookSetup):
         "subagentStop",
         "stop",
     )
+    folder_name = ".cursor"
     file_name = "hooks.json"
     transcripts = "projects/*/agent-transcripts/**/*.jsonl"
     required_keys = {"version": 1}  # noqa: RUF012 - a Mapping
     grouped = False
     accepts_comments = True
-
-    def folder(self) -> Path:
-        return folder()
 
     def safe_events(self) -> tuple[str, ...]:
         if _editor_is_old():

@@ -17,9 +17,6 @@ class Grok(Agent):
     setup = setup.SETUP
     transcript_folder = "sessions"
 
-    def folder(self) -> Path:
-        return setup.folder()
-
     def recognises(self, payload: Payload) -> bool:
         return "hookEventName" in payload
 
