@@ -94,9 +94,7 @@ async def many_machines(server):
     tokens = [server.pair("machine", f"machine {number}") for number in range(MACHINES)]
     await asyncio.gather(*(be_machine(server, token, number, answers_s) for number, token in enumerate(tokens)))
     stored, p95_ms = stored_responses(server) - before, statistics.quantiles(answers_s, n=20)[-1] * 1000
-    print(
-        f"{MACHINES} machines: {len(answers_s):,} responses sent, {stored:,} stored; acknowledged in {p95_ms:.0f} ms at p95"
-    )
+    print(f"{MACHINES} machines: {len(answers_s):,} responses sent, {stored:,} stored; p95 answer {p95_ms:.0f} ms")
 
 
 def main():

@@ -1,8 +1,10 @@
 """The event stream. Each reader is sent the latest state when it is ready for it, so none can hold up the others."""
 
 import asyncio
+import time
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 import msgspec
 from aiohttp import web
@@ -14,6 +16,12 @@ MAX_STREAMS = 32
 _BETWEEN_EVENTS_S = 0.04
 _KEEP_ALIVE_S = 15
 _WRITE_S = 30
+
+
+class _Event(NamedTuple):
+    version: int
+    made_s: float
+    data: bytes
 
 
 class LiveStream:
@@ -32,11 +40,12 @@ class LiveStream:
         self._document = document
         self._devices = devices
         self._readers: set[asyncio.Event] = set()
-        self._latest: bytes | None = None
+        self._version = 0
+        self._latest = _Event(-1, 0.0, b"")
         self._closed = False
 
     def changed(self) -> None:
-        self._latest = None
+        self._version += 1
         for reader in self._readers:
             reader.set()
 
@@ -48,15 +57,15 @@ class LiveStream:
         if len(self._readers) >= self._limit:
             return refusal(429, f"At most {self._limit} event streams may be open.", {"Retry-After": "10"})
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
-        stale = asyncio.Event()
+        stale, sent = asyncio.Event(), self._version
         self._readers.add(stale)
         try:
             await response.prepare(request)
             while not self._closed and self._may_read(request):
-                # Without a change the last event's time is old, and its rows may have aged.
-                event = self._latest if stale.is_set() and self._latest else self._make_event()
-                stale.clear()
-                await asyncio.wait_for(response.write(event), _WRITE_S)
+                sent, _, data = self._event_after(sent)
+                if sent == self._version:
+                    stale.clear()
+                await asyncio.wait_for(response.write(data), _WRITE_S)
                 await asyncio.sleep(self._pace_s)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stale.wait(), _KEEP_ALIVE_S)
@@ -70,6 +79,9 @@ class LiveStream:
     def _may_read(self, request: web.Request) -> bool:
         return request[DEVICE].role is Role.COMMAND or self._devices.identify(token_of(request)) is not None
 
-    def _make_event(self) -> bytes:
-        self._latest = self._start + msgspec.json.encode(self._document()) + b"\n\n"
+    def _event_after(self, version: int) -> _Event:
+        """Readers share one that was just made. An older one has an old time in it, and its rows may have aged."""
+        if self._latest.version <= version or time.monotonic() - self._latest.made_s > self._pace_s:
+            data = self._start + msgspec.json.encode(self._document()) + b"\n\n"
+            self._latest = _Event(self._version, time.monotonic(), data)
         return self._latest
