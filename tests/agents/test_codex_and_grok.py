@@ -71,6 +71,17 @@ def test_a_row_from_the_future_neither_freezes_the_plan_limit_nor_dates_the_usag
     assert simulation.usage("day")["rows"][0]["day"] <= simulation.usage()["to"]
 
 
+@pytest.mark.parametrize(("source", "state", "alerts"), [("exec", "done", ["done"]), ("cli", "interrupted", [])])
+def test_an_exit_with_a_subagent_at_work_is_a_scripts_normal_end(simulation, source, state, alerts):
+    simulation.append(codex_rollout(), {"type": "session_meta", "payload": {"id": "x-1", "source": source}})
+    simulation.send(*codex("UserPromptSubmit"))
+    simulation.send(*codex("SubagentStart", agent_id="child"))
+    simulation.send(*codex("Stop"))
+    simulation.send(*codex("SessionEnd"))
+    simulation.wait(1)
+    assert (simulation.states(), simulation.alerts()) == (["working", state], alerts)
+
+
 def test_a_codex_subagent_that_fails_without_a_hook_frees_its_parent(simulation):
     child = codex_rollout("child")
     simulation.send(*codex("UserPromptSubmit"))

@@ -91,7 +91,9 @@ def start_unconfirmed_turn(progress: Progress, at_us: int) -> None:
 
 def close(progress: Progress, at_us: int, assumed: State, *, inferred: bool) -> None:
     """The conversation is over, and so is whatever ran in it."""
-    if progress.subagents and progress.turn and progress.turn.outcome is State.DONE:
+    # A scripted run exits by itself once its own part is done, whatever its subagents are doing.
+    cut_short = progress.subagents and (inferred or not progress.scripted)
+    if cut_short and progress.turn and progress.turn.outcome is State.DONE:
         progress.turn = replace(progress.turn, outcome=None)
     progress.ended, progress.end_inferred = True, inferred
     settle(progress, at_us, assumed)

@@ -97,6 +97,10 @@ def plan(keyword: str, number: int | None, claude: bool) -> Reply:
             )
         ],
         "subagent": [subagent("Check the orders module mock:tool")],
+        "subagent-awaited": [
+            subagent("Check the orders module mock:tool"),
+            *([] if claude else [("wait_agent", {"timeout_ms": 30000})]),
+        ],
         "subagent-background": [subagent(f"Check the orders module mock:tool-long={wait}", True)],
         "subagent-permission": [subagent(f"Build it mock:permission={wait}", True)],
     }
