@@ -1,0 +1,66 @@
+import json
+import re
+
+import pytest
+
+from tests.support.app import cli, run_hook
+from tests.support.payloads import BASH, claude, cursor, tokens
+
+
+def cells(text):
+    return [re.split(" {2,}", line) for line in text.splitlines()]
+
+
+def test_status_lists_the_open_conversations_most_urgent_first(app):
+    assert cli("status").stdout.startswith("No conversations yet.")
+    run_hook(*cursor("beforeSubmitPrompt", prompt="주문 API를 고쳐 줘\x1b[2J"))
+    run_hook(*cursor("stop", status="completed", **tokens()))
+    run_hook(*claude("PermissionRequest", **BASH))
+    run_hook(*claude("SessionEnd", id="closed"))
+    assert [[row[0], *row[2:]] for row in cells(cli("status").stdout)] == [
+        ["STATE", "AGENT", "PROJECT", "BRANCH", "MODEL", "TITLE"],
+        ["needs you", "claude", "shop", "-", "-", "-"],
+        ["done", "cursor", "shop", "-", "example-high", "주문 API를 고쳐 줘 [2J"],
+    ]
+    done, waiting = json.loads(cli("status", "--json").stdout)["conversations"]
+    usage = {"input": 10, "cache_write": 90, "cache_read": 900, "output": 10}
+    expected = {"agent": "cursor", "id": "c-1", "state": "done", "ended": False, "background": 0, "usage": usage}
+    assert {name: done[name] for name in expected} == expected
+    assert (waiting["title"], waiting["model"], waiting["usage"]) == (None, None, None)
+    assert json.loads(cli("status", "--json", "--all").stdout)["conversations"] == app.conversations()
+    assert len(app.conversations()) == 3
+    app.kill()
+    stopped = cli("status", "--json", check=False)
+    assert (stopped.returncode, stopped.stdout, "is not running" in stopped.stderr) == (1, "", True)
+
+
+def test_history_needs_no_running_app(simulation):
+    simulation.send(*claude("UserPromptSubmit"))
+    simulation.send(*claude("StopFailure", error="rate_limit"))
+    history = json.loads(cli("history", "--json").stdout)
+    assert [(each["agent"], each["id"], each["state"]) for each in history["changes"]] == [
+        ("claude", "s-1", "working"),
+        ("claude", "s-1", "failed"),
+    ]
+    [alert] = history["alerts"]
+    assert (alert["id"], alert["kind"], "toast" in alert["channels"]) == ("s-1", "failed", True)
+    assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", alert["at"])
+    assert [row[3].split(" (")[0] for row in cells(cli("history").stdout)[1:]] == ["working", "failed", "alert: failed"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code", "said"),
+    [
+        (["status"], 1, "Start it with: tray-monitor"),
+        (["history"], 0, "No history yet."),
+        (["usage"], 0, "No usage yet."),
+        (["quit"], 0, "was not running"),
+        (["usage", "--json", "--csv"], 2, "not both"),
+        (["usage", "--by", "week"], 2, "'day', 'project', 'model', 'agent'"),
+    ],
+)
+def test_before_the_first_run_commands_say_so_and_create_nothing(monkeypatch, tmp_path, arguments, code, said):
+    monkeypatch.setenv("TRAY_MONITOR_HOME", str(tmp_path / "new"))
+    result = cli(*arguments, check=False)
+    assert (result.returncode, said in result.stdout + result.stderr) == (code, True)
+    assert not (tmp_path / "new").exists()
