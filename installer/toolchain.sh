@@ -83,10 +83,10 @@ install_uv() {
   "$ROOT/uv/bin/pip" install -q "$UV_SPEC"
 }
 
-# uv, unlike pip, evaluates environment markers for the target platform.
+# uv, unlike pip, evaluates environment markers for the target platform. http-ece is pure Python, with no wheel.
 install_wheels() {
   "$ROOT/uv/bin/uv" pip install -q --exact --directory "$PROJECT" --python "$ROOT/uv/bin/python" \
-    --cache-dir "$ROOT/uv/cache" --link-mode copy --only-binary :all: \
+    --cache-dir "$ROOT/uv/cache" --link-mode copy --only-binary :all: --no-binary http-ece \
     --python-platform x86_64-pc-windows-msvc --python-version "$PYTHON_VERSION" \
     --target "$ROOT/python/Lib/site-packages" -r pyproject.toml --extra test --extra installer -c requirements.lock
 }

@@ -20,6 +20,7 @@ from tray_monitor.system.settings_file import write_defaults
 
 if TYPE_CHECKING:
     from tray_monitor.collector.facade import Collector
+    from tray_monitor.core.phone import Pc
     from tray_monitor.desktop.app import Desktop
 
 log = logging.getLogger(__name__)
@@ -64,7 +65,7 @@ def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = la
     desktop = None if headless else _open_desktop(home, collector)
     for name in (signal.SIGINT, signal.SIGTERM):
         signal.signal(name, lambda *_: collector.quit())
-    collector.start(desktop)
+    collector.start(desktop, _this_pc())
     if collector.failure is None:
         for problem in collector.snapshot().problems:
             click.echo(problem, err=True)
@@ -112,6 +113,14 @@ def _open_desktop(home: Home, collector: "Collector") -> "Desktop | None":
     except NoTray as reason:
         click.echo(f"{reason} Running headless; see: tray-monitor status", err=True)
         return None
+
+
+def _this_pc() -> "Pc | None":
+    if sys.platform == "win32":
+        from tray_monitor.desktop.windows.presence import WindowsPc
+
+        return WindowsPc()
+    return None
 
 
 def _wait(collector: "Collector") -> None:

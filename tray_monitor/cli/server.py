@@ -33,7 +33,8 @@ def server() -> None:
 @click.option("--cert", type=_EXISTING_FILE, help="Serve HTTPS with this certificate chain (PEM).")
 @click.option("--key", type=_EXISTING_FILE, help="Its private key, unless that is in the same file.")
 @click.option("--keep-days", default=90, show_default=True, type=click.IntRange(0, 36_500), help="0 is for ever.")
-def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: int) -> None:
+@click.option("--push-host", multiple=True, metavar="HOST[:PORT]", help="Also send Web Push to this push service.")
+def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: int, push_host: tuple[str, ...]) -> None:
     """Run the server."""
     from tray_monitor.server.app import Options, Server
 
@@ -41,7 +42,7 @@ def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: in
     if CollectorLock.acquire(home) is None:
         raise UserError(f"A server is already running on {home.root}.")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    running = Server(home, Options(host, port, _tls(cert, key), keep_days))
+    running = Server(home, Options(host, port, _tls(cert, key), keep_days, push_host))
 
     async def serve() -> None:
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()

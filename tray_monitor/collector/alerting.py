@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -18,12 +19,18 @@ from tray_monitor.store.database import Database
 _PAUSED_UNTIL = "paused_until_us"
 
 
+class _Raised(NamedTuple):
+    alert: Alert
+    is_shown: bool
+
+
 class Alerting:
     def __init__(
         self, database: Database, conversations: Conversations, settings: Callable[[], Settings], clock: Clock
     ) -> None:
         self.frontend: Frontend | None = None
         self.on_change: list[Callable[[], None]] = []
+        self.on_alert: list[Callable[[Alert], None]] = []  # Told of each one, whether or not it is shown here.
         self._database = database
         self._conversations = conversations
         self._settings = settings
@@ -71,15 +78,15 @@ class Alerting:
                 continue
             if old and not alerts.is_same_window(old, limit):
                 alerted = 0
-            step, alert = alerts.limit_step(limit, self._clock()), None
+            step, raised = alerts.limit_step(limit, self._clock()), None
             with self._database.transaction():
                 usage.save_limit(self._database, self._conversations.machine.id, limit, max(step, alerted))
                 if step > alerted:
                     group = opaque_key(self._conversations.machine.id, *map(str, window))
-                    alert = self._record(Alert(0, "limit", self._clock(), group, limit=limit), limit.agent)
+                    raised = self._record(Alert(0, "limit", self._clock(), group, limit=limit), limit.agent)
             self._limits = self._limits | {window: (limit, max(step, alerted))}
-            if alert and self.frontend:
-                self.frontend.alert(alert)
+            if raised:
+                self._pass_on(raised)
             self.announce(())
 
     def _announce(self, key: str) -> None:
@@ -93,22 +100,31 @@ class Alerting:
         kind, alerted = alerts.due_alert(tracked.progress, tracked.alerted, self._clock())
         if alerted is tracked.alerted:
             return
-        record, alert = tracked.record, None
+        record, raised = tracked.record, None
         with self._conversations.changing():
             self._conversations.set_alerted(key, alerted)
             if kind:
-                alert = self._record(Alert(0, kind, self._clock(), opaque_key(*group_of(record)), record), record.agent)
-        if alert and self.frontend:
-            self._showing = {other: shown for other, shown in self._showing.items() if shown[0] != alert.group}
-            self._showing[key] = (alert.group, alert.kind)
-            self.frontend.alert(alert)
+                alert = Alert(0, kind, self._clock(), opaque_key(*group_of(record)), record)
+                raised = self._record(alert, record.agent)
+        if raised:
+            self._pass_on(raised)
 
-    def _record(self, alert: Alert, agent: str) -> Alert | None:
-        """Put it in the history. None if it is not to be shown."""
+    def _pass_on(self, raised: _Raised) -> None:
+        alert = raised.alert
+        if raised.is_shown and self.frontend:
+            if alert.conversation:
+                self._showing = {other: shown for other, shown in self._showing.items() if shown[0] != alert.group}
+                self._showing[alert.conversation.key] = (alert.group, alert.kind)
+            self.frontend.alert(alert)
+        for listener in self.on_alert:
+            listener(alert)
+
+    def _record(self, alert: Alert, agent: str) -> _Raised:
+        """Put it in the history."""
         reason = self._reason_to_hold(alert) or (None if self.frontend else "no desktop")
         channels = {"toast": f"suppressed: {reason}" if reason else "pending"}
         id = history.add_alert(self._database, self._conversations.machine.id, alert, agent, channels)
-        return None if reason else replace(alert, id=id)
+        return _Raised(replace(alert, id=id), is_shown=not reason)
 
     def _reason_to_hold(self, alert: Alert) -> str | None:
         now, paused = time.localtime(alert.at_us // SECOND_US), self.paused_until_us is not None

@@ -8,14 +8,17 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from tray_monitor.collector.answering.service import Answering
 from tray_monitor.collector.dashboard import dashboard_routes
 from tray_monitor.collector.link.link import Link
 from tray_monitor.collector.link.routes import ask_server, link_routes
 from tray_monitor.collector.listener import Listener, withdraw_endpoint
 from tray_monitor.collector.monitor import Monitor
+from tray_monitor.collector.phone.routes import ntfy_routes
 from tray_monitor.collector.routes import collector_routes
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.frontend import Frontend, Snapshot
+from tray_monitor.core.phone import Pc
 from tray_monitor.hook.endpoint import CollectorLock
 from tray_monitor.store import history
 from tray_monitor.store.database import StoreError
@@ -54,7 +57,10 @@ class Collector:
         self._lock = lock
         self._monitor = Monitor(home)
         self._listener = Listener(home, self._monitor.database, self._monitor.clock, self._monitor.receive)
-        self._link = Link(self._monitor)
+        self._link = Link(self._monitor, self._monitor.phone.is_here)
+        self._monitor.phone.others = self._link.peers
+        self._monitor.phone.has_server = lambda: self._link.is_paired
+        self._answering = Answering(self._monitor, self._link)
         self._failed_intent: str | None = None
         # Windows' default loop cannot watch a socket, and gives up listening when one client dies while connecting.
         self._loop = asyncio.SelectorEventLoop()
@@ -62,9 +68,10 @@ class Collector:
         self._ready = threading.Event()
         self._thread = threading.Thread(target=self._run, name="collector", daemon=True)
 
-    def start(self, frontend: Frontend | None) -> None:
+    def start(self, frontend: Frontend | None, pc: Pc | None = None) -> None:
         """Returns once the spool has been read and hooks are answered, or `failure` is set."""
         self._monitor.alerting.frontend = frontend
+        self._monitor.phone.pc = pc
         self._thread.start()
         self._ready.wait()
 
@@ -76,6 +83,7 @@ class Collector:
     def snapshot(self) -> Snapshot:
         link = self._link
         snapshot = self._monitor.snapshot(link.peers.conversations)
+        snapshot = replace(snapshot, answerable=self._answering.desk.answerable())
         problems = [*snapshot.problems, self._failed_intent]
         if (status := link.status) and status.state == "revoked":
             problems.append(status.cause)
@@ -145,9 +153,11 @@ class Collector:
         monitor.alerting.on_change += [stream.changed, link.poke]
         others = Others(lambda: link.peers.conversations, lambda path: ask_server(link, "GET", path))
         routes = [
-            *collector_routes(monitor, listener, self.quit),
+            *collector_routes(monitor, listener, self._answering, self.quit),
+            *self._answering.routes,
             *dashboard_routes(monitor, self),
             *link_routes(monitor, link),
+            *ntfy_routes(self._home, monitor.ntfy),
             *read_routes(self._home, monitor.clock, others=others),
             *sign_in_routes(listener.devices, host="desktop"),
             *page_routes(),
@@ -161,13 +171,14 @@ class Collector:
             await listener.start(routes)
             await link.restart()
             self._ready.set()
-            jobs = (monitor.watcher.run(), self._keep_house(), self._stopping.wait())
+            jobs = (monitor.watcher.run(), monitor.phone.run(), self._keep_house(), self._stopping.wait())
             finished, running = await asyncio.wait(map(asyncio.create_task, jobs), return_when=asyncio.FIRST_COMPLETED)
             for task in running:
                 task.cancel()
             for task in finished:
                 task.result()
         finally:
+            self._answering.desk.release_all()
             stream.close()
             await listener.stop()
             await link.stop()

@@ -10,13 +10,15 @@ from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
 from tray_monitor.collector.intake import Intake
 from tray_monitor.collector.live_settings import LiveSettings
+from tray_monitor.collector.phone.dispatch import Dispatch
+from tray_monitor.collector.phone.ntfy import Ntfy
 from tray_monitor.collector.watcher import Watcher
 from tray_monitor.core.describe import Machine
 from tray_monitor.core.events import MarkedSeen, Signal
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.overview import FINISHED, make_overview
 from tray_monitor.core.records import DAY_US, SECOND_US, Conversation
-from tray_monitor.store import envelopes, forgetting
+from tray_monitor.store import envelopes, forgetting, history
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
@@ -38,6 +40,8 @@ class Monitor:
         machine = Machine(str(database.meta(_MACHINE_ID)), self.settings().machine_name or socket.gethostname())
         self.conversations = Conversations(database, machine, clock)
         self.alerting = Alerting(database, self.conversations, self.settings, clock)
+        self.ntfy = Ntfy(home, self.settings, self._record_ntfy)
+        self.phone = Dispatch(database, self.conversations, self.alerting, self.ntfy, self.settings, clock)
         self.intake = Intake(home, database, self.conversations, self.alerting)
         self.watcher = Watcher(self.conversations, self.intake, self.alerting, self.settings, clock)
 
@@ -105,3 +109,7 @@ class Monitor:
             tuple(filter(None, problems)),
             self.first_run,
         )
+
+    def _record_ntfy(self, alert_id: int, outcome: str) -> None:
+        history.record_delivery(self.database, alert_id, "ntfy", outcome)
+        self.alerting.announce(())

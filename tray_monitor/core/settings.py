@@ -28,7 +28,14 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     quiet_after_s: Seconds = 180
     unknown_after_s: Annotated[int, Meta(ge=1, le=7 * 24 * 3600)] = 1800
     finished_counts_for_s: Seconds = 1800
+    phone: Literal["away", "always", "never"] = "away"
+    away_after_s: Annotated[int, Meta(ge=1, le=7 * 24 * 3600)] = 120
+    unanswered_after_s: Seconds = 60
+    ntfy_excerpts: bool = False
+    keep_awake: bool = False
     status_only: bool = False
+    answer_on_pc: bool = False
+    answer_from_phones: bool = False
     proxy: str = ""
     keep_days: Annotated[int, Meta(ge=0, le=36_500)] = 90
 

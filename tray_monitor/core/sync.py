@@ -5,6 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Raw, Struct, field
 from msgspec.structs import replace
 
+from tray_monitor.core.answers import Answered
 from tray_monitor.core.records import Alert, AlertKind, Change, Conversation, PlanLimit, Usage
 
 SYNC_PATH = "/api/v1/sync"
@@ -69,7 +70,13 @@ class DeletionRecord(_Record, frozen=True):
     at_us: Time
 
 
-Record = ConversationRecord | TimelineRecord | ResponseRecord | AlertRecord | LimitRecord | DeletionRecord
+class AnswerRecord(_Record, frozen=True):
+    answered: Answered
+
+
+Record = (
+    ConversationRecord | TimelineRecord | ResponseRecord | AlertRecord | LimitRecord | DeletionRecord | AnswerRecord
+)
 
 
 class Mark(Struct, frozen=True):
@@ -90,6 +97,7 @@ class Batch(Struct, frozen=True, kw_only=True):
     to: Mark
     records: Annotated[list[Raw], Meta(max_length=MAX_BATCH_RECORDS)] = field(default_factory=list)
     at_pc: bool = False
+    hushed: bool = False  # If the machine falls silent now, the phone is not to be told.
     leaving: bool = False
 
 

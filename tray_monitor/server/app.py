@@ -13,8 +13,12 @@ from tray_monitor.core import sync
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.records import DAY_US, Alert, Conversation
 from tray_monitor.server.hub import Hub
+from tray_monitor.server.offers import Offers
+from tray_monitor.server.phones import Phones
+from tray_monitor.server.push_routes import push_routes
 from tray_monitor.server.rate import RateLimit
 from tray_monitor.server.routes import server_routes
+from tray_monitor.server.web_push import WebPush
 from tray_monitor.store import forgetting
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.devices import Devices, Role
@@ -40,6 +44,7 @@ class Options(Struct, frozen=True):
     port: int = 0
     tls: ssl.SSLContext | None = None
     keep_days: int = 90
+    push_hosts: tuple[str, ...] = ()
 
 
 class Server:
@@ -51,9 +56,13 @@ class Server:
         self._clock = clock
         self._now = LiveStream("now", lambda: now_document(hub.snapshot()), self.devices)
         self._peers = LiveStream("peers", hub.peers, self.devices, limit=MAX_MACHINE_STREAMS, pace_s=_PEERS_EVERY_S)
+        push = WebPush(self.database, options.push_hosts)
+        self._phones = Phones(self.database, hub, push, clock)
         hub.observers.append(self)
         self.routes = [
             *server_routes(hub, self.devices),
+            *Offers(self.database, self.devices, self._now.changed).routes(),
+            *push_routes(self.database, self._phones, push),
             *read_routes(home, clock, hub.view),
             *sign_in_routes(self.devices, host="server"),
             *page_routes(),
@@ -64,12 +73,14 @@ class Server:
     def changed(self) -> None:
         self._now.changed()
         self._peers.changed()
+        self._phones.changed()
 
     def for_phone(self, record: sync.AlertRecord, alert: Alert) -> None:
-        pass
+        self._phones.for_phone(record, alert)
 
     def went_silent(self, machine: sync.MachineStatus, at_work: list[Conversation]) -> None:
         log.warning("%s went silent with %d conversations at work", machine.id, len(at_work))
+        self._phones.went_silent(machine, at_work)
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[int]:
@@ -92,13 +103,17 @@ class Server:
             self._now.close()
             self._peers.close()
             await runner.cleanup()
+            await self._phones.close()
             self.database.close()
 
     async def _keep_house(self) -> None:
         while True:
             for _ in range(_CHECKS_BETWEEN_TIDYING):
                 await asyncio.sleep(_SILENCE_CHECK_S)
-                self.hub.notice_silence()
+                try:
+                    self.hub.notice_silence()
+                except StoreError as error:
+                    log.error("The database failed: %s", error)
             try:
                 self.hub.tidy()
                 days = self._options.keep_days

@@ -49,6 +49,7 @@ class _Machine(Struct):
     last_seen_us: int
     online: bool
     at_pc: bool = False
+    hushed: bool = False
     behind_us: int = 0  # Its clock, compared with ours.
     deliveries: list[sync.Delivery] = field(default_factory=list)
 
@@ -88,6 +89,7 @@ class Hub:
             machine.stored = stored
         was_shown = (machine.online, machine.at_pc, machine.behind_us)
         machine.last_seen_us, machine.online, machine.at_pc = self._clock(), not batch.leaving, batch.at_pc
+        machine.hushed = batch.hushed
         if abs(self._clock() - batch.now_us - machine.behind_us) > _CLOCK_TOLERANCE_US:
             machine.behind_us = self._clock() - batch.now_us
         self._take_in(batch, result)
@@ -134,6 +136,14 @@ class Hub:
         if shown.state in _LIVE and not machine.online:
             return replace(shown, state=State.UNKNOWN, since_us=machine.last_seen_us, request=None, seen=False)
         return shown
+
+    def conversation(self, key: str) -> Conversation | None:
+        """As it is shown. None once it has been deleted, or closed for a day."""
+        return self.view(self._conversations[key]) if key in self._conversations else None
+
+    def would_be_missed(self, machine_id: str) -> bool:
+        """By its own settings, such as a pause or quiet hours, when it last spoke."""
+        return not self._machines[machine_id].hushed
 
     def snapshot(self) -> Snapshot:
         now_us, paired = self._clock(), {each.id for each in self._devices.all()}

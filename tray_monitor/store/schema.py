@@ -1,7 +1,7 @@
 """The tables, as numbered migrations. Once released, a migration never changes: add the next one."""
 
 # On a PC, each write to one of these takes the next sequence number as its `seq`. The server's numbers mean nothing.
-SEQUENCED_TABLES = ("conversations", "timelines", "responses", "alerts", "plan_limits", "tombstones")
+SEQUENCED_TABLES = ("conversations", "timelines", "responses", "alerts", "plan_limits", "tombstones", "answers")
 
 _ADD_RESPONSE = """
     INSERT INTO usage_days VALUES
@@ -72,6 +72,11 @@ MIGRATIONS = (
         token_hash TEXT NOT NULL UNIQUE
     );
 
+    CREATE TABLE push_subscriptions (device TEXT PRIMARY KEY, endpoint TEXT NOT NULL UNIQUE, record BLOB NOT NULL);
+    CREATE TRIGGER device_revoked AFTER DELETE ON devices BEGIN
+        DELETE FROM push_subscriptions WHERE device = old.id;
+    END;
+
     CREATE TABLE alerts (
         id INTEGER PRIMARY KEY AUTOINCREMENT,
         uid TEXT NOT NULL UNIQUE,  -- the same on the server
@@ -87,6 +92,11 @@ MIGRATIONS = (
     );
     CREATE INDEX alerts_by_seq ON alerts (seq);
     CREATE INDEX alerts_by_conversation ON alerts (conversation);
+
+    CREATE TABLE answers (
+        seq INTEGER PRIMARY KEY, conversation TEXT, id TEXT, at_us INTEGER NOT NULL, record BLOB NOT NULL,
+        UNIQUE (conversation, id)
+    );
 
     CREATE TABLE transcripts (
         conversation TEXT, path TEXT, position BLOB NOT NULL, PRIMARY KEY (conversation, path)

@@ -3,8 +3,10 @@
 import ipaddress
 import ssl
 import sys
+import time
 import unicodedata
 import urllib.request
+from email.utils import parsedate_to_datetime
 
 import aiohttp
 from yarl import URL
@@ -83,6 +85,15 @@ def proxy_refusal(status: int, schemes: str) -> str:
     return (
         "The proxy wants a Windows sign-in (NTLM or Kerberos), which Tray Monitor lacks: set `proxy` to a local relay."
     )
+
+
+def wait_asked_s(retry_after: str) -> float:
+    try:
+        return (
+            int(retry_after) if retry_after.isdigit() else parsedate_to_datetime(retry_after).timestamp() - time.time()
+        )
+    except ValueError:
+        return 0
 
 
 def _proxy_for(url: URL, chosen: str) -> str | None:

@@ -1,8 +1,6 @@
 """Requests to the server. Every failure is a LinkError that says why."""
 
-import time
-from collections.abc import AsyncIterator
-from email.utils import parsedate_to_datetime
+from collections.abc import AsyncGenerator
 from typing import Self, TypeVar
 
 import aiohttp
@@ -11,7 +9,7 @@ from yarl import URL
 
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.excerpts import plain
-from tray_monitor.system.outbound import NETWORK_ERRORS, explain, open_session, proxy_refusal
+from tray_monitor.system.outbound import NETWORK_ERRORS, explain, open_session, proxy_refusal, wait_asked_s
 
 Shape = TypeVar("Shape")
 
@@ -56,10 +54,11 @@ class ServerClient:
         except NETWORK_ERRORS as error:
             raise LinkError(explain(error, self.url)) from error
 
-    async def events(self, path: str, shape: type[Shape]) -> AsyncIterator[Shape]:
+    async def events(self, path: str, shape: type[Shape], body: object = None) -> AsyncGenerator[Shape, None]:
+        method, data = ("GET", None) if body is None else ("POST", msgspec.json.encode(body))
         try:
-            async with self._session.get(
-                self._address(path), timeout=_STREAM_TIMEOUT, allow_redirects=False
+            async with self._session.request(
+                method, self._address(path), data=data, timeout=_STREAM_TIMEOUT, allow_redirects=False
             ) as response:
                 if response.status != 200:
                     raise await self._refusal(response)
@@ -84,7 +83,7 @@ class ServerClient:
             raise LinkError(f"{self.url} does not answer like a Tray Monitor server.") from error
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> LinkError:
-        status, retry_after_s = response.status, _seconds(response.headers.get("Retry-After", ""))
+        status, retry_after_s = response.status, wait_asked_s(response.headers.get("Retry-After", ""))
         if status == 407:
             return LinkError(proxy_refusal(status, " ".join(response.headers.getall("Proxy-Authenticate", []))))
         try:
@@ -101,12 +100,3 @@ async def _read(response: aiohttp.ClientResponse) -> bytes:
     while len(body) <= _MAX_ANSWER_BYTES and (chunk := await response.content.readany()):
         body += chunk
     return body
-
-
-def _seconds(retry_after: str) -> float:
-    try:
-        return (
-            int(retry_after) if retry_after.isdigit() else parsedate_to_datetime(retry_after).timestamp() - time.time()
-        )
-    except ValueError:
-        return 0

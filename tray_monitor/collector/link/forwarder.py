@@ -33,6 +33,7 @@ class Forwarder:
         self._monitor = monitor
         self._database = monitor.database
         self._is_at_pc = is_at_pc
+        self._told_presence: tuple[bool, bool] | None = None
         self._limit = sync.MAX_BATCH_RECORDS
         stored = self._database.meta(_STATE)
         self._state = msgspec.json.decode(str(stored), type=_State) if stored else _State(sync.Mark(epoch=1))
@@ -42,6 +43,9 @@ class Forwarder:
 
     def has_news(self) -> bool:
         return self._database.last_seq() > self._state.acknowledged.cursor or self._mode() != self._state.status_only
+
+    def presence_has_changed(self) -> bool:
+        return self._presence() != self._told_presence
 
     async def send(self, client: ServerClient, *, leaving: bool = False) -> None:
         """One batch, or a heartbeat if there is nothing to send. Raises LinkError."""
@@ -55,6 +59,7 @@ class Forwarder:
             self._database.pin_seq()
             self._save(replace(self._state, attempted=to))
         machine = self._monitor.conversations.machine
+        at_pc, hushed = self._told_presence = self._presence()
         batch = sync.Batch(
             machine_id=machine.id,
             machine=machine.name,
@@ -62,7 +67,8 @@ class Forwarder:
             start=start,
             to=to,
             records=records,
-            at_pc=self._is_at_pc(),
+            at_pc=at_pc,
+            hushed=hushed,
             leaving=leaving,
         )
         try:
@@ -72,6 +78,9 @@ class Forwarder:
                 self._limit = max(1, len(records) // 2)
             raise
         self._take(receipt, to)
+
+    def _presence(self) -> tuple[bool, bool]:
+        return self._is_at_pc(), not self._monitor.phone.would_be_missed()
 
     def _mode(self) -> bool:
         """While the settings file has a mistake, what it says about privacy is not known."""

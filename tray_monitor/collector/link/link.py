@@ -39,6 +39,10 @@ class Link:
         self._task: asyncio.Task[None] | None = None
         self._stream_broke = False
 
+    @property
+    def is_paired(self) -> bool:
+        return self.status is not None and self.status.state != "revoked"
+
     def poke(self) -> None:
         """Something may have been written."""
         self._wake.set()
@@ -111,7 +115,8 @@ class Link:
             while True:
                 self._wake.clear()
                 silence_s = time.monotonic() - sent_s
-                if self._forwarder.has_news() or silence_s >= sync.HEARTBEAT_S or self._stream_broke:
+                is_due = silence_s >= sync.HEARTBEAT_S or self._stream_broke
+                if self._forwarder.has_news() or is_due or self._forwarder.presence_has_changed():
                     self._stream_broke = False
                     await self._forwarder.send(client)
                     sent_s = time.monotonic()

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core import sync
 from tray_monitor.core.overview import FINISHED
+from tray_monitor.core.phone import is_current
 from tray_monitor.core.records import SECOND_US, Alert, Conversation, State
 
 _CLOCK_TOLERANCE_US = 5 * SECOND_US
@@ -76,5 +77,4 @@ def _moment(conversation: Conversation) -> tuple[str, State, int | None]:
 
 
 def _holds(alert: Alert, conversation: Conversation | None) -> bool:
-    state = State.WORKING if alert.kind == "quiet" else alert.kind
-    return conversation is not None and conversation.state == state and not conversation.seen
+    return conversation is not None and is_current(alert.kind, conversation)

@@ -1,0 +1,114 @@
+"""Shows alerts on the phone through ntfy, and clears them once they are dealt with."""
+
+import logging
+from collections.abc import Callable
+from functools import partial
+
+from tray_monitor.collector.live_settings import LiveSettings
+from tray_monitor.collector.phone import topic as topics
+from tray_monitor.core.errors import UserError
+from tray_monitor.core.records import Alert
+from tray_monitor.system.courier import SENT, Courier
+from tray_monitor.system.home import Home
+from tray_monitor.web.phone_texts import alert_words, trial_words
+
+log = logging.getLogger(__name__)
+
+_CLEARED = "sent: cleared since"
+_FAREWELL_S = 1
+_MAX_SHOWING = 24
+# ntfy shows these tags as emoji.
+_TAGS = {"needs_you": "bell", "quiet": "hourglass", "done": "white_check_mark", "failed": "x", "limit": "warning"}
+_USUAL_PRIORITY, _HIGH_PRIORITY = 3, 4
+
+
+class Ntfy:
+    def __init__(self, home: Home, settings: LiveSettings, record: Callable[[int, str], None]) -> None:
+        """`record` takes an alert's id and what became of it."""
+        self.topic: topics.Topic | None = None
+        self.problem: str | None = None  # Why the last message failed.
+        self._home = home
+        self._settings = settings
+        self._record = record
+        self._courier = Courier()
+        self._showing: dict[str, Alert] = {}  # By group, which is also ntfy's sequence id.
+        try:
+            self.topic = topics.read_topic(home)
+        except UserError as error:
+            log.error("%s", error)
+            self.problem = str(error)
+
+    @property
+    def is_set_up(self) -> bool:
+        return self.topic is not None
+
+    @property
+    def sends_excerpts(self) -> bool:
+        settings = self._settings()
+        # While the settings file has a mistake, what it says about privacy is not known.
+        if self.topic is None or settings.status_only or self._settings.problem:
+            return False
+        return settings.ntfy_excerpts or not self.topic.is_public
+
+    def use(self, topic: topics.Topic | None) -> None:
+        for group in self._showing:
+            self._courier.recall(group)
+        self.topic, self.problem, self._showing = topic, None, {}
+
+    def show(self, alert: Alert, runs: int) -> None:
+        """It takes the place of its group's last one."""
+        if (topic := self.topic) is None:
+            return
+
+        async def attempt() -> None:
+            words = alert_words(alert, self._language(topic), runs=runs, excerpts=self.sends_excerpts)
+            priority = _HIGH_PRIORITY if alert.kind in ("needs_you", "failed") else _USUAL_PRIORITY
+            message = {"title": words.title, "message": words.body, "priority": priority, "tags": [_TAGS[alert.kind]]}
+            await topics.publish(self._home, topic, self._settings().proxy, message | {"sequence_id": alert.group})
+
+        def report(outcome: str) -> None:
+            if outcome == SENT or outcome.startswith("failed: "):
+                self.problem = None if outcome == SENT else outcome.removeprefix("failed: ")
+            self._record(alert.id, outcome)
+
+        self._note_showing(alert)
+        self._courier.post(alert.group, attempt, report)
+
+    def recognise(self, alert: Alert, channels: dict[str, str]) -> None:
+        """An alert from before the app started, which the phone may still show."""
+        if self.topic and channels.get("ntfy") == SENT:
+            self._note_showing(alert)
+
+    def clear_unless(self, holds: Callable[[Alert], bool]) -> None:
+        for alert in [each for each in self._showing.values() if not holds(each)]:
+            del self._showing[alert.group]
+            if self.topic:
+                attempt = partial(topics.clear, self._home, self.topic, self._settings().proxy, alert.group)
+                self._courier.post(alert.group, attempt, partial(self._note_cleared, alert))
+
+    async def send_trial(self) -> None:
+        """Once, with no retry. Raises `Undelivered`."""
+        if self.topic is None:
+            raise UserError("ntfy is not set up.")
+        words = trial_words(self._language(self.topic))
+        await topics.publish(
+            self._home, self.topic, self._settings().proxy, {"title": words.title, "message": words.body}
+        )
+        self.problem = None
+
+    async def close(self) -> None:
+        await self._courier.close(_FAREWELL_S)
+
+    def _note_showing(self, alert: Alert) -> None:
+        """Each is looked at after every event, so the oldest results are left for the user to swipe away."""
+        others = [each for each in self._showing.values() if each.group != alert.group]
+        others.sort(key=lambda each: each.kind == "needs_you")
+        self._showing = {each.group: each for each in [*others, alert][-_MAX_SHOWING:]}
+
+    def _note_cleared(self, alert: Alert, outcome: str) -> None:
+        if outcome == SENT:
+            self._record(alert.id, _CLEARED)
+
+    def _language(self, topic: topics.Topic) -> str:
+        chosen = self._settings().language
+        return topic.language if chosen == "auto" else chosen

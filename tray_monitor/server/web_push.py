@@ -1,0 +1,124 @@
+"""One encrypted message to one browser's push service. pywebpush is loaded with the first, since it is large."""
+
+import base64
+import importlib.util
+import time
+from collections.abc import Collection
+from functools import cached_property
+from typing import Any, Literal
+
+from yarl import URL
+
+from tray_monitor.core.errors import UserError
+from tray_monitor.store.database import Database
+from tray_monitor.store.phone import Subscription
+from tray_monitor.system.courier import Undelivered
+from tray_monitor.system.outbound import NETWORK_ERRORS, explain, is_loopback, open_session, wait_asked_s
+
+EXPIRED = "expired"
+Urgency = Literal["normal", "high"]
+
+# Chrome, Chromium, Firefox, Safari and Edge. A leading dot stands for any name below it.
+_KNOWN_HOSTS = (
+    "fcm.googleapis.com",
+    "jmt17.google.com",
+    "updates.push.services.mozilla.com",
+    ".push.apple.com",
+    ".notify.windows.com",
+)
+_KEY = "vapid_key"
+_SIGNATURE_LIFE_S = 12 * 3600
+# Apple asks that a signature be renewed at most hourly.
+_SIGN_AGAIN_S = 6 * 3600
+
+
+class WebPush:
+    def __init__(self, database: Database, other_hosts: Collection[str]) -> None:
+        """Each of `other_hosts` is a name, with its port unless that is 443."""
+        self._database = database
+        self._hosts = (*_KNOWN_HOSTS, *(host.lower() for host in other_hosts))
+        self._signatures: dict[tuple[str, str], tuple[float, dict[str, str]]] = {}
+
+    @cached_property
+    def public_key(self) -> str:
+        key = self._vapid.public_key.public_numbers()
+        return _to_base64(b"\x04" + key.x.to_bytes(32) + key.y.to_bytes(32))
+
+    def check(self, subscription: Subscription) -> None:
+        """Raises UserError unless messages can be sent to it."""
+        self._address(subscription)
+        self._encrypt(subscription, b"{}")
+
+    async def send(self, subscription: Subscription, data: bytes, *, topic: str, ttl_s: int, urgency: Urgency) -> None:
+        """Raises `Undelivered`. The service keeps only the newest undelivered message of a topic."""
+        try:
+            url, body = self._address(subscription), self._encrypt(subscription, data)
+            headers = self._signature(url, subscription.contact)
+            session = open_session(url, "")
+        except UserError as error:
+            raise Undelivered("refused", str(error)) from error
+        headers = headers | {"TTL": str(ttl_s), "Topic": topic, "Urgency": urgency, "Content-Encoding": "aes128gcm"}
+        # Not pywebpush's own request, which would follow a redirect to any host.
+        try:
+            async with session, session.post(url, data=body, headers=headers, allow_redirects=False) as response:
+                status, wait_s = response.status, wait_asked_s(response.headers.get("Retry-After", ""))
+        except NETWORK_ERRORS as error:
+            raise Undelivered("unreachable", explain(error, url), retry_after_s=0) from error
+        if status in (404, 410):
+            raise Undelivered(EXPIRED, "The phone's subscription has ended. Open the app on the phone.")
+        if status == 429 or status >= 500:
+            raise Undelivered("busy", f"{url.host} is busy or has a fault (HTTP {status}).", retry_after_s=wait_s)
+        if not 200 <= status < 300:
+            raise Undelivered("refused", f"{url.host} refused the message (HTTP {status}).")
+
+    @cached_property
+    def _vapid(self) -> Any:
+        """The key is in the database, so that a backup holds it: every subscription is bound to it."""
+        if importlib.util.find_spec("pywebpush") is None:
+            raise UserError("This build has no Web Push. Install the server with pip, or use ntfy.")
+        from py_vapid import Vapid
+
+        if stored := self._database.meta(_KEY):
+            return Vapid.from_pem(str(stored).encode())
+        vapid = Vapid()
+        vapid.generate_keys()
+        self._database.set_meta(_KEY, vapid.private_pem().decode())
+        return vapid
+
+    def _address(self, subscription: Subscription) -> URL:
+        try:
+            url = URL(subscription.endpoint, encoded=True)
+            host = (url.raw_host or "").lower() + ("" if url.port == 443 else f":{url.port}")
+        except ValueError as error:
+            raise UserError("The subscription's endpoint is not an address.") from error
+        if url.raw_user or url.raw_password or url.scheme not in ("https", "http" if is_loopback(url) else "https"):
+            raise UserError("The subscription's endpoint is not an HTTPS address.")
+        if not any(host.endswith(each) if each.startswith(".") else host == each for each in self._hosts):
+            raise UserError(f"{host} is not a known push service. To allow it, run the server with --push-host {host}")
+        return url
+
+    def _encrypt(self, subscription: Subscription, data: bytes) -> bytes:
+        self._vapid  # noqa: B018 - says so if this build has no Web Push
+        from pywebpush import WebPusher, WebPushException
+
+        keys = {"p256dh": _padded(subscription.p256dh), "auth": _padded(subscription.auth)}
+        try:
+            return bytes(WebPusher({"endpoint": subscription.endpoint, "keys": keys}).encode(data)["body"])
+        except (ValueError, WebPushException) as error:
+            raise UserError("The subscription's keys cannot be used.") from error
+
+    def _signature(self, url: URL, contact: str) -> dict[str, str]:
+        audience, now_s = str(url.origin()), time.time()
+        signed_s, headers = self._signatures.get((audience, contact), (0, {}))
+        if not 0 <= now_s - signed_s < _SIGN_AGAIN_S:
+            headers = self._vapid.sign({"aud": audience, "sub": contact, "exp": int(now_s) + _SIGNATURE_LIFE_S})
+            self._signatures[audience, contact] = (now_s, headers)
+        return headers
+
+
+def _to_base64(data: bytes) -> str:
+    return base64.urlsafe_b64encode(data).decode().rstrip("=")
+
+
+def _padded(text: str) -> str:
+    return text + "=" * (-len(text) % 4)
