@@ -6,7 +6,8 @@ import subprocess
 from pathlib import Path
 
 VERSION = "4.14.1"
-CACHE = Path(os.environ.get("AGENT_RIG_CACHE") or Path.home() / ".cache" / "agent-rig")
+_USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+CACHE = Path(os.environ.get("AGENT_RIG_CACHE") or _USER_CACHE / "agent-rig")
 PREFIX = CACHE / f"axe-core-{VERSION}"
 SCRIPT = PREFIX / "node_modules" / "axe-core" / "axe.min.js"
 

@@ -22,8 +22,8 @@ def launched():
     assert path, "Chromium is not on PATH"
     sync_api.expect.set_options(timeout=PATIENCE_MS)
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home, sync_api.sync_playwright() as playwright:
-        # No name resolves, so nothing leaves loopback.
-        flags = ["--disable-gpu", "--disable-quic", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        no_names = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"  # So that nothing leaves loopback.
+        flags = ["--disable-gpu", "--disable-quic", "--disable-lcd-text", no_names]
         variables = {"HOME": home, "PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
         browser = playwright.chromium.launch(executable_path=path, args=flags, env=variables)
         yield browser

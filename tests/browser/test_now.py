@@ -84,7 +84,7 @@ def test_timers_run_from_the_apps_clock(windows, stopped_app):
     page.clock.set_system_time(time.time() + 5 * 3600)
     page.goto(new_link(stopped_app))
     timer = page.get_by_role("timer")
-    expect(timer).to_have_text(re.compile(r"^1\d:\d\d$"))
+    expect(timer).to_have_text(re.compile(r"^1\d min"))
     expect(timer).not_to_have_text(timer.inner_text())
 
 

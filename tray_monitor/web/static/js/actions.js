@@ -5,9 +5,13 @@ import { t } from "./language.js";
 import { confirmed } from "./parts/confirm.js";
 import { showNotice } from "./parts/notice.js";
 import { outdateResources } from "./resource.js";
-import { state } from "./state.js";
+import { hidesText, state } from "./state.js";
 
-export const errorText = (error) => (error.status === 0 ? t("error.unreachable") : error.message);
+export function errorText({ status, message }) {
+  if (status === 0) return t("error.unreachable");
+  // A refusal may name a file.
+  return hidesText() ? `${t("error.refused")} ${t("common.detailsHidden")}` : message;
+}
 
 /** The answer, or null after telling the user why there is none. `refusals` has our own words for some statuses. */
 export async function attempt(request, refusals = {}) {

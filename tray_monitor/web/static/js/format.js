@@ -51,13 +51,6 @@ function split(lengthS) {
   return { hours: Math.floor(whole / 3600), minutes: Math.floor(whole / 60) % 60, seconds: whole % 60 };
 }
 
-/** Such as 4:07, or 1:04:07. */
-export function stopwatch(lengthS) {
-  const { hours, minutes, seconds } = split(lengthS);
-  const padded = (number) => String(number).padStart(2, "0");
-  return hours ? `${hours}:${padded(minutes)}:${padded(seconds)}` : `${minutes}:${padded(seconds)}`;
-}
-
 /** Such as "4 min 7 s": the two largest units. */
 export function duration(lengthS) {
   const { hours, minutes, seconds } = split(lengthS);
@@ -67,6 +60,15 @@ export function duration(lengthS) {
     !hours && (seconds || !minutes) && t("unit.seconds", { count: seconds }),
   ];
   return parts.filter(Boolean).join(" ");
+}
+
+/** A duration that keeps its width as it runs, such as "4 min 07 s". */
+export function stopwatch(lengthS) {
+  const { hours, minutes, seconds } = split(lengthS);
+  const padded = (number) => ({ count: String(number).padStart(2, "0") });
+  if (hours) return `${t("unit.hours", { count: hours })} ${t("unit.minutes", padded(minutes))}`;
+  if (minutes) return `${t("unit.minutes", { count: minutes })} ${t("unit.seconds", padded(seconds))}`;
+  return duration(seconds);
 }
 
 export function ago(iso) {

@@ -13,7 +13,7 @@ export const unlessHidden = (text) => (hidesText() ? null : text);
 
 /** With names hidden it has the tag that the tray and the toasts use. */
 export function titleOf({ key, title, state }) {
-  if (hidesText()) return t("conversation.tagged", { tag: `#${key.slice(0, 4)}` });
+  if (hidesText()) return t("conversation.tagged", { tag: `#${key.slice(-4)}` });
   return title ?? t(state === "idle" ? "conversation.new" : "conversation.untitled");
 }
 

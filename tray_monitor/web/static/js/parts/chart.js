@@ -6,7 +6,7 @@ import { t } from "../language.js";
 import { redraw } from "../state.js";
 
 const MAX_GRID_STEPS = 4;
-const MAX_DAY_LABELS = 4;
+const WEEK = 7;
 const pickedDays = new Map(); // By chart.
 
 /** The smallest of 1, 2, 5, 10, 20… that is at least `value`. */
@@ -96,15 +96,15 @@ function parts(series, day) {
   return series.map(part);
 }
 
-// Counted from today, which always has its label.
+// Counted back from today: every day of a week, or every week of a month. A narrow chart leaves out the minor ones.
 function dayAxis(days) {
-  const every = Math.ceil(days.length / (MAX_DAY_LABELS + 1)) + Number(days.length > 7);
+  const [every, majorEvery] = days.length > WEEK ? [WEEK, 2 * WEEK] : [1, 3];
   const label = (day, index) => {
-    const isMajor = (days.length - 1 - index) % every === 0;
+    const back = days.length - 1 - index;
     return h(
       "div",
       null,
-      (isMajor || days.length <= 7) && h("span", { class: isMajor ? null : "minor" }, dayLabel(day)),
+      back % every === 0 && h("span", { class: back % majorEvery ? "minor" : null }, dayLabel(day)),
     );
   };
   return h("div", { class: "axis", "aria-hidden": true }, days.map(label));
