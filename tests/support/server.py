@@ -7,6 +7,7 @@ import subprocess
 import urllib.error
 import urllib.request
 from contextlib import contextmanager
+from unittest import mock
 
 from tests.support.app import COMMAND, App, cli, eventually
 from tray_monitor.store.database import Database
@@ -25,12 +26,8 @@ def free_port():
 @contextmanager
 def as_machine(home):
     """Within this, `cli`, `run_hook` and `App.start` act on that data folder."""
-    before = os.environ["TRAY_MONITOR_HOME"]
-    os.environ["TRAY_MONITOR_HOME"] = str(home.root)
-    try:
+    with mock.patch.dict(os.environ, TRAY_MONITOR_HOME=str(home.root)):
         yield
-    finally:
-        os.environ["TRAY_MONITOR_HOME"] = before
 
 
 def http(method, url, token=None, body=None, headers=None):
