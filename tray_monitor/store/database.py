@@ -106,6 +106,7 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
     )
     try:
         version = _version(connection, home)
+        _check_pages(connection)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA secure_delete = ON")
@@ -132,6 +133,15 @@ def _open_for_reading(home: Home) -> sqlite3.Connection:
     connection = sqlite3.connect(":memory:", isolation_level=None)
     _migrate(connection, 0)
     return connection
+
+
+def _check_pages(connection: sqlite3.Connection) -> None:
+    """Damage beyond the header would otherwise fail every start, or every write to one table."""
+    (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        error = sqlite3.DatabaseError(verdict)
+        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+        raise error
 
 
 def _version(connection: sqlite3.Connection, home: Home) -> int:
