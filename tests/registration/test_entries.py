@@ -10,6 +10,7 @@ from tests.registration.files import THEIRS, delivered, file_of, handlers, ours,
 from tests.support.app import eventually, run_hook
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.quoting import HookProgram, is_hook_call
+from tray_monitor.core.answers import HOOK_WAIT_S
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.registration.connections import inspect, install, uninstall
 
@@ -89,7 +90,9 @@ def test_each_agent_gets_its_own_schema_with_timeouts_in_seconds(home):
         "codex": ["hooks"],
         "grok": ["hooks"],
     }
-    assert all(1 <= ours(agent, event)["timeout"] <= 10 for agent in AGENTS for event in read(agent)["hooks"])
+    timeouts = {(agent, event): ours(agent, event)["timeout"] for agent in AGENTS for event in read(agent)["hooks"]}
+    assert timeouts.pop(("claude", "PermissionRequest")) > HOOK_WAIT_S
+    assert all(1 <= timeout <= 10 for timeout in timeouts.values())
     assert ours("cursor", "stop")["loop_limit"] is None
     assert read("codex")["hooks"]["PreToolUse"][0]["matcher"] == "^request_user_input$"
 

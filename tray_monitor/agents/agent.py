@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import is_local
 from tray_monitor.agents.setup import HookSetup, Location
+from tray_monitor.core.answers import Content
 from tray_monitor.core.events import Details, Presence, Signal
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import PlanLimit, Response
@@ -47,12 +48,23 @@ class Session(Struct, frozen=True):
     details: Details  # Has a process only if that is still running.
 
 
+class Permission(Struct, frozen=True):
+    """A request whose hook can wait for the user's answer while the agent's own dialog stays usable."""
+
+    conversation: str
+    actor: str | None
+    call: int  # With `actor`, as in the `InputRequested` of the same payload.
+    excerpt: str | None
+    content: Content
+
+
 class Agent(ABC):
     name: str
     label: str
     setup: HookSetup
     reports_requests = True  # Whether its hooks say when it waits for the user.
     transcript_folder = "projects"
+    permission_mark: bytes | None = None  # Is in every payload that `read_permission` makes something of.
 
     def at(self, location: Location) -> "Agent":
         """The same agent, with its files somewhere else."""
@@ -70,6 +82,9 @@ class Agent(ABC):
     @abstractmethod
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         """Empty for an event that says nothing about status. Raises UnusableInput."""
+
+    def read_permission(self, payload: Payload, envelope: Envelope) -> Permission | None:
+        return None
 
     def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
         """Transcripts that no hook names. Runs off the event loop, as do the next two."""

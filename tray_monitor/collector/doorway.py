@@ -1,7 +1,8 @@
 """Accepts connections, and answers the usual hook request on the spot.
 
 An agent waits for each hook, and aiohttp's way to a handler takes longer than storing the event. So a request that has
-arrived whole, and begins with exactly the bytes that our hook sends, is answered here. All others go to aiohttp unread.
+arrived whole, and begins with exactly the bytes that our hook sends, is answered here. All others go to aiohttp unread,
+as does a permission request, whose hook may have to wait.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ import socket
 from collections.abc import Callable
 from contextlib import suppress
 
+from tray_monitor.collector.answering.desk import may_wait
 from tray_monitor.hook.endpoint import HOOK_PATH, Endpoint
 
 log = logging.getLogger(__name__)
@@ -73,7 +75,7 @@ class Doorway:
         self._stop_waiting(connection)
         if not request:
             connection.close()
-        elif (envelope := self._envelope_in(request)) is None:
+        elif (envelope := self._envelope_in(request)) is None or may_wait(envelope):
             handover = self._loop.create_task(self._hand_over(connection))
             self._handovers.add(handover)
             handover.add_done_callback(self._handovers.discard)

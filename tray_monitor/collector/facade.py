@@ -16,6 +16,7 @@ from tray_monitor.collector.listener import Listener, withdraw_endpoint
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.collector.phone.routes import ntfy_routes
 from tray_monitor.collector.routes import collector_routes
+from tray_monitor.collector.wsl_routes import wsl_routes
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.frontend import Frontend, Snapshot
 from tray_monitor.core.phone import Pc
@@ -156,6 +157,7 @@ class Collector:
             *collector_routes(monitor, listener, self._answering, self.quit),
             *self._answering.routes,
             *dashboard_routes(monitor, self),
+            *wsl_routes(monitor),
             *link_routes(monitor, link),
             *ntfy_routes(self._home, monitor.ntfy),
             *read_routes(self._home, monitor.clock, others=others),

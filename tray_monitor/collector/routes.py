@@ -5,6 +5,7 @@ from collections.abc import Callable
 import msgspec
 from aiohttp import web
 
+from tray_monitor.collector.answering.service import Answering
 from tray_monitor.collector.listener import Listener
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.hook.endpoint import HOOK_PATH
@@ -16,11 +17,16 @@ class _Reveal(msgspec.Struct):
     key: str | None = None
 
 
-def collector_routes(monitor: Monitor, listener: Listener, quit: Callable[[], None]) -> list[Route]:
-    async def hook(request: web.Request) -> web.Response:
-        if not monitor.receive(await request.read()):
+def collector_routes(
+    monitor: Monitor, listener: Listener, answering: Answering, quit: Callable[[], None]
+) -> list[Route]:
+    async def hook(request: web.Request) -> web.StreamResponse:
+        envelope, endpoint = await request.read(), listener.endpoint
+        if not monitor.receive(envelope):
             return refusal(503, "The event could not be stored.")
-        return web.Response(body=listener.endpoint.stored_reply)
+        if waiting := answering.desk.open(envelope):
+            return await answering.hold_hook(request, endpoint, waiting)
+        return web.Response(body=endpoint.stored_reply)
 
     async def diagnostics(request: web.Request) -> web.Response:
         intake = monitor.intake

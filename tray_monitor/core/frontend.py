@@ -34,6 +34,7 @@ class Snapshot(Struct, frozen=True):
     first_run: bool = False
     link: LinkStatus | None = None  # None unless paired with a server.
     machines: tuple[MachineStatus, ...] = ()  # On a PC, the other machines.
+    answerable: tuple[str, ...] = ()  # The conversations whose request can be answered in this PC's dashboard.
 
 
 class Facade(Protocol):

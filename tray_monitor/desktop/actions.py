@@ -95,7 +95,11 @@ class Actions:
                 assert_never(intent)
 
     def _reveal(self, key: str, from_dashboard: bool) -> None:
-        row = next((row for row in self._facade.snapshot().overview.rows if key in row.keys), None)
+        snapshot = self._facade.snapshot()
+        if key in snapshot.answerable and not from_dashboard:
+            self._open_dashboard(key)
+            return
+        row = next((row for row in snapshot.overview.rows if key in row.keys), None)
         conversation = row.conversation if row else self._alerted.get(key)
         if conversation is None:
             return

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from tray_monitor.core import sync
 from tray_monitor.core.records import Conversation, PlanLimit, Usage
-from tray_monitor.store import received, usage
+from tray_monitor.store import answers, received, usage
 from tray_monitor.store.database import Database
 
 _MAX_CONVERSATION_BYTES = 32 * 1024
@@ -54,6 +54,8 @@ def _store(database: Database, machine_id: str, record: sync.Record, result: Ing
         case sync.LimitRecord(limit):
             usage.save_limit(database, machine_id, limit, 0)
             result.limits_changed = True
+        case sync.AnswerRecord(answered):
+            answers.put_answer(database, answered)
         case sync.DeletionRecord(key) if received.put_deletion(database, record):
             result.conversations[key], result.deleted = None, True
 
@@ -82,6 +84,8 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
                 _check_limit(record.limit)
         case sync.LimitRecord(limit):
             _check_limit(limit)
+        case sync.AnswerRecord(answered):
+            keys = [answered.key]
         case sync.DeletionRecord(key):
             keys = [key]
     _require(all(key is None or key.startswith(machine_id) for key in keys), "the record is another machine's")

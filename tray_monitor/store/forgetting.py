@@ -2,7 +2,7 @@
 
 from tray_monitor.store.database import Database
 
-_DETAIL_TABLES = ("signals", "changes", "timelines", "alerts", "transcripts", "responses")
+_DETAIL_TABLES = ("signals", "changes", "timelines", "alerts", "answers", "transcripts", "responses")
 
 
 def tombstones(database: Database, key: str) -> tuple[int, int]:

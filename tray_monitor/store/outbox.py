@@ -6,8 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from tray_monitor.core import sync
+from tray_monitor.core.answers import Answered
 from tray_monitor.core.records import Conversation, PlanLimit, Usage
 from tray_monitor.store import history
 from tray_monitor.store.database import Database
@@ -34,6 +36,10 @@ def records_after(database: Database, cursor: int, limit: int, *, status_only: b
     def plan_limit(record: bytes) -> PlanLimit:
         return msgspec.json.decode(record, type=PlanLimit)
 
+    def answered(record: bytes) -> Answered:
+        found = msgspec.json.decode(record, type=Answered)
+        return replace(found, request=None, message=None) if status_only else found
+
     kinds: list[Iterator[Numbered]] = [
         (
             (seq, sync.ConversationRecord(conversation(record), bool(hidden)))
@@ -56,6 +62,7 @@ def records_after(database: Database, cursor: int, limit: int, *, status_only: b
             )
         ),
         ((seq, sync.LimitRecord(plan_limit(record))) for seq, record in rows("record", "plan_limits")),
+        ((seq, sync.AnswerRecord(answered(record))) for seq, record in rows("record", "answers")),
         (
             (seq, sync.DeletionRecord(key, at_us))
             for seq, key, at_us in rows("conversation, deleted_us", "tombstones", "deleted_us IS NOT NULL")

@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec.structs import asdict
 
+from tray_monitor.core.answers import Answered
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.records import SECOND_US, Conversation, PlanLimit
 from tray_monitor.core.timeline import TurnSpans, split_into_turns
 from tray_monitor.core.usage import Grouping, PricedSlice, UsageTotal, sum_usage
-from tray_monitor.store import history, search, usage
+from tray_monitor.store import answers, history, search, usage
 from tray_monitor.store.database import Database
 
 Document = dict[str, Any]
@@ -30,6 +31,7 @@ _AS_STORED = (
         "background",
         "subagents",
         "machine_id",
+        "wsl",
         "key",
     ),
     *("folder", "branch", "worktree", "last_tool", "last_reply", "request", "error", "scripted", "provisional", "seen"),
@@ -100,6 +102,7 @@ def detail_document(database: Database, key: str, view: View = as_stored) -> Doc
         "conversation": conversation_document(view(conversation)),
         "turns": list(map(_turn_document, split_into_turns(history.changes_of(database, key)))),
         "alerts": list(map(_alert_document, history.alerts(database, key))),
+        "answers": [_answer_document(each) for _, _, each in answers.answers(database, key)],
         "usage": {"rows": _rows(rows, "model"), "total": _figures(total)},
     }
 
@@ -111,6 +114,9 @@ def history_document(database: Database) -> Document:
             for change in history.changes(database)
         ],
         "alerts": [{"agent": each.agent, "id": each.id} | _alert_document(each) for each in history.alerts(database)],
+        "answers": [
+            {"agent": agent, "id": id} | _answer_document(each) for agent, id, each in answers.answers(database)
+        ],
     }
 
 
@@ -154,6 +160,11 @@ def _turn_document(turn: TurnSpans) -> Document:
 
 def _alert_document(alert: history.StoredAlert) -> Document:
     return {"kind": alert.kind, "at": iso_time(alert.at_us), "channels": alert.channels}
+
+
+def _answer_document(answered: Answered) -> Document:
+    names = ("behavior", "request", "message", "via", "device", "device_id")
+    return {name: getattr(answered, name) for name in names} | {"at": iso_time(answered.at_us)}
 
 
 def _rows(totals: list[UsageTotal], by: Grouping) -> list[Document]:

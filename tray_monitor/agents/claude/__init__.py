@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tray_monitor.agents.agent import Agent, Reading, Report, Session
-from tray_monitor.agents.claude import payloads, sessions, setup, transcript
+from tray_monitor.agents.agent import Agent, Permission, Reading, Report, Session
+from tray_monitor.agents.claude import payloads, permissions, sessions, setup, transcript
 from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.progress import Progress
@@ -15,9 +15,13 @@ class Claude(Agent):
     name = "claude"
     label = "Claude Code"
     setup = setup.SETUP
+    permission_mark = f'"{permissions.EVENT}"'.encode()
 
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         return payloads.interpret(payload, envelope)
+
+    def read_permission(self, payload: Payload, envelope: Envelope) -> Permission | None:
+        return permissions.read_permission(payload, envelope)
 
     def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
         if not known and is_file_name(conversation):

@@ -8,6 +8,7 @@ from pathlib import Path
 from tray_monitor.agents.claude.status_command import StatusCommand
 from tray_monitor.agents.quoting import HookProgram, through_powershell
 from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject, Obstacle
+from tray_monitor.core.answers import REGISTERED_TIMEOUT_S
 
 
 class ClaudeSetup(HookSetup):
@@ -42,7 +43,9 @@ class ClaudeSetup(HookSetup):
             call = {"command": hook.for_powershell("claude"), "shell": "powershell"}
         else:
             call = {"command": hook.for_sh("claude"), "shell": "bash"}
-        return {"type": "command", **call, "timeout": TIMEOUT_S}
+        # Only the collector can make the hook wait, so the switch for answers never has to touch this file.
+        timeout_s = REGISTERED_TIMEOUT_S if event == "PermissionRequest" else TIMEOUT_S
+        return {"type": "command", **call, "timeout": timeout_s}
 
     def launch(self, handler: JsonObject, windows: bool) -> list[str]:
         if isinstance(handler.get("args"), list):

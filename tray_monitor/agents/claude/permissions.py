@@ -1,0 +1,57 @@
+"""What to show of a permission request, so that the user can answer it away from the terminal."""
+
+from typing import Any
+
+import msgspec
+
+from tray_monitor.agents import common
+from tray_monitor.agents.agent import Permission
+from tray_monitor.agents.payload import Payload
+from tray_monitor.core.answers import MAX_SHOWN_CHARACTERS, Content, Part
+from tray_monitor.core.excerpts import plain
+from tray_monitor.hook.envelope import Envelope
+
+EVENT = "PermissionRequest"
+# Their input says all that they do. A question's or a plan's does not, and of a tool not named here nothing is known.
+_SHOWABLE = ("Bash", "PowerShell", "Edit", "MultiEdit", "Write", "Read", "Glob", "Grep", "WebFetch", "WebSearch")
+_MCP_PREFIX = "mcp__"
+_MAX_PARTS = 200
+
+
+class _Exact(msgspec.Struct):
+    tool_name: str
+    tool_input: dict[str, Any]
+    cwd: str
+
+
+def read_permission(payload: Payload, envelope: Envelope) -> Permission | None:
+    conversation, tool = payload.id("session_id"), plain(payload.text("tool_name"))
+    if payload.text("hook_event_name") != EVENT or not (conversation and tool):
+        return None
+    actor = payload.id("agent_id")
+    subagent = (plain(payload.text("agent_type")) or plain(actor)) if actor else None
+    content = _whole_content(envelope, subagent) or Content(tool, "cut_short", subagent=subagent)
+    return Permission(conversation, actor, common.tool_call(payload), common.request_text(payload), content)
+
+
+def _whole_content(envelope: Envelope, subagent: str | None) -> Content | None:
+    """Read again, strictly: `Payload` mends what it can, and a mended command is not the one that would run."""
+    if envelope.tail:
+        return None
+    try:
+        exact = msgspec.json.decode(envelope.head, type=_Exact)
+        parts = [Part(name, _as_text(value)) for name, value in exact.tool_input.items()]
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        return None
+    tool = exact.tool_name
+    size = len(tool) + len(exact.cwd) + sum(len(part.name) + len(part.text) for part in parts)
+    if size > MAX_SHOWN_CHARACTERS or len(parts) > _MAX_PARTS:
+        return None
+    # The description is the model's own account of what it does, and must not come before the facts.
+    parts.sort(key=lambda part: part.name == "description")
+    showable = tool in _SHOWABLE or tool.startswith(_MCP_PREFIX)
+    return Content(tool, None if showable else "not_showable", tuple(parts), exact.cwd, subagent)
+
+
+def _as_text(value: object) -> str:
+    return value if isinstance(value, str) else msgspec.json.format(msgspec.json.encode(value)).decode()

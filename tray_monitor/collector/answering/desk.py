@@ -1,0 +1,162 @@
+"""Decides which requests wait, and which answers count. Every answer passes through `Desk._settle`."""
+
+import asyncio
+import secrets
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct, field
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.agent import Permission
+from tray_monitor.agents.payload import UnusableInput, read_payload
+from tray_monitor.collector.answering.phones import AcceptedPhones
+from tray_monitor.collector.monitor import Monitor
+from tray_monitor.core.answers import WAIT_S, Answer, Answered, Ask, Offer, PhoneAnswer, Refused, check_answer
+from tray_monitor.core.excerpts import excerpt
+from tray_monitor.core.frontend import LinkStatus
+from tray_monitor.core.records import SECOND_US
+from tray_monitor.core.settings import Settings
+from tray_monitor.hook.envelope import EnvelopeError, parse_envelope
+from tray_monitor.store.answers import put_answer
+from tray_monitor.store.devices import Device
+
+_MAX_WAITING = 32
+_MARKS = tuple(mark for agent in AGENTS.values() if (mark := agent.permission_mark))
+
+
+class Waiting(Struct):
+    ask: Ask
+    permission: Permission
+    answer: Answer | None = None
+    settled: asyncio.Event = field(default_factory=asyncio.Event)
+
+
+def may_wait(envelope: bytes) -> bool:
+    """A glance that is cheap enough for every event. `Desk.open` decides."""
+    return any(mark in envelope for mark in _MARKS)
+
+
+class Desk:
+    """For the collector's thread, except that any thread may call `answerable`."""
+
+    def __init__(self, monitor: Monitor, link_status: Callable[[], LinkStatus | None]) -> None:
+        self.phones = AcceptedPhones(monitor.database)
+        self._monitor = monitor
+        self._link_status = link_status
+        self._waiting: dict[str, Waiting] = {}
+
+    def open(self, envelope: bytes) -> Waiting | None:
+        """For an envelope that a live hook has just delivered. None if that hook is not to wait."""
+        if not (may_wait(envelope) and self._can_be_answered()) or len(self._waiting) >= _MAX_WAITING:
+            return None
+        if (found := self._permission_in(envelope)) is None:
+            return None
+        key, permission = found
+        ask = Ask(secrets.token_hex(16), key, self._monitor.clock() + WAIT_S * SECOND_US, permission.content)
+        waiting = Waiting(ask, permission)
+        if not self._is_still_asked(waiting):
+            return None
+        for other in list(self._waiting.values()):
+            if other.permission == permission:  # The user could not tell them apart.
+                self.release(other)
+        self._waiting[ask.id] = waiting
+        self._monitor.alerting.announce(())
+        return waiting
+
+    def release(self, waiting: Waiting) -> None:
+        """Let its hook go. Unless it has been answered, the agent's own dialog decides."""
+        waiting.settled.set()
+        if self._waiting.pop(waiting.ask.id, None):
+            self._monitor.alerting.announce(())
+
+    def release_all(self) -> None:
+        for waiting in list(self._waiting.values()):
+            self.release(waiting)
+
+    def review(self) -> None:
+        """Release what can no longer be answered. The terminal's answer shows only in the conversation's state."""
+        for waiting in list(self._waiting.values()):
+            if not (self._can_be_answered() and self._is_still_asked(waiting)):
+                self.release(waiting)
+
+    def answerable(self) -> tuple[str, ...]:
+        """The keys of the conversations that can be answered on this PC."""
+        waiting = list(self._waiting.values())
+        return tuple(each.ask.key for each in waiting) if waiting and self._settings().answer_on_pc else ()
+
+    def asks_on_pc(self, key: str) -> list[Ask]:
+        return [each.ask for each in self._waiting.values() if each.ask.key == key and self._settings().answer_on_pc]
+
+    def offers(self) -> list[Offer]:
+        """What may go to the server now."""
+        phones = tuple(self._answering_phones()) if self._waiting else ()
+        return [Offer(self._for_phone(each.ask), phones) for each in self._waiting.values()] if phones else []
+
+    def answer_on_pc(self, id: str, answer: Answer, browser: Device) -> None:
+        """Raises Refused."""
+        if not self._settings().answer_on_pc:
+            raise Refused("Answering on this PC is turned off.")
+        waiting = self._find(id)
+        check_answer(waiting.ask, answer)
+        self._settle(waiting, answer, "pc", browser.id, browser.name)
+
+    def answer_from_phone(self, id: str, relayed: PhoneAnswer) -> None:
+        """Raises Refused. The server's own checks are not relied on."""
+        name = self._answering_phones().get(relayed.device)
+        if name is None:
+            raise Refused("That PC takes no answers from this device.")
+        waiting = self._find(id)
+        check_answer(self._for_phone(waiting.ask), relayed.answer)
+        self._settle(waiting, relayed.answer, "phone", relayed.device, name)
+
+    def _find(self, id: str) -> Waiting:
+        self.review()
+        if id not in self._waiting:
+            raise Refused("This request is no longer waiting.")
+        return self._waiting[id]
+
+    def _settle(self, waiting: Waiting, answer: Answer, via: Literal["pc", "phone"], device: str, name: str) -> None:
+        ask, monitor = waiting.ask, self._monitor
+        excerpts = waiting.permission.excerpt, excerpt(answer.message) if answer.behavior == "deny" else None
+        answered = Answered(ask.id, ask.key, monitor.clock(), answer.behavior, via, name, device, *excerpts)
+        put_answer(monitor.database, answered)  # First, so that nothing is allowed without a record.
+        waiting.answer = answer
+        self.release(waiting)
+
+    def _permission_in(self, data: bytes) -> tuple[str, Permission] | None:
+        try:
+            envelope = parse_envelope(data)
+            payload = read_payload(envelope.head, envelope.tail)
+        except (EnvelopeError, UnusableInput):
+            return None
+        agent = AGENTS.get(envelope.agent or "")
+        # Another agent may have borrowed the registration, and would read the answer in its own way.
+        if agent is None or any(other.recognises(payload) for other in AGENTS.values() if other is not agent):
+            return None
+        permission = agent.read_permission(payload, envelope)
+        key_of = self._monitor.conversations.key_of
+        return (key_of(agent.name, permission.conversation), permission) if permission else None
+
+    def _is_still_asked(self, waiting: Waiting) -> bool:
+        tracked, permission = self._monitor.conversations.tracked.get(waiting.ask.key), waiting.permission
+        # With nobody known to be at a dialog, a waiting hook could hold up a script.
+        if tracked is None or not tracked.progress.attended or self._monitor.clock() >= waiting.ask.expires_us:
+            return False
+        return any((each.actor, each.call) == (permission.actor, permission.call) for each in tracked.progress.requests)
+
+    def _can_be_answered(self) -> bool:
+        return self._settings().answer_on_pc or bool(self._answering_phones())
+
+    def _answering_phones(self) -> dict[str, str]:
+        link = self._link_status()
+        is_open = link and link.state == "connected" and self._settings().answer_from_phones
+        return self.phones.on(link.url) if link and is_open else {}
+
+    def _for_phone(self, ask: Ask) -> Ask:
+        return ask.without_text() if self._settings().status_only else ask
+
+    def _settings(self) -> Settings:
+        """While the file has a mistake, the user may have been turning answers off."""
+        settings = self._monitor.settings()
+        return Settings() if self._monitor.settings.problem else settings

@@ -1,0 +1,71 @@
+"""Offers waiting requests to the server, and brings the phones' answers back over the same outgoing connections."""
+
+import asyncio
+import logging
+from contextlib import aclosing
+from functools import partial
+
+from tray_monitor.collector.answering.desk import Desk
+from tray_monitor.collector.link.link import Link
+from tray_monitor.core.answers import OFFERS_PATH, Offer, Outcome, PhoneAnswer, Refused
+from tray_monitor.core.errors import UserError
+from tray_monitor.store.database import StoreError
+
+log = logging.getLogger(__name__)
+
+_RETRY_S = 1
+
+
+class Relay:
+    def __init__(self, desk: Desk, link: Link) -> None:
+        self._desk = desk
+        self._link = link
+        self._offered: dict[Offer, asyncio.Task[None]] = {}
+        self._answering: set[Offer] = set()
+
+    def review(self) -> None:
+        """Closing an offer's connection is what takes it off the server."""
+        wanted = self._desk.offers()
+        for offer, task in self._offered.items():
+            if offer not in wanted and offer not in self._answering:
+                task.cancel()
+        for offer in wanted:
+            if offer not in self._offered:
+                self._offered[offer] = asyncio.create_task(self._keep_offered(offer))
+                self._offered[offer].add_done_callback(partial(self._forget, offer))
+
+    def _forget(self, offer: Offer, task: object) -> None:
+        del self._offered[offer]
+
+    async def _keep_offered(self, offer: Offer) -> None:
+        while offer in self._desk.offers():
+            try:
+                await self._offer(offer)
+            except UserError as error:
+                log.debug("A request is not on offer to the phones: %s", error)
+            finally:
+                self._answering.discard(offer)
+            await asyncio.sleep(_RETRY_S)
+
+    async def _offer(self, offer: Offer) -> None:
+        async with (
+            await self._link.client() as client,
+            aclosing(client.events(OFFERS_PATH, PhoneAnswer, offer)) as told,
+        ):
+            async for relayed in told:
+                self._answering.add(offer)  # The phone is to hear the outcome, though the request is settled by then.
+                outcome = Outcome(self._refusal(offer, relayed))
+                await client.request("POST", f"{OFFERS_PATH}/{offer.ask.id}/outcome", outcome, dict)
+                self._answering.discard(offer)
+                if offer not in self._desk.offers():
+                    return
+
+    def _refusal(self, offer: Offer, relayed: PhoneAnswer) -> str | None:
+        try:
+            self._desk.answer_from_phone(offer.ask.id, relayed)
+        except Refused as refusal:
+            return str(refusal)
+        except StoreError as error:
+            log.error("Cannot record an answer, so it is not taken: %s", error)
+            return "The PC could not record the answer."
+        return None

@@ -1,0 +1,84 @@
+"""What the dashboard on this PC can do about answers."""
+
+from collections.abc import Callable
+
+from aiohttp import web
+from msgspec import Struct
+
+from tray_monitor.collector.answering.desk import Desk
+from tray_monitor.collector.link.link import Link
+from tray_monitor.core.answers import Answer, Refused
+from tray_monitor.core.excerpts import plain
+from tray_monitor.store.devices import Role
+from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
+from tray_monitor.web.requests import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
+
+_MAX_PHONES = 100
+
+
+class _Device(Struct):
+    id: str
+    name: str
+    role: str
+    paired_at: str | None = None
+
+
+class _Devices(Struct):
+    devices: list[_Device]
+
+
+def answering_routes(desk: Desk, link: Link, changed: Callable[[], None]) -> list[Route]:
+    async def requests(request: web.Request) -> web.Response:
+        return answer(requests_document(desk.asks_on_pc(request.match_info["key"]), request[DEVICE]))
+
+    async def give_answer(request: web.Request) -> web.Response:
+        given = await read_body(request, Answer)
+        try:
+            desk.answer_on_pc(request.match_info["id"], given, request[DEVICE])
+        except Refused as error:
+            return refusal(409, str(error))
+        return answer()
+
+    async def paired_phones() -> tuple[str, list[_Device]]:
+        async with await link.client() as client:
+            listed = await client.request("GET", "/api/v1/devices", None, _Devices)
+        return str(client.url), [each for each in listed.devices if each.role == Role.VIEWER]
+
+    def phones_document(server: str, paired: list[_Device]) -> web.Response:
+        accepted = desk.phones.on(server)
+        phones = [
+            {"id": each.id, "name": each.name, "paired_at": each.paired_at, "accepted": each.id in accepted}
+            for each in paired
+        ]
+        return answer({"phones": phones})
+
+    async def phones(request: web.Request) -> web.Response:
+        server, paired = await paired_phones()
+        for revoked in desk.phones.on(server).keys() - {each.id for each in paired}:
+            desk.phones.remove(revoked)
+        return phones_document(server, paired)
+
+    async def accept(request: web.Request) -> web.Response:
+        server, paired = await paired_phones()
+        phone = next((each for each in paired if each.id == request.match_info["id"]), None)
+        if phone is None:
+            return refusal(404, "The server has no such phone.")
+        if len(desk.phones.on(server)) >= _MAX_PHONES:
+            return refusal(409, f"At most {_MAX_PHONES} phones can be accepted.")
+        desk.phones.accept(server, phone.id, plain(phone.name) or "")
+        changed()
+        return phones_document(server, paired)
+
+    async def remove(request: web.Request) -> web.Response:
+        desk.phones.remove(request.match_info["id"])
+        changed()
+        return answer()
+
+    browser, phone_path = {Role.OWNER}, "/api/v1/answering/phones/{id:[0-9a-f]{1,64}}"
+    return [
+        Route("GET", REQUESTS_ROUTE, requests, browser),
+        Route("POST", ANSWER_ROUTE, give_answer, browser),
+        Route("GET", "/api/v1/answering/phones", phones, browser),
+        Route("PUT", phone_path, accept, browser),
+        Route("DELETE", phone_path, remove, browser),
+    ]

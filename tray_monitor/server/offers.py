@@ -1,0 +1,121 @@
+"""Passes permission requests to the phones, and answers back. It keeps them in memory, and the machine decides."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+from aiohttp import web
+from msgspec import Struct, field
+
+from tray_monitor.core.answers import (
+    HOOK_WAIT_S,
+    OFFERS_PATH,
+    Answer,
+    Offer,
+    Outcome,
+    PhoneAnswer,
+    Refused,
+    check_answer,
+)
+from tray_monitor.store import received
+from tray_monitor.store.database import Database
+from tray_monitor.store.devices import Devices, Role
+from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal, token_of
+from tray_monitor.web.requests import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
+
+_MAX_OFFERS_PER_MACHINE = 64
+_KEEP_ALIVE_S = 15
+_OUTCOME_S = 10
+_GONE = "This request is no longer waiting."
+
+
+class _Held(Struct):
+    offer: Offer
+    machine: str  # Its device's id.
+    answers: asyncio.Queue[PhoneAnswer] = field(default_factory=asyncio.Queue)
+    outcome: asyncio.Future[Outcome | None] | None = None  # While an answer is on its way. None is "not known".
+
+    def conclude(self, outcome: Outcome | None) -> None:
+        if self.outcome and not self.outcome.done():
+            self.outcome.set_result(outcome)
+        self.outcome = None
+
+
+class Offers:
+    def __init__(self, database: Database, devices: Devices, changed: Callable[[], None]) -> None:
+        self._database = database
+        self._devices = devices
+        self._changed = changed
+        self._held: dict[str, _Held] = {}
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("POST", OFFERS_PATH, self._hold, {Role.MACHINE}),
+            Route("POST", OFFERS_PATH + "/{id}/outcome", self._take_outcome, {Role.MACHINE}),
+            Route("GET", REQUESTS_ROUTE, self._list, {Role.VIEWER}),
+            Route("POST", ANSWER_ROUTE, self._answer, {Role.VIEWER}),
+        ]
+
+    async def _hold(self, request: web.Request) -> web.StreamResponse:
+        held = _Held(await read_body(request, Offer), request[DEVICE].id)
+        ask, machines = held.offer.ask, received.load_machines(self._database)
+        if not any(each.device == held.machine and ask.key.startswith(each.id) for each in machines):
+            return refusal(403, "That conversation is another machine's.")
+        if self._held.get(ask.id, held).machine != held.machine:
+            return refusal(403, "That request is another machine's.")
+        if sum(each.machine == held.machine for each in self._held.values()) >= _MAX_OFFERS_PER_MACHINE:
+            return refusal(429, "Too many requests are waiting.", {"Retry-After": "10"})
+        response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
+        self._held[ask.id] = held
+        self._changed()
+        try:
+            with suppress(ConnectionError, TimeoutError):
+                async with asyncio.timeout(HOOK_WAIT_S):
+                    await response.prepare(request)
+                    while self._held.get(ask.id) is held and self._devices.identify(token_of(request)):
+                        await response.write(await _next_event(held))
+        finally:
+            held.conclude(None)
+            if self._held.get(ask.id) is held:
+                del self._held[ask.id]
+                self._changed()
+        return response
+
+    async def _take_outcome(self, request: web.Request) -> web.Response:
+        outcome, held = await read_body(request, Outcome), self._held.get(request.match_info["id"])
+        if held is None or held.machine != request[DEVICE].id:
+            return refusal(404, _GONE)
+        held.conclude(outcome)
+        return answer()
+
+    async def _list(self, request: web.Request) -> web.Response:
+        phone, key = request[DEVICE], request.match_info["key"]
+        asks = (each.offer.ask for each in self._held.values() if phone.id in each.offer.phones)
+        return answer(requests_document((ask for ask in asks if ask.key == key), phone))
+
+    async def _answer(self, request: web.Request) -> web.Response:
+        given, held = await read_body(request, Answer), self._held.get(request.match_info["id"])
+        if held is None:
+            return refusal(409, _GONE)
+        if request[DEVICE].id not in held.offer.phones:
+            return refusal(403, "This device has not been accepted on that PC.")
+        if held.outcome:
+            return refusal(409, "Another answer is on its way.")
+        try:
+            check_answer(held.offer.ask, given)
+        except Refused as error:
+            return refusal(409, str(error))
+        held.outcome = told = asyncio.get_running_loop().create_future()
+        held.answers.put_nowait(PhoneAnswer(request[DEVICE].id, given))
+        await asyncio.wait([told], timeout=_OUTCOME_S)
+        if not told.done() or (outcome := told.result()) is None:
+            return refusal(504, "The PC has not confirmed the answer.")
+        return refusal(409, outcome.refusal) if outcome.refusal else answer()
+
+
+async def _next_event(held: _Held) -> bytes:
+    try:
+        return b"data: " + msgspec.json.encode(await asyncio.wait_for(held.answers.get(), _KEEP_ALIVE_S)) + b"\n\n"
+    except TimeoutError:
+        return b":\n\n"
