@@ -105,7 +105,7 @@ def test_hiding_text_takes_it_off_every_page(app, page, user_home):
         text = page.locator("body").text_content() + page.title()
         assert "secret" not in text, address
         assert str(user_home.parent) not in text, address
-    expect(heading(page)).to_have_text(f"Conversation #{app.conversations()[-1]['key'][:4]}")
+    expect(heading(page)).to_have_text(f"Conversation #{app.conversations()[-1]['key'][-4:]}")
 
 
 def test_the_language_follows_the_browser_until_one_is_set(windows, app):
