@@ -10,6 +10,8 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.registration import connections
 from tray_monitor.registration.connections import Connection
 from tray_monitor.system.home import Home
+from tray_monitor.wsl import connections as wsl
+from tray_monitor.wsl.launcher import WslError
 
 _agent_option = click.option(
     "--agent",
@@ -18,6 +20,7 @@ _agent_option = click.option(
     type=click.Choice(list(AGENTS), case_sensitive=False),
     help="Only this agent; may be repeated. Default: the agents found.",
 )
+_wsl_option = click.option("--wsl", "distribution", metavar="NAME", help="The agents in this WSL distribution.")
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -28,37 +31,83 @@ def hooks() -> None:
 
 @hooks.command()
 @_agent_option
+@_wsl_option
 @click.option("--status-line", is_flag=True, help="Also read Claude Code's plan limits from its status line.")
 @click.option("--force", is_flag=True, help="Edit even a file that the agent is expected to reject.")
 @_json_option
-def install(names: tuple[str, ...], status_line: bool, force: bool, as_json: bool) -> None:
+def install(names: tuple[str, ...], distribution: str | None, status_line: bool, force: bool, as_json: bool) -> None:
     """Register the hook in the agents' own files."""
-    _report(connections.install(Home.locate(), names or None, status_line=status_line, force=force), as_json)
-
-
-@hooks.command()
-@_agent_option
-@_json_option
-def uninstall(names: tuple[str, ...], as_json: bool) -> None:
-    """Remove what `install` added, and nothing else."""
-    _report(connections.uninstall(Home.locate(), names or None), as_json)
-
-
-@hooks.command()
-@_agent_option
-@_json_option
-def status(names: tuple[str, ...], as_json: bool) -> None:
-    """Show which agents are connected."""
-    _report(connections.inspect(Home.locate(), names or None), as_json)
-
-
-def _report(results: Sequence[Connection], as_json: bool) -> None:
-    if as_json:
-        click.echo(json.dumps({"agents": msgspec.to_builtins(results)}, indent=2))
-    elif not results:
-        click.echo("No agent was found. Start one once, or name it with --agent.")
+    home = Home.locate()
+    if distribution:
+        _report(wsl.install(home, distribution, names or None, status_line=status_line, force=force), as_json)
     else:
-        for result in results:
-            click.echo(f"{result.label}: {result.message}")
-    if any(result.refused for result in results):
+        results = connections.install(home, names or None, status_line=status_line, force=force)
+        _report(results, as_json, offers=() if names else _offers(home))
+
+
+@hooks.command()
+@_agent_option
+@_wsl_option
+@_json_option
+def uninstall(names: tuple[str, ...], distribution: str | None, as_json: bool) -> None:
+    """Remove what `install` added, and nothing else. With no option, in the connected WSL distributions too."""
+    home = Home.locate()
+    if distribution:
+        results = wsl.uninstall(home, distribution, names or None)
+        _report(results, as_json, if_none=f"Nothing is connected in {distribution}.")
+        return
+    results = connections.uninstall(home, names or None)
+    inside, problems = ([], []) if names else wsl.uninstall_everywhere(home)
+    _report(results + inside, as_json, problems=problems)
+
+
+@hooks.command()
+@_agent_option
+@_wsl_option
+@_json_option
+def status(names: tuple[str, ...], distribution: str | None, as_json: bool) -> None:
+    """Show which agents are connected. Starts no WSL distribution."""
+    home = Home.locate()
+    if not distribution:
+        _report(connections.inspect(home, names or None), as_json, offers=() if names else _offers(home))
+        return
+    name = wsl.find(distribution)
+    results = wsl.inspect(home, name, names or None)
+    if results is None:
+        offer = wsl.Offer(name, wsl.connected_agents(home, name))
+        _report([], as_json, offers=[offer], if_none=f"{name} is not running, so its files were not read.")
+    else:
+        _report(results, as_json)
+
+
+def _offers(home: Home) -> list[wsl.Offer]:
+    """A broken WSL is no reason to fail a command that is about Windows. The doctor reports it."""
+    try:
+        return wsl.offers(home)
+    except WslError:
+        return []
+
+
+def _report(
+    results: Sequence[Connection],
+    as_json: bool,
+    *,
+    offers: Sequence[wsl.Offer] = (),
+    problems: Sequence[str] = (),
+    if_none: str = "No agent was found. Start one once, or name it with --agent.",
+) -> None:
+    if as_json:
+        document = {"agents": results, "distributions": offers, "problems": problems}
+        shown = {key: value for key, value in document.items() if value or key == "agents"}
+        click.echo(json.dumps(msgspec.to_builtins(shown), indent=2))
+    else:
+        lines = [f"{result.label}: {result.message}" for result in results] or ([] if problems else [if_none])
+        click.echo("\n".join([*lines, *map(_describe, offers), *problems]))
+    if problems or any(result.refused for result in results):
         raise SystemExit(1)
+
+
+def _describe(offer: wsl.Offer) -> str:
+    if offer.agents:
+        return f"{offer.name} (WSL): connected: {', '.join(AGENTS[agent].label for agent in offer.agents)}."
+    return f"{offer.name} (WSL): not connected. Run `tray-monitor hooks install --wsl {offer.name}`."

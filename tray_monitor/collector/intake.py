@@ -22,6 +22,8 @@ from tray_monitor.hook.envelope import MAX_ENVELOPE_BYTES, Envelope, EnvelopeErr
 from tray_monitor.store import envelopes, reading
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.system.home import Home
+from tray_monitor.wsl.agents import distribution_of, translate_report
+from tray_monitor.wsl.distribution import recall, source_name
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +39,7 @@ class _News(msgspec.Struct):
     envelope: envelopes.EnvelopeId
     agent: str
     reports: list[Report]
+    wsl: str | None = None
 
 
 class Intake:
@@ -44,7 +47,7 @@ class Intake:
         self.probes: deque[str] = deque(maxlen=32)
         self.unusable: Counter[str] = Counter()
         self.lost = 0
-        self._home = home
+        self.home = home
         self._database = database
         self._conversations = conversations
         self._alerting = alerting
@@ -76,7 +79,7 @@ class Intake:
             pending, self._has_unapplied = envelopes.unapplied(self._database), False
             for news in pending:
                 changed |= self._apply(msgspec.json.decode(news, type=_News))
-        paths = spool.spooled(self._home)
+        paths = spool.spooled(self.home)
         for start in range(0, len(paths), _SPOOL_BATCH):
             stored = []
             for path in paths[start : start + _SPOOL_BATCH]:
@@ -89,8 +92,8 @@ class Intake:
             await asyncio.sleep(0)
         if paths or not self._swept:
             self._swept = True
-            spool.sweep(self._home)
-        if lost := spool.take_losses(self._home):
+            spool.sweep(self.home)
+        if lost := spool.take_losses(self.home):
             self.lost += lost
             log.warning("The spool was full or unwritable: %d events were lost", lost)
         return changed
@@ -102,7 +105,10 @@ class Intake:
             return None
         agent = _sender(payload, envelope)
         reports = agent.interpret(payload, envelope)
-        return _News((envelope.wall_us, envelope.id), agent.name, reports) if reports else None
+        if wsl := distribution_of(envelope):
+            distribution = recall(self.home, wsl)
+            reports = [translate_report(report, agent.name, wsl, distribution) for report in reports]
+        return _News((envelope.wall_us, envelope.id), agent.name, reports, wsl) if reports else None
 
     def _apply(self, news: _News) -> set[str]:
         at_us, changed = news.envelope[0], set[str]()
@@ -113,9 +119,10 @@ class Intake:
                     self._conversations.apply(news.agent, self._without_repeated_details(news.agent, report))
             for report in news.reports:
                 self._alerting.note_limits(report.limits)
-            if changed and abs(at_us - self._noted_us.get(news.agent, 0)) > _LAST_EVENT_PRECISION_US:
-                reading.note_hook_event(self._database, news.agent, at_us)
-                self._noted_us[news.agent] = at_us
+            source = source_name(news.wsl, news.agent) if news.wsl else news.agent
+            if changed and abs(at_us - self._noted_us.get(source, 0)) > _LAST_EVENT_PRECISION_US:
+                reading.note_hook_event(self._database, source, at_us)
+                self._noted_us[source] = at_us
         except StoreError as error:
             log.error("Cannot apply an event yet: %s", error)
             self._has_unapplied = True

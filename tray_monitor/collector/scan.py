@@ -1,14 +1,14 @@
 """One look at what hooks do not say: processes, status files and transcripts. Blocks: keep it off the event loop."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.agents.agent import Session
+from tray_monitor.agents.agent import Agent, Session
 from tray_monitor.collector.conversations import Tracked
 from tray_monitor.collector.tail import PIECE_BYTES, Piece, Stamp, read_piece
 from tray_monitor.core.records import SECOND_US, Process
@@ -31,35 +31,39 @@ class Watch(Struct):
     session_stamp: object = None
     session_missing: bool = False
     behind: bool = False  # A transcript has more to read.
+    running_us: int = 0  # In WSL: when its distribution was last seen running,
+    read_us: int = 0  # when its files were last asked for,
+    grew_us: int = 0  # and when a transcript last had something new.
 
 
 class Findings(Struct):
     exited: Process | None
     session: Session | None
     pieces: dict[str, Piece]
+    stopped_us: int = 0  # When its WSL distribution was found shut down.
 
 
-def scan(targets: Sequence[tuple[Tracked, Watch]], now_us: int) -> list[Findings]:
+def scan(targets: Sequence[tuple[Tracked, Watch]], now_us: int, agents: Mapping[str, Agent] = AGENTS) -> list[Findings]:
     # Processes come first: whatever one wrote before it exited is then sure to be read too.
     processes = {tracked.progress.process for tracked, _ in targets}
     exited = {process for process in processes if process and has_exited(process)}
     sessions = {
         (name, session.conversation): session
         for name in {tracked.record.agent for tracked, _ in targets if not tracked.record.ended}
-        for session in AGENTS[name].read_sessions()
+        for session in agents[name].read_sessions()
     }
     return [
         Findings(
             tracked.progress.process if tracked.progress.process in exited else None,
             sessions.get((tracked.record.agent, tracked.record.id)),
-            _read_transcripts(tracked, watch, now_us),
+            _read_transcripts(agents[tracked.record.agent], tracked, watch, now_us),
         )
         for tracked, watch in targets
     ]
 
 
-def _read_transcripts(tracked: Tracked, watch: Watch, now_us: int) -> dict[str, Piece]:
-    agent, id = AGENTS[tracked.record.agent], tracked.record.id
+def _read_transcripts(agent: Agent, tracked: Tracked, watch: Watch, now_us: int) -> dict[str, Piece]:
+    id = tracked.record.id
     for name in tracked.positions.keys() - watch.paths.keys():
         watch.paths[name] = agent.own_transcript(name)
     if abs(now_us - watch.searched_us) >= _SEARCH_EVERY_US or watch.touched_us >= watch.searched_us:

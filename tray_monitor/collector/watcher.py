@@ -13,6 +13,7 @@ from tray_monitor.agents.agent import Report, Session
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations, Tracked
 from tray_monitor.collector.intake import Intake
+from tray_monitor.collector.lookout import Lookout
 from tray_monitor.collector.scan import Findings, Watch, scan
 from tray_monitor.core import events
 from tray_monitor.core.events import Signal
@@ -46,6 +47,7 @@ class Watcher:
         self._alerting = alerting
         self._settings = settings
         self._clock = clock
+        self._lookout = Lookout(intake.home)
         self._watches: dict[str, Watch] = {}
         self._unannounced: set[str] = set(conversations.tracked)
         self._wake = asyncio.Event()
@@ -88,17 +90,25 @@ class Watcher:
         now_us = self._clock()
         targets = [(each, self._watch(key)) for key, each in self._conversations.tracked.items()]
         targets = [(each, watch) for each, watch in targets if self._is_due(each, watch, now_us)]
+        in_wsl = [(each, watch) for each, watch in targets if each.record.wsl]
+        targets = [(each, watch) for each, watch in targets if not each.record.wsl]
         findings = await asyncio.to_thread(scan, targets, now_us) if targets else []
+        sightings = [*zip(targets, findings, strict=True), *self._lookout.take()]
         # A hook that ran just before its agent exited may be in the spool.
         if spooled := await self._intake.drain_spool():
             self._unannounced |= spooled
             self.touch(spooled)
         settings = self._settings()
-        for (each, watch), found in zip(targets, findings, strict=True):
+        for (each, watch), found in sightings:
             if self._watches.get(each.record.key) is watch:  # Else it has been deleted meanwhile.
                 self._apply(each.record.key, watch, found, now_us)
                 if not watch.behind:
                     self._fire_timers(each.record.key, settings, now_us)
+        for each, watch in in_wsl:  # Time passes for them even while their distribution does not answer.
+            if self._watches.get(each.record.key) is watch:
+                watch.looked_us = now_us
+                self._fire_timers(each.record.key, settings, now_us)
+        self._lookout.send(((each, self._watch(key)) for key, each in self._conversations.tracked.items()), now_us)
         self._announce()
         self._retire(settings, now_us)
         intervals = (self._interval_s(each, self._watch(key)) for key, each in self._conversations.tracked.items())
@@ -111,7 +121,7 @@ class Watcher:
 
     def _interval_s(self, tracked: Tracked, watch: Watch) -> float | None:
         if watch.behind:
-            return 0
+            return _BUSY_INTERVAL_S if tracked.record.wsl else 0
         at_work = tracked.record.state in (State.WORKING, State.NEEDS_YOU)
         if at_work or watch.looked_us < watch.touched_us + _AFTERMATH_US:
             return _BUSY_INTERVAL_S
@@ -195,7 +205,18 @@ def _opening(session: Session) -> list[Signal]:
     ]
 
 
+def _shutdown_signals(tracked: Tracked, watch: Watch, stopped_us: int) -> list[Signal]:
+    latest_us = tracked.journal.latest_us
+    if latest_us >= stopped_us:  # The distribution has been started again since.
+        return []
+    # As for a process: if it was not seen running, it may have stopped long ago.
+    watched = stopped_us - watch.running_us < _AFTERMATH_US
+    return [Signal(stopped_us if watched else latest_us + 1, events.SystemStopped())]
+
+
 def _session_signals(tracked: Tracked, watch: Watch, found: Findings, now_us: int) -> list[Signal]:
+    if found.stopped_us:
+        return _shutdown_signals(tracked, watch, found.stopped_us)
     session = found.session
     if session and session.stamp != watch.session_stamp:
         return [Signal(min(session.at_us, now_us), events.PresenceRead(session.presence), session.details)]

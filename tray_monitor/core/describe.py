@@ -39,6 +39,7 @@ def describe(key: str, machine: Machine, agent: str, id: str, progress: Progress
         folder=place.folder if place else None,
         branch=place.branch if place else None,
         worktree=place.worktree if place else None,
+        wsl=progress.wsl,
         title=progress.title,
         model=progress.model,
         last_tool=progress.last_tool,

@@ -117,6 +117,10 @@ class ProcessExited(_Event, frozen=True):
     process: Process
 
 
+class SystemStopped(_Event, frozen=True):
+    """The system that the agent ran in has shut down."""
+
+
 class TimerFired(_Event, frozen=True):
     timer: Timer
     since_us: int  # What it counted from. A late event that moves this makes the timer void.
@@ -145,6 +149,7 @@ Event = (
     | PresenceRead
     | TitleRead
     | ProcessExited
+    | SystemStopped
     | TimerFired
     | MarkedSeen
     | Noted
@@ -167,6 +172,7 @@ class Details(Struct, frozen=True, omit_defaults=True):
     place: Place | None = None
     process: Process | None = None
     ancestors: tuple[Process, ...] = ()
+    wsl: str | None = None  # The distribution that the agent runs in.
     attended: bool | None = None  # Here False means that nobody can be asked.
     started_by_script: bool = False  # Weaker than `attended`: a person may resume it.
     scripted_unless_prompted: bool = False

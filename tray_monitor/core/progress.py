@@ -63,6 +63,7 @@ class Progress(Struct, omit_defaults=True):
     place: Place | None = None
     process: Process | None = None
     ancestors: tuple[Process, ...] = ()
+    wsl: str | None = None
     attended: bool | None = None
     started_by_script: bool = False
     scripted_unless_prompted: bool = False

@@ -75,6 +75,7 @@ class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     folder: str | None = None
     branch: str | None = None
     worktree: str | None = None
+    wsl: str | None = None  # The WSL distribution that it runs in.
     title: str | None = None
     model: str | None = None
     last_tool: str | None = None

@@ -64,6 +64,8 @@ def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
             progress.title, progress.titled = event.text, True
         case events.ProcessExited() if progress.process and event.process.pid == progress.process.pid:
             turns.close(progress, at_us, State.INTERRUPTED, inferred=True)
+        case events.SystemStopped() if not progress.ended:
+            turns.close(progress, at_us, State.INTERRUPTED, inferred=True)
         case events.TimerFired():
             apply_timer(progress, at_us, event)
         case events.MarkedSeen():
@@ -78,7 +80,9 @@ def _is_another_process(details: Details, progress: Progress) -> bool:
 def _apply_details(progress: Progress, details: Details) -> None:
     progress.model = details.model or progress.model
     progress.last_reply = details.reply or progress.last_reply
-    progress.process = details.process or progress.process
+    if details.wsl or details.process or details.ancestors:  # It may have been resumed on the other system.
+        progress.wsl = details.wsl
+    progress.process = None if progress.wsl else details.process or progress.process
     progress.ancestors = details.ancestors or progress.ancestors
     progress.attended = progress.attended if details.attended is None else details.attended
     progress.started_by_script |= details.started_by_script

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from tray_monitor.agents import AGENTS
 from tray_monitor.core.records import MINUTE_US
 from tray_monitor.doctor.findings import Finding, Status, local_time
 from tray_monitor.doctor.probe import ProbeFailed, send_probe
@@ -11,8 +10,8 @@ from tray_monitor.hook.deploy import hook_path
 from tray_monitor.registration.connections import Connection
 from tray_monitor.registration.entries import our_handlers
 from tray_monitor.registration.hooks_file import HooksFile, Refusal
+from tray_monitor.registration.site import Site
 from tray_monitor.registration.survey import Standing
-from tray_monitor.system.home import Home
 
 # A transcript grows without any hook while a model writes at length.
 _SILENT_AFTER_EVENT_US = 15 * MINUTE_US
@@ -20,11 +19,12 @@ _SILENT_AFTER_REGISTERING_US = MINUTE_US
 
 
 class AgentChecks:
-    def __init__(self, home: Home, connection: Connection, windows: bool) -> None:
-        self._home = home
+    def __init__(self, site: Site, connection: Connection, *, with_probe: bool) -> None:
+        self._site = site
+        self._home = site.home
         self._connection = connection
-        self._windows = windows
-        self._setup = AGENTS[connection.agent].setup
+        self._with_probe = with_probe
+        self._setup = site.setup(connection.agent)
 
     def run(self, last_events: dict[str, int] | None, *, collector_runs: bool, events_wait: bool) -> Iterator[Finding]:
         """`last_events` is None if the database cannot be read."""
@@ -34,13 +34,14 @@ class AgentChecks:
             return
         yield self._finding(Status.OK, "found", f"Found in {self._setup.folder()}.")
         yield from self._registration()
-        for obstacle in self._setup.obstacles(self._windows):
+        for obstacle in self._setup.obstacles(self._site.windows):
             status = Status.FAILURE if obstacle.certain and connection.connected else Status.WARNING
             yield self._finding(status, "switched_off", obstacle.message, obstacle.fix)
         if connection.connected:
-            yield self._delivery(collector_runs)
+            if self._with_probe:
+                yield self._delivery(collector_runs)
             if last_events is not None:
-                yield self._last_event(last_events.get(connection.agent), events_wait)
+                yield self._last_event(last_events.get(self._site.source(connection.agent)), events_wait)
 
     def _registration(self) -> Iterator[Finding]:
         connection = self._connection
@@ -57,7 +58,7 @@ class AgentChecks:
         try:
             config = HooksFile(self._setup, self._setup.file()).document.value
             _, handler = our_handlers(self._setup, config)[0]
-            received = send_probe(self._home, self._setup.launch(handler, self._windows), collector_runs)
+            received = send_probe(self._home, self._site.launch(self._connection.agent, handler), collector_runs)
         except (Refusal, OSError, IndexError):
             return self._finding(Status.WARNING, "delivery", "Its file changed during the test.", "Run this again.")
         except ProbeFailed as failure:
@@ -95,4 +96,5 @@ class AgentChecks:
         return newest_ns // 1000
 
     def _finding(self, status: Status, check: str, message: str, fix: str = "", repairable: bool = False) -> Finding:
-        return Finding(status, self._connection.label, check, message, fix, repairable, self._connection.agent)
+        connection = self._connection
+        return Finding(status, connection.label, check, message, fix, repairable, connection.agent, connection.wsl)

@@ -1,11 +1,10 @@
 """Our own parts: the collector, the database, the hook and the spool."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from tray_monitor.doctor.findings import Finding, Status
 from tray_monitor.doctor.running import Diagnostics
 from tray_monitor.hook.deploy import hook_kind, hook_path
-from tray_monitor.registration.connections import Connection
 from tray_monitor.system.home import Home
 
 _SUBJECT = "Tray Monitor"
@@ -31,17 +30,17 @@ def unreadable_database(cause: str) -> Finding:
     return Finding(Status.FAILURE, _SUBJECT, "database", cause, fix)
 
 
-def check_hook(home: Home, connections: Sequence[Connection]) -> Iterator[Finding]:
+def check_hook(home: Home, any_connected: bool) -> Iterator[Finding]:
     path, kind = hook_path(home), hook_kind(home)
     if kind is not None:
         yield Finding(
             Status.OK, _SUBJECT, "hook", f"The {'C' if kind == 'native' else 'Python'} hook is in use: {path}."
         )
-    elif any(connection.connected for connection in connections):
+    elif any_connected:
         message = f"The hook is missing from {path}. An antivirus program may have removed it."
         fix = f"Allow {home.bin} in your antivirus, then run `tray-monitor doctor --repair`."
         yield Finding(Status.FAILURE, _SUBJECT, "hook", message, fix, repairable=True)
-    if not any(connection.connected for connection in connections):
+    if not any_connected:
         fix = "Follow what is said for each agent, or run `tray-monitor hooks install`."
         yield Finding(Status.FAILURE, _SUBJECT, "agents", "No agent is connected.", fix)
 

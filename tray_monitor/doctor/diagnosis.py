@@ -2,6 +2,7 @@
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from itertools import chain
 
 from tray_monitor.agents import AGENTS
@@ -11,12 +12,17 @@ from tray_monitor.doctor.app_checks import check_collector, check_hook, check_sp
 from tray_monitor.doctor.findings import Finding
 from tray_monitor.doctor.notification_checks import check_notifications
 from tray_monitor.doctor.running import read_diagnostics
+from tray_monitor.doctor.wsl_checks import check_wsl
 from tray_monitor.hook.deploy import deploy_hook, hook_kind
 from tray_monitor.hook.spool import spooled
 from tray_monitor.registration import connections
 from tray_monitor.registration.connections import Connection
+from tray_monitor.registration.site import Site
 from tray_monitor.store.reading import last_hook_events
 from tray_monitor.system.home import Home
+from tray_monitor.wsl import connections as wsl
+from tray_monitor.wsl.distribution import remembered
+from tray_monitor.wsl.launcher import WslError
 
 
 def diagnose(home: Home, *, platform: str = sys.platform) -> list[Finding]:
@@ -30,19 +36,20 @@ def diagnose(home: Home, *, platform: str = sys.platform) -> list[Finding]:
     except UserError as error:
         last_events, database = None, [unreadable_database(str(error))]
 
-    def check_agent(connection: Connection) -> list[Finding]:
-        checks = AgentChecks(home, connection, windows=platform == "win32")
+    def check_agent(site: Site, connection: Connection, with_probe: bool = True) -> list[Finding]:
+        checks = AgentChecks(site, connection, with_probe=with_probe)
         return list(checks.run(last_events, collector_runs=collector_runs, events_wait=waiting > 0))
 
     # PowerShell can take seconds to start.
     with ThreadPoolExecutor(len(agents)) as pool:
-        by_agent = list(pool.map(check_agent, agents))
+        by_agent = list(pool.map(partial(check_agent, Site(home, platform)), agents))
     return [
         *check_collector(home, diagnostics),
         *database,
-        *check_hook(home, agents),
+        *check_hook(home, _any_connected(home, agents)),
         check_spool(waiting, collector_runs),
         *chain.from_iterable(by_agent),
+        *check_wsl(home, check_agent, collector_runs),
         *check_notifications(home, diagnostics),
     ]
 
@@ -51,7 +58,7 @@ def repair(home: Home, *, platform: str = sys.platform) -> list[str]:
     """Put back the hook, and entries that are outdated or were overwritten. Returns what happened, fit to show."""
     report = []
     agents = connections.inspect(home, platform=platform)
-    if any(connection.connected for connection in agents):
+    if _any_connected(home, agents):
         was_missing = hook_kind(home) is None
         try:
             path = deploy_hook(home)
@@ -59,6 +66,13 @@ def repair(home: Home, *, platform: str = sys.platform) -> list[str]:
         except OSError as error:
             report.append(f"The hook cannot be written to {home.bin}: {error.strerror}.")
     broken = [connection.agent for connection in agents if connection.repairable]
-    for connection in connections.repair(home, broken, platform=platform):
-        report.append(f"{connection.label}: {connection.message}")
-    return report
+    repaired = connections.repair(home, broken, platform=platform)
+    try:
+        repaired += wsl.repair(home)
+    except WslError as error:
+        report.append(f"WSL: {error}")
+    return report + [f"{connection.label}: {connection.message}" for connection in repaired]
+
+
+def _any_connected(home: Home, agents: list[Connection]) -> bool:
+    return any(connection.connected for connection in agents) or bool(remembered(home))

@@ -20,6 +20,7 @@ class Finding(Struct, frozen=True):
     fix: str = ""  # Empty only when the status is OK.
     repairable: bool = False  # Whether `repair` applies the fix.
     agent: str | None = None
+    wsl: str | None = None  # The distribution that it is about.
 
 
 def local_time(at_us: int) -> str:

@@ -1,0 +1,104 @@
+"""What is remembered of a distribution that the user connected. Nothing here touches the distribution."""
+
+import re
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+import msgspec
+from msgspec import Struct
+
+from tray_monitor.agents.setup import Location
+from tray_monitor.system.atomic import write_atomically
+from tray_monitor.system.home import Home
+
+# Linux allows these in a name, and to Windows they would mean another file.
+_AMBIGUOUS = re.compile(r"[\\:\0]|^[. ]+$")
+
+
+class AgentPaths(Struct, frozen=True):
+    """Linux paths. Windows cannot follow a Linux link, so the real ones are kept."""
+
+    named_folder: str  # As the agent spells it.
+    folder: str
+    file: str
+
+
+class Distribution(Struct, frozen=True, kw_only=True):
+    version: int = 1
+    name: str
+    share: str  # Windows' name for its root: under \\wsl.localhost, or \\wsl$ on older systems.
+    drives: str | None  # Where it mounts Windows' drives, usually /mnt. None if it does not.
+    hook: str | None  # Its name for the Windows hook.
+    agents: dict[str, AgentPaths]
+
+    def location(self, agent: str) -> Location:
+        paths = self.agents[agent]
+        return Location(Path(self.share), self.to_windows(paths.folder), self.to_windows(paths.file))
+
+    def on_drive(self, path: str) -> str | None:
+        """Windows' own name for a path on one of its drives."""
+        match _below(path, self.drives) if self.drives else None:
+            case (letter, *rest) if len(letter) == 1 and letter.isascii() and letter.isalpha():
+                return f"{letter.upper()}:\\" + "\\".join(rest)
+        return None
+
+    def to_windows(self, path: str) -> Path:
+        return Path(self.on_drive(path) or Path(self.share, path.lstrip("/")))
+
+    def to_linux(self, path: Path) -> str:
+        if path.is_relative_to(self.share):
+            return f"/{path.relative_to(self.share).as_posix()}"
+        return str(PurePosixPath(self.drives or "/", path.drive[:1].lower(), *path.parts[1:]))
+
+    def transcript(self, agent: str, path: str) -> str | None:
+        """Windows' name for a file that an agent named, if it is inside that agent's folder."""
+        if paths := self.agents.get(agent):
+            for folder in (paths.named_folder, paths.folder):
+                if parts := _below(path, folder):
+                    return str(self.to_windows(paths.folder).joinpath(*parts))
+        return None
+
+
+def source_name(distribution: str, agent: str) -> str:
+    """For an agent's receipts and its last event. Safe in a file's name."""
+    return f"wsl@{quote(distribution, safe='')}@{agent}"
+
+
+def remember(home: Home, distribution: Distribution) -> None:
+    path = _path(home, distribution.name)
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_atomically(path, msgspec.json.encode(distribution))
+
+
+def forget(home: Home, name: str) -> None:
+    _path(home, name).unlink(missing_ok=True)
+
+
+def recall(home: Home, name: str) -> Distribution | None:
+    return _read(_path(home, name))
+
+
+def remembered(home: Home) -> list[Distribution]:
+    return list(filter(None, map(_read, sorted(_folder(home).glob("*.json")))))
+
+
+def _below(path: str, folder: str) -> tuple[str, ...] | None:
+    if not PurePosixPath(path).is_relative_to(folder):
+        return None
+    parts = PurePosixPath(path).relative_to(folder).parts
+    return None if any(map(_AMBIGUOUS.search, parts)) else parts
+
+
+def _folder(home: Home) -> Path:
+    return home.root / "wsl"
+
+
+def _path(home: Home, name: str) -> Path:
+    return _folder(home) / f"distribution-{quote(name, safe='')}.json"
+
+
+def _read(path: Path) -> Distribution | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Distribution)
+    except (OSError, msgspec.DecodeError):
+        return None

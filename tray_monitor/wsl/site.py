@@ -1,0 +1,115 @@
+"""A distribution as a place to register the hook in. Everything here starts it, if it is not running."""
+
+import configparser
+import posixpath
+from contextlib import suppress
+from pathlib import Path
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.quoting import WSL_OPTION, HookProgram, InteropProgram
+from tray_monitor.agents.setup import HookSetup, JsonObject, Obstacle
+from tray_monitor.hook.deploy import hook_path
+from tray_monitor.registration.hooks_file import Refusal
+from tray_monitor.registration.site import Site
+from tray_monitor.system.home import Home
+from tray_monitor.wsl.distribution import AgentPaths, Distribution, source_name
+from tray_monitor.wsl.launcher import WslError, command_in, run_script
+
+# Takes our data folder, then each agent's variable, folder and file. Prints one line for each answer.
+_EXAMINE = r"""
+real() { readlink -m "$1" 2>/dev/null || readlink -f "$1" 2>/dev/null || printf '%s\n' "$1"; }
+wslpath -w / || exit
+printf '%s\n' "$(wslpath -u 'C:\' 2>/dev/null)" "$(wslpath -u "$1" 2>/dev/null)"
+shift
+login=$(timeout 10 "${SHELL:-/bin/sh}" -lc env </dev/null 2>/dev/null)
+while [ $# -gt 0 ]; do
+    folder=$(printf '%s\n' "$login" | sed -n "s|^$1=/|/|p" | tail -n 1)
+    folder=${folder:-$HOME/$2}
+    printf '%s\n' "$folder" "$(real "$folder")" "$(real "$folder/$3")"
+    shift 3
+done
+"""
+# Written through the share, a file that may hold keys would lose its mode.
+_WRITE = r"""
+target=$(readlink -f "$1") && new=$(mktemp "$target.XXXXXX") || exit
+{ [ ! -e "$target" ] || cp -p "$target" "$new"; } && cat >"$new" && [ $(wc -c <"$new") -eq "$2" ] &&
+    { sync "$new" 2>/dev/null; mv -f "$new" "$target"; } || { rm -f "$new"; exit 1; }
+"""
+_NO_VARIABLE = "-"
+
+
+def label(agent: str, distribution: str) -> str:
+    return f"{AGENTS[agent].label} in {distribution}"
+
+
+class WslSite(Site):
+    """Making one asks the distribution where things are now. Raises WslError."""
+
+    def __init__(self, home: Home, name: str) -> None:
+        super().__init__(home, "linux")
+        self.wsl = name
+        self.option = f" {WSL_OPTION} {name}"
+        self.distribution = _examine(home, name)
+
+    def setup(self, agent: str) -> HookSetup:
+        return AGENTS[agent].setup.at(self.distribution.location(agent))
+
+    def label(self, agent: str) -> str:
+        return label(agent, self.distribution.name)
+
+    def source(self, agent: str) -> str:
+        return source_name(self.distribution.name, agent)
+
+    def hook(self) -> HookProgram:
+        name, path = self.distribution.name, self.distribution.hook
+        if path is None:
+            fix = self._in_wsl_conf("automount")
+            raise Refusal(f"{name} does not mount the drive of {self.home.root}, so it cannot start the hook", fix)
+        return InteropProgram(path, windows=False, distribution=name)
+
+    def owns(self, path: Path) -> bool:
+        """People link an agent's folder to the one on Windows, to share a login."""
+        return all(path != agent.setup.file().resolve() for agent in AGENTS.values())
+
+    def write(self, path: Path, content: bytes) -> None:
+        target = self.distribution.to_linux(path)
+        try:
+            run_script(self.distribution.name, _WRITE, target, str(len(content)), stdin=content)
+        except WslError as error:
+            raise Refusal(f"{path} cannot be written: {str(error).rstrip('.')}", "Try again.") from None
+
+    def launch(self, agent: str, handler: JsonObject) -> list[str]:
+        return command_in(self.distribution.name, *super().launch(agent, handler))
+
+    def disabled_interop(self) -> Obstacle | None:
+        """By its configuration. Interop can also be lost in other ways, which only a trial shows."""
+        config = configparser.ConfigParser(strict=False, interpolation=None, inline_comment_prefixes=("#",))
+        with suppress(configparser.Error, UnicodeError):
+            config.read(self.distribution.to_windows("/etc/wsl.conf"), encoding="utf-8-sig")
+        if config.get("interop", "enabled", fallback="").strip('"').lower() not in ("false", "0"):
+            return None
+        message = f"Interop is turned off in {self.distribution.name}, so its agents cannot start the Windows hook."
+        return Obstacle(message, self._in_wsl_conf("interop"))
+
+    def _in_wsl_conf(self, section: str) -> str:
+        restart = f"`wsl --terminate {self.distribution.name}`"
+        return f"Set `enabled = true` under [{section}] in its /etc/wsl.conf, then run {restart} and try again."
+
+
+def _examine(home: Home, name: str) -> Distribution:
+    setups = [agent.setup for agent in AGENTS.values()]
+    words = [
+        word for each in setups for word in (each.folder_variable or _NO_VARIABLE, each.folder_name, each.file_name)
+    ]
+    home.create()  # Older versions of wslpath translate only what exists.
+    lines = run_script(name, _EXAMINE, str(home.bin), *words).split("\n")[:-1]
+    if len(lines) != 3 + len(words):
+        raise WslError(f"{name} did not say where its files are.")
+    share, drive_c, hook_folder, *paths = lines
+    return Distribution(
+        name=name,
+        share=share,
+        drives=posixpath.dirname(drive_c.rstrip("/")) or None,
+        hook=posixpath.join(hook_folder, hook_path(home).name) if hook_folder else None,
+        agents={agent: AgentPaths(*paths[3 * index : 3 * index + 3]) for index, agent in enumerate(AGENTS)},
+    )
