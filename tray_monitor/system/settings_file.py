@@ -1,11 +1,13 @@
 """Reads and edits settings.toml."""
 
 import difflib
+import json
 import re
 import tomllib
-from typing import Any
+from typing import Any, get_type_hints
 
 import msgspec
+from msgspec import inspect
 
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.settings import Settings
@@ -63,23 +65,47 @@ def _parse(home: Home, text: str) -> Settings:
     except tomllib.TOMLDecodeError as error:
         cause, _, place = str(error).partition(" (at ")
         line = re.search(r"line (\d+)", place)
-        number = line[1] if line else len(text.rstrip().split("\n"))
-        raise UserError(f"{home.settings}, line {number}: {cause}.") from error
+        lines = text.rstrip().split("\n")
+        number = min(int(line[1]), len(lines)) if line else len(lines)
+        raise UserError(f"{home.settings}, line {number}: {_syntax_fault(lines[number - 1], cause)}") from error
     for name, value in values.items():
         if fault := _fault(name, value):
             raise UserError(f"{home.settings}, line {_line_of(name, text)}: {fault}")
     return msgspec.convert(values, Settings)
 
 
+def _syntax_fault(line: str, cause: str) -> str:
+    if re.match(r"""[^"'#]*[\u00a0\u3000]""", line):
+        return "this line has a full-width or non-breaking space. Use an ordinary one."
+    name, equals, _ = (part.strip() for part in line.partition("="))
+    if not equals or name not in Settings.__struct_fields__:
+        return f"{cause}. Each setting is a line of the form name = value."
+    return f"{name} is set twice." if "overwrite" in cause else _what_it_takes(name)
+
+
 def _fault(name: str, value: Any) -> str | None:
     if name not in Settings.__struct_fields__:
-        similar = difflib.get_close_matches(name, Settings.__struct_fields__, n=1)
+        similar = difflib.get_close_matches(name.lower(), Settings.__struct_fields__, n=1)
         return f"there is no setting {name}." + (f" Did you mean {similar[0]}?" if similar else "")
     try:
         msgspec.convert({name: value}, Settings)
     except msgspec.ValidationError as error:
-        return f"{name}: {str(error).partition(' - at ')[0].replace('`', '')}."
+        # Without a path to a field, the message is one of `Settings`' own.
+        return _what_it_takes(name) if " - at " in str(error) else f"{name}: {error}."
     return None
+
+
+def _what_it_takes(name: str) -> str:
+    match inspect.type_info(get_type_hints(Settings, include_extras=True)[name]):
+        case inspect.BoolType():
+            return f"{name} takes true or false, in lower case and without quotes."
+        case inspect.IntType(ge=least, le=most):
+            return f"{name} takes a whole number from {least} to {most}."
+        case inspect.LiteralType(values=values):
+            return f"{name} takes one of {', '.join(map(json.dumps, values))}."
+        case inspect.VarTupleType():
+            return f'{name} takes a list, such as ["one", "two"].'
+    return f'{name} takes text in straight quotes, "like this", with each backslash doubled.'
 
 
 def _line_of(name: str, text: str) -> int:
