@@ -33,7 +33,8 @@ def let_in(page, routes, refusal, **headers):
 
 def test_every_route_needs_a_token_but_the_named_few(collector, routes):
     stranger = Page(collector.dashboard_link())
-    for stranger.token in (None, "0" * 64, stranger.code, "caf\xe9"):
+    for token in (None, "0" * 64, stranger.code, "caf\xe9"):
+        stranger.token = token
         assert let_in(stranger, routes, 401) == OPEN_TO_ALL
     assert stranger.send("GET", "/api/v1/unheard-of").status == 401
 
