@@ -364,6 +364,8 @@ def test_the_status_line_gives_plan_limits_with_one_alert_at_each_step(simulatio
     simulation.sleep(3700)
     assert simulation.usage()["limits"] == []
     report(82, 20_000)
+    report(99, 3601)  # From another conversation, which has been idle since the last window.
+    report(83, 20_000)
     assert (simulation.alerts(), simulation.conversations()) == (["limit"] * 3, [])
 
 

@@ -109,8 +109,10 @@ def _process(envelope: Envelope) -> Process | None:
 
 def _plan_limits(payload: Payload, at_us: int) -> list[PlanLimit]:
     windows = {minutes: payload.child("rate_limits").child(name) for name, minutes in _LIMIT_WINDOW_MINUTES.items()}
-    return [
+    limits = (
         PlanLimit("claude", minutes, used, window.seconds_as_us("resets_at"), at_us)
         for minutes, window in windows.items()
         if (used := window.number("used_percentage")) is not None
-    ]
+    )
+    # A conversation left idle still shows the window that it last heard of.
+    return [limit for limit in limits if limit.is_current(at_us)]
