@@ -1,9 +1,11 @@
 import json
+import random
 import tracemalloc
 
 import pytest
 
-from tests.support.payloads import claude, claude_reply, claude_transcript
+from tests.support.payloads import claude, claude_reply, claude_transcript, codex, codex_rollout
+from tests.support.recordings import RECORDINGS, read_lines
 
 
 @pytest.fixture
@@ -54,6 +56,24 @@ def test_a_deleted_or_rewritten_file_loses_and_doubles_nothing(simulation, path,
     assert output(simulation) == 40
     simulation.append(path, *map(claude_reply, ids))
     assert output(simulation) == 60
+
+
+@pytest.mark.parametrize(("step", "transcript"), [(claude, claude_transcript), (codex, codex_rollout)])
+def test_no_odd_value_in_a_row_stops_the_watcher(simulation, step, transcript):
+    odd = [None, True, -1, 10**12 - 1, 10**30, 1e308, "", "\ud83d", "\0", "0001-01-01T00:00:00+23:00", [], [{}], {}]
+    chance = random.Random(1)
+
+    def damaged(value):
+        if chance.random() < 0.06:
+            return chance.choice(odd)
+        return {name: damaged(each) for name, each in value.items()} if isinstance(value, dict) else value
+
+    agent, payload = step("UserPromptSubmit")
+    rows = [row for file in (RECORDINGS / agent).glob("*/*/**/*.jsonl") for row in read_lines(file)]
+    simulation.send(agent, payload)
+    simulation.write(transcript(), "".join(json.dumps(damaged(row)) + "\n" for row in rows * 3).encode())
+    simulation.wait(1)
+    assert json.dumps([simulation.only(), simulation.usage("day")], ensure_ascii=False).encode()
 
 
 def test_a_50_mb_line_is_passed_over_in_little_memory(simulation, path):

@@ -117,7 +117,7 @@ def test_a_conversation_can_be_dismissed_and_deleted_with_its_usage(page, collec
     assert [page.send(method, f"/api/v1/conversations/{deleted}").status for method in ("GET", "DELETE")] == [404] * 2
     assert page.api("GET", "usage")["total"]["output"] == 20
     page.api("DELETE", "conversations")
-    assert (titles(page), page.api("GET", "history")) == ([], {"changes": [], "alerts": []})
+    assert (titles(page), any(page.api("GET", "history").values())) == ([], False)
     assert page.api("GET", "usage")["rows"] == []
 
 

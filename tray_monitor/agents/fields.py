@@ -3,8 +3,11 @@
 import json
 import math
 import re
+from contextlib import suppress
 from datetime import datetime
 from typing import Any
+
+import msgspec
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _MAX_COUNT = 10**12
@@ -20,6 +23,8 @@ class Fields:
     @classmethod
     def parse(cls, data: bytes) -> "Fields":
         """Empty if `data` is no JSON object."""
+        with suppress(msgspec.DecodeError, ValueError, RecursionError):
+            return cls(msgspec.json.decode(data))  # Three times as fast, but it refuses half an emoji.
         try:
             return cls(json.loads(data.decode("utf-8", "replace")))
         except (ValueError, RecursionError):

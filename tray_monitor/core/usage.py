@@ -1,7 +1,8 @@
 """Sums of tokens, and what they would cost."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -16,11 +17,10 @@ _PRICE_STEPS = (32_000, 100_000, 128_000, 200_000, 256_000, 272_000, 512_000)
 WHOLE_TURNS = -1
 
 
-class UsageSlice(Struct, frozen=True):
+class UsageSlice(Struct, frozen=True, gc=False):
     day: str
-    agent: str
+    name: str | None  # Its day, project, model or agent, whichever it was grouped by.
     model: str | None
-    project: str | None
     band: int
     responses: int
     usage: Usage
@@ -50,20 +50,35 @@ def band_start(band: int) -> int:
     return _PRICE_STEPS[band - 1] + 1000 if band > 0 else 1000
 
 
-def sum_usage(priced: Sequence[PricedSlice], by: Grouping) -> tuple[list[UsageTotal], UsageTotal]:
+def sum_usage(priced: Sequence[PricedSlice]) -> tuple[list[UsageTotal], UsageTotal]:
     """One total for each name, in order, and the total of all."""
     groups: dict[str | None, list[PricedSlice]] = {}
     for pair in priced:
-        groups.setdefault(getattr(pair[0], by), []).append(pair)
+        groups.setdefault(pair[0].name, []).append(pair)
     names = sorted(groups, key=lambda name: (name is None, name))
-    return [_total(name, groups[name]) for name in names], _total(None, priced)
+    totals = [_total(name, groups[name]) for name in names]
+    usage = _added(each.usage for each in totals)
+    cost = _cost(each.priced_cost_usd for each in totals)
+    all_priced = all(each.cost_usd is not None for each in totals)
+    return totals, UsageTotal(None, sum(each.responses for each in totals), usage, cost if all_priced else None, cost)
 
 
 def _total(name: str | None, priced: Sequence[PricedSlice]) -> UsageTotal:
-    columns = zip(*(astuple(each.usage) for each, _ in priced), strict=True)
-    reported = ([count for count in column if count is not None] for column in columns)
-    usage = Usage(*(sum(counts) if counts else None for counts in reported))
-    costs = [cost for _, cost in priced if cost is not None]
-    cost = round(sum(costs), 6) if costs else None
-    responses = sum(each.responses for each, _ in priced)
-    return UsageTotal(name, responses, usage, cost if len(costs) == len(priced) else None, cost)
+    slices, costs = zip(*priced, strict=True)
+    cost = _cost(costs)
+    responses, usage = sum(map(attrgetter("responses"), slices)), _added(map(attrgetter("usage"), slices))
+    return UsageTotal(name, responses, usage, None if None in costs else cost, cost)
+
+
+def _cost(costs: Iterable[float | None]) -> float | None:
+    known = [cost for cost in costs if cost is not None]
+    return round(sum(known), 6) if known else None
+
+
+def _added(usages: Iterable[Usage]) -> Usage:
+    return Usage(*map(_sum_known, zip(*map(astuple, usages), strict=True)))
+
+
+def _sum_known(figures: Iterable[int | None]) -> int | None:
+    known = [figure for figure in figures if figure is not None]
+    return sum(known) if known else None

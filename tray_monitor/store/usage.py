@@ -8,7 +8,7 @@ from functools import lru_cache
 import msgspec
 
 from tray_monitor.core.records import MINUTE_US, Conversation, PlanLimit, Response, Usage
-from tray_monitor.core.usage import UsageSlice, size_band
+from tray_monitor.core.usage import Grouping, UsageSlice, size_band
 from tray_monitor.store.database import Database
 
 _SUMS = "sum(input), sum(cache_write), sum(cache_read), sum(output)"
@@ -70,16 +70,19 @@ def total_of(database: Database, key: str) -> Usage | None:
     return None if usage == Usage() else usage
 
 
-def slices(database: Database, *, from_day: str | None = None, key: str | None = None) -> list[UsageSlice]:
+def slices(
+    database: Database, by: Grouping, *, from_day: str | None = None, key: str | None = None
+) -> list[UsageSlice]:
+    """As finely as prices and the grouping need. Each grouping is a column's name."""
     rows = database.execute(
-        f"""SELECT day, agent, nullif(model, ''), project, band, sum(responses), {_SUMS}
+        f"""SELECT day, nullif({by}, ''), nullif(model, ''), band, sum(responses), {_SUMS}
             FROM usage_days JOIN conversations ON key = conversation
-            WHERE day >= :day {"AND conversation = :key" if key else ""} GROUP BY day, agent, model, project, band""",
+            WHERE day >= :day {"AND conversation = :key" if key else ""} GROUP BY day, {by}, model, band""",
         {"day": from_day or "", "key": key},
     )
     return [
-        UsageSlice(day, agent, model, project, band, responses, Usage(*sums))
-        for day, agent, model, project, band, responses, *sums in rows
+        UsageSlice(day, name, model, band, responses, Usage(input, cache_write, cache_read, output))
+        for day, name, model, band, responses, input, cache_write, cache_read, output in rows
     ]
 
 

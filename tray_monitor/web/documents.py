@@ -97,7 +97,7 @@ def detail_document(database: Database, key: str, view: View = as_stored) -> Doc
     conversation = history.conversation(database, key)
     if conversation is None:
         return None
-    rows, total = sum_usage([(each, price(each)) for each in usage.slices(database, key=key)], "model")
+    rows, total = sum_usage([(each, price(each)) for each in usage.slices(database, "model", key=key)])
     return {
         "conversation": conversation_document(view(conversation)),
         "turns": list(map(_turn_document, split_into_turns(history.changes_of(database, key)))),
@@ -126,12 +126,12 @@ def usage_document(database: Database, by: Grouping, now_us: int, days: int | No
     today = datetime.fromtimestamp(now_us // SECOND_US).replace(hour=0, minute=0, second=0)
     first = today - timedelta(days=days - 1) if days else None
     from_day = first.date().isoformat() if first else None
-    priced = [(each, price(each)) for each in usage.slices(database, from_day=from_day)]
+    priced = [(each, price(each)) for each in usage.slices(database, by, from_day=from_day)]
     waits = usage.waits_by_day(database, int(first.timestamp()) * SECOND_US if first else 0, now_us)
     by_day: dict[str, list[PricedSlice]] = {day: [] for day in waits}
     for pair in priced:
         by_day.setdefault(pair[0].day, []).append(pair)
-    rows, total = sum_usage(priced, by)
+    rows, total = sum_usage(priced)
     return {
         "by": by,
         "from": from_day,
@@ -139,7 +139,7 @@ def usage_document(database: Database, by: Grouping, now_us: int, days: int | No
         "rows": _rows(rows, by),
         "total": _figures(total),
         "days": [
-            {"day": day, "rows": _rows(sum_usage(by_day[day], by)[0], by), "waited_s": waits.get(day, 0) // SECOND_US}
+            {"day": day, "rows": _rows(sum_usage(by_day[day])[0], by), "waited_s": waits.get(day, 0) // SECOND_US}
             for day in sorted(by_day)
         ],
         "waited_s": sum(waits.values()) // SECOND_US,

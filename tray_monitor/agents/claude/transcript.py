@@ -1,5 +1,6 @@
 """Claude Code's transcript. The format is undocumented: a row that is not as expected says nothing."""
 
+import re
 from pathlib import Path
 
 from tray_monitor.agents.agent import Reading
@@ -10,6 +11,8 @@ from tray_monitor.core.records import Response, State, Usage
 
 _INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 _NOT_A_MODEL = "<synthetic>"
+_LONG_ROW_BYTES = 4096
+_TOOL_RESULT = re.compile(rb'"role":"user","content":\[\{(?:"tool_use_id"|"type":"tool_result")')
 
 
 def is_subagents(path: Path) -> bool:
@@ -18,6 +21,8 @@ def is_subagents(path: Path) -> bool:
 
 def read_row(line: bytes, reading: Reading) -> None:
     # Most of a transcript's bytes are tool results and attachments, which are not worth parsing.
+    if len(line) > _LONG_ROW_BYTES and _TOOL_RESULT.search(line, 0, _LONG_ROW_BYTES):
+        return
     is_response = b'"usage"' in line and b'"assistant"' in line
     if not (is_response or b"[Request interrupted" in line or (b'"user"' in line and b'"tool_result"' not in line)):
         return
