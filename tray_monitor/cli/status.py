@@ -60,7 +60,7 @@ def _row(conversation: Document) -> tuple[object, ...]:
     return (
         state.replace("_", " ") + (" (ended)" if conversation["ended"] else ""),
         f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}",
-        conversation["agent"],
+        conversation["agent"] + (f" in {conversation['wsl']}" if conversation["wsl"] else ""),
         conversation["project"],
         conversation["worktree"] or conversation["branch"],
         conversation["model"],

@@ -20,6 +20,7 @@ from tray_monitor.desktop.intents import (
     Pause,
     Reveal,
     SetAutostart,
+    SetWsl,
 )
 from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.language import _
@@ -68,6 +69,10 @@ class Actions:
                 self.agents.connect(agent)
             case Disconnect(agent):
                 self.agents.disconnect(agent)
+            case SetWsl(distribution, True):
+                self.agents.connect_wsl(distribution)
+            case SetWsl(distribution, _):
+                self.agents.disconnect_wsl(distribution)
             case SetAutostart(enabled):
                 autostart.set_enabled(enabled)
             case Explain(text):

@@ -91,8 +91,9 @@ class Desktop:
         threading.Thread(target=self._work, name="desktop", daemon=True).start()
 
     def menu(self) -> tuple[Item, ...]:
-        self._actions.agents.inspect()
-        return build_menu(self._snapshot(), self._actions.agents.connections, autostart.is_enabled())
+        agents = self._actions.agents
+        agents.inspect()
+        return build_menu(self._snapshot(), agents.connections, autostart.is_enabled(), agents.distributions)
 
     def perform(self, intent: Intent) -> None:
         def perform_and_refresh() -> None:

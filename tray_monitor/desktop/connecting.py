@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.desktop.labels import APP_NAME
@@ -11,8 +12,10 @@ from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
 from tray_monitor.registration import connections
 from tray_monitor.registration.connections import Connection
-from tray_monitor.registration.survey import Standing
 from tray_monitor.system.home import Home
+from tray_monitor.wsl import connections as wsl
+from tray_monitor.wsl import launcher
+from tray_monitor.wsl.distribution import remembered
 
 _FRESH_S = 3.0
 # A message box does not scroll.
@@ -22,6 +25,8 @@ _FINDINGS_SHOWN = 6
 class Connecting:
     def __init__(self, home: Home, shell: Shell, announce: Callable[[Toast], None]) -> None:
         self.connections: list[Connection] = []
+        self.distributions: list[wsl.Offer] = []
+        self._installed: list[str] = []
         self._home = home
         self._shell = shell
         self._announce = announce
@@ -30,7 +35,7 @@ class Connecting:
 
     @property
     def any_connected(self) -> bool:
-        return any(connection.connected for connection in self.connections)
+        return any(each.connected for each in self.connections) or any(each.agents for each in self.distributions)
 
     def inspect(self) -> None:
         """Bring `connections` up to date, unless that has just been done."""
@@ -41,12 +46,19 @@ class Connecting:
         with self._editing:
             results = connections.install(self._home, [agent] if agent else None)
             self._inspect_now()
-        if not results:
-            self._shell.inform(APP_NAME, _("No agent was found. Start one once, then connect again."))
-        if names := ", ".join(each.label for each in results if each.connected):
-            title = _("Connected: {agents}").format(agents=names)
-            self._announce(notice(title, _("Your next conversation will show in the tray.")))
-        self._explain([each for each in results if each.standing is not Standing.CONNECTED])
+        self._report_connected(results)
+
+    def connect_wsl(self, distribution: str) -> None:
+        with self._editing:
+            results = wsl.install(self._home, distribution)
+            self._inspect_now()
+        self._report_connected(results)
+
+    def disconnect_wsl(self, distribution: str) -> None:
+        with self._editing:
+            results = wsl.uninstall(self._home, distribution)
+            self._inspect_now()
+        self._explain(results)
 
     def disconnect(self, agent: str) -> None:
         with self._editing:
@@ -82,6 +94,28 @@ class Connecting:
     def _inspect_now(self) -> None:
         self._fresh_until_s = time.monotonic() + _FRESH_S
         self.connections = connections.inspect(self._home, AGENTS)
+        self._update_distributions()
+        if launcher.has_wsl():
+            # The menu is opening, and wsl.exe may be slow.
+            threading.Thread(target=self._list_distributions, name="distributions", daemon=True).start()
+
+    def _list_distributions(self) -> None:
+        with suppress(launcher.WslError):  # The doctor reports it.
+            self._installed = launcher.installed()
+        with self._editing:
+            self._update_distributions()
+
+    def _update_distributions(self) -> None:
+        names = dict.fromkeys([*self._installed, *(each.name for each in remembered(self._home))])
+        self.distributions = [wsl.Offer(name, wsl.connected_agents(self._home, name)) for name in names]
+
+    def _report_connected(self, results: list[Connection]) -> None:
+        if not results:
+            self._shell.inform(APP_NAME, _("No agent was found. Start one once, then connect again."))
+        if names := ", ".join(each.label for each in results if each.connected):
+            title = _("Connected: {agents}").format(agents=names)
+            self._announce(notice(title, _("Your next conversation will show in the tray.")))
+        self._explain([each for each in results if each.fix or not each.connected])
 
     def _explain(self, results: list[Connection]) -> None:
         if results:

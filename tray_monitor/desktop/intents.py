@@ -27,6 +27,13 @@ class Disconnect(Struct, frozen=True):
     agent: str
 
 
+class SetWsl(Struct, frozen=True):
+    """Connect or disconnect the agents in a distribution."""
+
+    distribution: str
+    connected: bool
+
+
 class SetAutostart(Struct, frozen=True):
     enabled: bool
 
@@ -49,4 +56,4 @@ class Command(Enum):
     QUIT = auto()
 
 
-Intent = Reveal | ChangeSetting | Pause | Connect | Disconnect | SetAutostart | Explain | Command
+Intent = Reveal | ChangeSetting | Pause | Connect | Disconnect | SetWsl | SetAutostart | Explain | Command

@@ -58,10 +58,12 @@ def project_name(conversation: Conversation, hide_text: bool) -> str:
 
 
 def whereabouts(conversation: Conversation, snapshot: Snapshot) -> str | None:
-    """The application that it runs in, or its machine if that is another one."""
+    """The WSL distribution or the application that it runs in, after its machine if that is another one."""
+    hide_text = snapshot.settings.hide_text
+    distribution = conversation.wsl and ("WSL" if hide_text else shorten(conversation.wsl, 16))
     if all(machine.id != conversation.machine_id for machine in snapshot.machines):
-        return host_name(conversation.ancestors)
-    return _("Another machine") if snapshot.settings.hide_text else shorten(conversation.machine, 16)
+        return distribution or host_name(conversation.ancestors)
+    return joined(_("Another machine") if hide_text else shorten(conversation.machine, 16), distribution)
 
 
 def link_state(link: LinkStatus) -> str:

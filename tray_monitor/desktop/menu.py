@@ -10,24 +10,36 @@ from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
 from tray_monitor.desktop import labels
-from tray_monitor.desktop.intents import ChangeSetting, Command, Connect, Disconnect, Explain, Pause, SetAutostart
+from tray_monitor.desktop.intents import (
+    ChangeSetting,
+    Command,
+    Connect,
+    Disconnect,
+    Explain,
+    Pause,
+    SetAutostart,
+    SetWsl,
+)
 from tray_monitor.desktop.item import SEPARATOR, Item
 from tray_monitor.desktop.language import LANGUAGES, _
 from tray_monitor.desktop.rows import conversation_items
 from tray_monitor.desktop.text import shorten
 from tray_monitor.registration.connections import Connection
 from tray_monitor.registration.survey import Standing
+from tray_monitor.wsl.connections import Offer
 
 _SHORT_TURNS_S = (10, 30, 60, 300)
 _MUTABLE_PROJECTS = 20
 
 
-def build_menu(snapshot: Snapshot, connections: Sequence[Connection], autostart: bool) -> tuple[Item, ...]:
+def build_menu(
+    snapshot: Snapshot, connections: Sequence[Connection], autostart: bool, distributions: Sequence[Offer] = ()
+) -> tuple[Item, ...]:
     any_finished = any(row.conversation.state in FINISHED for row in snapshot.overview.rows)
     sections = [
         conversation_items(snapshot) or [Item(_("No conversations"))],
         [*_limits(snapshot), *_link(snapshot)],
-        list(_warnings(snapshot, connections)),
+        list(_warnings(snapshot, connections, distributions)),
         [
             Item(_("Open the dashboard"), Command.OPEN_DASHBOARD),
             Item(_("Clear finished"), Command.CLEAR_FINISHED if any_finished else None),
@@ -35,7 +47,7 @@ def build_menu(snapshot: Snapshot, connections: Sequence[Connection], autostart:
             _switch(_("Hide names and excerpts"), snapshot.settings, "hide_text"),
         ],
         [
-            Item(_("Connect agents"), children=tuple(map(_connection, connections))),
+            Item(_("Connect agents"), children=(*map(_connection, connections), *_distributions(distributions))),
             _notifications(snapshot),
             _settings(snapshot.settings, autostart),
             _help(),
@@ -59,7 +71,7 @@ def _link(snapshot: Snapshot) -> Iterator[Item]:
         yield Item(_("Server"), intent, labels.link_state(link))
 
 
-def _warnings(snapshot: Snapshot, connections: Sequence[Connection]) -> Iterator[Item]:
+def _warnings(snapshot: Snapshot, connections: Sequence[Connection], distributions: Sequence[Offer]) -> Iterator[Item]:
     for problem in snapshot.problems:
         # It may quote a path or a project's name.
         label = _("There is a problem…") if snapshot.settings.hide_text else shorten(problem, 50)
@@ -69,7 +81,7 @@ def _warnings(snapshot: Snapshot, connections: Sequence[Connection]) -> Iterator
             yield Item(f"{connection.label}: {_approval(connection)}", _explanation(connection))
     if broken := ", ".join(connection.label for connection in connections if connection.repairable):
         yield Item(_("Repair the connection to {agents}").format(agents=broken), Command.REPAIR)
-    elif not any(connection.connected for connection in connections):
+    elif not (any(each.connected for each in connections) or any(each.agents for each in distributions)):
         yield Item(_("No agent is connected: connect now"), Connect())
 
 
@@ -91,6 +103,15 @@ def _connection(connection: Connection) -> Item:
     if connection.found:
         return Item(connection.label, Connect(connection.agent), _("Not connected"), checked=False)
     return Item(connection.label, detail=_("Not found"), checked=False)
+
+
+def _distributions(distributions: Sequence[Offer]) -> Iterator[Item]:
+    if distributions:
+        yield SEPARATOR
+    for each in distributions:
+        label = _("Agents in {distribution} (WSL)").format(distribution=shorten(each.name, 30))
+        detail = ", ".join(map(labels.agent_name, each.agents)) or _("Not connected")
+        yield Item(label, SetWsl(each.name, not each.agents), detail, checked=bool(each.agents))
 
 
 def _approval(connection: Connection) -> str:

@@ -1,7 +1,9 @@
 """A distribution as a place to register the hook in. Everything here starts it, if it is not running."""
 
 import configparser
+import hashlib
 import posixpath
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,17 +31,18 @@ while [ $# -gt 0 ]; do
     shift 3
 done
 """
-# Written through the share, a file that may hold keys would lose its mode.
+# Written through the share, a file that may hold keys would lose its mode. And a share that fails can make a file
+# seem absent, so this takes the path, the new length, and the digest of what Windows saw there.
 _WRITE = r"""
-target=$(readlink -f "$1") && new=$(mktemp "$target.XXXXXX") || exit
+target=$(readlink -f "$1") || exit
+found=$([ ! -e "$target" ] || sha256sum <"$target")
+[ "${found%% *}" = "${3#-}" ] || { echo "it is not what Windows has read" >&2; exit 1; }
+new=$(mktemp "$target.XXXXXX") || exit
 { [ ! -e "$target" ] || cp -p "$target" "$new"; } && cat >"$new" && [ $(wc -c <"$new") -eq "$2" ] &&
     { sync "$new" 2>/dev/null; mv -f "$new" "$target"; } || { rm -f "$new"; exit 1; }
 """
-_NO_VARIABLE = "-"
-
-
-def label(agent: str, distribution: str) -> str:
-    return f"{AGENTS[agent].label} in {distribution}"
+_NOTHING = "-"  # Safer than an empty argument on its way through wsl.exe.
+_SHARE_S = 20
 
 
 class WslSite(Site):
@@ -50,12 +53,13 @@ class WslSite(Site):
         self.wsl = name
         self.option = f" {WSL_OPTION} {name}"
         self.distribution = _examine(home, name)
+        _check_share(self.distribution)
 
     def setup(self, agent: str) -> HookSetup:
         return AGENTS[agent].setup.at(self.distribution.location(agent))
 
     def label(self, agent: str) -> str:
-        return label(agent, self.distribution.name)
+        return f"{AGENTS[agent].label} in {self.distribution.name}"
 
     def source(self, agent: str) -> str:
         return source_name(self.distribution.name, agent)
@@ -69,12 +73,13 @@ class WslSite(Site):
 
     def owns(self, path: Path) -> bool:
         """People link an agent's folder to the one on Windows, to share a login."""
-        return all(path != agent.setup.file().resolve() for agent in AGENTS.values())
+        return all(path.resolve() != agent.setup.file().resolve() for agent in AGENTS.values())
 
     def write(self, path: Path, content: bytes) -> None:
         target = self.distribution.to_linux(path)
+        seen = hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else _NOTHING
         try:
-            run_script(self.distribution.name, _WRITE, target, str(len(content)), stdin=content)
+            run_script(self.distribution.name, _WRITE, target, str(len(content)), seen, stdin=content)
         except WslError as error:
             raise Refusal(f"{path} cannot be written: {str(error).rstrip('.')}", "Try again.") from None
 
@@ -96,11 +101,25 @@ class WslSite(Site):
         return f"Set `enabled = true` under [{section}] in its /etc/wsl.conf, then run {restart} and try again."
 
 
+def _check_share(distribution: Distribution) -> None:
+    """On a thread that can be left behind, since a call on a hung share never returns."""
+    answered = threading.Event()
+
+    def look() -> None:
+        with suppress(OSError):
+            distribution.to_windows("/etc").stat()
+            answered.set()
+
+    thread = threading.Thread(target=look, daemon=True)
+    thread.start()
+    thread.join(_SHARE_S)
+    if not answered.is_set():
+        raise WslError(f"Windows cannot read {distribution.share}. `wsl --shutdown` often cures that.")
+
+
 def _examine(home: Home, name: str) -> Distribution:
     setups = [agent.setup for agent in AGENTS.values()]
-    words = [
-        word for each in setups for word in (each.folder_variable or _NO_VARIABLE, each.folder_name, each.file_name)
-    ]
+    words = [word for each in setups for word in (each.folder_variable or _NOTHING, each.folder_name, each.file_name)]
     home.create()  # Older versions of wslpath translate only what exists.
     lines = run_script(name, _EXAMINE, str(home.bin), *words).split("\n")[:-1]
     if len(lines) != 3 + len(words):

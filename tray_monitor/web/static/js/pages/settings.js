@@ -4,11 +4,13 @@ import { h } from "../dom.js";
 import { t } from "../language.js";
 import { pageHead, placeholder } from "../parts/controls.js";
 import { agentsSection } from "../settings/agents.js";
+import { answeringSection } from "../settings/answering.js";
 import { checkUpSection } from "../settings/doctor.js";
 import { readSettings } from "../settings/fields.js";
 import { generalSection } from "../settings/general.js";
 import { notificationsSection } from "../settings/notifications.js";
 import { privacySection } from "../settings/privacy.js";
+import { wslSection } from "../settings/wsl.js";
 import { state } from "../state.js";
 
 export function settingsPage() {
@@ -19,7 +21,7 @@ export function settingsPage() {
       ? h(
           "div",
           { class: "pair" },
-          h("div", { class: "pile" }, agentsSection(), checkUpSection(), generalSection()),
+          h("div", { class: "pile" }, agentsSection(), wslSection(), checkUpSection(), answeringSection(), generalSection()),
           h("div", { class: "pile" }, notificationsSection(), privacySection()),
         )
       : placeholder(resource),

@@ -21,9 +21,10 @@ export function timer(conversation) {
   return h("span", { role: "timer" }, stopwatch((knownUntilMs() - startMs) / 1000));
 }
 
-export function place({ project, branch, agent, machine }) {
+export function place({ project, branch, agent, machine, wsl }) {
   const name = unlessHidden(project ?? t("project.none"));
-  return facts("row-place", name && h("b", null, name), unlessHidden(branch), agentName(agent), machine);
+  const distribution = wsl && (unlessHidden(wsl) || t("wsl.title"));
+  return facts("row-place", name && h("b", null, name), unlessHidden(branch), agentName(agent), distribution, machine);
 }
 
 export function activity({ runs, scripted, subagents, background }) {

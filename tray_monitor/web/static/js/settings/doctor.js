@@ -20,7 +20,17 @@ export function checkAgain() {
 /** Pass null for the app's own. Empty until the checks have run. */
 export function findingsOf(agent) {
   if (isDue && !checking) checking = check();
-  return findings?.filter((finding) => finding.agent === agent) ?? [];
+  return findings?.filter((finding) => finding.agent === agent && !finding.wsl) ?? [];
+}
+
+/** Of a WSL distribution, and of the agents in it. */
+export function findingsIn(distribution) {
+  return findings?.filter((finding) => finding.wsl === distribution) ?? [];
+}
+
+export function forgetFindingsIn(distribution) {
+  findings = findings?.filter((finding) => finding.wsl !== distribution && finding.check !== "agents") ?? null;
+  checkAgain();
 }
 
 async function check() {

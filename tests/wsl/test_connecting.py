@@ -1,0 +1,195 @@
+import json
+import os
+import stat
+
+import pytest
+
+from tests.registration.files import delivered
+from tests.support.app import cli
+from tray_monitor.agents import AGENTS
+from tray_monitor.core.errors import UserError
+from tray_monitor.doctor import diagnose
+from tray_monitor.wsl import connections
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in needs a POSIX shell")
+
+SETTINGS = b'{\n  "env": {"ANTHROPIC_API_KEY": "secret"}\n}\n'
+
+
+def settings(distribution):
+    return distribution.home / ".claude/settings.json"
+
+
+def command(distribution):
+    return json.loads(settings(distribution).read_bytes())["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
+
+
+def test_distributions_are_offered_and_only_the_chosen_one_starts(ubuntu, add_distribution, monkeypatch):
+    monkeypatch.setenv("WSL_UTF8", "1")
+    debian = add_distribution("Debian-한글")
+    add_distribution("docker-desktop")
+    assert cli("hooks", "install").stdout.splitlines()[1:] == [
+        f"{name} (WSL): not connected. Run `tray-monitor hooks install --wsl {name}`."
+        for name in ("Ubuntu", "Debian-한글")
+    ]
+    assert "not running" in cli("hooks", "status", "--wsl", "Ubuntu").stdout
+    assert (ubuntu.starts, debian.starts) == (0, 0)
+
+    assert "Claude Code in Ubuntu: connected" in cli("hooks", "install", "--wsl", "ubuntu").stdout
+    assert json.loads(cli("hooks", "status", "--json").stdout)["distributions"] == [
+        {"name": "Ubuntu", "agents": ["claude", "codex"]},
+        {"name": "Debian-한글", "agents": []},
+    ]
+    inside = json.loads(cli("hooks", "status", "--wsl", "Ubuntu", "--json").stdout)["agents"]
+    assert [(each["wsl"], each["standing"]) for each in inside] == [
+        ("Ubuntu", "connected"),
+        ("Ubuntu", "needs_approval"),
+    ]
+
+    ubuntu.running = False
+    assert "Codex in Ubuntu: disconnected" in cli("hooks", "uninstall").stdout
+    assert [path.name for path in ubuntu.home.rglob("*") if path.is_file()] == []
+    assert debian.starts == 0
+
+
+def test_without_wsl_nothing_is_asked_or_said(home, wsl, monkeypatch):
+    monkeypatch.delenv("SYSTEMROOT")
+    assert (connections.offers(home), connections.uninstall_everywhere(home)) == ([], ([], []))
+    assert [each for each in diagnose(home) if "WSL" in each.subject] == []
+    with pytest.raises(UserError, match="No WSL distribution is installed"):
+        connections.install(home, "Ubuntu")
+    assert wsl.calls == []
+
+
+def test_an_unknown_name_is_refused_with_the_known_ones(home, ubuntu):
+    with pytest.raises(UserError, match=r"These are installed: Ubuntu\."):
+        connections.install(home, "--shutdown")
+
+
+@pytest.mark.parametrize("shell", ["/bin/sh", "/bin/bash"])
+def test_the_command_names_its_distribution_and_passes_on_only_the_allowed_variables(home, add_distribution, shell):
+    name = "it's $(touch x) `y`; 한"
+    distribution = add_distribution(name, automount="windows drives")
+    connections.install(home, name)
+    variables = {"CLAUDE_PID": "42", "CLAUDE_CODE_SESSION_ATTENDED": "1"}
+    run = distribution.run([shell, "-c", command(distribution)], b"[1]", variables | {"WSLENV": "KEY", "KEY": "k"})
+    assert (run.returncode, run.stdout) == (0, b"{}")
+    [envelope] = delivered(home)
+    assert (envelope.arguments, envelope.variables) == (("--forward-hook", "claude", "--wsl", name), variables)
+    assert envelope.head == b"[1]"
+    assert not any(each.changed for each in connections.install(home, name))
+
+
+@pytest.mark.parametrize("fault", ["interop is off", "the hook is gone", "the drive is gone"])
+def test_the_command_never_fails(home, ubuntu, fault):
+    connections.install(home, "Ubuntu")
+    {
+        "interop is off": ubuntu.lose_interop,
+        "the hook is gone": ubuntu.hook.unlink,
+        "the drive is gone": lambda: ubuntu.drives.rename(ubuntu.drives.with_name("elsewhere")),
+    }[fault]()
+    # The input is read to its end, or the agent would report a broken pipe.
+    run = ubuntu.run(["/bin/bash", "-o", "pipefail", "-c", f"head -c 1000000 /dev/zero | {command(ubuntu)}"])
+    assert (run.returncode, run.stdout.strip(), run.stderr) == (0, b"{}", b"")
+
+
+def test_every_agent_is_connected_and_the_status_line_still_prints(home, add_distribution):
+    ubuntu = add_distribution("Ubuntu", [agent.setup.folder_name for agent in AGENTS.values()])
+    own = b'{"statusLine": {"type": "command", "command": "wc -c"}}'
+    settings(ubuntu).write_bytes(own)
+    assert [each.connected for each in connections.install(home, "Ubuntu", status_line=True)] == [True] * 4
+    assert b"$" not in (ubuntu.home / ".grok/hooks/tray-monitor.json").read_bytes()
+    line = json.loads(settings(ubuntu).read_bytes())["statusLine"]["command"]
+    assert ubuntu.run(["/bin/sh", "-c", line], b"12345").stdout == b"5\n"
+    assert [each.head for each in delivered(home)] == [b"12345"]
+    connections.uninstall(home, "Ubuntu")
+    assert settings(ubuntu).read_bytes() == own
+
+
+def test_a_linked_private_file_stays_linked_and_private_and_is_restored(home, ubuntu):
+    real = ubuntu.home / "dotfiles/claude.json"
+    real.parent.mkdir()
+    real.write_bytes(SETTINGS)
+    real.chmod(0o640)
+    settings(ubuntu).symlink_to(real)
+    [connection] = connections.install(home, "Ubuntu", ["claude"])
+    assert connection.file == f"{ubuntu.share}{real}"
+    assert b"--wsl Ubuntu" in real.read_bytes()
+    connections.uninstall(home, "Ubuntu")
+    assert (real.read_bytes(), stat.S_IMODE(real.stat().st_mode)) == (SETTINGS, 0o640)
+    assert settings(ubuntu).is_symlink()
+    assert list(real.parent.iterdir()) == [real]
+
+
+def test_a_folder_moved_by_the_login_profile_is_found(home, ubuntu, monkeypatch, tmp_path):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path / "of windows"))
+    (ubuntu.home / "work codex").mkdir()
+    (ubuntu.home / ".profile").write_text('echo Welcome; export CODEX_HOME="$HOME/work codex"\n')
+    connections.install(home, "Ubuntu", ["codex"])
+    assert list(ubuntu.home.glob("*/hooks.json")) == [ubuntu.home / "work codex/hooks.json"]
+
+
+def test_a_file_shared_with_windows_is_left_alone(home, ubuntu, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", f"{ubuntu.share}{ubuntu.home}/.claude")
+    cli("hooks", "install", "--agent", "claude")
+    before = settings(ubuntu).read_bytes()
+    claude, codex = connections.install(home, "Ubuntu")
+    assert (claude.refused, "also the file of Claude Code on Windows" in claude.message) == (True, True)
+    assert codex.connected
+    connections.uninstall(home, "Ubuntu")
+    assert settings(ubuntu).read_bytes() == before
+
+
+def test_a_file_that_the_share_fails_to_show_is_not_overwritten(home, ubuntu, tmp_path):
+    settings(ubuntu).write_bytes(SETTINGS)
+    seen_from_windows = ubuntu.share / ubuntu.home.relative_to("/")
+    seen_from_windows.unlink()
+    [connection] = connections.install(home, "Ubuntu", ["claude"])
+    assert (connection.refused, settings(ubuntu).read_bytes()) == (True, SETTINGS)
+    ubuntu.share.rename(tmp_path / "away")
+    with pytest.raises(UserError, match="Windows cannot read"):
+        connections.install(home, "Ubuntu")
+
+
+def test_a_distribution_that_mounts_no_drive_is_refused(home, add_distribution):
+    sealed = add_distribution("Sealed", [".claude"], automount=None)
+    [connection] = connections.install(home, "Sealed")
+    assert connection.refused
+    assert "[automount]" in connection.fix
+    assert (settings(sealed).exists(), connections.offers(home)[0].agents) == (False, ())
+
+
+def test_uninstall_says_how_to_clean_a_distribution_that_it_cannot_reach(home, wsl, ubuntu):
+    connections.install(home, "Ubuntu")
+    wsl.broken = True
+    result = cli("hooks", "uninstall", check=False)
+    assert result.returncode == 1
+    for part in ("致命的なエラーです", "hooks uninstall --wsl Ubuntu", str(settings(ubuntu))):
+        assert part in result.stdout
+    wsl.broken = False
+    assert [each.changed for each in connections.uninstall_everywhere(home)[0]] == [True, True]
+
+
+def test_uninstall_forgets_a_distribution_that_was_unregistered(home, wsl, ubuntu):
+    connections.install(home, "Ubuntu")
+    del wsl.distributions["Ubuntu"]
+    assert connections.uninstall_everywhere(home) == ([], [])
+    assert connections.connected_agents(home, "Ubuntu") == ()
+
+
+def test_the_dashboard_connects_and_disconnects(ubuntu, app):
+    assert app.get("/api/v1/wsl") == {"distributions": [{"name": "Ubuntu", "agents": []}]}
+    assert ubuntu.starts == 0
+    answer = app.request("POST", "/api/v1/wsl/Ubuntu/connect")
+    assert answer["distributions"] == [{"name": "Ubuntu", "agents": ["claude", "codex"]}]
+    assert "approve in /hooks" in answer["agents"][1]["message"]
+
+    prompt = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": "/home/me/shop", "prompt": "Hi"}
+    ubuntu.run(["/bin/sh", "-c", command(ubuntu)], json.dumps(prompt).encode())
+    assert (app.only()["wsl"], app.only()["project"]) == ("Ubuntu", "shop")
+    assert "claude in Ubuntu" in cli("status").stdout
+    assert [each["last_event_at"] for each in app.get("/api/v1/agents")["agents"]] == [None] * 4
+
+    assert app.request("POST", "/api/v1/wsl/Ubuntu/disconnect")["distributions"][0]["agents"] == []
+    with pytest.raises(UserError, match="no WSL distribution named Arch"):
+        app.request("POST", "/api/v1/wsl/Arch/connect")
