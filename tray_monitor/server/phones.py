@@ -1,4 +1,4 @@
-"""What the phones show: alerts, and on Android the summary. web/static/worker.js reads these messages."""
+"""What the phones show: alerts, and on Android the summary. web/static/sw.js reads these messages."""
 
 import asyncio
 import logging

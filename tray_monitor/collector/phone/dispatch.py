@@ -96,11 +96,11 @@ class Dispatch:
         """Judge whatever waits. Returns whether anything was written."""
         before = self._database.last_seq()
         try:
-            self._ntfy.clear_unless(self._holds)
             if self._waiting:
                 situation = self._situation(at_pc=self._is_at_any_pc())
                 for group in list(self._waiting):
                     self._judge(group, situation)
+            self._ntfy.clear_unless(self._holds)  # Last, so that what was just replaced is not cleared as well.
         except StoreError as error:
             log.error("Cannot record what goes to the phone: %s", error)
         return self._database.last_seq() != before

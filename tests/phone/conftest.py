@@ -1,0 +1,49 @@
+import asyncio
+import threading
+import time
+
+import pytest
+
+from tests.phone.stand_ins import Service
+from tests.support import server as support
+from tray_monitor.server.app import Options, Server
+
+
+class ServerOnOurClock(support.Server):
+    """The real server on a thread, so that a test can move its clock."""
+
+    ahead_s = 0
+
+    def start(self, push_host):
+        self.home.root.mkdir(parents=True, exist_ok=True)
+        options = Options(port=self.port, push_hosts=(push_host,))
+        server = Server(self.home, options, lambda: time.time_ns() // 1000 + self.ahead_s * 1_000_000)
+        listening, self._stopping = threading.Event(), threading.Event()
+
+        async def serve():
+            async with server.serving():
+                listening.set()
+                await asyncio.to_thread(self._stopping.wait)
+
+        self._thread = threading.Thread(target=asyncio.run, args=(serve(),))
+        self._thread.start()
+        assert listening.wait(30)
+
+    def kill(self):
+        self._stopping.set()
+        self._thread.join()
+
+
+@pytest.fixture
+def service():
+    service = Service()
+    yield service
+    service.close()
+
+
+@pytest.fixture
+def server(tmp_path, service):
+    server = ServerOnOurClock(tmp_path / "host")
+    server.start(service.host)
+    yield server
+    server.close()

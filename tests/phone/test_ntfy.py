@@ -1,0 +1,142 @@
+"""A real app, and on loopback either a stand-in or the real ntfy server."""
+
+import json
+import os
+import ssl
+import subprocess
+import urllib.request
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import trustme
+
+from tests.phone.stand_ins import Service
+from tests.support.app import eventually, run_hook
+from tests.support.payloads import BASH, claude
+from tests.support.server import free_port
+from tray_monitor.core.errors import UserError
+
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def set_up(app, url, **choices):
+    return app.request("PUT", "/api/v1/ntfy", {"url": url} | choices)["ntfy"]
+
+
+def trial(app):
+    return app.request("POST", "/api/v1/ntfy/test")
+
+
+def traces(app):
+    return [alert["channels"].get("ntfy") for alert in app.history()["alerts"]]
+
+
+def test_excerpts_go_only_where_they_may(app, service, home):
+    def is_told_the_request(**settings):
+        app.request("PATCH", "/api/v1/settings", settings)
+        before = len(service.requests)
+        run_hook(*claude("UserPromptSubmit", f"s-{before}", prompt="private prompt"))
+        run_hook(*claude("PermissionRequest", f"s-{before}", tool_name="Bash", tool_input={"command": "private"}))
+        eventually(lambda: len(service.requests), before + 1)
+        return b"private" in service.requests[-1].body
+
+    first = set_up(app, service.url)
+    assert first["link"] == f"ntfy://{service.host}/{first['topic']}?secure=false"
+    assert first["qr"][0].startswith("11111110")
+    assert [is_told_the_request(), is_told_the_request(ntfy_excerpts=True)] == [False, True]
+    own = set_up(app, service.url, token="tk_secret")
+    assert own["topic"] != first["topic"]
+    assert [is_told_the_request(ntfy_excerpts=False), is_told_the_request(status_only=True)] == [True, False]
+    assert service.requests[-1].headers["Authorization"] == "Bearer tk_secret"
+    assert "tk_secret" not in json.dumps(own) + (home.root / "ntfy.json").read_text()
+    assert app.request("DELETE", "/api/v1/ntfy")["ntfy"] is None
+    assert list(home.root.glob("ntfy*")) == []
+
+
+def test_the_test_push_tells_its_failures_apart(app, service):
+    def cause(url, answer=None):
+        service.answers += [answer] if answer else []
+        set_up(app, url)
+        return trial(app)["cause"]
+
+    tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
+    with closing(Service(tls)) as untrusted:
+        assert cause(untrusted.url) == "certificate"
+        assert cause(service.url) is None
+        assert cause(f"http://127.0.0.1:{free_port()}") == "blocked"
+        assert cause(service.url, (200, {}, b"<h1>This site is blocked</h1>")) == "blocked"
+        assert cause(service.url, (429, {}, b'{"code": 42908}')) == "quota"
+        assert cause(service.url, (403, {}, b'{"code": 40301}')) == "token"
+        app.request("PATCH", "/api/v1/settings", {"proxy": service.url})
+        assert cause(untrusted.url, (403, {}, b"")) == "proxy"
+        assert service.requests[-1].method == "CONNECT"
+
+
+def test_a_mistaken_set_up_leaves_the_last_one(app, service):
+    topic = set_up(app, service.url, topic="mine")
+    for fault in ({"topic": "a/b"}, {"token": "토큰"}, {"url": "ftp://127.0.0.1"}):
+        with pytest.raises(UserError):
+            set_up(app, **{"url": service.url} | fault)
+    assert (app.get("/api/v1/ntfy")["ntfy"], service.requests) == (topic, [])
+
+
+def test_a_fault_is_retried_a_spent_quota_is_reported_and_a_restart_still_clears(app, service):
+    set_up(app, service.url, topic="mine", language="ja")
+    service.answers += [(502, {}, b""), (200, {}, b'{"id": "1"}'), (429, {}, b'{"code": 42908}')]
+    run_hook(*claude("PermissionRequest", "first", **BASH))
+    eventually(lambda: traces(app), ["sent"])
+    message = json.loads(service.requests[-1].body)
+    assert message["title"] == "shop: Claude Code が対応を待っています"
+    run_hook(*claude("PermissionRequest", "second", **BASH))
+    eventually(lambda: "used up" in (traces(app)[1] or ""))
+    assert "used up" in app.get("/api/v1/ntfy")["problem"]
+    app.kill()
+    run_hook(*claude("PostToolUse", "first", **BASH))
+    app.start()
+    eventually(lambda: traces(app)[0], "sent: cleared since")
+    assert service.requests[-1][:2] == ("PUT", f"/mine/{message['sequence_id']}/clear")
+
+
+@pytest.fixture
+def real_ntfy(tmp_path):
+    """Its address. It allows three messages a day."""
+    program = Path(os.environ["AGENT_RIG_CACHE"], "ntfy/bin/ntfy")
+    assert program.exists(), 'Run: micromamba create -p "$AGENT_RIG_CACHE/ntfy" -c conda-forge ntfy=2.21.0'
+    address, config = f"127.0.0.1:{free_port()}", tmp_path / "server.yml"
+    config.write_text(f'listen-http: "{address}"\nvisitor-message-daily-limit: 3\n')
+    process = subprocess.Popen([program, "serve", "--config", config], stdin=subprocess.DEVNULL)
+
+    def is_up():
+        try:
+            with DIRECT.open(f"http://{address}/v1/health"):
+                return True
+        except OSError:
+            return False
+
+    try:
+        eventually(is_up, timeout_s=30)
+        yield f"http://{address}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+@pytest.mark.ntfy
+def test_the_real_server_receives_updates_and_clears_a_notification(app, real_ntfy):
+    topic = set_up(app, real_ntfy, language="ko")["topic"]
+    with DIRECT.open(f"{real_ntfy}/{topic}/json", timeout=30) as stream:
+        events = (event for event in map(json.loads, stream) if event["event"] != "keepalive")
+        assert next(events)["event"] == "open"
+        run_hook(*claude("PermissionRequest", **BASH))
+        shown = next(events)
+        run_hook(*claude("Stop"))
+        updated = next(events)
+        run_hook(*claude("UserPromptSubmit", turn="p-2"))
+        cleared = next(events)
+    assert (shown["title"], updated["title"]) == ("shop: Claude Code 응답 필요", "shop: Claude Code 작업 완료")
+    assert cleared["event"] == "message_clear"
+    assert shown["sequence_id"] == updated["sequence_id"] == cleared["sequence_id"]
+    outcome = [trial(app) for _ in range(2)][-1]
+    assert (outcome["cause"], "used up" in outcome["message"]) == ("quota", True)

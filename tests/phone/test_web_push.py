@@ -1,0 +1,183 @@
+"""A real app and a real server, with a stand-in for the push service."""
+
+import json
+import shutil
+import subprocess
+import sys
+import time
+
+import pytest
+from py_vapid import Vapid
+
+from tests.phone.stand_ins import ANDROID, Pc, Phone, from_base64
+from tests.support.app import App, eventually, run_hook
+from tests.support.payloads import BASH, claude
+from tests.support.server import as_machine, http
+from tests.support.simulation import Screen
+from tray_monitor.collector.facade import Collector
+
+
+@pytest.fixture
+def phone(server, service):
+    phone = Phone(service)
+    assert phone.subscribe(server)[0] == 200
+    return phone
+
+
+def traces(side, channel):
+    return [alert["channels"].get(channel) for alert in side.get("/api/v1/history")["alerts"]]
+
+
+def push(server, phone, method="GET", path=""):
+    return http(method, f"{server.url}/api/v1/push{path}", phone.token)[1]
+
+
+def test_an_alert_reaches_each_phone_in_its_language_and_both_traces_say_so(server, service, app, phone):
+    korean = Phone(service)
+    korean.subscribe(server, language="ko")
+    server.connect(app)
+    run_hook(*claude("UserPromptSubmit", prompt="😀" * 300))
+    run_hook(*claude("PermissionRequest", tool_name="Bash", tool_input={"command": "😀" * 300}))
+    eventually(phone.titles, ["shop: Claude Code needs you"])
+    eventually(korean.titles, ["shop: Claude Code 응답 필요"])
+    [notification], [request] = phone.notifications(), phone.requests()
+    assert (notification["key"], notification["body"][:7]) == (app.only()["key"], "Bash: 😀")
+    assert (request.headers["Topic"], request.headers["Urgency"]) == (notification["tag"], "high")
+    assert int(request.headers["TTL"]) > 0
+    assert len(request.body) < 3000
+    eventually(lambda: traces(server, "push"), ["sent"])
+    run_hook(*claude("Stop"))
+    eventually(lambda: traces(app, "push")[0], "sent")
+    eventually(phone.titles, ["shop: Claude Code needs you", "shop: Claude Code is done"])
+    assert {each["tag"] for each in phone.notifications()} == {notification["tag"]}
+    assert {each["summary"] for each in phone.messages()} == {None}
+
+
+def test_messages_are_signed_for_their_service_with_a_key_that_a_backup_holds(server, service, phone, tmp_path):
+    key = push(server, phone)["key"]
+    server.cli("backup", str(tmp_path / "copy.db"))
+    server.kill()
+    shutil.rmtree(server.home.root)
+    server.home.root.mkdir()
+    shutil.copy(tmp_path / "copy.db", server.home.database)
+    server.start(service.host)
+    assert [push(server, phone, "POST", "/test")["sent"] for _ in range(2)] == [True, True]
+    [signature] = {each.headers["Authorization"] for each in phone.requests()}
+    claims = json.loads(from_base64(signature.split(".")[1]))
+    assert (signature.endswith(f"k={key}"), Vapid.verify(signature), claims["aud"]) == (True, True, service.url)
+    assert 0 < claims["exp"] - time.time() < 24 * 3600
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause", "stays"),
+    [
+        ((410, {}, b""), "expired", False),
+        ((404, {}, b""), "expired", False),
+        ((403, {}, b""), "refused", True),
+        ((503, {}, b""), "busy", True),
+        ((307, {"Location": "/elsewhere"}, b""), "refused", True),
+    ],
+)
+def test_only_a_subscription_that_has_ended_is_dropped(server, service, phone, answer, cause, stays):
+    service.answers.append(answer)
+    assert push(server, phone, "POST", "/test")["cause"] == cause
+    assert (push(server, phone)["subscribed"], len(service.requests)) == (stays, 1)
+
+
+def test_a_busy_service_is_tried_again(server, service, app, phone):
+    service.answers.append((429, {"Retry-After": 1}, b""))
+    server.connect(app)
+    run_hook(*claude("PermissionRequest", **BASH))
+    eventually(lambda: traces(server, "push"), ["sent"])
+    assert len(phone.requests()) == 2
+
+
+def test_a_subscription_is_refused_unless_its_service_is_known_and_its_keys_work(server, service):
+    phone, port = Phone(service), service.host.partition(":")[2]
+    faults = {
+        "--push-host": {"endpoint": f"http://127.0.0.1:{server.port}/push"},
+        f"localhost:{port} is not a known": {"endpoint": f"https://localhost:{port}/fcm.googleapis.com"},
+        "endpoint": {"endpoint": f"http://fcm.googleapis.com@{service.host}/push"},
+        "keys cannot be used": {"keys": phone.subscription["keys"] | {"p256dh": "B" + "A" * 86}},
+    }
+    for said, fault in faults.items():
+        status, refusal = phone.subscribe(server, **fault)
+        assert (status, said in refusal["error"]) == (400, True), refusal
+    assert (push(server, phone)["subscribed"], service.requests) == (False, [])
+
+
+def test_a_revoked_phone_gets_nothing(server, service, app, phone):
+    http("DELETE", f"{server.url}/api/v1/devices/own", phone.token)
+    server.connect(app)
+    run_hook(*claude("PermissionRequest", **BASH))
+    eventually(lambda: traces(server, "push"), ["suppressed: no phone has notifications on"])
+    assert service.requests == []
+
+
+def test_androids_summary_is_paced_and_takes_an_answered_request_away(server, service, app, phone):
+    android = Phone(service)
+    android.subscribe(server, ANDROID)
+
+    def summaries():
+        return [each["summary"] for each in android.messages()]
+
+    eventually(summaries, ["Nothing is running"])
+    server.connect(app)
+    for id in "abc":
+        run_hook(*claude("UserPromptSubmit", id))
+    run_hook(*claude("PermissionRequest", "a", **BASH))
+    eventually(summaries, ["Nothing is running", "1 needs you · 2 working"])
+    assert android.messages()[-1]["keep"] == [android.notifications()[0]["tag"]]
+    run_hook(*claude("PostToolUse", "a", **BASH))
+    eventually(lambda: summaries()[2:], ["3 working"])
+    assert (android.messages()[-1]["keep"], android.messages()[-1]["notification"]) == ([], None)
+    server.ahead_s = 61
+    run_hook(*claude("UserPromptSubmit", "d"))
+    eventually(lambda: summaries()[3:], ["4 working"])
+    assert len(phone.messages()) == 1, "an iPhone must show something for every push"
+
+
+def test_a_machine_that_goes_silent_at_work_is_reported_unless_it_was_paused(server, app, phone, home):
+    server.connect(app)
+    box = server.add_machine("box")
+    app.request("POST", "/api/v1/notifications/pause", {})
+    for each in (app, box):
+        with as_machine(each.home):
+            run_hook(*claude("UserPromptSubmit"))
+    eventually(lambda: len(server.conversations()), 2)
+    app.kill()
+    box.kill()
+    server.ahead_s = 100
+    eventually(phone.titles, ["box went silent"])
+    push(server, phone, "POST", "/test")
+    assert phone.titles() == ["box went silent", "Tray Monitor"]
+
+
+class Tray(Screen):
+    def close(self):
+        pass
+
+
+def test_a_headless_box_is_quiet_while_its_owner_is_at_another_pc(server, phone, home):
+    pc, desktop = Pc(), Collector(home)
+    desktop.start(Tray(), pc)
+    try:
+        server.connect(App(home))
+        box = server.add_machine("box")
+        with as_machine(box.home):
+            run_hook(*claude("UserPromptSubmit", "first"))
+            eventually(lambda: len(desktop.snapshot().overview.rows), 1)
+            run_hook(*claude("Stop", "first"))
+        eventually(lambda: traces(box, "phone"), ["suppressed: at the PC"])
+        pc.locked = True
+        eventually(phone.titles, ["shop: Claude Code is done"])
+        assert traces(box, "phone") == ["sent: unseen when the PC was left"]
+    finally:
+        desktop.quit()
+        desktop.wait()
+
+
+def test_pywebpush_is_not_loaded_until_it_is_needed():
+    modules = "import sys, tray_monitor.server.app, tray_monitor.collector.facade; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", modules], capture_output=True, text=True, check=True).stdout.split()
+    assert {"pywebpush", "py_vapid", "cryptography", "segno"}.isdisjoint(loaded)
