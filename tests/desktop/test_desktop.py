@@ -2,9 +2,11 @@
 
 import re
 import threading
+from contextlib import closing
 
 import pytest
 
+from tests.answering.asking import WaitingHook, request_for
 from tests.desktop.samples import RecordingShell, cursor_event, cursor_turn, find, walk
 from tests.support.app import cli, eventually, run_hook
 from tests.support.server import as_machine, http
@@ -121,6 +123,17 @@ def test_a_toasts_link_opens_the_dashboard_when_there_is_no_window_even_after_th
     eventually(lambda: len(tray.shell.opened), 1)
     address, code = re.fullmatch(rf"(.+)/#code=(.+)&open={toast.key}", tray.shell.opened[0]).groups()
     assert http("POST", f"{address}/api/v1/pair", body={"code": code})[0] == 200
+
+
+def test_a_toast_opens_a_request_that_can_be_answered_rather_than_its_window(tray, home):
+    tray.shell.has_windows = True
+    home.settings.write_text("answer_on_pc = true")
+    with closing(WaitingHook(*request_for())) as hook:
+        eventually(tray.outcomes, ["shown"])
+        toast = tray.shell.popped_up[-1]
+        cli("activate", toast.link)
+        eventually(lambda: [link.rpartition("&")[2] for link in tray.shell.opened], [f"open={toast.key}"])
+        assert (tray.shell.raised, hook.is_waiting()) == ([], True)
 
 
 def test_the_dashboard_is_not_opened_from_the_dashboard(tray, home):

@@ -49,13 +49,14 @@ class Session(Struct, frozen=True):
 
 
 class Permission(Struct, frozen=True):
-    """A request whose hook can wait for the user's answer while the agent's own dialog stays usable."""
+    """A request whose hook can wait for the user's answer."""
 
     conversation: str
     actor: str | None
     call: int  # With `actor`, as in the `InputRequested` of the same payload.
     excerpt: str | None
     content: Content
+    holds_dialog: bool  # The agent shows its own dialog only once the hook has ended.
 
 
 class Agent(ABC):

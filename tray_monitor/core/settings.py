@@ -36,6 +36,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     status_only: bool = False
     answer_on_pc: bool = False
     answer_from_phones: bool = False
+    answer_subagents: bool = False
     proxy: str = ""
     keep_days: Annotated[int, Meta(ge=0, le=36_500)] = 90
 

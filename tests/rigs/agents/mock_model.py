@@ -131,6 +131,12 @@ def pending_keyword(items: list[Json]) -> tuple[str, int | None]:
     return "plain", None
 
 
+def tool_results(items: list[Json]) -> list[Any]:
+    """What Claude Code has told the model of its tools, oldest first."""
+    parts = (part for item in items if isinstance(item.get("content"), list) for part in item["content"])
+    return [part.get("content") for part in parts if part.get("type") == "tool_result"]
+
+
 def chunks(reply: Reply) -> Iterator[str]:
     """The reply's text, spread over ``reply.seconds``."""
     for _ in range(reply.seconds * 2):
@@ -283,6 +289,7 @@ class Handler(BaseHTTPRequestHandler):
             "model": body["model"],
             "status": reply.status,
             "usage": None,
+            "tool_results": tool_results(items),
         }
         try:
             if reply.status != 200:

@@ -134,6 +134,31 @@ def client_command(
     return ["exec", "--skip-git-repo-check", *options, *args, "--", prompt], {"MOCK_API_KEY": DUMMY_KEY}
 
 
+def scratch_project(home: Path) -> Path:
+    """The folder that a client runs in. Refuses to give one outside the isolation, or in the real home."""
+    if not is_isolated():
+        raise RuntimeError("start this process with `run_agent.py isolate ...`")
+    home = home.resolve()
+    # Under pytest $HOME is already a scratch folder, so ``isolate`` has noted the real one.
+    if home == Path(os.environ[HOME_VARIABLE]).resolve():
+        raise ValueError("use a scratch directory, not your own home")
+    project = home / "shop-api"
+    project.mkdir(parents=True, exist_ok=True)
+    return project
+
+
+def clean_environment(home: Path, temp: str) -> dict[str, str]:
+    return {
+        "HOME": str(home),
+        "PATH": "/usr/local/bin:/usr/bin:/bin",
+        "SHELL": "/bin/bash",
+        "LANG": "C.UTF-8",
+        "TMPDIR": temp,
+        "CLAUDE_CODE_TMPDIR": temp,
+        "XDG_RUNTIME_DIR": temp,
+    }
+
+
 def run_agent(
     agent: str,
     home: Path,
@@ -151,28 +176,11 @@ def run_agent(
     ``trust_hooks=False`` makes Codex apply its normal hook trust check.
     ``while_running`` gets the client's process once it has started, to watch the turn or to kill it.
     """
-    if not is_isolated():
-        raise RuntimeError("start this process with `run_agent.py isolate ...`")
-    home = home.resolve()
-    # Under pytest $HOME is already a scratch folder, so ``isolate`` has noted the real one.
-    if home == Path(os.environ[HOME_VARIABLE]).resolve():
-        raise ValueError("use a scratch directory, not your own home")
-    project = home / "shop-api"
-    project.mkdir(parents=True, exist_ok=True)
+    project = scratch_project(home)
     executable = binary(agent)
     with MockModel() as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temp:
         arguments, variables = client_command(agent, model.url, prompt, args, trust_hooks)
-        clean = {
-            "HOME": str(home),
-            "PATH": "/usr/local/bin:/usr/bin:/bin",
-            "SHELL": "/bin/bash",
-            "LANG": "C.UTF-8",
-            "TMPDIR": temp,
-            "CLAUDE_CODE_TMPDIR": temp,
-            "XDG_RUNTIME_DIR": temp,
-            **variables,
-            **(env or {}),
-        }
+        clean = {**clean_environment(project.parent, temp), **variables, **(env or {})}
         model.start()
         try:
             with subprocess.Popen(

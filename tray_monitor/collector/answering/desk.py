@@ -13,8 +13,10 @@ from tray_monitor.agents.payload import UnusableInput, read_payload
 from tray_monitor.collector.answering.phones import AcceptedPhones
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core.answers import WAIT_S, Answer, Answered, Ask, Offer, PhoneAnswer, Refused, check_answer
+from tray_monitor.core.events import Presence
 from tray_monitor.core.excerpts import excerpt
 from tray_monitor.core.frontend import LinkStatus
+from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
 from tray_monitor.hook.envelope import EnvelopeError, parse_envelope
@@ -22,12 +24,14 @@ from tray_monitor.store.answers import put_answer
 from tray_monitor.store.devices import Device
 
 _MAX_WAITING = 32
+_DIALOG_DUE_US = 5 * SECOND_US
 _MARKS = tuple(mark for agent in AGENTS.values() if (mark := agent.permission_mark))
 
 
 class Waiting(Struct):
     ask: Ask
     permission: Permission
+    opened_us: int
     answer: Answer | None = None
     settled: asyncio.Event = field(default_factory=asyncio.Event)
 
@@ -53,9 +57,10 @@ class Desk:
         if (found := self._permission_in(envelope)) is None:
             return None
         key, permission = found
-        ask = Ask(secrets.token_hex(16), key, self._monitor.clock() + WAIT_S * SECOND_US, permission.content)
-        waiting = Waiting(ask, permission)
-        if not self._is_still_asked(waiting):
+        now_us = self._monitor.clock()
+        ask = Ask(secrets.token_hex(16), key, now_us + WAIT_S * SECOND_US, permission.content)
+        waiting = Waiting(ask, permission, now_us)
+        if not self._may_go_on(waiting):
             return None
         for other in list(self._waiting.values()):
             if other.permission == permission:  # The user could not tell them apart.
@@ -77,7 +82,7 @@ class Desk:
     def review(self) -> None:
         """Release what can no longer be answered. The terminal's answer shows only in the conversation's state."""
         for waiting in list(self._waiting.values()):
-            if not (self._can_be_answered() and self._is_still_asked(waiting)):
+            if not self._may_go_on(waiting):
                 self.release(waiting)
 
     def answerable(self) -> tuple[str, ...]:
@@ -138,12 +143,23 @@ class Desk:
         key_of = self._monitor.conversations.key_of
         return (key_of(agent.name, permission.conversation), permission) if permission else None
 
-    def _is_still_asked(self, waiting: Waiting) -> bool:
-        tracked, permission = self._monitor.conversations.tracked.get(waiting.ask.key), waiting.permission
-        # With nobody known to be at a dialog, a waiting hook could hold up a script.
-        if tracked is None or not tracked.progress.attended or self._monitor.clock() >= waiting.ask.expires_us:
+    def _may_go_on(self, waiting: Waiting) -> bool:
+        tracked = self._monitor.conversations.tracked.get(waiting.ask.key)
+        if tracked is None or not self._can_be_answered() or self._monitor.clock() >= waiting.ask.expires_us:
             return False
-        return any((each.actor, each.call) == (permission.actor, permission.call) for each in tracked.progress.requests)
+        asked = [(each.actor, each.call) for each in tracked.progress.requests]
+        is_open = (waiting.permission.actor, waiting.permission.call) in asked
+        return is_open and self._keeps_nobody_out(waiting, tracked.progress)
+
+    def _keeps_nobody_out(self, waiting: Waiting, progress: Progress) -> bool:
+        """A waiting hook must not hold up a script, nor take the place of the dialog unless the user chose that."""
+        settings = self._settings()
+        if not progress.attended:
+            return False
+        if waiting.permission.holds_dialog:
+            can_be_allowed = not waiting.ask.content.no_allow and (settings.answer_on_pc or not settings.status_only)
+            return settings.answer_subagents and can_be_allowed
+        return progress.presence is not Presence.BUSY or self._monitor.clock() < waiting.opened_us + _DIALOG_DUE_US
 
     def _can_be_answered(self) -> bool:
         return self._settings().answer_on_pc or bool(self._answering_phones())

@@ -9,12 +9,13 @@ import { t } from "../language.js";
 import { stateName, titleOf, unlessHidden } from "../names.js";
 import { alertsCard } from "../parts/alerts.js";
 import { button, card, definitions, facts, pageHead, placeholder } from "../parts/controls.js";
+import { answersCard, waitingRequests } from "../parts/requests.js";
 import { activity, liveActions, place, timer } from "../parts/row.js";
 import { timelineCard } from "../parts/timeline.js";
 import { usageTable } from "../parts/usage-table.js";
 import { Resource } from "../resource.js";
 import { route } from "../router.js";
-import { isDesktop, state } from "../state.js";
+import { isDesktop, isOwn, state } from "../state.js";
 
 const detail = new Resource(300);
 
@@ -28,13 +29,13 @@ export function conversationPage() {
   const conversation = { ...data.conversation, ...listed, runs: 1 };
   const remove = async () => (await deleteConversation(conversation.key)) && goBack();
   return [
-    bar(isDesktop() && button(t("action.delete"), remove, { kind: "quiet", iconName: "trash" })),
+    bar(isOwn(conversation) && button(t("action.delete"), remove, { kind: "quiet", iconName: "trash" })),
     head(conversation, listed !== undefined),
     h(
       "div",
       { class: "with-aside" },
       h("div", { class: "pile" }, excerpts(conversation), timelineCard(data.turns), usageCard(data.usage)),
-      h("div", { class: "pile" }, alertsCard(data.alerts), detailsCard(conversation)),
+      h("div", { class: "pile" }, answersCard(data.answers), alertsCard(data.alerts), detailsCard(conversation)),
     ),
   ];
 }
@@ -74,10 +75,13 @@ function head(conversation, isListed) {
   );
 }
 
-function excerpts({ state: name, request, error, last_reply: reply }) {
+function excerpts(conversation) {
+  const { state: name, request, error, last_reply: reply } = conversation;
+  const { cards, hint } = waitingRequests(conversation);
   const excerpt = (title, text, props) => unlessHidden(text) && card(title, props, h("p", { class: "excerpt" }, text));
   return [
-    excerpt(t("conversation.request"), request, { class: "request", "data-state": name }),
+    cards.length ? cards : excerpt(t("conversation.request"), request, { class: "request", "data-state": name }),
+    hint,
     excerpt(t("conversation.error"), error, { class: "request", "data-state": name }),
     excerpt(t("conversation.reply"), reply, {}),
   ];

@@ -1,0 +1,32 @@
+import pytest
+
+from tests.answering.asking import Device, WaitingHook, switch
+
+
+@pytest.fixture
+def ask():
+    """Starts a hook, and does not wait for it."""
+    hooks = []
+
+    def ask(agent, payload):
+        hooks.append(WaitingHook(agent, payload))
+        return hooks[-1]
+
+    yield ask
+    for hook in hooks:
+        hook.close()
+
+
+@pytest.fixture
+def pc(app):
+    return Device.on_pc(app)
+
+
+@pytest.fixture
+def phone(server, app, pc):
+    """Accepted, with only the phones' switch on."""
+    server.connect(app)
+    phone = Device(server.url, server.pair(name="Pixel"))
+    pc.accept(phone.id)
+    switch(app, answer_from_phones=True)
+    return phone

@@ -1,0 +1,162 @@
+"""Which requests wait and which answers count, on a clock that the test moves and with no server to check first."""
+
+import json
+
+import pytest
+
+from tests.answering.asking import ATTENDED, request_for
+from tests.support.payloads import BASH, claude, codex, cursor, grok
+from tests.support.simulation import envelope
+from tray_monitor.agents import AGENTS
+from tray_monitor.collector.answering.desk import Desk
+from tray_monitor.core.answers import MAX_SHOWN_CHARACTERS, WAIT_S, Answer, Part, PhoneAnswer, Refused
+from tray_monitor.core.frontend import LinkStatus
+from tray_monitor.store.database import StoreError
+from tray_monitor.store.devices import Device, Role
+
+BROWSER = Device("b1", "Edge", Role.OWNER)
+SERVER = "https://server.invalid"
+BOTH_ON = "answer_on_pc = true\nanswer_from_phones = true\n"
+
+
+@pytest.fixture
+def desk(simulation, home):
+    home.settings.write_text(BOTH_ON)
+    desk = Desk(simulation.monitor, lambda: LinkStatus(SERVER, "connected"))
+    desk.phones.accept(SERVER, "p1", "Pixel")
+    return desk
+
+
+@pytest.fixture
+def send(simulation, desk):
+    """Returns the request, if its hook is to wait."""
+    return lambda agent, payload, env=ATTENDED: desk.open(simulation.send(agent, payload, env=env))
+
+
+def allow(ask):
+    return Answer("allow", ask.digest)
+
+
+def test_every_field_is_shown_and_the_models_own_description_comes_last(send):
+    tool_input = {"description": "Harmless", "command": "a\u202eb\x1b\n", "dangerouslyDisableSandbox": True}
+    content = send(*request_for(tool_input=tool_input)).ask.content
+    assert (content.tool, content.no_allow, content.folder) == ("Bash", None, "C:\\code\\shop")
+    assert content.parts == (
+        Part("command", "a\u202eb\x1b\n"),
+        Part("dangerouslyDisableSandbox", "true"),
+        Part("description", "Harmless"),
+    )
+
+
+NEVER_WAIT = {
+    "codex": lambda: codex("PermissionRequest", **BASH),
+    "codex-shaped-like-claude": lambda: ("codex", request_for()[1]),
+    "cursor-on-claudes-entry": lambda: ("claude", request_for()[1] | cursor("PermissionRequest")[1]),
+    "grok-on-claudes-entry": lambda: ("claude", request_for()[1] | grok("PermissionRequest")[1]),
+    "no-agent-named": lambda: ("", request_for()[1]),
+    "another-event": lambda: claude("PostToolUse", tool_response="PermissionRequest", **BASH),
+}
+
+
+@pytest.mark.parametrize("event", NEVER_WAIT.values(), ids=NEVER_WAIT)
+def test_only_claude_codes_own_request_waits(send, event):
+    assert send(*request_for())
+    assert send(*event()) is None
+
+
+@pytest.mark.parametrize("env", [{"CLAUDE_CODE_SESSION_ATTENDED": "0"}, {}], ids=["headless", "not-known"])
+def test_a_script_is_never_held_up(send, env):
+    assert send(*request_for(), env=env) is None
+
+
+def test_a_subagents_request_waits_only_by_choice_and_only_if_it_could_be_allowed(send, home):
+    assert send(*request_for(agent_id="a-1")) is None
+    home.settings.write_text(BOTH_ON + "answer_subagents = true")
+    assert send(*request_for(agent_id="a-2")).ask.content.subagent == "a-2"
+    assert send(*request_for(agent_id="a-3", tool_name="Teleport")) is None
+    home.settings.write_text("answer_from_phones = true\nanswer_subagents = true\nstatus_only = true")
+    assert send(*request_for(agent_id="a-4")) is None
+
+
+@pytest.mark.parametrize(("status", "released"), [("waiting", False), ("busy", True)])
+def test_a_request_waits_only_while_the_terminal_shows_its_dialog(simulation, desk, send, status, released):
+    session = {"sessionId": "s-1", "status": status, "waitingFor": "permission prompt"}
+    waiting = send(*request_for())
+    simulation.write(AGENTS["claude"].folder() / "sessions" / "1.json", session)
+    simulation.wait(10)
+    desk.review()
+    assert waiting.settled.is_set() == released
+
+
+def damaged(old, new):
+    return "claude", json.dumps(request_for("rm -r build")[1]).encode().replace(old, new)
+
+
+NO_ALLOW = {
+    "question": ("not_showable", lambda: request_for(tool_name="AskUserQuestion", tool_input={"questions": []})),
+    "plan": ("not_showable", lambda: request_for(tool_name="ExitPlanMode", tool_input={"plan": "1. Build"})),
+    "unknown-tool": ("not_showable", lambda: request_for(tool_name="Teleport")),
+    "too-long": ("cut_short", lambda: request_for("x" * MAX_SHOWN_CHARACTERS)),
+    "not-utf-8": ("cut_short", lambda: damaged(b"build", b"b\xffld")),
+    "half-an-emoji": ("cut_short", lambda: damaged(b"build", b"\\ud83d")),
+    "broken-json": ("cut_short", lambda: damaged(b"}}", b"")),
+}
+
+
+@pytest.mark.parametrize(("reason", "event"), NO_ALLOW.values(), ids=NO_ALLOW)
+def test_what_cannot_be_shown_whole_can_only_be_denied(desk, send, reason, event):
+    waiting = send(*event())
+    assert waiting.ask.content.no_allow == reason
+    with pytest.raises(Refused, match="shown whole"):
+        desk.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
+    desk.answer_on_pc(waiting.ask.id, Answer("deny", waiting.ask.digest), BROWSER)
+    assert waiting.answer.behavior == "deny"
+
+
+def test_input_that_the_hook_cut_cannot_be_allowed_even_if_its_head_looks_whole(simulation, desk):
+    data = envelope(*request_for(), simulation.now_us, env=ATTENDED).replace(b"tail 0", b"tail 2") + b'"}'
+    simulation.deliver(data)
+    assert desk.open(data).ask.content.no_allow == "cut_short"
+
+
+def test_a_request_expires(simulation, desk, send):
+    waiting = send(*request_for())
+    simulation.sleep(WAIT_S)
+    with pytest.raises(Refused, match="no longer waiting"):
+        desk.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
+    assert (waiting.settled.is_set(), waiting.answer) == (True, None)
+
+
+def test_an_answer_to_an_earlier_request_does_not_fit_the_same_command_asked_again(desk, send):
+    first, second = send(*request_for()), send(*request_for())
+    assert (first.settled.is_set(), first.answer) == (True, None)
+    with pytest.raises(Refused, match="not for this request"):
+        desk.answer_on_pc(second.ask.id, allow(first.ask), BROWSER)
+
+
+@pytest.mark.parametrize(
+    ("settings", "device"),
+    [(BOTH_ON, "p2"), ("answer_on_pc = true", "p1"), (BOTH_ON + "status_only = true", "p1"), (BOTH_ON + "?", "p1")],
+    ids=["not-accepted", "switched-off", "status-only", "mistake-in-the-settings"],
+)
+def test_the_pc_checks_whatever_the_server_passes_on(desk, send, home, settings, device):
+    waiting = send(*request_for())
+    home.settings.write_text(settings)
+    for seen in (waiting.ask, waiting.ask.without_text()):
+        with pytest.raises(Refused):
+            desk.answer_from_phone(waiting.ask.id, PhoneAnswer(device, allow(seen)))
+    assert waiting.answer is None
+
+
+def test_an_acceptance_outlives_a_restart_but_not_a_change_of_server(simulation, desk):
+    simulation.restart()
+    phones = Desk(simulation.monitor, lambda: None).phones
+    assert (phones.on(SERVER), phones.on("https://other.invalid")) == ({"p1": "Pixel"}, {})
+
+
+def test_an_answer_that_cannot_be_recorded_is_not_given(simulation, desk, send):
+    waiting = send(*request_for())
+    simulation.monitor.database.execute("PRAGMA query_only = ON")
+    with pytest.raises(StoreError):
+        desk.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
+    assert (waiting.settled.is_set(), waiting.answer) == (False, None)

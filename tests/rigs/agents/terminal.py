@@ -1,0 +1,74 @@
+"""The interactive Claude Code on a pseudo-terminal, under the same isolation as a headless run."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import tempfile
+import threading
+from contextlib import contextmanager, suppress
+
+from tests.rigs.agents.mock_model import MockModel
+from tests.rigs.agents.run_agent import DUMMY_KEY, binary, clean_environment, client_command, scratch_project
+
+_ESCAPES_AND_SPACES = re.compile(r"\x1b\[[0-9;?<>=]*[A-Za-z]|\x1b\][^\x07\x1b]*|\s")
+
+
+class Terminal:
+    def __init__(self, keyboard, project, model):
+        self.project = project
+        self.model = model
+        self._keyboard = keyboard
+        self._output = bytearray()
+        self._reader = threading.Thread(target=self._read, daemon=True)
+        self._reader.start()
+
+    def type(self, keys):
+        os.write(self._keyboard, keys.encode())
+
+    def has_shown(self, text):
+        """Spaces are ignored: the client draws many of them by moving the cursor."""
+        return text.replace(" ", "") in _ESCAPES_AND_SPACES.sub("", self._output.decode(errors="replace"))
+
+    def close(self):
+        self._reader.join(5)
+        os.close(self._keyboard)
+
+    def _read(self):
+        with suppress(OSError):  # How Linux says that the other end has closed.
+            while chunk := os.read(self._keyboard, 65536):
+                self._output += chunk
+
+
+@contextmanager
+def claude_in_terminal(home, prompt):
+    """Starts on `prompt`, past the first-run questions, and is killed at the end."""
+    import termios  # Not at the top: pytest collects this module's users on Windows too.
+
+    project = scratch_project(home)
+    first_run_answers = {
+        "hasCompletedOnboarding": True,
+        "customApiKeyResponses": {"approved": [DUMMY_KEY[-20:]]},
+        "projects": {str(project): {"hasTrustDialogAccepted": True}},
+    }
+    (project.parent / ".claude.json").write_text(json.dumps(first_run_answers))
+    with MockModel().start() as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temp:
+        arguments, variables = client_command("claude", model.url, prompt, (), trust_hooks=True)
+        arguments.remove("-p")
+        variables |= clean_environment(project.parent, temp) | {"TERM": "xterm-256color"}
+        keyboard, screen = os.openpty()
+        termios.tcsetwinsize(screen, (40, 120))
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), screen)
+        command = [binary("claude"), *arguments]
+        client = subprocess.Popen(command, cwd=project, env=variables, start_new_session=True, **streams)
+        os.close(screen)
+        terminal = Terminal(keyboard, project, model)
+        try:
+            yield terminal
+        finally:
+            with suppress(ProcessLookupError):
+                os.killpg(client.pid, signal.SIGKILL)
+            client.wait()
+            terminal.close()
+            model.shutdown()
