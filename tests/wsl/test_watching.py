@@ -192,15 +192,17 @@ def test_the_share_is_left_alone_between_turns_and_wsl_exe_after_the_end(working
     assert (wsl.calls, simulation.poll()) == ([], None)
 
 
-def test_a_silent_turn_leaves_it_time_to_stop_by_itself(working, simulation):
+def test_silent_turns_leave_it_time_to_stop_by_itself(working, simulation):
     working.hook("PermissionRequest", **BASH)
-    working.wait(1, 30)
+    working.wait(1, 10)
+    working.hook("UserPromptSubmit", id="s-2", transcript_path=None)
+    working.wait(1, 19, 20)
     working.share.accesses = 0
-    working.wait(5, 5, 5, 5, 5)
+    working.wait(5, 5, 5, 1)
     assert working.share.accesses == 0
     simulation.append(working.transcript, claude_says("[Request interrupted by user]"))
     working.wait(5)
-    assert simulation.state() == "interrupted"
+    assert by_id(simulation)["s-1"] == "interrupted"
 
 
 def test_a_hung_share_stalls_nothing_and_its_shutdown_is_still_seen(working, simulation):

@@ -28,8 +28,8 @@ _CHECK_BUSY_EVERY_US = 4 * SECOND_US
 _CHECK_OPEN_EVERY_US = 30 * SECOND_US
 # An agent writes its last rows after its last hook.
 _AFTERMATH_US = 2 * SECOND_US
-# WSL stops a distribution 15 s after its last use. In case a read counts as one, silence gets longer gaps than that.
-_SILENCE_US = 30 * SECOND_US
+# WSL stops a distribution about 15 s after its last use. In case a read counts as one, silence gets longer gaps.
+_SILENCE_US = 20 * SECOND_US
 
 Target = tuple[Tracked, Watch]
 Sighting = tuple[Target, Findings]
@@ -68,7 +68,7 @@ class _Post:
         since_us = abs(now_us - self._asked_us)
         if since_us < _READ_EVERY_US:
             return
-        to_read = [] if self._reading else [target for target in targets if _wants_reading(*target, now_us)]
+        to_read = [] if self._reading else _due_for_reading(targets, now_us)
         still_open = [(tracked, watch) for tracked, watch in targets if not tracked.record.ended]
         every_us = _CHECK_BUSY_EVERY_US if any(_at_work(tracked) for tracked, _ in targets) else _CHECK_OPEN_EVERY_US
         if to_read:
@@ -108,6 +108,13 @@ class _Post:
 
 def _at_work(tracked: Tracked) -> bool:
     return tracked.record.state in (State.WORKING, State.NEEDS_YOU)
+
+
+def _due_for_reading(targets: list[Target], now_us: int) -> list[Target]:
+    """Those at work are read together, or several silent ones would fill each other's gaps."""
+    if not any(_wants_reading(*target, now_us) for target in targets):
+        return []
+    return [target for target in targets if _at_work(target[0]) or _wants_reading(*target, now_us)]
 
 
 def _wants_reading(tracked: Tracked, watch: Watch, now_us: int) -> bool:

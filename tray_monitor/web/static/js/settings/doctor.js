@@ -25,7 +25,8 @@ export function findingsOf(agent) {
 
 /** Of a WSL distribution, and of the agents in it. */
 export function findingsIn(distribution) {
-  return findings?.filter((finding) => finding.wsl === distribution) ?? [];
+  const named = (each) => (each.agent ? { ...each, message: `${each.subject}: ${each.message}` } : each);
+  return findings?.filter((finding) => finding.wsl === distribution).map(named) ?? [];
 }
 
 export function forgetFindingsIn(distribution) {
@@ -78,7 +79,7 @@ export function findingList(found) {
   ];
 }
 
-async function repair() {
+export async function repair() {
   // A repair through any agent puts back the hook that they share.
   const { agent } = findings.find((finding) => finding.agent !== null);
   if (await attempt(call("POST", `agents/${agent}/repair`))) checkAgain();

@@ -9,7 +9,7 @@ import { agentName } from "../names.js";
 import { appMessage, button, card, facts } from "../parts/controls.js";
 import { Resource } from "../resource.js";
 import { redraw } from "../state.js";
-import { findingList, findingsIn, forgetFindingsIn } from "./doctor.js";
+import { findingList, findingsIn, forgetFindingsIn, repair } from "./doctor.js";
 
 const listing = new Resource(30000); // Each answer costs a wsl.exe.
 const changing = new Set();
@@ -20,8 +20,9 @@ async function changeDistribution(name, change) {
   redraw();
   const answer = await attempt(call("POST", `wsl/${encodeURIComponent(name)}/${change}`));
   if (answer) {
-    const said = answer.agents.map(({ label, message }) => `${label}: ${message}`);
-    notes.set(name, said.length > 0 || change === "disconnect" ? said : [t("wsl.noAgent")]);
+    // Of an agent that is connected, the doctor's findings say the rest.
+    const said = answer.agents.filter((each) => !each.connected).map(({ label, message }) => `${label}: ${message}`);
+    notes.set(name, answer.agents.length > 0 || change === "disconnect" ? said : [t("wsl.noAgent")]);
     listing.accept(answer);
     forgetFindingsIn(name);
   }
@@ -36,6 +37,7 @@ function distributionRow({ name, agents }, index) {
   const tone = connected ? (isWell ? "ok" : "warning") : "off";
   const words = { ok: t("agent.connected"), warning: t("agent.needsAttention"), off: t("agent.notConnected") }[tone];
   const props = { busy: changing.has(name), "aria-describedby": `wsl-${index}` };
+  const fix = findings.some(({ repairable }) => repairable) && button(t("agent.fix"), repair, { kind: "primary" });
   const action = connected
     ? button(t("agent.disconnect"), () => changeDistribution(name, "disconnect"), props)
     : button(t("agent.connect"), () => changeDistribution(name, "connect"), props);
@@ -52,7 +54,7 @@ function distributionRow({ name, agents }, index) {
         h("p", { id: `wsl-${index}`, class: "agent-name" }, name),
         facts("", words, ...agents.map(agentName)),
       ),
-      h("div", { class: "buttons" }, action),
+      h("div", { class: "buttons" }, fix, action),
     ),
     notes.get(name)?.map((note) => h("p", { class: "agent-note" }, appMessage(note))),
     findingList(findings),
