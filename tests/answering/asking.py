@@ -59,7 +59,7 @@ class Device:
 
     @property
     def id(self):
-        return self.call("GET", "conversations/any/requests")[1]["device"]
+        return self.call("GET", "me")[1]["device"]
 
     def call(self, method, path, body=None, headers=None):
         return http(method, f"{self.url}/api/v1/{path}", self.token, body, headers)

@@ -75,6 +75,20 @@ def test_a_quit_or_a_crash_leaves_it_to_the_terminal_and_the_spool_is_never_answ
         assert (app.only()["state"], Device.on_pc(app).requests()) == ("needs_you", [])
 
 
+def test_a_token_that_a_program_on_the_port_could_have_caught_answers_nothing(app, pc, ask):
+    switch(app, answer_on_pc=True)
+    cli("quit")
+    app.process.wait()
+    app.start()
+    hook = ask(*request_for())
+    [request] = Device.on_pc(app).sees()
+    assert pc.call("GET", f"conversations/{app.only()['key']}/requests") == (
+        200,
+        {"requests": [], "sign_in_again": True},
+    )
+    assert (pc.answer(request), pc.call("PUT", "answering/phones/ab12")[0], hook.is_waiting()) == (403, 403, True)
+
+
 def test_only_a_signed_in_page_of_the_dashboard_can_answer(app, pc, ask, home):
     switch(app, answer_on_pc=True)
     hook = ask(*request_for())

@@ -61,7 +61,7 @@ class Collector:
         self._link = Link(self._monitor, self._monitor.phone.is_here)
         self._monitor.phone.others = self._link.peers
         self._monitor.phone.has_server = lambda: self._link.is_paired
-        self._answering = Answering(self._monitor, self._link)
+        self._answering = Answering(self._monitor, self._link, self._listener.devices)
         self._failed_intent: str | None = None
         # Windows' default loop cannot watch a socket, and gives up listening when one client dies while connecting.
         self._loop = asyncio.SelectorEventLoop()
@@ -153,6 +153,7 @@ class Collector:
         stream = LiveStream("now", lambda: now_document(self.snapshot()), listener.devices)
         monitor.alerting.on_change += [stream.changed, link.poke]
         others = Others(lambda: link.peers.conversations, lambda path: ask_server(link, "GET", path))
+        abilities = {"senses_presence": monitor.phone.senses_presence, "keeps_awake": monitor.phone.pc is not None}
         routes = [
             *collector_routes(monitor, listener, self._answering, self.quit),
             *self._answering.routes,
@@ -161,7 +162,7 @@ class Collector:
             *link_routes(monitor, link),
             *ntfy_routes(self._home, monitor.ntfy),
             *read_routes(self._home, monitor.clock, others=others),
-            *sign_in_routes(listener.devices, host="desktop"),
+            *sign_in_routes(listener.devices, host="desktop", machine_id=monitor.conversations.machine.id, **abilities),
             *page_routes(),
             Route("GET", "/api/v1/events", stream.serve, READERS),
         ]
@@ -192,6 +193,6 @@ class Collector:
             await asyncio.sleep(_HOUSEKEEPING_S)
             try:
                 await self._listener.revive()
-                await self._monitor.tidy()
+                await self._monitor.tidy(self._link.sent_seq)
             except (OSError, UserError, StoreError) as error:
                 log.error("%s", error)

@@ -92,7 +92,7 @@ class Offers:
     async def _list(self, request: web.Request) -> web.Response:
         phone, key = request[DEVICE], request.match_info["key"]
         asks = (each.offer.ask for each in self._held.values() if phone.id in each.offer.phones)
-        return answer(requests_document((ask for ask in asks if ask.key == key), phone))
+        return answer(requests_document(ask for ask in asks if ask.key == key))
 
     async def _answer(self, request: web.Request) -> web.Response:
         given, held = await read_body(request, Answer), self._held.get(request.match_info["id"])

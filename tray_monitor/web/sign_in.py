@@ -10,7 +10,7 @@ from msgspec import Struct
 from tray_monitor import __version__
 from tray_monitor.core.excerpts import plain
 from tray_monitor.store.devices import Devices, Role
-from tray_monitor.web.guard import READERS, Route, answer, read_body, refusal
+from tray_monitor.web.guard import DEVICE, READERS, Route, answer, read_body, refusal
 
 _MAX_FAILURES = 10
 _FAILURE_WINDOW_S = 60
@@ -23,7 +23,8 @@ class _Pairing(Struct):
     role: Role | None = None  # So that a phone's code is not spent on a machine by mistake.
 
 
-def sign_in_routes(devices: Devices, *, host: str) -> list[Route]:
+def sign_in_routes(devices: Devices, *, host: str, **about: object) -> list[Route]:
+    """`about` is whatever else `me` should say."""
     failures: deque[tuple[str, float]] = deque(maxlen=_REMEMBERED_FAILURES)
 
     async def pair(request: web.Request) -> web.Response:
@@ -40,7 +41,7 @@ def sign_in_routes(devices: Devices, *, host: str) -> list[Route]:
         return answer({"token": token})
 
     async def me(request: web.Request) -> web.Response:
-        return answer({"host": host, "version": __version__})
+        return answer({"host": host, "version": __version__, "device": request[DEVICE].id} | about)
 
     return [Route("POST", "/api/v1/pair", pair, None), Route("GET", "/api/v1/me", me, READERS)]
 

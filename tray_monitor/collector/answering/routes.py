@@ -9,11 +9,12 @@ from tray_monitor.collector.answering.desk import Desk
 from tray_monitor.collector.link.link import Link
 from tray_monitor.core.answers import Answer, Refused
 from tray_monitor.core.excerpts import plain
-from tray_monitor.store.devices import Role
+from tray_monitor.store.devices import Devices, Role
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 from tray_monitor.web.requests import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
 
 _MAX_PHONES = 100
+_SIGN_IN_AGAIN = "Tray Monitor has restarted since this browser signed in. Open the dashboard again from the tray."
 
 
 class _Device(Struct):
@@ -27,11 +28,19 @@ class _Devices(Struct):
     devices: list[_Device]
 
 
-def answering_routes(desk: Desk, link: Link, changed: Callable[[], None]) -> list[Route]:
+def answering_routes(desk: Desk, link: Link, devices: Devices, changed: Callable[[], None]) -> list[Route]:
+    # While the app was down, an open dashboard may have sent its token to whatever program had the port.
+    from_earlier_runs = {device.id for device in devices.all()}
+
     async def requests(request: web.Request) -> web.Response:
-        return answer(requests_document(desk.asks_on_pc(request.match_info["key"]), request[DEVICE]))
+        asks = desk.asks_on_pc(request.match_info["key"])
+        if request[DEVICE].id in from_earlier_runs:
+            return answer(requests_document([], sign_in_again=bool(asks)))
+        return answer(requests_document(asks))
 
     async def give_answer(request: web.Request) -> web.Response:
+        if request[DEVICE].id in from_earlier_runs:
+            return refusal(403, _SIGN_IN_AGAIN)
         given = await read_body(request, Answer)
         try:
             desk.answer_on_pc(request.match_info["id"], given, request[DEVICE])
@@ -59,6 +68,8 @@ def answering_routes(desk: Desk, link: Link, changed: Callable[[], None]) -> lis
         return phones_document(server, paired)
 
     async def accept(request: web.Request) -> web.Response:
+        if request[DEVICE].id in from_earlier_runs:
+            return refusal(403, _SIGN_IN_AGAIN)
         server, paired = await paired_phones()
         phone = next((each for each in paired if each.id == request.match_info["id"]), None)
         if phone is None:

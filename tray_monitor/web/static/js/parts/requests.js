@@ -7,7 +7,7 @@ import { moment, timeOfDay } from "../format.js";
 import { t, translated } from "../language.js";
 import { unlessHidden } from "../names.js";
 import { Resource, outdateResources } from "../resource.js";
-import { hidesText, isDesktop, isStale, redraw } from "../state.js";
+import { hidesText, isDesktop, isStale, redraw, state } from "../state.js";
 import { button, card, definitions } from "./controls.js";
 import { showNotice } from "./notice.js";
 import { visible } from "./visible.js";
@@ -100,16 +100,19 @@ function requestCard(request) {
   return card([t("answer.title"), " ", visible(request.tool)], props, content(request), controls(request, form));
 }
 
-/** One card for each, and for a phone that has none, a word on how to get them. */
-export function waitingRequests({ key, agent, state }) {
-  const { data, isLoading } = waiting.read(`${conversationPath(key)}/requests`);
+function whyNotHere({ sign_in_again: signInAgain }, conversation) {
+  if (signInAgain) return t("answer.signInAgain");
+  const isAsking = conversation.agent === "claude" && conversation.state === "needs_you";
+  return isAsking && state.me && !isDesktop() && t("answer.notHere", { id: state.me.device });
+}
+
+/** One card for each, or else perhaps a word on how to get them. */
+export function waitingRequests(conversation) {
+  const { data, isLoading } = waiting.read(`${conversationPath(conversation.key)}/requests`);
   const requests = (!isLoading && data?.requests) || [];
   keepForms(requests);
-  const mayWonder = data && !requests.length && !isDesktop() && agent === "claude" && state === "needs_you";
-  return {
-    cards: requests.map(requestCard),
-    hint: mayWonder && h("p", { class: "help" }, t("answer.notHere", { id: data.device })),
-  };
+  const hint = data && !requests.length && whyNotHere(data, conversation);
+  return { cards: requests.map(requestCard), hint: hint ? h("p", { class: "help" }, hint) : null };
 }
 
 function answerEntry({ behavior, at, request, message, via, device, device_id: id }) {

@@ -14,7 +14,7 @@ const paired = new Resource(2000);
 async function setAccepted({ id, name }, accepted) {
   const question = { title: t("answering.acceptTitle", { name }), text: t("answering.acceptText", { id }) };
   if (accepted && !(await confirmed({ ...question, action: t("answering.accept") }))) return;
-  await attempt(call(accepted ? "PUT" : "DELETE", `answering/phones/${id}`));
+  await attempt(call(accepted ? "PUT" : "DELETE", `answering/phones/${id}`), { 403: t("answer.signInAgain") });
   paired.retry();
 }
 
