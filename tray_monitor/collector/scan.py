@@ -76,8 +76,9 @@ def _read_transcripts(agent: Agent, tracked: Tracked, watch: Watch, now_us: int)
         except OSError as error:
             log.debug("Cannot search for transcripts: %s", error)
     pieces, read_bytes = {}, 0
-    for name, path in watch.paths.items():
-        position = tracked.positions.get(name, Position())
+    # Unfinished files come first, or a backlog of many would check all the finished ones at every step.
+    for name in sorted(watch.paths, key=lambda name: watch.stamps.get(name) is not None):
+        path, position = watch.paths[name], tracked.positions.get(name, Position())
         if path and (piece := read_piece(agent, id, path, position, watch.stamps.get(name), now_us)):
             pieces[name] = piece
             read_bytes += piece.read_bytes

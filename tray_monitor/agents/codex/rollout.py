@@ -22,7 +22,7 @@ from tray_monitor.core.records import PlanLimit, Response, State, Usage
 _WORTH_PARSING = re.compile(
     rb'"(?:session_meta|token_usage_record|token_count|task_started|task_complete|turn_aborted)"'
 )
-_TOOL_OUTPUT = re.compile(rb'"timestamp": ?"([^"]+)".*"(?:function|custom_tool)_call_output"')
+_TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
 _TURN_TRIGGER = re.compile(rb'(?<!\\)"turn_trigger": ?"(\w+)"')
 _ATTENDED = {b"user": True, b"exec": False}
 # A row names its type near its start.
@@ -55,10 +55,11 @@ def _is_exec(meta: Fields) -> bool:
 
 
 def read_row(line: bytes, reading: Reading) -> None:
-    if output := _TOOL_OUTPUT.search(line, 0, _TYPE_WITHIN_BYTES):
-        reading.notes["returned"] = output[1].decode("ascii", "replace")
+    start = line[:_TYPE_WITHIN_BYTES]
+    if b'_call_output"' in start and (timestamp := _TIMESTAMP.search(start)):
+        reading.notes["returned"] = timestamp[1].decode("ascii", "replace")
         return
-    if not (_WORTH_PARSING.search(line, 0, _TYPE_WITHIN_BYTES) or _WORTH_PARSING.search(line[-_TYPE_WITHIN_BYTES:])):
+    if not (_WORTH_PARSING.search(start) or _WORTH_PARSING.search(line[-_TYPE_WITHIN_BYTES:])):
         return
     row = Fields.parse(line)
     body, report = row.child("payload"), reading.report
