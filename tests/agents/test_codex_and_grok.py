@@ -82,6 +82,13 @@ def test_an_exit_with_a_subagent_at_work_is_a_scripts_normal_end(simulation, sou
     assert (simulation.states(), simulation.alerts()) == (["working", state], alerts)
 
 
+def test_the_late_end_of_an_unknown_codex_subagent_starts_nothing(simulation):
+    for name, fields in (("UserPromptSubmit", {}), ("Stop", {}), ("SubagentStop", {"agent_id": "child"})):
+        simulation.send(*codex(name, **fields))
+        simulation.wait(3)
+    assert (simulation.states(), simulation.alerts()) == (["working", "done"], ["done"])
+
+
 def test_a_codex_subagent_that_fails_without_a_hook_frees_its_parent(simulation):
     child = codex_rollout("child")
     simulation.send(*codex("UserPromptSubmit"))

@@ -1,5 +1,6 @@
 import json
 import re
+import socket
 
 import pytest
 
@@ -32,6 +33,15 @@ def test_status_lists_the_open_conversations_most_urgent_first(app):
     app.kill()
     stopped = cli("status", "--json", check=False)
     assert (stopped.returncode, stopped.stdout, "is not running" in stopped.stderr) == (1, "", True)
+
+
+def test_neither_a_proxy_nor_a_code_page_comes_between_the_hook_and_the_status(app, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "cp932")
+    with socket.create_server(("127.0.0.1", 0)) as proxy:
+        for name in ("http_proxy", "HTTP_PROXY", "ALL_PROXY"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        run_hook(*claude("UserPromptSubmit", prompt='テストです"주문"'))
+        assert json.loads(cli("status", "--json").stdout)["conversations"][0]["title"] == 'テストです"주문"'
 
 
 def test_history_needs_no_running_app(simulation):

@@ -10,6 +10,8 @@ import pytest
 from tests.support.app import run_hook
 from tests.support.payloads import claude
 from tests.support.simulation import envelope
+from tray_monitor.collector.answering.service import Answering
+from tray_monitor.collector.link.link import Link
 from tray_monitor.collector.listener import Listener
 from tray_monitor.collector.routes import collector_routes
 from tray_monitor.hook.endpoint import HOOK_PATH, CollectorLock
@@ -23,7 +25,8 @@ def listening(simulation, home):
     async def around(scenario):
         monitor = simulation.monitor
         listener = Listener(home, monitor.database, monitor.clock, monitor.receive)
-        await listener.start(collector_routes(monitor, listener, quit=lambda: None))
+        answering = Answering(monitor, Link(monitor))
+        await listener.start(collector_routes(monitor, listener, answering, quit=lambda: None))
         try:
             await scenario(listener)
         finally:
@@ -51,6 +54,21 @@ def test_a_listener_that_died_is_revived_and_nothing_is_lost(listening, simulati
     assert (len(spooled(home)), simulation.states()) == (1, ["done"])
     simulation.wait(1)
     assert simulation.states() == ["working", "done"]
+
+
+def test_a_port_that_windows_has_reserved_is_given_up(listening, simulation, monkeypatch):
+    def bind(listening, address, real_bind=socket.socket.bind):
+        if address[1] == 50_000:
+            raise PermissionError(errno.EACCES, "Access is denied")
+        real_bind(listening, address)
+
+    async def scenario(listener):
+        await asyncio.to_thread(run_hook, *claude("UserPromptSubmit"))
+
+    simulation.monitor.database.set_meta("port", 50_000)
+    monkeypatch.setattr(socket.socket, "bind", bind)
+    listening(scenario)
+    assert simulation.states() == ["working"]
 
 
 def test_a_request_in_pieces_is_stored_however_many_connections_stay_silent(listening, simulation):
