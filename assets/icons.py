@@ -11,6 +11,7 @@ ASSETS = Path(__file__).parent
 SIZES = (256, 64, 48, 40, 32, 24, 20, 16)
 TASKBARS = ("#f3f3f3", "#202020")
 COUNTS = (1, 3, 12)
+WEB_ICONS = ASSETS.parent / "tray_monitor/web/static/icons"
 
 
 def sheet() -> Image.Image:
@@ -24,8 +25,25 @@ def sheet() -> Image.Image:
     return image.resize((2 * image.width, 2 * image.height), Image.Resampling.NEAREST)
 
 
+def on_full_background(size: int, inner: int) -> Image.Image:
+    """For a phone, which cuts its own shape out of it."""
+    image, icon, edge = Image.new("RGB", (size, size), "#20262f"), app_icon(inner), inner // 10
+    image.paste(icon.crop((edge, edge, inner - edge, inner - edge)), ((size - inner) // 2 + edge,) * 2)
+    return image
+
+
+def badge() -> Image.Image:
+    """For Android's status bar, which uses only the outline."""
+    image = Image.new("RGBA", (96, 96), "white")
+    image.putalpha(on_full_background(96, 112).convert("L").point(lambda light: min(255, max(0, light - 40) * 3)))
+    return image
+
+
 if __name__ == "__main__":
     largest, *smaller = map(app_icon, SIZES)
     largest.save(ASSETS / "tray-monitor.ico", sizes=[(size, size) for size in SIZES], append_images=smaller)
     app_icon(96).save(ASSETS.parent / "tray_monitor/desktop/app-icon.png", optimize=True)
+    web = {"192": app_icon(192), "512": app_icon(512), "maskable": on_full_background(512, 384), "badge": badge()}
+    for name, icon in web.items():
+        icon.save(WEB_ICONS / f"{name}.png", optimize=True)
     sheet().save(ASSETS / "screenshots/tray-icons.png", optimize=True)

@@ -65,16 +65,15 @@ def test_a_token_that_is_refused_signs_the_page_out(windows, app, page):
     expect(titles(page)).to_have_text(["Private"])
 
 
-def test_only_the_desktop_has_settings_and_actions(windows, app):
+def test_only_the_desktop_has_actions(windows, app):
     Chat().prompt("Finished").finish()
     page = windows.blank(PHONE)
     page.route("**/api/v1/me", lambda route: route.fulfill(json={"host": "server", "version": "1"}))
     page.goto(new_link(app))
-    expect(page.get_by_role("navigation").get_by_role("link")).to_have_text(["Now", "Usage", "History"])
-    for address in ("#/settings", "#/history"):
+    for address in ("#/", "#/history"):
         visit(page, address)
         expect(titles(page)).to_have_text(["Finished"])
-        expect(page.locator("main button")).to_have_count(0)
+        expect(page.locator(".page button")).to_have_count(0)
     titles(page).click()
     expect(heading(page)).to_have_text("Finished")
-    expect(page.locator("main button")).to_have_text(["Back"])
+    expect(page.locator(".page button")).to_have_text(["Back"])

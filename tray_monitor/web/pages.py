@@ -13,18 +13,21 @@ _TYPES = {
     ".js": "text/javascript; charset=utf-8",
     ".css": "text/css; charset=utf-8",
     ".json": "application/json",
+    ".webmanifest": "application/manifest+json",
     ".svg": "image/svg+xml",
     ".png": "image/png",
 }
+# A service worker reaches only what is below its own address.
+_AT_THE_ROOT = {"/": "index.html", "/sw.js": "sw.js", "/manifest.webmanifest": "manifest.webmanifest"}
 
 
 def page_routes() -> list[Route]:
     files = {path.relative_to(_STATIC).as_posix(): path for path in _STATIC.rglob("*") if path.suffix in _TYPES}
 
     async def static(request: web.Request) -> web.StreamResponse:
-        path = files.get(request.match_info.get("name", "index.html"))
+        path = files.get(request.match_info.get("name") or _AT_THE_ROOT[request.path])
         if path is None:
             raise web.HTTPNotFound
         return web.FileResponse(path, headers={"Content-Type": _TYPES[path.suffix], "Cache-Control": "no-cache"})
 
-    return [Route("GET", "/", static, None), Route("GET", "/static/{name:.+}", static, None)]
+    return [Route("GET", path, static, None) for path in (*_AT_THE_ROOT, "/static/{name:.+}")]

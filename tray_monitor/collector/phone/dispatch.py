@@ -64,11 +64,15 @@ class Dispatch:
         alerting.on_alert.append(self._take)
         alerting.on_change.append(self._changed)
 
+    @property
+    def senses_presence(self) -> bool:
+        return self.pc is not None and self._alerting.frontend is not None
+
     def is_here(self) -> bool:
         """Whether the user is at this very machine, and would see its toasts."""
-        if self.pc is None or self._alerting.frontend is None:
-            return False
-        return phone.is_present(self.pc.presence(), self._settings())
+        if self.pc and self.senses_presence:
+            return phone.is_present(self.pc.presence(), self._settings())
+        return False
 
     def would_be_missed(self) -> bool:
         """Whether the server should tell the phone if this machine fell silent now."""

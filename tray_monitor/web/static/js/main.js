@@ -6,18 +6,22 @@ import { keepingFocus, leavePlace, stepThroughRows } from "./focus.js";
 import { useLanguage } from "./language.js";
 import { startLive, stopLive } from "./live.js";
 import { dismissQuestion, showQuestion } from "./parts/confirm.js";
+import { followServer } from "./phone/follow.js";
+import { followPhase, recallState } from "./phone/last-known.js";
 import { outdateResources } from "./resource.js";
 import { shell, windowTitle } from "./shell.js";
 import { noticeToken, signIn, takeCodeFromAddress } from "./sign-in.js";
 import { change, drawWith, isStale, redraw, state } from "./state.js";
 
 const IDLE_TICK_MS = 30_000;
+const RECALL_AFTER_MS = 2000;
 let tick;
 let askingWhoServes = false;
 
 function draw() {
   if (state.phase === "signed-in") startLive(onSnapshot);
   else stopLive();
+  followPhase();
   keepingFocus(() => patch(document.getElementById("app"), shell()));
   showQuestion();
   document.title = windowTitle();
@@ -29,13 +33,15 @@ function draw() {
 function onSnapshot() {
   useLanguage(state.snapshot.language);
   outdateResources();
-  if (!state.me && !askingWhoServes) askWhoServes();
+  if ((!state.me || state.me.recalled) && !askingWhoServes) askWhoServes();
+  followServer();
 }
 
 async function askWhoServes() {
   askingWhoServes = true;
-  change({ me: await call("GET", "me").catch(() => null) });
+  change({ me: await call("GET", "me").catch(() => state.me) });
   askingWhoServes = false;
+  followServer();
 }
 
 async function followAddress(code = takeCodeFromAddress()) {
@@ -55,3 +61,5 @@ addEventListener("keydown", stepThroughRows);
 document.addEventListener("visibilitychange", redraw);
 await followAddress(takeCodeFromAddress() ?? firstCode);
 noticeToken();
+// A server that cannot be reached may take long to fail.
+setTimeout(recallState, RECALL_AFTER_MS);

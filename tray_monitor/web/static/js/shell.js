@@ -14,6 +14,7 @@ import { usagePage } from "./pages/usage.js";
 import { confirmDialog } from "./parts/confirm.js";
 import { appMessage, button } from "./parts/controls.js";
 import { noticeArea } from "./parts/notice.js";
+import { pushStatus, turnPushOn } from "./phone/push.js";
 import { route } from "./router.js";
 import { isDesktop, isStale, state, waitingCount } from "./state.js";
 
@@ -23,11 +24,10 @@ const PAGES = [
   { name: "conversation", view: conversationPage },
   { name: "usage", view: usagePage, tab: "#/usage" },
   { name: "history", view: historyPage, tab: "#/history" },
-  { name: "settings", view: settingsPage, tab: "#/settings", desktopOnly: true },
+  { name: "settings", view: settingsPage, tab: "#/settings" },
 ];
 
-const pages = () => PAGES.filter((page) => isDesktop() || !page.desktopOnly);
-const currentPage = () => pages().find((page) => page.name === route().name) ?? PAGES[0];
+const currentPage = () => PAGES.find((page) => page.name === route().name) ?? PAGES[0];
 // Until the first event, nobody knows whether text is to be hidden.
 const isReady = () => state.snapshot !== null && state.me !== null;
 
@@ -54,7 +54,7 @@ export function shell() {
         h(
           "nav",
           { class: "tabs" },
-          pages().map((each) => each.tab && tab(each, each === page)),
+          PAGES.map((each) => each.tab && tab(each, each === page)),
         ),
         h("span", { class: "connection" }, t(isStale() ? "live.stale" : isReady() ? "live.live" : "live.connecting")),
       ),
@@ -91,10 +91,19 @@ function staleBanner() {
   return banner("failure", "warning", [h("strong", null, t("error.unreachable")), " ", known, " ", t("live.retrying")]);
 }
 
+// Settings is where a failure is explained.
+function offerPush() {
+  turnPushOn();
+  location.hash = "#/settings";
+}
+
 function banners() {
-  const { paused, paused_until: until, problems } = state.snapshot;
+  const { paused, paused_until: until, problems, link } = state.snapshot;
   const pauseText = until ? t("pause.until", { time: moment(until) }) : t("pause.indefinite");
+  const mayOfferPush = !isDesktop() && !isStale() && pushStatus() === "off" && Notification.permission === "default";
   return [
+    mayOfferPush && banner("plain", "bell", t("push.offer"), button(t("push.turnOn"), offerPush)),
+    link?.state === "offline" && banner("plain", "off", t("link.offlineNote")),
     problems.map((problem) => banner("warning", "warning", appMessage(problem))),
     paused && banner("plain", "muted", pauseText, isDesktop() && button(t("pause.resume"), resumeNotifications)),
   ];

@@ -36,6 +36,8 @@ export const isStale = () => state.staleSinceMs !== null;
 /** Timers stop when the stream does, since nobody knows that the work goes on. */
 export const knownUntilMs = () => state.staleSinceMs ?? serverNowMs();
 export const isDesktop = () => state.me?.host === "desktop";
+/** Only its own machine can show a conversation's window, or delete it. */
+export const isOwn = (conversation) => conversation.machine_id === state.me?.machine_id;
 export const hidesText = () => state.snapshot?.hide_text ?? false;
 export const waitingCount = () =>
   state.snapshot?.conversations.filter((each) => each.state === "needs_you").length ?? 0;

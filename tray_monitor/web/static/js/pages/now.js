@@ -6,6 +6,7 @@ import { t } from "../language.js";
 import { card, definitions, emptyState, pageHead, placeholder } from "../parts/controls.js";
 import { filterBar, filtered, noMatches } from "../parts/filters.js";
 import { limitsCard } from "../parts/limits.js";
+import { machinesCard } from "../parts/machines.js";
 import { isFinished, liveRow, rowGroup } from "../parts/row.js";
 import { Resource } from "../resource.js";
 import { agentList, readAgents, wasJustConnected } from "../settings/agents.js";
@@ -20,14 +21,20 @@ const GROUPS = {
 const today = new Resource(5000);
 
 export function nowPage() {
-  const { conversations, limits } = state.snapshot;
+  const { conversations, limits, machines } = state.snapshot;
   return [
     pageHead(headline(conversations), summary(conversations), filterBar(conversations)),
     h(
       "div",
       { class: "with-aside" },
       h("div", { class: "pile" }, conversations.length ? groups(filtered(conversations)) : nothingYet()),
-      h("div", { class: "pile" }, todayCard(), limits.length > 0 && limitsCard(limits)),
+      h(
+        "div",
+        { class: "pile" },
+        machines.length > 0 && machinesCard(machines),
+        todayCard(),
+        limits.length > 0 && limitsCard(limits),
+      ),
     ),
   ];
 }

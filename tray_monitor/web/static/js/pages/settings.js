@@ -1,4 +1,4 @@
-// Settings, on the desktop only. Each section is a module in settings/.
+// Settings: the PC's on the desktop, and the browser's own on a server. Each section is a module in settings/.
 
 import { h } from "../dom.js";
 import { t } from "../language.js";
@@ -9,20 +9,35 @@ import { checkUpSection } from "../settings/doctor.js";
 import { readSettings } from "../settings/fields.js";
 import { generalSection } from "../settings/general.js";
 import { notificationsSection } from "../settings/notifications.js";
+import { ntfySection } from "../settings/ntfy.js";
+import { phoneSection } from "../settings/phone.js";
 import { privacySection } from "../settings/privacy.js";
+import { serverSection } from "../settings/server.js";
+import { thisDeviceSection } from "../settings/this-device.js";
 import { wslSection } from "../settings/wsl.js";
-import { state } from "../state.js";
+import { isDesktop, state } from "../state.js";
 
 export function settingsPage() {
+  const head = pageHead(t("page.settings"), `Tray Monitor ${state.me.version}`);
+  if (!isDesktop()) return [head, h("div", { class: "pair" }, thisDeviceSection())];
   const resource = readSettings();
   return [
-    pageHead(t("page.settings"), `Tray Monitor ${state.me.version}`),
+    head,
     resource.data
       ? h(
           "div",
           { class: "pair" },
-          h("div", { class: "pile" }, agentsSection(), wslSection(), checkUpSection(), answeringSection(), generalSection()),
-          h("div", { class: "pile" }, notificationsSection(), privacySection()),
+          h(
+            "div",
+            { class: "pile" },
+            agentsSection(),
+            wslSection(),
+            checkUpSection(),
+            answeringSection(),
+            privacySection(),
+            generalSection(),
+          ),
+          h("div", { class: "pile" }, notificationsSection(), phoneSection(), serverSection(), ntfySection()),
         )
       : placeholder(resource),
   ];

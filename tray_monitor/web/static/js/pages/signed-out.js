@@ -27,7 +27,7 @@ export function signedOutPage() {
     { class: "signed-out", tabindex: -1 },
     h("img", { src: "/static/icon.svg", alt: "", width: 48, height: 48 }),
     h("h1", null, t("signIn.title")),
-    h("p", { class: "soft" }, withCode(t("signIn.text"))),
+    h("p", { class: "soft" }, withCode(t(location.hostname === "127.0.0.1" ? "signIn.text" : "signIn.phoneText"))),
     h(
       "div",
       { role: "alert" },

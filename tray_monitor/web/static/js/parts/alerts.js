@@ -9,7 +9,7 @@ import { route, setQuery } from "../router.js";
 import { button, card } from "./controls.js";
 
 const FIRST_ALERTS = 8;
-const ICONS = { shown: "ok", suppressed: "muted", failed: "failure" };
+const ICONS = { shown: "ok", sent: "ok", suppressed: "muted", failed: "failure" };
 
 /** A trace is an outcome and perhaps a reason, such as "suppressed: quiet hours". */
 function delivery([channel, trace]) {

@@ -82,6 +82,12 @@ export function placeholder(resource) {
   return emptyState("warning", t("error.load"), errorText(resource.error), retry);
 }
 
+/** An icon in the colour of `tone`, a name, and a word on how it is. */
+export function statusLine(tone, iconName, title, help) {
+  const words = h("div", null, h("b", null, title), h("p", { class: "help" }, help));
+  return h("div", { class: "status-line", "data-tone": tone }, icon(iconName), words);
+}
+
 /** Short facts in a line, with dots between them. */
 export function facts(className, ...items) {
   return h(

@@ -7,7 +7,7 @@ import { stateShape } from "../icons.js";
 import { t } from "../language.js";
 import { agentName, stateName, titleOf, unlessHidden } from "../names.js";
 import { conversationLink } from "../router.js";
-import { isDesktop, knownUntilMs } from "../state.js";
+import { isDesktop, isOwn, knownUntilMs } from "../state.js";
 import { facts, iconButton } from "./controls.js";
 
 export const isRunning = ({ state }) => state === "working" || state === "needs_you";
@@ -40,7 +40,8 @@ export function liveActions(conversation, { isListed }) {
   const { key, project, ended } = conversation;
   const muted = isMuted(project);
   return [
-    !ended && [t("action.focus"), () => focusWindow(key), { id: `focus-${key}`, iconName: "window" }],
+    !ended &&
+      isOwn(conversation) && [t("action.focus"), () => focusWindow(key), { id: `focus-${key}`, iconName: "window" }],
     project && [
       t(muted ? "action.unmute" : "action.mute"),
       () => setMuted(project, !muted),
@@ -64,7 +65,7 @@ export function liveRow(conversation) {
 export function pastRow(conversation) {
   const { key, state_since: at } = conversation;
   const remove = [t("action.delete"), () => deleteConversation(key), { id: `delete-${key}`, iconName: "trash" }];
-  return row(conversation, h("time", { datetime: at }, timeOfDay(at)), null, [remove]);
+  return row(conversation, h("time", { datetime: at }, timeOfDay(at)), null, [isOwn(conversation) && remove]);
 }
 
 function row(conversation, time, detail, actions) {

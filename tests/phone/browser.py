@@ -1,0 +1,58 @@
+"""Chromium as a phone. It has no push service here, so the test stands between that and the real service worker."""
+
+import json
+
+from tests.browser.chromium import PHONE, expect
+from tests.phone.stand_ins import ANDROID, Phone
+
+_SUBSCRIPTION = """(() => {
+    const subscription = { toJSON: () => (%s), unsubscribe: async () => localStorage.removeItem("subscribed") };
+    PushManager.prototype.getSubscription = async () => (localStorage.getItem("subscribed") ? subscription : null);
+    PushManager.prototype.subscribe = async ({ applicationServerKey }) => {
+        localStorage.setItem("subscribed", applicationServerKey.length);
+        return subscription;
+    };
+})()"""
+_SHOWN = """async () => (await (await navigator.serviceWorker.ready).getNotifications())
+    .map(({ title, silent }) => [title, Boolean(silent)]).sort()"""
+_TAP = """async (title) => {
+    const notification = (await registration.getNotifications()).find((each) => each.title === title);
+    const event = new NotificationEvent("notificationclick", { notification });
+    event.waitUntil = () => {};  // Only the browser's own events may be kept waiting.
+    dispatchEvent(event);
+}"""
+
+
+class PhoneBrowser(Phone):
+    def __init__(self, windows, server, service, **options):
+        super().__init__(service)
+        self._origin, self._delivered = server.url, 0
+        self.page = page = windows.blank(PHONE, user_agent=ANDROID, **options)
+        page.context.add_init_script(_SUBSCRIPTION % json.dumps(self.subscription))
+        page.goto(f"{server.url}/#code={server.invite('viewer')}")
+        expect(page.locator(".page")).to_be_visible()
+
+    def allow_notifications(self):
+        self.page.context.grant_permissions(["notifications"])
+
+    def shown(self):
+        """Hands the worker what has arrived at the push service. Returns each notification's title, and if silent."""
+        for message in self.messages()[self._delivered :]:
+            self.deliver(json.dumps(message))
+            self._delivered += 1
+        return [tuple(each) for each in self.page.evaluate(_SHOWN)]
+
+    def deliver(self, text):
+        registrations, devtools = [], self.page.context.new_cdp_session(self.page)
+        devtools.on(
+            "ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"])
+        )
+        devtools.send("ServiceWorker.enable")
+        while not registrations:
+            self.page.wait_for_timeout(20)
+        message = {"origin": self._origin, "registrationId": registrations[0]["registrationId"], "data": text}
+        devtools.send("ServiceWorker.deliverPushMessage", message)
+        devtools.detach()
+
+    def tap(self, title):
+        self.page.context.service_workers[-1].evaluate(_TAP, title)

@@ -1,0 +1,174 @@
+"""A real app, a real server process, and Chromium."""
+
+import pytest
+
+from tests.browser.axe import violations
+from tests.browser.chats import Chat
+from tests.browser.chromium import expect, launched
+from tests.browser.conftest import Windows
+from tests.browser.finding import button, card, go, heading, row, titles
+from tests.phone.browser import PhoneBrowser
+from tests.rigs.agents.run_agent import run_agent
+from tests.support.app import cli, eventually
+from tests.support.server import Server, as_machine, http
+from tray_monitor.registration.connections import install
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with launched() as browser:
+        yield browser
+
+
+@pytest.fixture
+def server(tmp_path, service):
+    server = Server(tmp_path / "host")
+    server.start("--push-host", service.host)
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def windows(browser, app, server):
+    windows = Windows(browser)
+    yield windows
+    windows.close()
+    assert windows.complaints == []
+
+
+@pytest.fixture
+def phone(windows, app, server, service):
+    server.connect(app)
+    return PhoneBrowser(windows, server, service)
+
+
+@pytest.mark.agents
+def test_real_claude_code_goes_from_working_to_done_on_the_phones_page(phone, home, user_home):
+    install(home, ["claude"])
+
+    def watch(client):
+        expect(titles(phone.page, "working")).to_have_text(["Think mock:slow=3"])
+
+    assert run_agent("claude", user_home, "Think mock:slow=3", while_running=watch).returncode == 0
+    expect(row(phone.page, "Think").locator(".state-word")).to_have_text("Done")
+
+
+@pytest.mark.browser
+def test_a_push_is_shown_by_the_service_worker_opens_its_conversation_and_goes_once_answered(phone, server):
+    page = phone.page
+    expect(button(page, "Turn on")).to_be_visible()
+    phone.allow_notifications()
+    go(page, "Settings")
+    page.get_by_role("switch", name="Notifications").click()
+    eventually(phone.shown, [("Nothing is running", True)])
+    expect(page.get_by_role("switch", name="Standing summary")).to_be_checked()
+    assert violations(page) == []
+
+    chat = Chat().prompt("Fix the login test").ask()
+    eventually(phone.shown, [("1 needs you", True), ("shop-api: Claude Code needs you", False)])
+    phone.tap("shop-api: Claude Code needs you")
+    expect(heading(page)).to_have_text("Fix the login test")
+    chat.use().finish()
+    eventually(phone.shown, [("1 done", True), ("shop-api: Claude Code is done", False)])
+    chat.prompt("And the next")
+    eventually(phone.shown, [("1 working", True)])
+    phone.deliver("from a newer server")
+    eventually(phone.shown, [("1 working", True), ("Tray Monitor", False)])
+
+    token = page.evaluate("localStorage.getItem('tray-monitor.token')")
+    http("DELETE", f"{server.url}/api/v1/push", token)
+    before = len(phone.requests())
+    page.reload()
+    eventually(lambda: len(phone.requests()), before + 1)
+    assert ("1 working", True) in phone.shown(), "the subscription is sent again at each start"
+
+    go(page, "Settings")
+    button(page, "Sign out").click()
+    button(page.get_by_role("dialog"), "Sign out").click()
+    expect(heading(page)).to_have_text("Sign in to Tray Monitor")
+    eventually(phone.shown, [])
+    assert http("GET", f"{server.url}/api/v1/push", token)[0] == 401
+    assert "login" not in page.evaluate("JSON.stringify(localStorage)")
+
+
+@pytest.mark.browser
+def test_the_app_installs_and_opens_offline_on_the_last_known_state(phone, windows, server, service):
+    page = phone.page
+    devtools = page.context.new_cdp_session(page)
+    assert devtools.send("Page.getAppManifest")["errors"] == []
+    faults = {each["errorId"] for each in devtools.send("Page.getInstallabilityErrors")["installabilityErrors"]}
+    assert faults <= {"in-incognito"}
+    Chat().prompt("Fix the login test")
+    eventually(lambda: "Fix the login" in page.evaluate("JSON.stringify(localStorage)"))
+    eventually(lambda: page.evaluate("caches.match('/static/locales/en.json').then(Boolean)"))
+    windows.expect_complaint("ERR_|Failed to load")
+    server.kill()
+    page.reload()
+    expect(titles(page)).to_have_text(["Fix the login test"])
+    expect(page.locator(".stale-banner")).to_contain_text("This is how things stood at")
+    expect(card(page, "Machines")).not_to_contain_text("Online")
+    server.start("--push-host", service.host)
+    expect(page.locator(".connection")).to_have_text("Live")
+
+
+@pytest.mark.browser
+def test_the_desktop_connects_pairs_a_phone_and_offers_no_action_on_another_machine(windows, app, server):
+    page = windows.signed_in(app)
+    go(page, "Settings")
+    section = card(page, "Server")
+    windows.expect_complaint("status of 400")
+    for code, said in (("WRONG", "The code is wrong"), (server.invite(), "only you can read")):
+        section.get_by_label("The server's address").fill(server.url)
+        section.get_by_label("One-time code").fill(code)
+        button(section, "Connect").click()
+        expect(section).to_contain_text(said)
+    button(section, "Pair a phone").click()
+    code = section.locator(".scan code").inner_text()
+    assert violations(page) == []
+    token = http("POST", f"{server.url}/api/v1/pair", body={"code": code, "name": "Pixel"})[1]["token"]
+    button(section, "Revoke").click()
+    expect(section.locator(".qr")).to_have_count(0)
+    button(page.get_by_role("dialog"), "Revoke").click()
+    expect(section).not_to_contain_text("Pixel")
+    assert http("GET", f"{server.url}/api/v1/me", token)[0] == 401
+
+    box = server.add_machine("box")
+    Chat().prompt("Here")
+    go(page, "Now")
+    with as_machine(box.home):
+        Chat().prompt("Over there")
+        expect(card(page, "Other machines")).to_contain_text("Online")
+        expect(button(row(page, "Here").filter(has_not_text="Over"), "Show its window")).to_have_count(1)
+        expect(row(page, "Over there").get_by_role("button")).to_have_count(1)
+        row(page, "Over there").get_by_role("link").click()
+        expect(heading(page)).to_have_text("Over there")
+        expect(button(page, "Delete")).to_have_count(0)
+        cli("quit")
+    go(page, "Now")
+    expect(card(page, "Other machines")).to_contain_text("Offline")
+
+    go(page, "Settings")
+    button(section, "Disconnect").click()
+    button(page.get_by_role("dialog"), "Disconnect").click()
+    expect(section.get_by_label("One-time code")).to_be_visible()
+
+
+@pytest.mark.browser
+def test_ntfy_is_set_up_and_tested_from_the_settings(windows, app, service):
+    page = windows.signed_in(app)
+    go(page, "Settings")
+    section = card(page, "ntfy")
+    section.get_by_label("My own ntfy").check()
+    section.get_by_label("ntfy's address").fill(service.url)
+    button(section, "Set up ntfy").click()
+    expect(section.locator(".scan")).to_contain_text(service.url)
+    service.answers.append((429, {}, b'{"code": 42908}'))
+    for said in ("The quota is used up.", "ntfy took the message"):
+        button(section, "Send a test to the phone").click()
+        expect(section).to_contain_text(said)
+    section.get_by_label("Include excerpts").check()
+    eventually(lambda: app.get("/api/v1/ntfy")["ntfy"]["excerpts"])
+    assert violations(page) == []
+    button(section, "Remove").click()
+    button(page.get_by_role("dialog"), "Remove").click()
+    expect(button(section, "Set up ntfy")).to_be_visible()

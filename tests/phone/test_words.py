@@ -1,0 +1,38 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import tray_monitor
+from tray_monitor.core.records import Alert, PlanLimit, State
+from tray_monitor.web.phone_texts import alert_words, summary_text
+
+PACKAGE = Path(tray_monitor.__file__).parent
+
+
+@pytest.mark.parametrize(
+    ("language", "minutes", "title"),
+    [
+        ("en", 300, "Codex: 81% of the 5-hour limit"),
+        ("ja", 10_080, "Codex: 7日間の上限の 81% を使用"),
+        ("ko", 90, "Codex: 90분 한도의 81% 사용"),
+    ],
+)
+def test_a_plan_limit_names_its_window(language, minutes, title):
+    alert = Alert(0, "limit", 0, "group", limit=PlanLimit("codex", minutes, 81.2, None, 0))
+    assert alert_words(alert, language, runs=1, excerpts=True).title == title
+
+
+@pytest.mark.parametrize("language", ["en", "ja", "ko"])
+def test_the_summary_has_words_for_every_state_that_counts(language):
+    assert summary_text({state: 2 for state in State if state is not State.IDLE}, language).count("2") == 6
+
+
+def test_the_dashboard_translates_every_reason_in_the_phones_trace():
+    files = ("core/phone.py", "collector/phone/ntfy.py", "server/phones.py", "server/hub.py", "system/courier.py")
+    sources = "".join((PACKAGE / name).read_text(encoding="utf-8") for name in files)
+    reasons = set(re.findall(r'"(?:sent|held|suppressed): ([^"{]+)"', sources))
+    catalogue = json.loads((PACKAGE / "web/static/locales/en.json").read_text(encoding="utf-8"))
+    assert "at the PC" in reasons
+    assert {f"reason.{reason}" for reason in reasons} - set(catalogue) == set()

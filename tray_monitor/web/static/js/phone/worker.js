@@ -1,0 +1,35 @@
+// The page's side of the service worker, which only a server's pages use.
+
+import { state } from "../state.js";
+
+// The page allows no script address that has not passed through a policy.
+const SCRIPT = "/sw.js";
+const policy = globalThis.trustedTypes?.createPolicy("worker", { createScriptURL: () => SCRIPT });
+let started = null;
+
+/** Its registration, or null where there is none: on plain HTTP, for one. */
+export function worker() {
+  started ??= start().catch(() => null);
+  return started;
+}
+
+async function start() {
+  const { serviceWorker } = navigator;
+  serviceWorker.onmessage = ({ data }) => (location.hash = data.address);
+  await serviceWorker.register(policy?.createScriptURL(SCRIPT) ?? SCRIPT);
+  const registration = await serviceWorker.ready;
+  const loaded = performance.getEntriesByType("resource").map(({ name }) => name);
+  registration.active.postMessage({ files: ["/", "/static/icon.svg", ...loaded] });
+  return registration;
+}
+
+/** Takes away the notifications of what has since been answered. On an iPhone nothing else can. */
+export async function tidyNotifications() {
+  const shown = (await (await worker())?.getNotifications?.()) ?? [];
+  const { snapshot } = state;
+  const waiting = snapshot?.conversations.filter((each) => each.state === "needs_you").map((each) => each.key) ?? [];
+  const isAnswered = ({ data }) =>
+    data?.kind === "needs_you" && data.at < Date.parse(snapshot.now) && !waiting.includes(data.key);
+  shown.filter((each) => !snapshot || isAnswered(each)).forEach((each) => each.close());
+  navigator.setAppBadge?.(waiting.length).catch(() => {});
+}
