@@ -31,6 +31,14 @@ class Running:
         self.url = f"http://127.0.0.1:{self.port}"
         self.viewer = self.pair(Role.VIEWER)
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        self.loop.call_soon_threadsafe(self.stopping.set)
+        self.thread.join()
+        self.loop.close()
+
     async def _serve(self):
         async with self.server.serving() as self.port:
             await self.stopping.wait()
@@ -90,11 +98,8 @@ class Machine:
 
 @pytest.fixture
 def running(home):
-    running = Running(home)
-    yield running
-    running.loop.call_soon_threadsafe(running.stopping.set)
-    running.thread.join()
-    running.loop.close()
+    with Running(home) as running:
+        yield running
 
 
 def test_every_route_but_a_named_few_needs_a_token(running):

@@ -84,12 +84,12 @@ class Monitor:
         self.alerting.announce(keys)
         forgetting.scrub(self.database)
 
-    async def tidy(self) -> None:
+    async def tidy(self, sent_seq: int | None = None) -> None:
         """Call it only once the spool has been read: a retry comes from there."""
         envelopes.forget(self.database, self.clock() - 2 * DAY_US)
         # A mistake in the settings file may hide a longer time.
         if (days := self.settings().keep_days) and not self.settings.problem:
-            while forgetting.thin_out_one(self.database, self.clock() - days * DAY_US):
+            while forgetting.thin_out_one(self.database, self.clock() - days * DAY_US, sent_seq):
                 await asyncio.sleep(0)
 
     def snapshot(self, others: Sequence[Conversation] = ()) -> Snapshot:

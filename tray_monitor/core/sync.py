@@ -99,6 +99,7 @@ class Batch(Struct, frozen=True, kw_only=True):
     at_pc: bool = False
     hushed: bool = False  # If the machine falls silent now, the phone is not to be told.
     leaving: bool = False
+    status_only: bool = False
 
 
 class Delivery(Struct, frozen=True):

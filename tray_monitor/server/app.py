@@ -97,6 +97,8 @@ class Server:
                 await web.TCPSite(runner, options.host, options.port, ssl_context=options.tls, backlog=512).start()
             except OSError as error:
                 raise UserError(f"Cannot listen on {options.host} port {options.port}: {error.strerror}.") from error
+            except UnicodeError as error:
+                raise UserError(f"Cannot listen on {options.host}: it is not an address.") from error
             yield runner.addresses[0][1]
         finally:
             housekeeping.cancel()
@@ -105,6 +107,13 @@ class Server:
             await runner.cleanup()
             await self._phones.close()
             self.database.close()
+
+    async def tidy(self) -> None:
+        self.hub.tidy()
+        days = self._options.keep_days
+        while days and (key := forgetting.thin_out_one(self.database, self._clock() - days * DAY_US)):
+            self.hub.forget(key)
+            await asyncio.sleep(0)
 
     async def _keep_house(self) -> None:
         while True:
@@ -115,9 +124,6 @@ class Server:
                 except StoreError as error:
                     log.error("The database failed: %s", error)
             try:
-                self.hub.tidy()
-                days = self._options.keep_days
-                while days and forgetting.thin_out_one(self.database, self._clock() - days * DAY_US):
-                    await asyncio.sleep(0)
+                await self.tidy()
             except StoreError as error:
                 log.error("The database failed: %s", error)

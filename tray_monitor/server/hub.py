@@ -82,10 +82,11 @@ class Hub:
         if accepted and (restarts or batch.records or batch.to != batch.start):
             stored = replace(stored, mark=batch.to)
             with self._database.transaction():
-                closed = self._close_conversations(batch.machine_id) if restarts else {}
+                closed = self._start_over(batch) if restarts else {}
                 result = ingest(self._database, batch)
                 received.save_machine(self._database, stored)
             result.conversations = closed | result.conversations
+            result.deleted |= restarts and batch.status_only
             machine.stored = stored
         was_shown = (machine.online, machine.at_pc, machine.behind_us)
         machine.last_seen_us, machine.online, machine.at_pc = self._clock(), not batch.leaving, batch.at_pc
@@ -127,6 +128,10 @@ class Hub:
                     machine.stored = replace(machine.stored, last_seen_us=machine.last_seen_us)
                     received.save_machine(self._database, machine.stored)
 
+    def forget(self, key: str) -> None:
+        """It has been thinned out. One that never ended would otherwise stay in memory."""
+        self._conversations.pop(key, None)
+
     def view(self, conversation: Conversation) -> Conversation:
         """As it is shown: on our clock, and not live while its machine is offline. For any thread."""
         machine = self._machines.get(conversation.machine_id)
@@ -165,28 +170,33 @@ class Hub:
         if machine and machine.stored.device == device:
             return machine
         former = [each for each in self._machines.values() if each.stored.device == device]
-        if machine and former:
+        if machine and machine.stored.device and former:
             raise NotYourMachine
         mark = machine.stored.mark if machine else sync.Mark()
         stored = StoredMachine(batch.machine_id, batch.machine, device, mark, self._clock())
         with self._database.transaction():
             received.save_machine(self._database, stored)
-            for each in former:  # Its database was started afresh.
-                each.stored, each.online = replace(each.stored, device=""), False
-                received.save_machine(self._database, each.stored)
+            for each in former:  # Its database was started afresh, or put back.
+                received.save_machine(self._database, replace(each.stored, device=""))
             if machine:
                 self._devices.revoke(machine.stored.device)
+        for each in former:
+            each.stored, each.online = replace(each.stored, device=""), False
         self._machines[stored.id] = _Machine(stored, self._clock(), online=False)
         return self._machines[stored.id]
 
-    def _close_conversations(self, machine_id: str) -> dict[str, Conversation | None]:
-        """A machine that starts over sends all that it knows again. It may never speak of the others."""
+    def _start_over(self, batch: sync.Batch) -> dict[str, Conversation | None]:
+        """The machine will send all that it knows again. It may never speak of its other conversations."""
         closed: dict[str, Conversation | None] = {}
         for key, each in self._conversations.items():
-            if each.machine_id == machine_id and not each.ended:
+            if each.machine_id == batch.machine_id:
                 state = State.UNKNOWN if each.state in _LIVE else each.state
-                closed[key] = record = replace(each, ended=True, state=state, request=None)
-                received.put_conversation(self._database, record, hidden=False)
+                record = replace(each, ended=True, state=state, request=None)
+                closed[key] = sync.for_server(record, status_only=batch.status_only)
+                if record != each:
+                    received.put_conversation(self._database, record, hidden=False)
+        if batch.status_only:
+            received.drop_excerpts(self._database, batch.machine_id)
         return closed
 
     def _take_in(self, batch: sync.Batch, result: Ingested) -> None:

@@ -3,6 +3,10 @@
 from tray_monitor.store.database import Database
 
 _DETAIL_TABLES = ("signals", "changes", "timelines", "alerts", "answers", "transcripts", "responses")
+_LATEST_DETAIL = " UNION ALL ".join(
+    f"SELECT max(at_us) FROM {table} WHERE conversation = :key"
+    for table in ("signals", "changes", "alerts", "answers", "responses", "tombstones")
+)
 
 
 def tombstones(database: Database, key: str) -> tuple[int, int]:
@@ -18,8 +22,13 @@ def tombstones(database: Database, key: str) -> tuple[int, int]:
 def delete(database: Database, key: str | None, now_us: int) -> None:
     """One conversation, or with None all of them."""
     keys = [key] if key else [each for (each,) in database.execute("SELECT key FROM conversations")]
-    rows = [(database.next_seq(), each, now_us, now_us) for each in keys]
-    database.execute_many("INSERT OR REPLACE INTO tombstones VALUES (?, ?, ?, ?)", rows)
+    # A later deletion has a later time, whatever the clock did: by that the server tells it from an old copy's.
+    database.execute_many(
+        """INSERT INTO tombstones VALUES (?1, ?2, ?3, ?3)
+           ON CONFLICT (conversation) DO UPDATE SET seq = ?1,
+               at_us = max(?3, coalesce(deleted_us + 1, 0)), deleted_us = max(?3, coalesce(deleted_us + 1, 0))""",
+        [(database.next_seq(), each, now_us) for each in keys],
+    )
     database.execute(f"DELETE FROM conversations {'WHERE key = :key' if key else ''}", {"key": key})
     for table in (*_DETAIL_TABLES, "usage_days"):
         database.execute(f"DELETE FROM {table} {'WHERE conversation = :key' if key else ''}", {"key": key})
@@ -30,22 +39,30 @@ def scrub(database: Database) -> None:
     database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
-def thin_out_one(database: Database, before_us: int) -> bool:
-    """Reduce one conversation that last changed before then to its daily totals. False if there is none."""
+def thin_out_one(database: Database, before_us: int, sent_seq: int | None = None) -> str | None:
+    """Reduce one conversation that last changed before then to its daily totals, and return its key.
+
+    One that was written after `sent_seq` is left, for the server has yet to get it.
+    """
     row = database.execute(
-        "SELECT key FROM conversations WHERE record IS NOT NULL AND since_us < ? AND NOT watched LIMIT 1", (before_us,)
+        """SELECT key, json_extract(CAST(record AS TEXT), '$.updated_us') FROM conversations
+           WHERE record IS NOT NULL AND since_us < ? AND NOT watched AND seq <= coalesce(?, seq) LIMIT 1""",
+        (before_us, sent_seq),
     ).fetchone()
     if row is None:
-        return False
+        return None
+    key: str = row[0]
     with database.transaction():
+        # Exactly what the totals hold: nothing may count again, and what is still on its way must count.
+        latest_us = max(row[1], *(at_us or 0 for (at_us,) in database.execute(_LATEST_DETAIL, {"key": key})))
         database.execute(
             "INSERT INTO tombstones VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET at_us = excluded.at_us",
-            (database.next_seq(), *row, before_us),
+            (database.next_seq(), key, latest_us),
         )
         database.execute(
             "UPDATE conversations SET ended = 1, hidden = 1, words = '', record = NULL, tracking = NULL WHERE key = ?",
-            row,
+            (key,),
         )
         for table in _DETAIL_TABLES:
-            database.execute(f"DELETE FROM {table} WHERE conversation = ?", row)
-    return True
+            database.execute(f"DELETE FROM {table} WHERE conversation = ?", (key,))
+    return key

@@ -45,6 +45,21 @@ def put_conversation(database: Database, conversation: Conversation, *, hidden: 
     return True
 
 
+def drop_excerpts(database: Database, machine_id: str) -> None:
+    """From all of a machine's records, including those that it no longer has and so cannot overwrite."""
+    own = (f"{machine_id}*",)
+    rows = database.execute("SELECT record, hidden FROM conversations WHERE key GLOB ? AND record IS NOT NULL", own)
+    for record, hidden in rows.fetchall():
+        conversation = msgspec.json.decode(record, type=Conversation)
+        if (bare := sync.for_server(conversation, status_only=True)) != conversation:
+            tracking.put_row(database, bare, None, hidden=hidden)
+    database.execute(
+        """UPDATE answers SET record = CAST(json_remove(CAST(record AS TEXT), '$.request', '$.message') AS BLOB)
+           WHERE conversation GLOB ?""",
+        own,
+    )
+
+
 def put_timeline(database: Database, record: sync.TimelineRecord) -> None:
     forgotten_us = forgetting.tombstones(database, record.key)[0]
     tracking.delete_changes(database, record.key, 0)
@@ -87,9 +102,9 @@ def put_alert(database: Database, record: sync.AlertRecord) -> tuple[bool, bool]
 
 
 def put_deletion(database: Database, record: sync.DeletionRecord) -> bool:
-    """False if it has been carried out before."""
-    row = database.execute("SELECT deleted_us FROM tombstones WHERE conversation = ?", (record.key,)).fetchone()
-    if row and row[0] == record.at_us:
+    """False if it, or a later one, has been carried out before."""
+    query = "SELECT 1 FROM tombstones WHERE conversation = ? AND deleted_us >= ?"
+    if database.execute(query, (record.key, record.at_us)).fetchone():
         return False
     forgetting.delete(database, record.key, record.at_us)
     return True

@@ -2,6 +2,8 @@
 
 import logging
 import secrets
+import time
+from collections import deque
 from collections.abc import Callable
 from itertools import islice
 
@@ -19,6 +21,11 @@ log = logging.getLogger(__name__)
 _STATE = "forwarding"
 # Half of what the server takes, which leaves room for one large record more.
 _BATCH_BYTES = sync.MAX_BATCH_BYTES // 2
+# Two copies of one data folder would make each other send everything again, without end.
+_RESTARTS_OF_A_COPY = 5
+_RESTARTS_WITHIN_S = 3600
+_COPY_WAITS_S = 300
+_COPY = "A copy of this data folder is forwarding too. On the copy, delete the folder and pair that machine afresh."
 
 
 class _State(Struct, frozen=True):
@@ -35,14 +42,19 @@ class Forwarder:
         self._is_at_pc = is_at_pc
         self._told_presence: tuple[bool, bool] | None = None
         self._limit = sync.MAX_BATCH_RECORDS
+        self._restarted_s: deque[float] = deque(maxlen=_RESTARTS_OF_A_COPY)
         stored = self._database.meta(_STATE)
         self._state = msgspec.json.decode(str(stored), type=_State) if stored else _State(sync.Mark(epoch=1))
 
+    @property
+    def sent_seq(self) -> int:
+        return self._state.acknowledged.cursor
+
     def waiting(self) -> int:
-        return outbox.waiting(self._database, self._state.acknowledged.cursor)
+        return outbox.waiting(self._database, self.sent_seq)
 
     def has_news(self) -> bool:
-        return self._database.last_seq() > self._state.acknowledged.cursor or self._mode() != self._state.status_only
+        return self._database.last_seq() > self.sent_seq or self._mode() != self._state.status_only
 
     def presence_has_changed(self) -> bool:
         return self._presence() != self._told_presence
@@ -50,7 +62,7 @@ class Forwarder:
     async def send(self, client: ServerClient, *, leaving: bool = False) -> None:
         """One batch, or a heartbeat if there is nothing to send. Raises LinkError."""
         if self._mode() != self._state.status_only:
-            # Sending everything again is what takes the excerpts off the server.
+            # A new epoch is what takes the excerpts off the server, or puts them back.
             self._save(_State(sync.Mark(self._state.acknowledged.epoch + 1), status_only=self._mode()))
         start = self._state.acknowledged
         # After a lost answer, a heartbeat first finds out whether that batch arrived.
@@ -70,14 +82,22 @@ class Forwarder:
             at_pc=at_pc,
             hushed=hushed,
             leaving=leaving,
+            status_only=self._state.status_only,
         )
+        self._take(await self._post(client, batch), to)
+
+    async def _post(self, client: ServerClient, batch: sync.Batch) -> sync.Receipt:
         try:
-            receipt = await client.request("POST", sync.SYNC_PATH, batch, sync.Receipt, also=409)
+            return await client.request("POST", sync.SYNC_PATH, batch, sync.Receipt, also=409)
         except LinkError as error:
-            if error.status == 413:  # From a proxy with a lower limit than the server's.
-                self._limit = max(1, len(records) // 2)
-            raise
-        self._take(receipt, to)
+            if error.status != 413 or not batch.records:
+                raise
+            if len(batch.records) > 1:  # A proxy has a lower limit than the server.
+                self._limit = len(batch.records) // 2
+                raise
+        receipt = await self._post(client, replace(batch, records=[]))
+        self._limit = sync.MAX_BATCH_RECORDS
+        return replace(receipt, rejected=(f"a record of {len(batch.records[0])} bytes is too large",))
 
     def _presence(self) -> tuple[bool, bool]:
         return self._is_at_pc(), not self._monitor.phone.would_be_missed()
@@ -85,7 +105,8 @@ class Forwarder:
     def _mode(self) -> bool:
         """While the settings file has a mistake, what it says about privacy is not known."""
         settings = self._monitor.settings
-        return settings().status_only or (settings.problem is not None and self._state.status_only)
+        has_sent_excerpts = self.sent_seq > 0 and not self._state.status_only
+        return settings().status_only or (settings.problem is not None and not has_sent_excerpts)
 
     def _next_records(self, start: sync.Mark) -> tuple[sync.Mark, list[msgspec.Raw]]:
         cursor, records, size = self._database.last_seq(), [], 0
@@ -100,7 +121,7 @@ class Forwarder:
 
     def _take(self, receipt: sync.Receipt, to: sync.Mark) -> None:
         mark = receipt.mark
-        if mark not in (to, self._state.attempted):
+        if restarts := mark not in (to, self._state.attempted):
             log.warning("The server is at %s, not %s: sending everything again", mark, self._state.acknowledged)
             mark = sync.Mark(max(mark.epoch, to.epoch) + 1)
         self._save(replace(self._state, acknowledged=mark, attempted=None))
@@ -109,6 +130,11 @@ class Forwarder:
             log.error("The server left out %d records: %s", len(receipt.rejected), receipt.rejected[0])
         for delivery in receipt.deliveries:
             history.record_delivery_by_uid(self._database, delivery.uid, delivery.channel, delivery.outcome)
+        if restarts:
+            times_s = self._restarted_s
+            times_s.append(time.monotonic())
+            if len(times_s) == _RESTARTS_OF_A_COPY and times_s[-1] - times_s[0] < _RESTARTS_WITHIN_S:
+                raise LinkError(_COPY, retry_after_s=_COPY_WAITS_S)
 
     def _save(self, state: _State) -> None:
         if state != self._state:

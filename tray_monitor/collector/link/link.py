@@ -43,6 +43,11 @@ class Link:
     def is_paired(self) -> bool:
         return self.status is not None and self.status.state != "revoked"
 
+    @property
+    def sent_seq(self) -> int | None:
+        """None if there is no server to wait for."""
+        return self._forwarder.sent_seq if self.status else None
+
     def poke(self) -> None:
         """Something may have been written."""
         self._wake.set()

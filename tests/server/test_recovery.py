@@ -1,0 +1,188 @@
+"""The real collector and the real server in this process, on clocks that the test moves."""
+
+import asyncio
+import shutil
+from contextlib import suppress
+
+import pytest
+from yarl import URL
+
+from tests.server.test_server import Running
+from tests.support.payloads import claude, claude_reply, claude_transcript, cursor, tokens
+from tests.support.relay import Relay
+from tests.support.server import http
+from tests.support.simulation import Simulation
+from tray_monitor.collector.link.client import LinkError, ServerClient
+from tray_monitor.collector.link.forwarder import Forwarder
+from tray_monitor.core.records import DAY_US
+from tray_monitor.store.devices import Role
+from tray_monitor.system.home import Home
+
+
+class Pair:
+    def __init__(self, pc, server):
+        self.pc, self.server, self.token = pc, server, server.pair(Role.MACHINE)
+        self.url = server.url
+
+    def turn(self, id="c-1", turn="g-1", prompt="Fix it"):
+        self.pc.send(*cursor("beforeSubmitPrompt", id, turn, prompt=prompt))
+        self.pc.send(*cursor("stop", id, turn, status="completed", **tokens()))
+
+    def forward(self, forwarder=None):
+        async def drain():
+            async with ServerClient(URL(self.url), "", self.token) as client:
+                await forwarder.send(client)
+                while forwarder.has_news():
+                    await forwarder.send(client)
+
+        forwarder = forwarder or Forwarder(self.pc.monitor, lambda: False)
+        asyncio.run(drain())
+
+    def configure(self, text):
+        self.pc.home.settings.write_text(text)
+        self.pc.restart()
+
+    def replace_database(self, *, save_as=None, restore=None):
+        self.pc.stop()
+        if save_as:
+            shutil.copy(self.pc.home.database, save_as)
+        if restore:
+            shutil.copy(restore, self.pc.home.database)
+        self.pc.start()
+
+    def thin_out_server(self):
+        asyncio.run_coroutine_threadsafe(self.server.server.tidy(), self.server.loop).result()
+
+    def titles(self):
+        listed = http("GET", f"{self.server.url}/api/v1/conversations?all=1", self.server.viewer)[1]
+        return [each["title"] for each in listed["conversations"]]
+
+    def responses(self):
+        return http("GET", f"{self.server.url}/api/v1/usage", self.server.viewer)[1]["total"]["responses"]
+
+
+@pytest.fixture
+def pair(simulation, tmp_path):
+    with Running(Home(tmp_path)) as server:
+        yield Pair(simulation, server)
+
+
+def test_the_servers_retention_does_not_refuse_what_it_has_yet_to_hear(pair):
+    pair.turn()
+    pair.forward()
+    pair.turn(turn="g-2")
+    pair.server.now_us += 91 * DAY_US
+    pair.thin_out_server()
+    assert (pair.titles(), pair.server.server.hub.conversation(pair.pc.only()["key"])) == ([], None)
+    pair.forward()
+    assert pair.responses() == 2
+
+
+def test_what_the_server_has_thinned_out_is_not_counted_again(pair):
+    pair.pc.send(*claude("UserPromptSubmit", prompt="A long turn"))
+    pair.pc.sleep(600)
+    pair.pc.append(claude_transcript(), claude_reply("m-1"))
+    pair.pc.wait(5)
+    pair.forward()
+    pair.server.now_us += 90 * DAY_US + 300 * 10**6
+    pair.thin_out_server()
+    assert (pair.titles(), pair.responses()) == ([], 1)
+    pair.configure("status_only = true")
+    pair.forward()
+    assert pair.responses() == 1
+
+
+def test_the_pcs_retention_waits_for_the_server(pair):
+    pair.configure("keep_days = 1")
+    pair.turn()
+    pair.pc.send(*cursor("sessionEnd"))
+    pair.pc.wait(3 * 86_400)
+    forwarder = Forwarder(pair.pc.monitor, lambda: False)
+    for kept in (1, 0):
+        asyncio.run(pair.pc.monitor.tidy(forwarder.sent_seq))
+        assert len(pair.pc.conversations()) == kept
+        pair.forward(forwarder)
+    assert pair.responses() == 1
+
+
+def test_status_only_clears_even_what_the_pc_no_longer_has(pair, tmp_path):
+    pair.turn(prompt="a private prompt")
+    pair.pc.send(*cursor("sessionEnd"))
+    pair.forward()
+    pair.configure("keep_days = 1")
+    pair.pc.wait(3 * 86_400)
+    asyncio.run(pair.pc.monitor.tidy())
+    pair.configure("status_only = true")
+    pair.forward()
+    assert pair.titles() == [None]
+    assert b"a private prompt" not in b"".join(path.read_bytes() for path in tmp_path.glob("monitor.db*"))
+
+
+def test_a_first_pairing_sends_no_excerpt_while_the_settings_cannot_be_read(pair):
+    pair.turn()
+    pair.configure("status_only = true\nsound = maybe")
+    pair.forward()
+    assert pair.titles() == [None]
+
+
+def test_an_old_copy_does_not_undo_a_second_deletion(pair, tmp_path):
+    pair.turn()
+    pair.pc.monitor.delete(None)
+    pair.turn(turn="g-2")
+    pair.replace_database(save_as=tmp_path / "copy")
+    pair.pc.sleep(1)
+    pair.pc.monitor.delete(None)
+    pair.forward()
+    pair.replace_database(restore=tmp_path / "copy")
+    pair.forward()
+    assert (pair.titles(), pair.responses()) == ([], 0)
+
+
+def test_a_second_deletion_counts_though_the_clock_was_set_back(pair):
+    pair.turn()
+    pair.pc.monitor.delete(None)
+    pair.turn(turn="g-2")
+    pair.forward()
+    pair.pc.sleep(-3600)
+    pair.pc.monitor.delete(None)
+    pair.forward()
+    assert pair.titles() == []
+
+
+def test_a_database_that_was_lost_can_be_restored_later(pair, tmp_path):
+    pair.forward()
+    pair.replace_database(save_as=tmp_path / "copy")
+    (tmp_path / "empty").touch()
+    pair.replace_database(restore=tmp_path / "empty")
+    pair.forward()
+    pair.replace_database(restore=tmp_path / "copy")
+    pair.turn()
+    pair.forward()
+    assert pair.titles() == ["Fix it"]
+
+
+def test_two_copies_of_a_data_folder_are_told_so_and_wait(pair, tmp_path):
+    pair.turn()
+    (copy := Home(tmp_path / "copy")).create()
+    pair.replace_database(save_as=copy.database)
+    clone = Simulation(copy)
+    both = [Forwarder(each.monitor, lambda: False) for each in (pair.pc, clone)]
+    with pytest.raises(LinkError, match="copy of this data folder") as raised:  # noqa: PT012
+        for forwarder in both * 6:
+            pair.forward(forwarder)
+    clone.close()
+    assert raised.value.retry_after_s >= 60
+
+
+def test_a_record_too_large_for_a_proxy_does_not_block_the_rest(pair):
+    for number in range(60):
+        pair.pc.send(*cursor("beforeSubmitPrompt", turn=f"g-{number}"))
+        pair.pc.send(*cursor("stop", turn=f"g-{number}", status="aborted"))
+    pair.turn("c-2")
+    forwarder = Forwarder(pair.pc.monitor, lambda: False)
+    with Relay(pair.server.port) as relay:
+        pair.url, relay.fault = relay.url, lambda body: (413, {}) if len(body) > 4000 else None
+        for _ in range(20):
+            with suppress(LinkError):
+                pair.forward(forwarder)
+    assert (pair.responses(), forwarder.rejected, forwarder.has_news()) == (1, 1, False)
