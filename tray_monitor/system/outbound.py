@@ -22,11 +22,11 @@ def parse_address(typed: str, *, allow_http: bool) -> URL:
     """A server's address as people type or paste it."""
     text = unicodedata.normalize("NFKC", typed).strip().strip("\"'<>")
     try:
-        url = URL(text if "://" in text else f"https://{text}")
+        url = _parse(text, "https")
+        if url.scheme not in ("http", "https") or " " in text or url.user:
+            raise ValueError(text)
     except ValueError as error:
-        raise UserError(f"{typed} is not an address: {error}.") from error
-    if url.scheme not in ("http", "https") or not url.host or " " in text or url.user:
-        raise UserError(f"{typed} is not an address such as https://monitor.example.com.")
+        raise UserError(f"{typed} is not an address such as https://monitor.example.com.") from error
     if url.scheme == "http" and not (allow_http or is_loopback(url)):
         raise UserError(f"{url} is not encrypted. Use https, or --allow-http if you trust the whole network between.")
     return url.with_path(url.path.rstrip("/"))
@@ -43,12 +43,21 @@ def open_session(url: URL, proxy: str, token: str | None = None) -> aiohttp.Clie
     """For requests to `url`'s host. Pass `allow_redirects=False` with each. An empty `proxy` is the system's."""
     import truststore
 
-    headers = {"User-Agent": f"TrayMonitor/{__version__}"} | ({"Authorization": f"Bearer {token}"} if token else {})
+    async def authorize(request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType) -> aiohttp.ClientResponse:
+        # Not among the session's headers: aiohttp shows those to the proxy, unencrypted.
+        request.headers["Authorization"] = f"Bearer {token}"
+        return await send(request)
+
     # Not `trust_env`, which would also send passwords from .netrc.
     chosen = _proxy_for(url, proxy)
     connector = aiohttp.TCPConnector(ssl=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT))
     return aiohttp.ClientSession(
-        connector=connector, headers=headers, timeout=_TIMEOUT, proxy=chosen, cookie_jar=aiohttp.DummyCookieJar()
+        connector=connector,
+        headers={"User-Agent": f"TrayMonitor/{__version__}"},
+        middlewares=[authorize] if token else [],
+        timeout=_TIMEOUT,
+        proxy=chosen,
+        cookie_jar=aiohttp.DummyCookieJar(),
     )
 
 
@@ -102,12 +111,22 @@ def _proxy_for(url: URL, chosen: str) -> str | None:
     if not chosen:
         return None
     try:
-        proxy = URL(chosen if "://" in chosen else f"http://{chosen}")
+        proxy = _parse(chosen, "http")
     except ValueError as error:
         raise UserError("The proxy's address is not like http://host:port.") from error
     if proxy.scheme not in ("http", "https"):
         raise UserError(f"A {proxy.scheme} proxy is not supported: set `proxy` to an HTTP one.")
-    return str(proxy)
+    # aiohttp encodes these as Latin-1, and proxies expect UTF-8.
+    user, password = (part and part.encode().decode("latin-1") for part in (proxy.user, proxy.password))
+    return str(proxy.with_user(user).with_password(password))
+
+
+def _parse(text: str, usual_scheme: str) -> URL:
+    """Raises ValueError, also for a host name that could not even be looked up."""
+    url = URL(text if "://" in text else f"{usual_scheme}://{text}")
+    if not (url.host and url.raw_host and url.raw_host.encode("idna")):
+        raise ValueError(text)
+    return url
 
 
 def _has_proxy_script() -> bool:
