@@ -111,6 +111,7 @@ def test_the_whole_text_is_shown_as_text_with_nothing_hidden(app, windows, ask):
     command = page.locator(".request-parts dd", has_text="echo")
     shown = f"echo <b>a</b>U+202E U+200BbCR ESC[2KU+00A0 U+E0041 U+3164 TAB한글↵\n{long_line} END"
     assert command.text_content() == shown
+    assert command.get_by_text("U+202E").bounding_box()["width"] > 20
     assert command.evaluate("box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     button(page, "Allow once").click()

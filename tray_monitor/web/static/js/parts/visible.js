@@ -12,7 +12,7 @@ const nameOf = (character) =>
 function mark(unseen) {
   // The mark tells a line that ends from one that only wraps.
   if (unseen === "\n") return h("span", { class: "line-end" }, "↵\n");
-  return h("span", { class: "unseen" }, Array.from(unseen, nameOf).join(" "));
+  return h("span", { class: "code-point" }, Array.from(unseen, nameOf).join(" "));
 }
 
 export function visible(text) {
