@@ -206,3 +206,12 @@ def test_past_each_limit_comes_a_clear_refusal(running):
         flood.sendall(one * 400 + one.replace(b"Host", b"Connection: close\r\nHost"))
         assert json.dumps("Too many requests.").encode() in flood.makefile("rb").read()
     assert machine.send()[0] == 200
+
+
+def test_a_machine_that_said_goodbye_is_still_offline_after_a_restart(home):
+    with Running(home) as running:
+        machine = Machine(running)
+        machine.send(machine.conversation())
+        machine.send(leaving=True)
+    with Running(home) as running:
+        assert running.conversations()[0]["state"] == "unknown"

@@ -6,7 +6,7 @@ from msgspec import Meta, Raw, Struct, field
 from msgspec.structs import replace
 
 from tray_monitor.core.answers import Answered
-from tray_monitor.core.records import Alert, AlertKind, Change, Conversation, PlanLimit, Usage
+from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Change, Conversation, PlanLimit, State, Usage
 
 SYNC_PATH = "/api/v1/sync"
 PEERS_PATH = "/api/v1/peers"
@@ -16,6 +16,9 @@ MAX_TIMELINE_CHANGES = 5000
 HEARTBEAT_S = 30
 OFFLINE_AFTER_S = 90
 LATEST_US = 2**55
+LIVE = (State.WORKING, State.NEEDS_YOU)  # Known only while their machine is heard from.
+# Less than this between two clocks may be no more than the time on the wire.
+_CLOCK_TOLERANCE_US = 5 * SECOND_US
 
 Time = Annotated[int, Meta(ge=0, le=LATEST_US)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
@@ -142,6 +145,11 @@ def for_server(conversation: Conversation, *, status_only: bool) -> Conversation
             sent, title=None, last_reply=None, request=None, error=None, folder=None, branch=None, worktree=None
         )
     return sent
+
+
+def steady_offset_us(known_us: int, measured_us: int) -> int:
+    """The difference between two clocks, which changes only when one of them has."""
+    return measured_us if abs(measured_us - known_us) > _CLOCK_TOLERANCE_US else known_us
 
 
 def on_other_clock(conversation: Conversation, ahead_us: int) -> Conversation:

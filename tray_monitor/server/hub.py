@@ -19,10 +19,7 @@ from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Devices
 from tray_monitor.store.received import StoredMachine
 
-_LIVE = (State.WORKING, State.NEEDS_YOU)
 _FRESH_US = MINUTE_US
-# Less than this between two clocks may be no more than the time on the wire.
-_CLOCK_TOLERANCE_US = 5 * SECOND_US
 _MAX_PEER_CONVERSATIONS = 200
 _MAX_UNSENT_DELIVERIES = 100
 _SETTINGS = Settings()
@@ -66,7 +63,7 @@ class Hub:
         self._clock = clock
         self._started_us = clock()
         self._machines = {
-            each.id: _Machine(each, each.last_seen_us, self._is_recent(each.last_seen_us))
+            each.id: _Machine(each, each.last_seen_us, not each.has_left and self._is_recent(each.last_seen_us))
             for each in received.load_machines(database)
         }
         self._conversations = {each.key: each for each in received.current_conversations(database, clock() - DAY_US)}
@@ -76,10 +73,11 @@ class Hub:
     def receive(self, device: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
         """Whether the batch was stored, and the answer."""
         machine = self._claim(device, batch)
-        stored = replace(machine.stored, name=batch.machine, last_seen_us=self._clock())
+        stored = replace(machine.stored, name=batch.machine, last_seen_us=self._clock(), has_left=batch.leaving)
         restarts = batch.start == sync.Mark(batch.start.epoch) and batch.start.epoch > stored.mark.epoch
         accepted, result = restarts or batch.start == stored.mark, Ingested()
-        if accepted and (restarts or batch.records or batch.to != batch.start):
+        says_more = batch.records or batch.to != batch.start or batch.leaving != machine.stored.has_left
+        if accepted and (restarts or says_more):
             stored = replace(stored, mark=batch.to)
             with self._database.transaction():
                 closed = self._start_over(batch) if restarts else {}
@@ -91,8 +89,7 @@ class Hub:
         was_shown = (machine.online, machine.at_pc, machine.behind_us)
         machine.last_seen_us, machine.online, machine.at_pc = self._clock(), not batch.leaving, batch.at_pc
         machine.hushed = batch.hushed
-        if abs(self._clock() - batch.now_us - machine.behind_us) > _CLOCK_TOLERANCE_US:
-            machine.behind_us = self._clock() - batch.now_us
+        machine.behind_us = sync.steady_offset_us(machine.behind_us, self._clock() - batch.now_us)
         self._take_in(batch, result)
         if batch.records or restarts or was_shown != (machine.online, machine.at_pc, machine.behind_us):
             self._changed()
@@ -110,7 +107,7 @@ class Hub:
         for machine in self._machines.values():
             if machine.online and not self._is_recent(max(machine.last_seen_us, self._started_us)):
                 own = (each for each in self._conversations.values() if each.machine_id == machine.stored.id)
-                at_work = [each for each in own if each.state in _LIVE and not each.provisional]
+                at_work = [each for each in own if each.state in sync.LIVE and not each.provisional]
                 machine.online = machine.at_pc = False
                 self._changed()
                 for observer in self.observers if at_work else ():
@@ -138,7 +135,7 @@ class Hub:
         if machine is None:
             return conversation
         shown = sync.on_other_clock(conversation, machine.behind_us)
-        if shown.state in _LIVE and not machine.online:
+        if shown.state in sync.LIVE and not machine.online:
             return replace(shown, state=State.UNKNOWN, since_us=machine.last_seen_us, request=None, seen=False)
         return shown
 
@@ -190,7 +187,7 @@ class Hub:
         closed: dict[str, Conversation | None] = {}
         for key, each in self._conversations.items():
             if each.machine_id == batch.machine_id:
-                state = State.UNKNOWN if each.state in _LIVE else each.state
+                state = State.UNKNOWN if each.state in sync.LIVE else each.state
                 record = replace(each, ended=True, state=state, request=None)
                 closed[key] = sync.for_server(record, status_only=batch.status_only)
                 if record != each:

@@ -17,6 +17,7 @@ class StoredMachine(Struct, frozen=True):
     device: str  # The only one that may write its records.
     mark: sync.Mark
     last_seen_us: int
+    has_left: bool = False  # It said goodbye.
 
 
 def load_machines(database: Database) -> list[StoredMachine]:

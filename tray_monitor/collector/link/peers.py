@@ -8,10 +8,7 @@ from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core import sync
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.phone import is_current
-from tray_monitor.core.records import SECOND_US, Alert, Conversation, State
-
-_CLOCK_TOLERANCE_US = 5 * SECOND_US
-_LIVE = (State.WORKING, State.NEEDS_YOU)
+from tray_monitor.core.records import Alert, Conversation, State
 
 
 class Peers:
@@ -28,8 +25,7 @@ class Peers:
 
     def update(self, peers: sync.Peers) -> None:
         own = self._monitor.conversations.machine.id
-        if abs(self._monitor.clock() - peers.now_us - self._ahead_us) > _CLOCK_TOLERANCE_US:
-            self._ahead_us = self._monitor.clock() - peers.now_us
+        self._ahead_us = sync.steady_offset_us(self._ahead_us, self._monitor.clock() - peers.now_us)
         machines = tuple(each for each in peers.machines if each.id != own)
         others = [sync.on_other_clock(each, self._ahead_us) for each in peers.conversations if each.machine_id != own]
         self._seen &= set(map(_moment, others))
@@ -48,7 +44,7 @@ class Peers:
         now_us = self._monitor.clock()
         machines = tuple(replace(each, online=False, at_pc=False) for each in self.machines)
         others = [
-            replace(each, state=State.UNKNOWN, since_us=now_us, request=None) if each.state in _LIVE else each
+            replace(each, state=State.UNKNOWN, since_us=now_us, request=None) if each.state in sync.LIVE else each
             for each in self.conversations
         ]
         self._show(*(((), []) if for_good else (machines, others)))
