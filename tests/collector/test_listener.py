@@ -6,16 +6,16 @@ import json
 import socket
 
 import pytest
+from aiohttp import web
 
 from tests.support.app import run_hook
 from tests.support.payloads import claude
 from tests.support.simulation import envelope
-from tray_monitor.collector.answering.service import Answering
-from tray_monitor.collector.link.link import Link
 from tray_monitor.collector.listener import Listener
-from tray_monitor.collector.routes import collector_routes
 from tray_monitor.hook.endpoint import HOOK_PATH, CollectorLock
 from tray_monitor.hook.spool import spooled
+from tray_monitor.store.devices import Role
+from tray_monitor.web.guard import Route
 
 
 @pytest.fixture
@@ -25,8 +25,12 @@ def listening(simulation, home):
     async def around(scenario):
         monitor = simulation.monitor
         listener = Listener(home, monitor.database, monitor.clock, monitor.receive)
-        answering = Answering(monitor, Link(monitor))
-        await listener.start(collector_routes(monitor, listener, answering, quit=lambda: None))
+
+        async def hook(request):
+            monitor.receive(await request.read())
+            return web.Response(body=listener.endpoint.stored_reply)
+
+        await listener.start([Route("POST", HOOK_PATH, hook, {Role.HOOK})])
         try:
             await scenario(listener)
         finally:

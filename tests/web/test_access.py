@@ -8,7 +8,8 @@ from tests.support.app import cli
 from tests.web.client import Page
 from tray_monitor.store.devices import CODE_LIFE_US, Devices, Role
 
-OPEN_TO_ALL = {("GET", "/"), ("GET", "/static/index.html"), ("POST", "/api/v1/pair")}
+WEB_APP = ("/", "/static/index.html", "/manifest.webmanifest", "/sw.js")
+OPEN_TO_ALL = {("POST", "/api/v1/pair"), *(("GET", path) for path in WEB_APP)}
 EXAMPLES = {"agent": "claude", "change": "connect", "name": "index.html"}
 
 
