@@ -36,6 +36,7 @@ MIGRATIONS = (
         record BLOB,
         tracking BLOB
     );
+    CREATE INDEX conversation_names ON conversations (key, agent, project);
     CREATE INDEX conversations_by_seq ON conversations (seq);
     CREATE INDEX conversations_by_time ON conversations (since_us, key) WHERE record IS NOT NULL;
     CREATE INDEX open_conversations ON conversations (started_us) WHERE NOT ended;

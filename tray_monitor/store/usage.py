@@ -76,7 +76,7 @@ def slices(
     """As finely as prices and the grouping need. Each grouping is a column's name."""
     rows = database.execute(
         f"""SELECT day, nullif({by}, ''), nullif(model, ''), band, sum(responses), {_SUMS}
-            FROM usage_days JOIN conversations ON key = conversation
+            FROM usage_days JOIN conversations INDEXED BY conversation_names ON key = conversation
             WHERE day >= :day {"AND conversation = :key" if key else ""} GROUP BY day, {by}, model, band""",
         {"day": from_day or "", "key": key},
     )
