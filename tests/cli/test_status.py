@@ -13,7 +13,7 @@ def cells(text):
 
 
 def test_status_lists_the_open_conversations_most_urgent_first(app):
-    assert cli("status").stdout.startswith("No conversations yet.")
+    assert cli("status").stdout.startswith("No open conversations.")
     run_hook(*cursor("beforeSubmitPrompt", prompt="주문 API를 고쳐 줘\x1b[2J"))
     run_hook(*cursor("stop", status="completed", **tokens()))
     run_hook(*claude("PermissionRequest", **BASH))
