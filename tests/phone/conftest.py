@@ -4,8 +4,10 @@ import time
 
 import pytest
 
-from tests.phone.stand_ins import Service
+from tests.phone.stand_ins import Pc, Service
 from tests.support import server as support
+from tests.support.simulation import Screen
+from tray_monitor.collector.facade import Collector
 from tray_monitor.server.app import Options, Server
 
 
@@ -32,6 +34,21 @@ class ServerOnOurClock(support.Server):
     def kill(self):
         self._stopping.set()
         self._thread.join()
+
+
+class Tray(Screen):
+    def close(self):
+        pass
+
+
+@pytest.fixture
+def pc(home):
+    """The real collector runs on it, with somebody at it."""
+    pc, collector = Pc(), Collector(home)
+    collector.start(Tray(), pc)
+    yield pc
+    collector.quit()
+    collector.wait()
 
 
 @pytest.fixture

@@ -13,6 +13,12 @@ from tests.support.app import cli, eventually
 from tests.support.server import Server, as_machine, http
 from tray_monitor.registration.connections import install
 
+NOTE_STATES = """() => {
+    window.states = new Set();
+    const note = () => states.add(document.querySelector(".row")?.dataset.state);
+    new MutationObserver(note).observe(document.body, { childList: true, attributes: true, subtree: true });
+}"""
+
 
 @pytest.fixture(scope="module")
 def browser():
@@ -45,12 +51,10 @@ def phone(windows, app, server, service):
 @pytest.mark.agents
 def test_real_claude_code_goes_from_working_to_done_on_the_phones_page(phone, home, user_home):
     install(home, ["claude"])
-
-    def watch(client):
-        expect(titles(phone.page, "working")).to_have_text(["Think mock:slow=3"])
-
-    assert run_agent("claude", user_home, "Think mock:slow=3", while_running=watch).returncode == 0
-    expect(row(phone.page, "Think").locator(".state-word")).to_have_text("Done")
+    phone.page.evaluate(NOTE_STATES)
+    assert run_agent("claude", user_home, "Think mock:slow=3").returncode == 0
+    expect(row(phone.page, "Think mock:slow=3").locator(".state-word")).to_have_text("Done")
+    assert phone.page.evaluate("[...states]")[-2:] == ["working", "done"]
 
 
 @pytest.mark.browser

@@ -4,6 +4,7 @@ import json
 import os
 import ssl
 import subprocess
+import time
 import urllib.request
 from contextlib import closing
 from pathlib import Path
@@ -12,7 +13,7 @@ import pytest
 import trustme
 
 from tests.phone.stand_ins import Service
-from tests.support.app import eventually, run_hook
+from tests.support.app import App, eventually, run_hook
 from tests.support.payloads import BASH, claude
 from tests.support.server import free_port
 from tray_monitor.core.errors import UserError
@@ -97,6 +98,18 @@ def test_a_fault_is_retried_a_spent_quota_is_reported_and_a_restart_still_clears
     app.start()
     eventually(lambda: traces(app)[0], "sent: cleared since")
     assert service.requests[-1][:2] == ("PUT", f"/mine/{message['sequence_id']}/clear")
+
+
+def test_the_pc_is_looked_at_only_while_an_alert_waits(pc, home, service):
+    app = App(home)
+    set_up(app, service.url)
+    run_hook(*claude("PermissionRequest", **BASH))
+    eventually(lambda: [alert["channels"].get("phone") for alert in app.history()["alerts"]], ["suppressed: at the PC"])
+    pc.locked = True
+    eventually(lambda: traces(app), ["sent"])
+    looks = pc.looks
+    time.sleep(4.5)  # Time for two looks. The last may still have been due.
+    assert pc.looks <= looks + 1
 
 
 @pytest.fixture

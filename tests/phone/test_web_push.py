@@ -9,12 +9,10 @@ import time
 import pytest
 from py_vapid import Vapid
 
-from tests.phone.stand_ins import ANDROID, Pc, Phone, from_base64
+from tests.phone.stand_ins import ANDROID, Phone, from_base64
 from tests.support.app import App, eventually, run_hook
 from tests.support.payloads import BASH, claude
 from tests.support.server import as_machine, http
-from tests.support.simulation import Screen
-from tray_monitor.collector.facade import Collector
 
 
 @pytest.fixture
@@ -144,7 +142,7 @@ def test_a_machine_that_goes_silent_at_work_is_reported_unless_it_was_paused(ser
     for each in (app, box):
         with as_machine(each.home):
             run_hook(*claude("UserPromptSubmit"))
-    eventually(lambda: len(server.conversations()), 2)
+    eventually(lambda: [each["state"] for each in server.conversations()], ["working"] * 2)
     app.kill()
     box.kill()
     server.ahead_s = 100
@@ -153,28 +151,19 @@ def test_a_machine_that_goes_silent_at_work_is_reported_unless_it_was_paused(ser
     assert phone.titles() == ["box went silent", "Tray Monitor"]
 
 
-class Tray(Screen):
-    def close(self):
-        pass
-
-
-def test_a_headless_box_is_quiet_while_its_owner_is_at_another_pc(server, phone, home):
-    pc, desktop = Pc(), Collector(home)
-    desktop.start(Tray(), pc)
-    try:
-        server.connect(App(home))
-        box = server.add_machine("box")
-        with as_machine(box.home):
-            run_hook(*claude("UserPromptSubmit", "first"))
-            eventually(lambda: len(desktop.snapshot().overview.rows), 1)
-            run_hook(*claude("Stop", "first"))
-        eventually(lambda: traces(box, "phone"), ["suppressed: at the PC"])
-        pc.locked = True
-        eventually(phone.titles, ["shop: Claude Code is done"])
-        assert traces(box, "phone") == ["sent: unseen when the PC was left"]
-    finally:
-        desktop.quit()
-        desktop.wait()
+def test_a_headless_box_is_quiet_while_its_owner_is_at_another_pc(server, phone, home, pc):
+    desktop = App(home)
+    server.connect(desktop)
+    box = server.add_machine("box")
+    run_hook(*claude("UserPromptSubmit", "at the desk"))
+    eventually(lambda: len(box.conversations()), 1)  # It has heard of the desktop.
+    with as_machine(box.home):
+        run_hook(*claude("UserPromptSubmit"))
+        run_hook(*claude("Stop"))
+    eventually(lambda: traces(box, "phone"), ["suppressed: at the PC"])
+    pc.locked = True
+    eventually(phone.titles, ["shop: Claude Code is done"])
+    assert traces(box, "phone") == ["sent: unseen when the PC was left"]
 
 
 def test_pywebpush_is_not_loaded_until_it_is_needed():

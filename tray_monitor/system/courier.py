@@ -46,7 +46,7 @@ class Courier:
             except Exception:
                 log.exception("A notification for the phone failed")
             finally:
-                if self._errands[tag].overtaken is overtaken:
+                if tag in self._errands and self._errands[tag].overtaken is overtaken:
                     del self._errands[tag]
 
         self._errands[tag] = _Errand(asyncio.create_task(run()), overtaken)

@@ -12,7 +12,7 @@ let renewedFor = null; // The token.
 export function followServer() {
   if (state.me?.host !== "server" || state.me.recalled || isStale()) return;
   rememberState();
-  tidyNotifications();
+  tidyNotifications(); // The first time, this starts the service worker.
   if (renewedFor !== localStorage.getItem(TOKEN_KEY)) renewPush();
   renewedFor = localStorage.getItem(TOKEN_KEY);
 }
