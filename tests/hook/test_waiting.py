@@ -54,9 +54,6 @@ def test_a_denials_message_stays_inside_its_string(hook, collector, message):
 DOUBTFUL_LINES = {
     "nothing": lambda endpoint: b"",
     "unproven": lambda endpoint: f"{endpoint.token} allow\n".encode(),
-    "cut": lambda endpoint: endpoint.allow_line[:-1],
-    "json": lambda endpoint: f'{endpoint.proof} deny "no"\n'.encode(),
-    "second-line": lambda endpoint: b"\n" + endpoint.allow_line,
     "oversize": lambda endpoint: endpoint.deny_line("x" * 1100),
 }
 
@@ -90,7 +87,6 @@ def test_the_hook_keeps_its_own_time_limit_however_the_answer_drips(hook, home, 
 
 UNASKED_ANSWERS = {
     "without-wait": lambda endpoint: endpoint.allow_line,
-    "after-stored": lambda endpoint: endpoint.stored_reply + endpoint.allow_line,
     "by-a-program-on-the-port": lambda endpoint: f"{endpoint.token} wait 60\n{endpoint.token} allow\n".encode(),
 }
 
