@@ -20,7 +20,7 @@ analysis = Analysis(
     ["entry.py"],
     pathex=[str(contents.PROJECT)],
     hiddenimports=modules,
-    excludes=contents.UNUSED_MODULES,
+    excludes=[*contents.UNUSED_MODULES, *contents.SERVER_ONLY_MODULES],
     # The LGPL asks that users can put in their own pystray.
     module_collection_mode={"pystray": "py"},
 )

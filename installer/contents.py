@@ -12,10 +12,13 @@ ICON = PROJECT / "assets/tray-monitor.ico"
 UNUSED_MODULES = [
     *("_pytest", "babel", "distlib", "psutil", "pygments", "pytest", "rich", "setuptools"),
     *("doctest", "pdb", "pydoc", "tkinter", "unittest", "xmlrpc"),
+    *("cffi", "cryptography", "keyring.backends.SecretService", "keyring.backends.kwallet", "keyring.backends.macOS"),
     *("pydantic.mypy", "pydantic.v1"),
     *("pystray._appindicator", "pystray._darwin", "pystray._gtk", "pystray._xorg"),
     *("PIL._avif", "PIL._imagingcms", "PIL._imagingft", "PIL._imagingtk", "PIL._webp"),
 ]
+# Web Push needs large libraries, and only a server sends it.
+SERVER_ONLY_MODULES = ["http_ece", "py_vapid", "pywebpush"]
 
 _NOT_DATA = ("*.py", "*.pyc", "*.[ch]", "*.po", "*.pot", "tray-monitor-hook", "tray-monitor-hook.exe")
 _VISUAL_C_LIBRARY = re.compile(rb"(?:concrt|msvcp|vcruntime)\d+\w*\.dll", re.IGNORECASE)

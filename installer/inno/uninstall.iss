@@ -47,6 +47,8 @@ begin
   if UserWantsHistoryDeleted then DeleteAllButHook;
   // Unread events hold whole prompts and tool output, which history never does.
   DelTree(DataFolder + '\spool', True, True, True);
+  // Tokens are here if the Credential Manager refused them.
+  DelTree(DataFolder + '\*.token', False, True, False);
   // While an entry still names the hook it must stay, or the agent would report an error at every step.
   if HooksRemoved then DelTree(DataFolder + '\bin', True, True, True);
   RemoveDir(DataFolder);

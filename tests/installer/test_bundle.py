@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 
@@ -48,8 +49,10 @@ def test_self_test_names_what_is_missing_and_pystray_can_be_replaced(tmp_path):
     with (folder / "_internal/pystray/__init__.py").open("a") as source:
         source.write("\nprint('my own pystray')\n")
 
-    result = wine.run(folder / "tray-monitor.exe", "self-test", check=False)
+    # Not `wine.run`: pystray makes Wine start a desktop process, which can hold stderr open for the whole session.
+    self_test = wine.start(folder / "tray-monitor.exe", "self-test", stdout=subprocess.PIPE, encoding="utf-8")
+    report, _ = self_test.communicate()
 
-    assert result.returncode == 1
+    assert self_test.returncode == 1
     for expected in ("ko.mo", "FAILED  libraries", "my own pystray"):
-        assert expected in result.stdout.decode()
+        assert expected in report

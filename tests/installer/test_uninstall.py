@@ -26,13 +26,14 @@ def test_silent_uninstall_leaves_only_history(running):
     running.send(cursor_event("beforeSubmitPrompt", "c-1", prompt="Go on"))
     assert credentials("add") == OUR_CREDENTIALS + OTHER_CREDENTIALS
     assert all(map(registry, OUR_KEYS))
+    (token := running.data / "server.token").touch()
 
     running.uninstall()
 
     assert running.agent_files() == USER_FILES
     log = running.log_text()
     assert log.index("tray-monitor quit") < log.index("tray-monitor hooks uninstall") < log.index("Deleting file")
-    assert not [path for path in (running.programs, running.shortcut, running.hook) if path.exists()]
+    assert not [path for path in (running.programs, running.shortcut, running.hook, token) if path.exists()]
     assert not any(map(registry, OUR_KEYS))
     assert registry(RUN_KEY, "/v", "TrayMonitor") is None
     assert credentials("find") == OTHER_CREDENTIALS

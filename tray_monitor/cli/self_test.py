@@ -31,7 +31,7 @@ def self_test() -> None:
     """Check the installed program's files. Touches neither your data nor an agent's."""
     if not getattr(sys, "frozen", False):
         raise click.ClickException("Only the program from the Windows installer has a self-test.")
-    checks = (_files, _libraries, _modules, _icon_formats, _prices, _toast_bindings, _event_round_trip)
+    checks = (_files, _libraries, _modules, _icon_formats, _prices, _credentials, _toast_bindings, _event_round_trip)
     if [check for check in checks if not _passes(check)]:
         sys.exit(1)
 
@@ -83,6 +83,11 @@ def _prices() -> None:
     from genai_prices import Usage, calc_price
 
     calc_price(Usage(input_tokens=1, output_tokens=1), "gpt-4o")
+
+
+def _credentials() -> None:
+    # Without this backend the app would quietly keep its tokens in a file.
+    importlib.import_module("keyring.backends.Windows").WinVaultKeyring().get_password("self-test@TrayMonitor", "none")
 
 
 def _toast_bindings() -> None:
