@@ -9,6 +9,7 @@ import { dismissQuestion, showQuestion } from "./parts/confirm.js";
 import { followServer } from "./phone/follow.js";
 import { followPhase, recallState } from "./phone/last-known.js";
 import { outdateResources } from "./resource.js";
+import { adoptAddress } from "./router.js";
 import { shell, windowTitle } from "./shell.js";
 import { noticeToken, signIn, takeCodeFromAddress } from "./sign-in.js";
 import { change, drawWith, isStale, redraw, state } from "./state.js";
@@ -46,6 +47,7 @@ async function askWhoServes() {
 
 async function followAddress(code = takeCodeFromAddress()) {
   const arrive = leavePlace();
+  adoptAddress();
   dismissQuestion();
   draw();
   arrive();

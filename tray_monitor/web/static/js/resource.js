@@ -11,6 +11,10 @@ export function outdateResources() {
   redraw();
 }
 
+// The app reports no change to an agent's own files, so look again when the user arrives.
+addEventListener("focus", outdateResources);
+addEventListener("hashchange", outdateResources);
+
 export class Resource {
   data = null;
   error = null;

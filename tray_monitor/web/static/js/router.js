@@ -3,8 +3,16 @@
 import { withQuery } from "./api.js";
 import { redraw } from "./state.js";
 
+// The browser's address changes before it says so. A redraw in between must still be of the old page, or the user's
+// place on it is lost.
+let address = "";
+
+export function adoptAddress() {
+  address = location.hash;
+}
+
 export function route() {
-  const [, name, argument, query] = /^#\/([^/?]*)\/?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  const [, name, argument, query] = /^#\/([^/?]*)\/?([^?]*)\??(.*)$/.exec(address) ?? [];
   return { name: name || "now", argument: argument ?? "", query: new URLSearchParams(query) };
 }
 
@@ -14,6 +22,7 @@ export const conversationLink = (key) => `#/conversation/${encodeURIComponent(ke
 export function setQuery(changes) {
   const parameters = { ...Object.fromEntries(route().query), ...changes };
   history.replaceState(history.state, "", withQuery(location.hash.split("?")[0] || "#/", parameters));
+  adoptAddress();
   redraw();
 }
 
