@@ -104,6 +104,19 @@ def test_a_subscription_is_refused_unless_its_service_is_known_and_its_keys_work
     assert (push(server, phone)["subscribed"], service.requests) == (False, [])
 
 
+def test_a_plan_limit_is_pushed(server, app, phone):
+    server.connect(app)
+    limits = {"five_hour": {"used_percentage": 96, "resets_at": int(time.time()) + 8000}}
+    run_hook("claude", {"session_id": "s-1", "workspace": {}, "rate_limits": limits})
+    eventually(phone.titles, ["Claude Code: 96% of the 5-hour limit"])
+
+
+def test_a_build_without_the_library_says_so(server, service, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pywebpush", None)
+    status, refusal = Phone(service).subscribe(server)
+    assert (status, "Install the server with pip" in refusal["error"]) == (400, True)
+
+
 def test_a_revoked_phone_gets_nothing(server, service, app, phone):
     http("DELETE", f"{server.url}/api/v1/devices/own", phone.token)
     server.connect(app)

@@ -74,8 +74,7 @@ class WebPush:
     @cached_property
     def _vapid(self) -> Any:
         """The key is in the database, so that a backup holds it: every subscription is bound to it."""
-        if importlib.util.find_spec("pywebpush") is None:
-            raise UserError("This build has no Web Push. Install the server with pip, or use ntfy.")
+        _require_library()
         from py_vapid import Vapid
 
         if stored := self._database.meta(_KEY):
@@ -98,7 +97,7 @@ class WebPush:
         return url
 
     def _encrypt(self, subscription: Subscription, data: bytes) -> bytes:
-        self._vapid  # noqa: B018 - says so if this build has no Web Push
+        _require_library()
         from pywebpush import WebPusher, WebPushException
 
         keys = {"p256dh": _padded(subscription.p256dh), "auth": _padded(subscription.auth)}
@@ -114,6 +113,12 @@ class WebPush:
             headers = self._vapid.sign({"aud": audience, "sub": contact, "exp": int(now_s) + _SIGNATURE_LIFE_S})
             self._signatures[audience, contact] = (now_s, headers)
         return headers
+
+
+def _require_library() -> None:
+    """The Windows installer leaves it out."""
+    if importlib.util.find_spec("pywebpush") is None:
+        raise UserError("This build has no Web Push. Install the server with pip, or use ntfy.")
 
 
 def _to_base64(data: bytes) -> str:
