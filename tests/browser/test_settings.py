@@ -57,6 +57,18 @@ def test_what_the_doctor_finds_can_be_fixed(app, page, user_home):
     assert not claude_settings.exists() or "--forward-hook" not in claude_settings.read_text()
 
 
+def test_entries_that_the_user_took_out_come_back_only_by_the_fix_button(app, page, user_home):
+    cli("hooks", "install", "--agent", "claude")
+    claude_settings = user_home / ".claude" / "settings.json"
+    settings = json.loads(claude_settings.read_text())
+    del settings["hooks"]["Stop"]
+    claude_settings.write_text(json.dumps(settings))
+    go(page, "Settings")
+    button(agent(page, "Claude Code"), "Fix").click()
+    expect(button(agent(page, "Claude Code"), "Fix")).to_have_count(0)
+    assert "Stop" in json.loads(claude_settings.read_text())["hooks"]
+
+
 def test_notification_and_retention_settings_are_saved(windows, app, page):
     go(page, "Settings")
     page.get_by_label("Play a sound").uncheck()

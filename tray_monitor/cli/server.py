@@ -104,8 +104,12 @@ def backup(file: Path) -> None:
         file.touch(mode=0o600, exist_ok=False)
     except OSError as error:
         raise UserError(f"Cannot create {file}: {error.strerror}.") from error
-    with Database.reading(home) as database:
-        database.copy_to(file)
+    try:
+        with Database.reading(home) as database:
+            database.copy_to(file)
+    except UserError:
+        file.unlink()  # Half a backup would pass for a whole one.
+        raise
     click.echo(
         f"Saved {file}. To restore it, stop the server, delete {home.database}*, and copy it to {home.database}."
     )

@@ -21,7 +21,17 @@ from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, refusal
 
 _NO_DESKTOP = "Tray Monitor is running without a desktop."
 _NO_CONVERSATION = "There is no such conversation."
-_CONNECTION_FIELDS = ("agent", "label", "found", "connected", "refused", "repairable", "status_line", "message")
+_CONNECTION_FIELDS = (
+    "agent",
+    "label",
+    "standing",
+    "found",
+    "connected",
+    "refused",
+    "repairable",
+    "status_line",
+    "message",
+)
 
 
 class _Pause(Struct):

@@ -46,12 +46,12 @@ function standing({ found, connected, refused, repairable }, findings) {
   return isWell ? ["ok", t("agent.connected")] : ["warning", t("agent.needsAttention")];
 }
 
-function buttons({ agent, found, connected, repairable, status_line: sharesLimits }, findings) {
+function buttons({ agent, found, connected, repairable, standing: how, status_line: sharesLimits }) {
   const action = (label, change, { body, ...more } = {}) => {
     const props = { ...more, busy: changing.has(agent), "aria-describedby": `agent-${agent}` };
     return button(label, () => changeAgent(agent, change, body), props);
   };
-  const lacksEntries = findings.some(({ check, fix }) => check === "registered" && fix.includes("hooks install"));
+  const lacksEntries = how === "partial";
   // Claude Code reports its plan limits only to its status line.
   const couldShareLimits = agent === "claude" && !sharesLimits;
   const shareLimits = { body: { status_line: true }, title: t("agent.shareLimitsHelp") };
@@ -92,7 +92,7 @@ function agentRow(connection, findings) {
           connected && (lastEvent ? t("agent.lastEvent", { time: ago(lastEvent) }) : t("agent.noEvent")),
         ),
       ),
-      h("div", { class: "buttons" }, buttons(connection, findings)),
+      h("div", { class: "buttons" }, buttons(connection)),
     ),
     note && h("p", { class: "agent-note" }, appMessage(note)),
     findingList(worthShowing),
