@@ -25,9 +25,8 @@ def status(as_json: bool, include_ended: bool) -> None:
     elif document["conversations"]:
         print_conversations(document["conversations"])
     else:
-        click.echo(
-            f"No {'' if include_ended else 'open '}conversations. If you have prompted an agent, run: tray-monitor doctor"
-        )
+        what = "conversations" if include_ended else "open conversations"
+        click.echo(f"No {what}. If you have prompted an agent, run: tray-monitor doctor")
 
 
 def print_conversations(conversations: list[Document]) -> None:
