@@ -231,6 +231,12 @@ def test_agents_are_connected_and_disconnected_from_the_menu(tray, user_home):
     assert file.read_text() == original
 
 
+def test_the_tooltip_follows_a_connection_made_in_the_dashboard(tray, home):
+    assert "No agent is connected" in tray.shell.glance.tooltip
+    Client(home).request("POST", "/api/v1/agents/cursor/connect", {})
+    eventually(lambda: "Nothing is running" in tray.shell.glance.tooltip)
+
+
 def test_a_refused_file_is_explained(start, user_home):
     (user_home / ".claude").mkdir()
     (user_home / ".claude/settings.json").write_text("{\n  broken")

@@ -144,6 +144,9 @@ class Desktop:
         self._refresh_due_s = None
         snapshot, before = self._snapshot(), self._shown
         self._shown = snapshot
+        if not snapshot.overview.rows:
+            # Only then does the tooltip say whether an agent is connected, which the dashboard can change too.
+            _guarded(self._actions.agents.reread)
         overview, any_connected = snapshot.overview, self._actions.agents.any_connected
         self._shell.refresh(Glance(overview.state, overview.count, tooltip(snapshot, any_connected)))
         # A finished row grows old, and a pause ends, without any event.

@@ -42,6 +42,11 @@ class Connecting:
         if time.monotonic() >= self._fresh_until_s:
             self._inspect_now()
 
+    def reread(self) -> None:
+        """Bring `connections` up to date, without starting wsl.exe."""
+        self.connections = connections.inspect(self._home, AGENTS)
+        self._update_distributions()
+
     def connect(self, agent: str | None) -> None:
         with self._editing:
             results = connections.install(self._home, [agent] if agent else None)
@@ -93,8 +98,7 @@ class Connecting:
 
     def _inspect_now(self) -> None:
         self._fresh_until_s = time.monotonic() + _FRESH_S
-        self.connections = connections.inspect(self._home, AGENTS)
-        self._update_distributions()
+        self.reread()
         if launcher.has_wsl():
             # The menu is opening, and wsl.exe may be slow.
             threading.Thread(target=self._list_distributions, name="distributions", daemon=True).start()
