@@ -221,6 +221,22 @@ def test_claudes_own_switch_is_named(home):
     assert "disableAllHooks" in finding(home, "switched_off", "claude").message
 
 
+@posix_only
+def test_it_works_from_a_folder_that_was_deleted(home, tmp_path, monkeypatch):
+    write("claude", {"disableAllHooks": True})
+    (gone := tmp_path / "worktree").mkdir()
+    monkeypatch.chdir(gone)
+    gone.rmdir()
+    assert "disableAllHooks" in finding(home, "switched_off", "claude").message
+
+
+def test_repair_says_that_it_replaced_a_damaged_hook(home):
+    install(home, ["claude"])
+    hook_path(home).write_bytes(b"")
+    assert repair(home) == [f"Put the hook back in {hook_path(home)}."]
+    assert repair(home) == []
+
+
 def test_git_bash_is_named_as_a_trap_for_cursors_cli(home, monkeypatch):
     write("cursor", {})
     monkeypatch.setenv("MSYSTEM", "MINGW64")

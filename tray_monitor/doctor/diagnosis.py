@@ -13,7 +13,7 @@ from tray_monitor.doctor.findings import Finding
 from tray_monitor.doctor.notification_checks import check_notifications
 from tray_monitor.doctor.running import read_diagnostics
 from tray_monitor.doctor.wsl_checks import check_wsl
-from tray_monitor.hook.deploy import deploy_hook, hook_kind
+from tray_monitor.hook.deploy import deploy_hook, hook_kind, hook_path
 from tray_monitor.hook.spool import spooled
 from tray_monitor.registration import connections
 from tray_monitor.registration.connections import Connection
@@ -59,10 +59,10 @@ def repair(home: Home, *, platform: str = sys.platform) -> list[str]:
     report = []
     agents = connections.inspect(home, platform=platform)
     if _any_connected(home, agents):
-        was_missing = hook_kind(home) is None
         try:
+            before = hook_path(home).read_bytes() if hook_kind(home) else None
             path = deploy_hook(home)
-            report += [f"Put the hook back in {path}."] if was_missing else []
+            report += [f"Put the hook back in {path}."] if path.read_bytes() != before else []
         except OSError as error:
             report.append(f"The hook cannot be written to {home.bin}: {error.strerror}.")
     broken = [connection.agent for connection in agents if connection.repairable]

@@ -61,10 +61,17 @@ class ClaudeSetup(HookSetup):
             for key in ("disableAllHooks", "allowManagedHooksOnly"):
                 if _is_on(policy, key):
                     yield Obstacle(f'A policy sets "{key}" in {policy}.', "Ask your administrator to allow user hooks.")
-        project = Path.cwd() / ".claude"
-        for settings in dict.fromkeys((self.file(), project / "settings.json", project / "settings.local.json")):
+        for settings in dict.fromkeys((self.file(), *_project_settings())):
             if _is_on(settings, "disableAllHooks"):
                 yield Obstacle(f'"disableAllHooks" is on in {settings}.', "Remove it, or set it to false.")
+
+
+def _project_settings() -> list[Path]:
+    try:
+        project = Path.cwd() / ".claude"
+    except OSError:  # The app outlives the folder that it was started in.
+        return []
+    return [project / "settings.json", project / "settings.local.json"]
 
 
 def _is_on(file: Path, key: str) -> bool:
