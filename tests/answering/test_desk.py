@@ -88,6 +88,17 @@ def test_a_request_waits_only_while_the_terminal_shows_its_dialog(simulation, de
     assert waiting.settled.is_set() == released
 
 
+@pytest.mark.parametrize("tool", ["WebSearch", "mcp__docs__search"])
+def test_the_end_of_one_call_leaves_a_parallel_call_of_that_tool_waiting(simulation, desk, send, tool):
+    calls = [{"tool_name": tool, "tool_input": {"query": query}} for query in ("one", "two")]
+    first, second = (send(*request_for(**call)) for call in calls)
+    send(*claude("PostToolUse", **calls[0]))
+    desk.review()
+    assert (first.settled.is_set(), second.settled.is_set(), simulation.state()) == (True, False, "needs_you")
+    send(*claude("PostToolUse", **calls[1]))
+    assert simulation.state() == "working"
+
+
 def damaged(old, new):
     return "claude", json.dumps(request_for("rm -r build")[1]).encode().replace(old, new)
 

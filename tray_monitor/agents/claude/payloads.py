@@ -4,6 +4,7 @@ import sys
 
 from tray_monitor.agents import common
 from tray_monitor.agents.agent import Report
+from tray_monitor.agents.claude.permissions import tool_call
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.core import events
@@ -52,7 +53,7 @@ def _event(name: str, payload: Payload) -> Event | None:
                 duration_us=payload.milliseconds_as_us("duration_ms"),
                 turn=turn,
                 actor=actor,
-                call=common.tool_call(payload),
+                call=tool_call(payload),
                 may_follow_end=True,
             )
         case "PreToolUse":
@@ -64,7 +65,7 @@ def _event(name: str, payload: Payload) -> Event | None:
             by_user = not (prompt or "").startswith(TASK_NOTIFICATION)
             return events.PromptSubmitted(turn, excerpt(prompt) if by_user else None, by_user, joins_turn=True)
         case "PermissionRequest":
-            text, call = common.request_text(payload), common.tool_call(payload)
+            text, call = common.request_text(payload), tool_call(payload)
             return events.InputRequested(text, turn=turn, actor=actor, call=call, may_follow_end=True)
         case "Notification" | "Elicitation":
             return _notification(name, payload, turn)

@@ -1,5 +1,7 @@
 """What to show of a permission request, so that the user can answer it away from the terminal."""
 
+import json
+import zlib
 from typing import Any
 
 import msgspec
@@ -15,6 +17,8 @@ EVENT = "PermissionRequest"
 # Their input says all that they do. A question's or a plan's does not, and of a tool not named here nothing is known.
 _SHOWABLE = ("Bash", "PowerShell", "Edit", "MultiEdit", "Write", "Read", "Glob", "Grep", "WebFetch", "WebSearch")
 _MCP_PREFIX = "mcp__"
+# Like MCP tools, these ask in parallel, and two calls may differ in any field.
+_PARALLEL = ("Read", "Glob", "Grep", "WebFetch", "WebSearch")
 _MAX_PARTS = 200
 
 
@@ -31,9 +35,17 @@ def read_permission(payload: Payload, envelope: Envelope) -> Permission | None:
     actor = payload.id("agent_id")
     subagent = (plain(payload.text("agent_type")) or plain(actor)) if actor else None
     content = _whole_content(envelope, subagent) or Content(tool, "cut_short", subagent=subagent)
-    call, excerpt = common.tool_call(payload), common.request_text(payload)
+    call, excerpt = tool_call(payload), common.request_text(payload)
     # Seen with 2.1.358 for a subagent in the background. The payload does not say where a subagent runs.
     return Permission(conversation, actor, call, excerpt, content, holds_dialog=actor is not None)
+
+
+def tool_call(payload: Payload) -> int:
+    """Not always by the whole input, which the dialog of a question or an edit can change."""
+    tool = payload.text("tool_name") or ""
+    if tool in _PARALLEL or tool.startswith(_MCP_PREFIX):
+        return zlib.crc32(json.dumps([tool, payload.child("tool_input").values], sort_keys=True).encode())
+    return common.tool_call(payload)
 
 
 def _whole_content(envelope: Envelope, subagent: str | None) -> Content | None:
