@@ -100,6 +100,18 @@ def test_a_fault_is_retried_a_spent_quota_is_reported_and_a_restart_still_clears
     assert service.requests[-1][:2] == ("PUT", f"/mine/{message['sequence_id']}/clear")
 
 
+def test_a_message_that_ntfy_never_took_is_not_traced_as_sent_once_it_is_cleared(app, service):
+    set_up(app, service.url)
+    service.answers.append((429, {}, b'{"code": 42908}'))
+    run_hook(*claude("PermissionRequest", **BASH))
+    eventually(lambda: "used up" in str(traces(app)))
+    run_hook(*claude("PostToolUse", **BASH))
+    eventually(lambda: service.requests[-1].method, "PUT")
+    run_hook(*claude("Stop"))  # Its message goes only after the clearing has ended.
+    eventually(lambda: traces(app)[1:], ["sent"])
+    assert "used up" in traces(app)[0]
+
+
 def test_the_pc_is_looked_at_only_while_an_alert_waits(pc, home, service):
     app = App(home)
     set_up(app, service.url)

@@ -32,6 +32,7 @@ class Ntfy:
         self._record = record
         self._courier = Courier()
         self._showing: dict[str, Alert] = {}  # By group, which is also ntfy's sequence id.
+        self._missed: set[int] = set()  # Alerts that ntfy never took. An earlier one may still need clearing.
         try:
             self.topic = topics.read_topic(home)
         except UserError as error:
@@ -69,6 +70,8 @@ class Ntfy:
         def report(outcome: str) -> None:
             if outcome == SENT or outcome.startswith("failed: "):
                 self.problem = None if outcome == SENT else outcome.removeprefix("failed: ")
+            if outcome != SENT:
+                self._missed.add(alert.id)
             self._record(alert.id, outcome)
 
         self._note_showing(alert)
@@ -106,8 +109,9 @@ class Ntfy:
         self._showing = {each.group: each for each in [*others, alert][-_MAX_SHOWING:]}
 
     def _note_cleared(self, alert: Alert, outcome: str) -> None:
-        if outcome == SENT:
+        if outcome == SENT and alert.id not in self._missed:
             self._record(alert.id, _CLEARED)
+        self._missed.discard(alert.id)
 
     def _language(self, topic: topics.Topic) -> str:
         chosen = self._settings().language
