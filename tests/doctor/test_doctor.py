@@ -98,7 +98,7 @@ def test_a_command_that_delivers_nothing_fails_until_it_is_repaired(home, script
     install(home, ["codex"])
     hook_path(home).write_text(f"#!/bin/sh\n{script}\n")
     delivery = finding(home, "delivery", "codex")
-    assert delivery.status == "failure"
+    assert (delivery.status, delivery.repairable) == ("failure", True)
     assert symptom in delivery.message
     repair(home)
     assert finding(home, "delivery", "codex").status == "ok"

@@ -1,6 +1,7 @@
 """The ways to run a hook: on this system, and as a Windows program under Wine."""
 
 import os
+import re
 import subprocess
 from contextlib import contextmanager
 
@@ -19,12 +20,17 @@ def spooled_envelopes(home):
     return [parse_envelope(path.read_bytes()) for path in spooled(home)]
 
 
+def own_errors(stderr):
+    """Without what Wine itself now and then says as a process exits on a busy machine."""
+    return re.sub(rb"wine client error:.*\n?", b"", stderr)
+
+
 def assert_harmless(process, payload=None):
     try:
         stdout, stderr = process.communicate(payload, timeout=PATIENCE_S)
     finally:
         process.kill()
-    assert (process.returncode, stdout, stderr) == (0, b"{}", b""), (process.returncode, stdout, stderr)
+    assert (process.returncode, stdout, own_errors(stderr)) == (0, b"{}", b""), (process.returncode, stdout, stderr)
 
 
 class Hook:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from tests.hook.hooks import PATIENCE_S, PROMPT, spooled_envelopes
+from tests.hook.hooks import PATIENCE_S, PROMPT, own_errors, spooled_envelopes
 from tests.hook.stand_in import http_reply
 from tray_monitor.core.answers import MAX_MESSAGE_CHARACTERS, denial_message
 
@@ -16,7 +16,7 @@ from tray_monitor.core.answers import MAX_MESSAGE_CHARACTERS, denial_message
 def decision_of(hook):
     process = hook.start()
     stdout, stderr = process.communicate(PROMPT, timeout=PATIENCE_S)
-    assert (process.returncode, stderr) == (0, b"")
+    assert (process.returncode, own_errors(stderr)) == (0, b"")
     [(name, output)] = json.loads(stdout).items()
     assert (name, output.pop("hookEventName")) == ("hookSpecificOutput", "PermissionRequest")
     return output

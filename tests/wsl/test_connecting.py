@@ -1,11 +1,13 @@
 import json
 import os
 import stat
+import subprocess
 
 import pytest
 
 from tests.registration.files import delivered
-from tests.support.app import cli
+from tests.support.app import COMMAND, cli
+from tests.support.server import http
 from tray_monitor.agents import AGENTS
 from tray_monitor.core.errors import UserError
 from tray_monitor.doctor import diagnose
@@ -193,3 +195,15 @@ def test_the_dashboard_connects_and_disconnects(ubuntu, app):
     assert app.request("POST", "/api/v1/wsl/Ubuntu/disconnect")["distributions"][0]["agents"] == []
     with pytest.raises(UserError, match="no WSL distribution named Arch"):
         app.request("POST", "/api/v1/wsl/Arch/connect")
+
+
+def test_the_demo_offers_no_distribution_for_its_throwaway_hook(ubuntu, wsl):
+    with subprocess.Popen([*COMMAND, "demo", "--headless", "--stay"], stdout=subprocess.PIPE, encoding="utf-8") as demo:
+        try:
+            line = next(line for line in demo.stdout if line.startswith("Dashboard: "))
+            address, code = line.split()[1].split("/#code=")
+            token = http("POST", f"{address}/api/v1/pair", body={"code": code})[1]["token"]
+            assert "Ubuntu" not in str(http("GET", f"{address}/api/v1/wsl", token))
+        finally:
+            demo.terminate()
+    assert wsl.calls == []

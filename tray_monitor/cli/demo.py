@@ -21,6 +21,7 @@ from tray_monitor.hook.deploy import hook_path
 from tray_monitor.registration.connections import install
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import HOME_VARIABLE, Home
+from tray_monitor.wsl.launcher import IGNORE_VARIABLE
 
 _AGENT_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GROK_HOME", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
 _STEP_S = 1.2
@@ -48,6 +49,7 @@ def _move_into(folder: Path) -> Home:
     for name in _AGENT_VARIABLES:
         os.environ.pop(name, None)
     os.environ.update({"HOME": str(folder), "USERPROFILE": str(folder), HOME_VARIABLE: str(folder / "data")})
+    os.environ[IGNORE_VARIABLE] = "1"  # A distribution has a home of its own, which cannot be moved.
     return Home.locate()
 
 

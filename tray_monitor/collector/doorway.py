@@ -8,8 +8,10 @@ as does a permission request, whose hook may have to wait.
 import asyncio
 import hmac
 import logging
+import os
 import re
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -93,6 +95,8 @@ class Doorway:
         with suppress(OSError):  # The hook has given up, and its copy in the spool will count once.
             connection.recv(size)  # Closing with unread data would reset the connection.
             connection.send(self._reply)
+        if sys.platform == "linux":
+            os.sched_yield()  # The hook is often woken on this core, behind the rest of our work.
         connection.close()
 
     async def _hand_over(self, connection: socket.socket) -> None:

@@ -63,7 +63,7 @@ class AgentChecks:
             return self._finding(Status.WARNING, "delivery", "Its file changed during the test.", "Run this again.")
         except ProbeFailed as failure:
             fix = f"Run `tray-monitor doctor --repair`, and let {hook_path(self._home)} through your antivirus."
-            return self._finding(Status.FAILURE, "delivery", f"The registered command {failure}.", fix)
+            return self._finding(Status.FAILURE, "delivery", f"The registered command {failure}.", fix, True)
         if received:
             return self._finding(Status.OK, "delivery", "The registered command delivered a test event.")
         if collector_runs:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tray_monitor.core.errors import UserError
 
+IGNORE_VARIABLE = "TRAY_MONITOR_NO_WSL"
 _LIST_S = 10
 _START_S = 60
 _EXCERPT = 300
@@ -39,6 +40,8 @@ class WslError(UserError):
 
 def has_wsl() -> bool:
     """Starts no process."""
+    if IGNORE_VARIABLE in os.environ:
+        return False
     return "SYSTEMROOT" in os.environ and _any_is_registered() and _program().is_file()
 
 
