@@ -110,6 +110,8 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA secure_delete = ON")
+        # A long transcript rewrites the same index pages again and again, and each checkpoint waits for the disk.
+        connection.execute("PRAGMA wal_autocheckpoint = 4000")
         if 0 < version < len(MIGRATIONS):
             home.backups.mkdir(mode=0o700, exist_ok=True)
             Database(connection).copy_to(home.backups / f"monitor-format-{version}.db")
