@@ -2,6 +2,7 @@
 
 import copy
 import json
+import os
 import random
 
 import pytest
@@ -111,7 +112,8 @@ def test_any_layout_survives_install_and_uninstall(home, agent):
         config = dict(rng.sample(members, rng.randint(0, len(members))))
         original = write(agent, any_layout(rng, config, comments=agent == "cursor"))
 
-        assert install(home, status_line=True)[0].connected, seed
+        # Without Git Bash, Windows refuses to share a status line that is shell code.
+        assert install(home, status_line=os.name != "nt")[0].connected, seed
         assert all(ours(agent, event) for event in events), seed
         uninstall(home)
         assert file_of(agent).read_bytes() == original, seed

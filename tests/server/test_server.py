@@ -73,9 +73,9 @@ class Machine:
         own = {"key": self.id + "0" * 16, "machine_id": self.id, "machine": "desk", "agent": "fifth", "id": "c"}
         return sync.ConversationRecord(Conversation(state=State(state), **own | times | fields))
 
-    def alert(self, age_s, number=0):
+    def alert(self, age_s, number=0, kind="done"):
         return sync.AlertRecord(
-            f"{self.id}{number:016}", self.id + "0" * 16, "fifth", "done", self.now_us - age_s * SECOND_US, {}
+            f"{self.id}{number:016}", self.id + "0" * 16, "fifth", kind, self.now_us - age_s * SECOND_US, {}
         )
 
     def send(self, *records, **fields):
@@ -174,6 +174,16 @@ def test_only_a_fresh_alert_is_news_whatever_the_machines_clock_says(running, ah
     machine.send(machine.alert(age_s=1, number=1), machine.alert(age_s=1, number=1))
     peers = running.call(running.server.hub.peers)
     assert (len(peers.alerts), peers.conversations[0].since_us) == (1, running.now_us)
+
+
+@pytest.mark.parametrize(
+    ("state", "waiting_s", "alerts"), [("needs_you", 600, 1), ("needs_you", 5, 0), ("done", 600, 0)]
+)
+def test_after_an_outage_a_request_is_news_only_if_it_still_waits(running, state, waiting_s, alerts):
+    machine = Machine(running)
+    conversation = machine.conversation(state, since_us=machine.now_us - waiting_s * SECOND_US)
+    machine.send(conversation, machine.alert(age_s=600, kind="needs_you"))
+    assert len(running.call(running.server.hub.peers).alerts) == alerts
 
 
 def test_a_silent_machine_is_offline_and_its_work_is_unknown_until_it_is_back(running):

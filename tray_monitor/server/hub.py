@@ -222,12 +222,13 @@ class Hub:
 
     def _if_news(self, record: sync.AlertRecord, age_us: int) -> Alert | None:
         """Its age is by its own machine's clock, which may be wrong."""
-        if abs(age_us) >= _FRESH_US:
+        conversation = self._conversations.get(record.key or "")
+        still_waits = record.kind == "needs_you" and conversation is not None and conversation.since_us <= record.at_us
+        if abs(age_us) >= _FRESH_US and not still_waits:
             return None
         if record.limit:
             group = opaque_key(record.agent, str(record.limit.window_minutes))
             return Alert(0, record.kind, self._clock(), group, limit=record.limit)
-        conversation = self._conversations.get(record.key or "")
         if conversation is None or conversation.state != (State.WORKING if record.kind == "quiet" else record.kind):
             return None
         return Alert(0, record.kind, self._clock(), opaque_key(*group_of(conversation)), self.view(conversation))
