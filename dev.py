@@ -1,13 +1,15 @@
 """Run or test Tray Monitor from a clone, with nothing installed but Python 3.11 or later.
 
-python dev.py run [ARGS]    register the hooks and start the app
-python dev.py test [ARGS]   run the tests; ARGS go to pytest
-python dev.py setup         install the development tools into .venv
-python dev.py lock          pin the dependencies in requirements.lock
+python dev.py run [ARGS]     register the hooks and start the app
+python dev.py test [ARGS]    run the tests; ARGS go to pytest
+python dev.py COMMAND ...    any other tray-monitor command: demo, status, doctor, hooks uninstall, ...
+python dev.py setup          install the development tools into .venv
+python dev.py lock           pin the dependencies in requirements.lock
 """
 
 import hashlib
 import os
+import signal
 import subprocess
 import sys
 import venv
@@ -22,42 +24,66 @@ LOCK = ROOT / "requirements.lock"
 def install(extra: str = "") -> None:
     """Bring .venv up to date, unless nothing that goes into it has changed."""
     inputs = [LOCK, ROOT / "pyproject.toml", *sorted((ROOT / "tray_monitor/hook").glob("**/*.[ch]"))]
-    digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()
+    # The folder counts too: .venv names it, and it may have been moved.
+    digest = hashlib.sha256(os.fsencode(ROOT) + b"".join(path.read_bytes() for path in inputs)).hexdigest()
     stamp = VENV / f"installed-{extra or 'app'}"
-    if stamp.exists() and stamp.read_text() == digest:
+    if PYTHON.exists() and stamp.exists() and stamp.read_text() == digest:
         return
-    print(f"Installing into {VENV} ...", flush=True)
-    if not PYTHON.exists():
-        venv.create(VENV, with_pip=True)
+    print(f"Installing into {VENV} ...", file=sys.stderr)
+    make_environment()
     project = f".[{extra}]" if extra else "."
-    subprocess.run([PYTHON, "-m", "pip", "install", "-q", "-c", LOCK.name, "-e", project], cwd=ROOT, check=True)
+    if subprocess.call([PYTHON, "-m", "pip", "install", "-q", "-c", LOCK.name, "-e", project], cwd=ROOT):
+        sys.exit("pip failed, as it says above. Check the network or proxy, then run the same command again.")
     stamp.write_text(digest)
 
 
-def python(*arguments: str) -> int:
-    try:
-        return subprocess.call([PYTHON, *arguments], cwd=ROOT)
-    except KeyboardInterrupt:
-        return 130
+def make_environment() -> None:
+    """Also completes one that was interrupted, and replaces one whose Python is gone."""
+    if not PYTHON.exists():
+        try:
+            venv.create(VENV, clear=True, symlinks=os.name == "posix")
+        except (OSError, ValueError) as error:
+            sys.exit(f"Cannot make {VENV}: {error}")
+    has_pip = subprocess.run([PYTHON, "-m", "pip", "-V"], capture_output=True).returncode == 0
+    if not has_pip and subprocess.call([PYTHON, "-m", "ensurepip", "--default-pip"], stdout=subprocess.DEVNULL):
+        sys.exit(f"{VENV} has no pip. Delete it and try again. On Debian or Ubuntu, install python3-venv first.")
 
 
-def main(command: str = "", *arguments: str) -> int | str | None:
+def become_python(*arguments: str) -> int:
+    """Leave Ctrl+C to the Python in .venv, so that it has time to stop cleanly."""
+    if os.name == "posix":
+        os.execv(PYTHON, [str(PYTHON), *arguments])
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    return subprocess.call([PYTHON, *arguments])
+
+
+def main(command: str = "--help", *arguments: str) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything has checked
-        return "Tray Monitor needs Python 3.11 or later."
-    if command == "run":
-        install()
-        return python("-m", "tray_monitor", "run", "--install-hooks", *arguments)
-    if command == "test":
-        install("test")
-        return python("-m", "pytest", *arguments)
+        sys.exit("Tray Monitor needs Python 3.11 or later.")
+    if command in ("-h", "--help"):
+        print(__doc__, end="")
+        return 0
     if command == "setup":
         install("dev")
         return 0
+    if command == "test":
+        install("test")
+        os.chdir(ROOT)
+        return become_python("-m", "pytest", *arguments)
     if command == "lock":
+        install("dev")
+        os.chdir(ROOT)
         options = ["--universal", "--all-extras", "--python-version=3.11", "--no-header", "--no-annotate", "-q"]
-        return python("-m", "uv", "pip", "compile", "pyproject.toml", *options, "-o", LOCK.name, *arguments)
-    return __doc__
+        return become_python("-m", "uv", "pip", "compile", "pyproject.toml", *options, "-o", LOCK.name, *arguments)
+    if command == "run":
+        arguments = ("--install-hooks", *arguments)
+    install()
+    # -P: a module in the current folder must not stand in for one of ours.
+    return become_python("-P", "-m", "tray_monitor", command, *arguments)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*sys.argv[1:]))
+    try:
+        sys.exit(main(*sys.argv[1:]))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -1,0 +1,86 @@
+"""`python dev.py`, in a clone of its own. Only the installation is stood in for, because it needs a package index."""
+
+import os
+import shutil
+import signal
+import site
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pytest
+
+from tests.support.app import eventually
+from tray_monitor.system.home import Home
+
+PROJECT = Path(__file__).parents[2]
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
+    monkeypatch.delenv("PIP_FIND_LINKS", raising=False)
+    clone = tmp_path / "내 clone"
+    clone.mkdir()
+    for name in ("dev.py", "pyproject.toml", "requirements.lock"):
+        shutil.copy(PROJECT / name, clone)
+    return clone
+
+
+@pytest.fixture
+def installed(clone):
+    """Its .venv borrows the packages of this one, and has a pip that succeeds."""
+    venv.create(clone / ".venv", symlinks=os.name == "posix")
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": clone / ".venv"}))
+    (packages / "borrowed.pth").write_text("\n".join([str(PROJECT), *site.getsitepackages()]), encoding="locale")
+    (packages / "pip.py").touch()
+    return clone
+
+
+def command(clone, *arguments):
+    return [sys.executable, "-X", "utf8", clone / "dev.py", *arguments]
+
+
+def dev(clone, *arguments):
+    return subprocess.run(command(clone, *arguments), capture_output=True, encoding="utf-8", errors="replace")
+
+
+def test_a_half_made_environment_gets_its_pip_and_pips_failure_is_explained(clone):
+    venv.create(clone / ".venv", symlinks=os.name == "posix")
+    result = dev(clone, "run")
+    assert result.returncode == 1
+    assert "No matching distribution found for hatchling" in result.stderr
+    assert result.stderr.splitlines()[-1].startswith("pip failed")
+    assert list(clone.glob(".venv/installed-*")) == []
+
+
+def test_other_commands_are_passed_on_and_only_a_change_or_a_move_installs_again(installed):
+    def installs(clone):
+        result = dev(clone, "status")
+        assert (result.returncode, "is not running" in result.stderr) == (1, True), result.stderr
+        return "Installing" in result.stderr
+
+    assert [installs(installed), installs(installed)] == [True, False]
+    (installed / "requirements.lock").write_text("")
+    assert installs(installed)
+    assert installs(installed.rename(installed.with_name("moved")))
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+def test_run_connects_the_agents_uses_the_callers_folder_and_stops_cleanly(installed, user_home, monkeypatch, name):
+    (user_home / ".claude").mkdir()
+    monkeypatch.setenv("TRAY_MONITOR_HOME", "relative")
+    home = Home(user_home / "relative")
+    app = subprocess.Popen(command(installed, "run", "--headless"), cwd=user_home)
+    try:
+        eventually(home.control.exists, timeout_s=60)
+        app.send_signal(signal.Signals[name])
+        assert app.wait(30) == 0
+    finally:
+        app.kill()
+    assert not home.control.exists()
+    assert str(home.bin) in (user_home / ".claude/settings.json").read_text()
