@@ -1,19 +1,14 @@
-"""A backlog drained to a real server, and many machines on one.
-
-python -m tests.benchmarks.server
-"""
+"""A backlog drained to a real server, and many machines on one."""
 
 import asyncio
-import os
-import statistics
-import tempfile
 import time
-from pathlib import Path
 
 import msgspec
 from yarl import URL
 
-from tests.support.app import App, eventually
+from tests.benchmarks.scratch import TrayApp, scaled, scratch_home
+from tests.benchmarks.table import Row, amount, limit, percentile
+from tests.support.app import eventually
 from tests.support.server import Server
 from tray_monitor.agents.agent import Report
 from tray_monitor.collector.link.client import ServerClient
@@ -22,7 +17,6 @@ from tray_monitor.core import sync
 from tray_monitor.core.events import PromptSubmitted, SessionEnded, Signal, TurnEnded
 from tray_monitor.core.records import Conversation, Response, State, Usage
 from tray_monitor.system.clock import system_clock
-from tray_monitor.system.home import Home
 
 USAGE = Usage(100, 10, 1000, 20)
 CONVERSATIONS, RESPONSES_EACH = 2000, 48  # With its record and its timeline, each is 50 records.
@@ -33,9 +27,9 @@ def stored_responses(server):
     return server.get("/api/v1/usage")["total"]["responses"]
 
 
-def drain_backlog(server, home):
+def drain_backlog(server, home, conversations):
     monitor, start_us = Monitor(home), system_clock() - 86_400 * 10**6
-    for number in range(CONVERSATIONS):
+    for number in range(conversations):
         events = (PromptSubmitted(text="Fix the login test"), TurnEnded(State.DONE), SessionEnded())
         signals = [Signal(start_us + number * 10 + step, event) for step, event in enumerate(events)]
         responses = [Response(f"{number}-{each}", start_us, "gpt-5", USAGE) for each in range(RESPONSES_EACH)]
@@ -44,20 +38,16 @@ def drain_backlog(server, home):
         monitor.alerting.announce(changed)
         monitor.conversations.release(*changed)
     monitor.database.close()
-    app = App(home)
-    app.start()
-    try:
+    with TrayApp(home) as app:
         start_s = time.monotonic()
         records = app.request("POST", "/api/v1/server/connect", {"url": server.url, "code": server.invite()})
-        while stored_responses(server) < CONVERSATIONS * RESPONSES_EACH:
+        while stored_responses(server) < conversations * RESPONSES_EACH:
             time.sleep(0.25)
-        eventually(lambda: len(server.conversations()), CONVERSATIONS)
-        print(f"Backlog of {records['link']['waiting']:,} records: drained in {time.monotonic() - start_s:.1f} s")
-    finally:
-        app.kill()
+        eventually(lambda: len(server.conversations()), conversations)
+        return limit(f"Forwarding a backlog of {records['link']['waiting']:,}", time.monotonic() - start_s, "s", 60)
 
 
-async def be_machine(server, token, number, answers_s):
+async def be_machine(server, token, number, batches, answers_s):
     """One change of state and one response a second, while listening for the other machines as a real one does."""
 
     async def listen():
@@ -68,7 +58,7 @@ async def be_machine(server, token, number, answers_s):
     async with ServerClient(URL(server.url), "", token) as client:
         listening = asyncio.create_task(listen())
         await asyncio.sleep(number / MACHINES * BATCH_EVERY_S)
-        for step in range(1, BATCHES_EACH + 1):
+        for step in range(1, batches + 1):
             now_us, key, to = system_clock(), id + "0" * 16, sync.Mark(1, step, str(step))
             times = dict.fromkeys(("since_us", "started_us", "updated_us"), now_us)
             state = State.WORKING if step % 2 else State.DONE
@@ -89,28 +79,21 @@ async def be_machine(server, token, number, answers_s):
         await asyncio.wait([listening])
 
 
-async def many_machines(server):
+async def many_machines(server, machines, batches):
     before, answers_s = stored_responses(server), []
-    tokens = [server.pair("machine", f"machine {number}") for number in range(MACHINES)]
-    await asyncio.gather(*(be_machine(server, token, number, answers_s) for number, token in enumerate(tokens)))
-    stored, p95_ms = stored_responses(server) - before, statistics.quantiles(answers_s, n=20)[-1] * 1000
-    print(f"{MACHINES} machines: {len(answers_s):,} responses sent, {stored:,} stored; p95 answer {p95_ms:.0f} ms")
+    tokens = [server.pair("machine", f"machine {number}") for number in range(machines)]
+    await asyncio.gather(*(be_machine(server, token, at, batches, answers_s) for at, token in enumerate(tokens)))
+    stored, sent = stored_responses(server) - before, machines * batches
+    what = f"{machines} machines on one server, {stored:,} of {sent:,} stored: answer, p95"
+    return Row(what, amount(percentile(answers_s, 95) * 1000, "ms"), target="none lost", met=stored == sent)
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = {"HOME": folder, "TRAY_MONITOR_HOME": f"{folder}/data", "PATH": os.environ["PATH"]}
-        os.environ.clear()
-        os.environ.update(scratch, PYTHON_KEYRING_BACKEND="keyring.backends.fail.Keyring")
-        home, server = Home.locate(), Server(Path(folder) / "host")
-        home.create()
+def run(scale):
+    with scratch_home() as home:
+        server = Server(home.root.with_name("host"))
         server.start()
         try:
-            drain_backlog(server, home)
-            asyncio.run(many_machines(server))
+            yield drain_backlog(server, home, scaled(CONVERSATIONS, scale))
+            yield asyncio.run(many_machines(server, scaled(MACHINES, scale), scaled(BATCHES_EACH, scale)))
         finally:
             server.close()
-
-
-if __name__ == "__main__":
-    main()

@@ -2,7 +2,8 @@
 
 The last ``mock:<keyword>`` in the user's messages picks the reply (see ``plan``).
 Once the model has answered that message, every later request gets plain text,
-so each turn ends. Every successful response reports the same token usage.
+so each turn ends; only ``mock:tools`` goes on.
+Every successful response reports the same token usage.
 Standard library only; listens on 127.0.0.1 only.
 """
 
@@ -129,6 +130,12 @@ def pending_keyword(items: list[Json]) -> tuple[str, int | None]:
                 keyword, number = found[-1]
                 return keyword, int(number) if number else None
     return "plain", None
+
+
+def wants_another_call(items: list[Json]) -> bool:
+    """Whether a first message with ``mock:tools=N`` has had fewer than N results. Claude Code only."""
+    keyword, number = pending_keyword(items[:1])
+    return keyword == "tools" and len(tool_results(items)) < (number or 0)
 
 
 def tool_results(items: list[Json]) -> list[Any]:
@@ -282,6 +289,8 @@ class Handler(BaseHTTPRequestHandler):
         # A client's request for a session title quotes the prompt, and must not trigger its keyword.
         for_title = not tools or "format" in (body.get("text") or {})
         keyword, number = ("side-request", None) if for_title else pending_keyword(items)
+        if not for_title and wants_another_call(items):
+            keyword = "tool"
         reply, reply_id = plan(keyword, number, claude), new_id("msg" if claude else "resp")
         entry: Json = {
             "id": reply_id,

@@ -1,0 +1,99 @@
+"""What a long past costs: at start, in memory, for a hook, and for each of the dashboard's pages."""
+
+import statistics
+import subprocess
+import sys
+import time
+from urllib.parse import quote
+
+from tests.benchmarks import programs
+from tests.benchmarks.scratch import TrayApp, scaled, scratch_home
+from tests.benchmarks.stores import EVENTS_EACH, RESPONSES_EACH, write_history
+from tests.benchmarks.table import compare, limit
+from tests.web.client import Page, next_event
+from tray_monitor.hook.spool import spooled
+from tray_monitor.system.home import Home
+
+USUAL_CONVERSATIONS, USUAL_DAYS, STILL_OPEN = 1000, 89, 50
+IMPORTS = "import aiohttp.web, pystray, PIL.Image, sqlite3"
+
+
+def start_s(app):
+    """Until a real hook has been answered."""
+    hook, payload = programs.registered_hook(app.home), programs.Session().event("SessionEnd")
+    begin_s = time.perf_counter()
+    app.launch()
+    while not app.home.control.exists():
+        time.sleep(0.002)
+    programs.time_ms(hook, payload)
+    elapsed_s = time.perf_counter() - begin_s
+    app.kill()
+    assert not spooled(app.home)
+    return elapsed_s
+
+
+def imports_s():
+    begin_s = time.perf_counter()
+    subprocess.run([sys.executable, "-c", IMPORTS], env={"PYSTRAY_BACKEND": "dummy"}, check=True)
+    return time.perf_counter() - begin_s
+
+
+def measure_start(name, app, scale):
+    pairs = [(start_s(app), imports_s()) for _ in range(scaled(9, scale, least=1))]
+    ours_s, baseline_s = map(statistics.median, zip(*pairs, strict=True))
+    return compare(f"Start to first event, {name}", ours_s, "s", "importing its libraries", baseline_s, at_most=1)
+
+
+def measure_growth(name, usual, large, scale):
+    """Both apps run at once, and their hooks take turns."""
+    hooks, session = {app: programs.registered_hook(app.home) for app in (usual, large)}, programs.Session()
+    for hook in hooks.values():
+        programs.time_ms(hook, session.prompt())
+    ms = programs.medians_ms(hooks, session, scaled(1000, scale))
+    for app in hooks:
+        programs.assert_nothing_spooled(app.home)
+    yield compare(f"Hook, {name}", ms[large], "ms", "with a tenth", ms[usual], ratio_at_most=1.1)
+    yield compare(f"Memory, {name}", large.memory_mib(), "MiB", "with a tenth", usual.memory_mib(), ratio_at_most=1.05)
+
+
+def fetch_ms(page, path):
+    start = time.perf_counter()
+    with page.open("GET", f"/api/v1/{path}") as response:
+        assert response.status == 200
+        next_event(response) if path == "events" else response.read()
+    return (time.perf_counter() - start) * 1000
+
+
+def measure_pages(app, responses, scale):
+    page = Page(app.request("POST", "/api/v1/link")["link"]).sign_in()
+    paths = {
+        "Now": "events",
+        "one conversation": f"conversations/{page.api('GET', 'search')['conversations'][-1]['key']}",
+        "History, a common word": f"search?q={quote('索引')}",
+        "History, no match": f"search?q={quote('없음')}",
+        "Usage, today": "usage?by=agent&days=1",
+        "Usage, 30 days by project": "usage?by=project&days=30",
+    }
+    slowest_first_ms = 0
+    for name, path in paths.items():
+        first_ms, *others = (fetch_ms(page, path) for _ in range(1 + scaled(20, scale)))
+        slowest_first_ms = max(slowest_first_ms, first_ms)
+        yield limit(f"Page data, {responses:,} responses: {name}", statistics.median(others), "ms", 200)
+    yield limit("The slowest of their first requests", slowest_first_ms, "ms", 200)
+    assert page.api("GET", "usage")["total"]["responses"] == responses
+
+
+def run(scale):
+    count = scaled(USUAL_CONVERSATIONS, scale)
+    with scratch_home() as empty:
+        usual, year, large = (TrayApp(Home(empty.root.with_name(name))) for name in ("usual", "year", "large"))
+        for app, times, days in ((usual, 1, USUAL_DAYS), (year, 4, 365), (large, 10, USUAL_DAYS)):
+            app.home.create()
+            write_history(app.home, times * count, days, scaled(STILL_OPEN, scale))
+        name = f"{10 * count * EVENTS_EACH:,} events stored"
+        yield measure_start("no history", TrayApp(empty), scale)
+        yield measure_start(f"a year of history ({4 * count * EVENTS_EACH:,} events)", year, scale)
+        yield measure_start(name, large, scale)
+        with usual, large:
+            yield from measure_growth(name, usual, large, scale)
+            yield from measure_pages(large, 10 * count * RESPONSES_EACH, scale)

@@ -1,0 +1,56 @@
+"""What the app costs while no agent works: after a turn, with the usual history and a conversation left open."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+from tests.benchmarks import programs
+from tests.benchmarks.scratch import TrayApp, memory_mib, need, scaled, scratch_home
+from tests.benchmarks.stores import write_history
+from tests.benchmarks.table import Row, compare, limit
+from tests.support.app import cli
+
+OPEN_CONVERSATIONS = 5
+SETTLE_S, WATCH_S = 20, 65  # Past the reading of a turn's last rows; then over two rounds of housekeeping.
+LIBRARIES = "import aiohttp.web, pystray, PIL.ImageDraw, sqlite3; print(flush=True); input()"
+
+
+@contextmanager
+def display():
+    """pystray's X11 backend cannot be imported without one."""
+    need("Xvfb")
+    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE) as server:
+        try:
+            yield {"DISPLAY": f":{int(server.stdout.readline())}", "PYSTRAY_BACKEND": "xorg"}
+        finally:
+            server.terminate()
+
+
+def libraries_mib(variables):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([sys.executable, "-c", LIBRARIES], env=os.environ | variables, **pipes) as process:
+        process.stdout.readline()
+        resident_mib = memory_mib(process.pid)
+        process.communicate(b"\n")
+    return resident_mib
+
+
+def run(scale):
+    with scratch_home() as home, display() as variables:
+        write_history(home, scaled(1000, scale), days=89)
+        cli("hooks", "install", "--agent", "claude")
+        with TrayApp(home, variables) as app:
+            hook = programs.registered_hook(home)
+            for session in (programs.Session() for _ in range(OPEN_CONVERSATIONS)):
+                for payload in (session.prompt(), *(session.tool() for _ in range(50)), session.event("Stop")):
+                    programs.time_ms(hook, payload)
+            assert app.alerts().count("done") == OPEN_CONVERSATIONS
+            time.sleep(SETTLE_S * scale)
+            cpu_s, written = app.cpu_s(), app.bytes_written()
+            time.sleep(WATCH_S * scale)
+            cpu_s, written, resident_mib = app.cpu_s() - cpu_s, app.bytes_written() - written, app.memory_mib()
+        yield compare("Idle memory", resident_mib, "MiB", "its libraries alone", libraries_mib(variables), at_most=55)
+    yield limit("Idle CPU", 100 * cpu_s / (WATCH_S * scale), "% of a core", 0.1)
+    yield Row("Idle disk writes", f"{written} bytes", target="none", met=written == 0)
