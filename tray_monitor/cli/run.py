@@ -15,6 +15,7 @@ from tray_monitor.core.errors import UserError
 from tray_monitor.hook.deploy import deploy_hook
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
+from tray_monitor.system.lean import import_leanly
 from tray_monitor.system.logs import start_logging
 from tray_monitor.system.settings_file import write_defaults
 
@@ -50,6 +51,7 @@ def run(headless: bool, install_hooks: bool) -> None:
 
 
 def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = lambda has_tray: None) -> None:
+    import_leanly()
     from tray_monitor.collector.facade import AlreadyRunning, Collector
 
     home.create()
