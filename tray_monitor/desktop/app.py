@@ -27,6 +27,8 @@ from tray_monitor.system.home import Home
 
 __all__ = ["Desktop", "NoTray", "open_desktop"]
 
+# A new state shows at once. The rest, such as the tool in use, changes far more often and can wait.
+_BETWEEN_LOOKS_S = 0.01
 _COALESCE_S = 0.2
 # A timer may not count the time that the PC sleeps.
 _LONGEST_WAIT_S = 60.0
@@ -55,6 +57,8 @@ class Desktop:
         self._notifier = Notifier(shell, lambda alert_id, outcome: facade.record_delivery(alert_id, "toast", outcome))
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._closed = threading.Event()
+        self._has_news = False
+        self._looked_s = 0.0
         self._refresh_due_s: float | None = None
         self._shown: Snapshot | None = None
 
@@ -64,7 +68,9 @@ class Desktop:
             self._shell.run(self)
 
     def changed(self) -> None:
-        self._jobs.put(self._schedule_refresh)
+        if not self._has_news:
+            self._has_news = True
+            self._jobs.put(self._look)
 
     def alert(self, alert: Alert) -> None:
         if alert.conversation:
@@ -136,7 +142,14 @@ class Desktop:
         use_language(snapshot.settings.language)
         return snapshot
 
-    def _schedule_refresh(self, after_s: float = _COALESCE_S) -> None:
+    def _look(self) -> None:
+        time.sleep(max(0, self._looked_s + _BETWEEN_LOOKS_S - time.monotonic()))
+        self._has_news, self._looked_s = False, time.monotonic()
+        overview, shown = self._facade.snapshot().overview, self._shown and self._shown.overview
+        is_same = shown and (shown.state, shown.count) == (overview.state, overview.count)
+        self._schedule_refresh(_COALESCE_S if is_same else 0)
+
+    def _schedule_refresh(self, after_s: float) -> None:
         due_s = time.monotonic() + after_s
         self._refresh_due_s = min(due_s, self._refresh_due_s or due_s)
 
