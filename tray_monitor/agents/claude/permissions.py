@@ -44,7 +44,10 @@ def tool_call(payload: Payload) -> int:
     """Not always by the whole input, which the dialog of a question or an edit can change."""
     tool = payload.text("tool_name") or ""
     if tool in _PARALLEL or tool.startswith(_MCP_PREFIX):
-        return zlib.crc32(json.dumps([tool, payload.child("tool_input").values], sort_keys=True).encode())
+        try:
+            return zlib.crc32(json.dumps([tool, payload.child("tool_input").values], sort_keys=True).encode())
+        except RecursionError:  # Nesting that could just be read may be too deep to write.
+            pass
     return common.tool_call(payload)
 
 
