@@ -43,6 +43,8 @@ SAVED = {
     "as typed": ("claude", SETTINGS),
     "bom": ("claude", "\ufeff" + SETTINGS),
     "crlf": ("claude", SETTINGS.replace("\n", "\r\n")),
+    "cr": ("claude", SETTINGS.replace("\n", "\r")),
+    "comments and cr": ("cursor", COMMENTED.replace("\n", "\r")),
     "tabs": ("claude", SETTINGS.replace("  ", "\t")),
     "minified": ("claude", json.dumps(json.loads(SETTINGS), separators=(",", ":"))),
     "empty": ("claude", ""),
@@ -177,6 +179,35 @@ def test_a_link_stays_a_link_and_its_target_keeps_its_mode(home, tmp_path):
     uninstall(home)
     assert file_of("claude").is_symlink()
     assert (target.read_text(), stat.S_IMODE(target.stat().st_mode)) == (SETTINGS, 0o640)
+
+
+@posix_only
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_dangling_link_is_written_through_and_dangles_again(home, tmp_path, agent):
+    file_of(agent).parent.mkdir(parents=True)
+    file_of(agent).symlink_to(tmp_path / "dotfiles" / "hooks.json")
+    assert install(home)[0].connected
+    assert "tray-monitor-hook" in (tmp_path / "dotfiles" / "hooks.json").read_text()
+    uninstall(home)
+    assert (file_of(agent).is_symlink(), list(tmp_path.iterdir())) == (True, [])
+
+
+@posix_only
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_linked_folder_stays_linked(home, tmp_path, agent):
+    folder = AGENTS[agent].folder()
+    folder.symlink_to(tmp_path)
+    assert install(home)[0].connected
+    assert (tmp_path / AGENTS[agent].setup.file_name).is_file()
+    uninstall(home)
+    assert (folder.readlink(), list(tmp_path.iterdir())) == (tmp_path, [])
+
+
+@posix_only
+def test_a_link_to_itself_is_reported(home):
+    file_of("claude").parent.mkdir()
+    file_of("claude").symlink_to(file_of("claude"))
+    assert ["symbolic links" in call(home)[0].message for call in (install, inspect, uninstall)] == [True] * 3
 
 
 def test_another_programs_write_is_not_overwritten(home, monkeypatch):

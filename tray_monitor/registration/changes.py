@@ -9,7 +9,7 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.agents.quoting import HookProgram
 from tray_monitor.core.errors import UserError
 from tray_monitor.registration import entries
-from tray_monitor.registration.hooks_file import HooksFile, Refusal
+from tray_monitor.registration.hooks_file import HooksFile, Refusal, printable
 from tray_monitor.registration.jsonc import Document, JsoncError
 from tray_monitor.registration.ledger import Ledger, Receipt
 from tray_monitor.registration.site import Site
@@ -99,7 +99,8 @@ class Change:
         if not same_rest or sorted(entries.our_events(self._setup, after)) != sorted(events):
             raise self._damage()
         if self._setup.approval and (moved := entries.moved_commands(self._setup, before, after)):
-            self.notes.append(f"These hooks of yours have moved, so {self._setup.approval} again: {'; '.join(moved)}")
+            commands = printable("; ".join(moved))
+            self.notes.append(f"These hooks of yours have moved, so {self._setup.approval} again: {commands}")
 
     def _save_with(self, receipt: Receipt) -> None:
         file = self._file

@@ -78,7 +78,7 @@ class HooksFile:
         try:
             return content.decode("utf-8")
         except UnicodeDecodeError as error:
-            line = content.count(b"\n", 0, error.start) + 1
+            line = len(content[: error.start + 1].splitlines())
             raise self._refusal(line, "the file is not UTF-8 text", "Save it as UTF-8 and try again.") from None
 
     def _check_shape(self) -> None:
@@ -109,7 +109,12 @@ class HooksFile:
         yield from self.setup.objections(document.text, document.value)
 
     def _refusal(self, line: int, cause: str, fix: str) -> Refusal:
-        return Refusal(f"{self.path}, line {line}: {cause}", fix)
+        return Refusal(f"{self.path}, line {line}: {printable(cause)}", fix)
+
+
+def printable(quoted: str) -> str:
+    """JSON can spell half an emoji, which no terminal or page takes."""
+    return quoted.encode(errors="backslashreplace").decode()
 
 
 def _seed_for(text: str) -> str:

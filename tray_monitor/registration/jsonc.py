@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,7 +12,8 @@ from tray_monitor.agents.setup import JsonPath
 
 BOM = "\ufeff"
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
-_STRING_OR_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*[\s\S]*?\*/)")
+# A string or comment that is never closed matches too, or each later opening would search to the end again.
+_STRING_OR_COMMENT = re.compile(rf"{_STRING}?|(//[^\r\n]*|/\*[\s\S]*?\*/)|/\*[\s\S]*")
 _TOKEN = re.compile(rf"{_STRING}|[{{}}\[\]]|[^\s{{}}\[\],:]+")
 _MAX_DEPTH = 100
 
@@ -94,6 +96,12 @@ class Document:
                 return JsoncError(self.text, offset, "a trailing comma is not allowed")
         if "\0" in self.code:
             return JsoncError(self.text, self.code.index("\0"), "the file is not UTF-8 text")
+        if self.code.startswith("/*", error.pos):
+            return JsoncError(self.text, error.pos, "a comment is not closed")
+        # Such as a full-width space or comma, which is hard to see.
+        if not (found := self.code[error.pos : error.pos + 1]).isascii():
+            name = f"U+{ord(found):04X} {unicodedata.name(found, '')}".rstrip()
+            return JsoncError(self.text, error.pos, f"only ASCII is allowed outside straight quotes, not {name}")
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         return JsoncError(self.text, error.pos, cause[0].lower() + cause[1:])
 

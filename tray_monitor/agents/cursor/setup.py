@@ -117,7 +117,8 @@ def _editor_is_old() -> bool:
 
 def _mistaken_comments(text: str, config: JsonObject) -> Iterator[Objection]:
     """Cursor removes comments with two patterns that know nothing of strings."""
-    stripped = re.sub(r"/\*[\s\S]*?\*/", "", re.sub(r"//[^\r\n]*", "", text))
+    # The group keeps an opening that is never closed, in one pass.
+    stripped = re.sub(r"/\*[\s\S]*?\*/|(/\*[\s\S]*)", r"\1", re.sub(r"//[^\r\n]*", "", text))
     try:
         if json.loads(stripped.removeprefix("\ufeff")) == config:
             return
