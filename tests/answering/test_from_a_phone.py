@@ -1,5 +1,7 @@
 """The real hook, app and server."""
 
+import pytest
+
 from tests.answering.asking import Device, request_for, switch
 from tests.support.app import eventually, run_hook
 from tests.support.payloads import claude
@@ -89,3 +91,14 @@ def test_the_first_answer_wins_and_a_lost_link_leaves_it_to_the_pc_or_the_termin
     server.kill()
     assert hook.decision() is None
     assert ask(*request_for("third")).decision() is None
+
+
+@pytest.mark.parametrize("while_waiting", [False, True])
+def test_no_hook_waits_for_a_phone_that_was_revoked_on_the_server(server, phone, ask, while_waiting):
+    if while_waiting:
+        hook = ask(*request_for())
+        phone.sees()
+    server.cli("revoke", phone.id)
+    if not while_waiting:
+        hook = ask(*request_for())
+    assert hook.decision() is None

@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from tests.browser.chats import Chat
 from tests.support.app import cli, eventually, run_hook
 from tests.support.payloads import BASH, claude, cursor, tokens
 from tests.support.server import as_machine, http
@@ -104,6 +105,29 @@ def test_a_pc_restored_from_a_copy_neither_loses_nor_revives_anything(server, ap
     expected = [("old", "done", False), ("forgotten", "unknown", True), ("new", "done", False)]
     eventually(lambda: [(each["id"], each["state"], each["ended"]) for each in server.conversations()], expected)
     assert server.get("/api/v1/usage")["total"]["output"] == 30
+    assert app.get("/api/v1/server/leftovers") == {"count": 1}
+    app.request("DELETE", "/api/v1/server/leftovers")
+    assert [each["id"] for each in server.conversations()] == ["old", "new"]
+
+
+def test_after_a_damaged_database_forwarding_goes_on_and_nothing_counts_twice(server, app, home):
+    def shown():
+        return [(each["state"], each["ended"]) for each in server.conversations()]
+
+    server.connect(app)
+    chat = Chat().prompt("Before").spend(100, 0, 10).ask()
+    eventually(lambda: (shown(), server.get("/api/v1/usage")["total"]["output"]), ([("needs_you", False)], 10))
+    cli("quit")
+    home.database.write_bytes(b"damaged" * 1000)
+    app.start()
+    chat.prompt("After").spend(100, 0, 5).finish()
+    eventually(shown, [("unknown", True), ("done", False)])
+    eventually(lambda: [side.get("/api/v1/usage")["total"]["output"] for side in (app, server)], [15, 15])
+    lost = server.get(f"/api/v1/conversations/{server.conversations()[0]['key']}")
+    assert lost["turns"][-1]["outcome"] == "unknown"
+    server.connect(app)  # The lost database's conversations stay this machine's.
+    app.request("DELETE", "/api/v1/server/leftovers")
+    assert shown() == [("done", False)]
 
 
 def test_a_revoked_token_is_reported_and_pairing_again_carries_on(server, app):

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import os
 import socket
 import threading
 import time
@@ -12,9 +13,10 @@ import pytest
 from tests.support.app import eventually
 from tests.support.server import http
 from tray_monitor.core import sync
-from tray_monitor.core.records import SECOND_US, Conversation, State, Usage
+from tray_monitor.core.records import SECOND_US, Change, Conversation, State, Usage
 from tray_monitor.server.app import Options, Server
 from tray_monitor.store.devices import Role
+from tray_monitor.web.documents import iso_time
 from tray_monitor.web.live import MAX_STREAMS
 
 PUBLIC = {"/", "/static/{name:.+}", "/healthz", "/api/v1/pair", "/sw.js", "/manifest.webmanifest"}
@@ -62,7 +64,7 @@ class Running:
 class Machine:
     def __init__(self, running, id="a" * 16, ahead_s=0):
         self.running, self.id, self.ahead_us = running, id, ahead_s * SECOND_US
-        self.token, self.mark = running.pair(Role.MACHINE), sync.Mark(1)
+        self.token, self.mark, self.secret = running.pair(Role.MACHINE), sync.Mark(1), os.urandom(16).hex()
 
     @property
     def now_us(self):
@@ -89,9 +91,8 @@ class Machine:
             "to": to,
             "records": raw,
         }
-        status, receipt = http(
-            "POST", self.running.url + sync.SYNC_PATH, self.token, msgspec.json.encode(batch | fields)
-        )
+        body, headers = msgspec.json.encode(batch | fields), {"Machine-Secret": self.secret}
+        status, receipt = http("POST", self.running.url + sync.SYNC_PATH, self.token, body, headers)
         self.mark = to if status == 200 else self.mark
         return status, receipt
 
@@ -155,6 +156,45 @@ def test_a_machine_cannot_speak_for_another(running):
         200,
         403,
     ]
+
+
+@pytest.mark.parametrize("revoked", [False, True])
+def test_a_newly_paired_device_gets_a_machines_id_only_with_its_secret(running, revoked):
+    first, newcomer = Machine(running), Machine(running)
+    first.send(first.conversation(title="Mine"))
+    if revoked:
+        http("DELETE", f"{running.url}/api/v1/devices/own", first.token)
+    newcomer.mark = first.mark
+    for newcomer.secret in ("wrong", ""):
+        assert newcomer.send(newcomer.conversation(title="Theirs"))[0] == 403
+    assert (running.conversations()[0]["title"], first.send()[0]) == ("Mine", 401 if revoked else 200)
+    newcomer.secret = first.secret
+    assert (newcomer.send()[0], first.send()[0]) == (200, 401)
+
+
+def test_a_machine_lists_and_deletes_only_its_own_conversations(running):
+    first, second = Machine(running), Machine(running, "b" * 16)
+    for each in (first, second):
+        each.send(each.conversation())
+    [key] = http("GET", f"{running.url}/api/v1/held", first.token)[1]["keys"]
+    body, url = {"deletions": [{"key": key, "at_us": running.now_us}]}, f"{running.url}/api/v1/held/delete"
+    assert [http("POST", url, token, body)[0] for token in (second.token, running.viewer)] == [403, 403]
+    assert (len(running.conversations()), http("POST", url, first.token, body)[0]) == (2, 200)
+    assert [each["machine_id"] for each in running.conversations()] == [second.id]
+
+
+@pytest.mark.parametrize("ahead_s", [0, 3600])
+def test_a_turn_is_shown_on_the_servers_clock_and_stops_when_its_machine_leaves(running, ahead_s):
+    def turn():
+        return http("GET", f"{running.url}/api/v1/conversations/{key}", running.viewer)[1]["turns"][0]
+
+    machine, started_us = Machine(running, ahead_s=ahead_s), running.now_us
+    key = machine.conversation().conversation.key
+    machine.send(machine.conversation(), sync.TimelineRecord(key, [Change(State.WORKING, machine.now_us)]))
+    assert (turn()["started_at"], turn()["ended_at"]) == (iso_time(started_us), None)
+    running.now_us += 60 * SECOND_US
+    machine.send(leaving=True)
+    assert (turn()["ended_at"], turn()["outcome"]) == (iso_time(running.now_us), "unknown")
 
 
 def test_a_repeated_batch_is_not_stored_twice(running):

@@ -1,6 +1,7 @@
 """Puts the server together, and runs it."""
 
 import asyncio
+import itertools
 import logging
 import ssl
 from collections.abc import AsyncIterator, Callable
@@ -13,6 +14,7 @@ from tray_monitor.core import sync
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.records import DAY_US, Alert, Conversation
 from tray_monitor.server.hub import Hub
+from tray_monitor.server.machines import Machines
 from tray_monitor.server.offers import Offers
 from tray_monitor.server.phones import Phones
 from tray_monitor.server.push_routes import push_routes
@@ -51,7 +53,8 @@ class Server:
     def __init__(self, home: Home, options: Options, clock: Callable[[], int] = system_clock) -> None:
         self.database = Database.open(home, durable=True)
         self.devices = Devices(self.database, clock)
-        self.hub = hub = Hub(self.database, self.devices, clock)
+        self._machines = Machines(self.database, self.devices, clock)
+        self.hub = hub = Hub(self.database, self._machines, clock)
         self._options = options
         self._clock = clock
         self._now = LiveStream("now", lambda: now_document(hub.snapshot()), self.devices)
@@ -61,7 +64,7 @@ class Server:
         hub.observers.append(self)
         self.routes = [
             *server_routes(hub, self.devices),
-            *Offers(self.database, self.devices, self._now.changed).routes(),
+            *Offers(self._machines, self.devices, self._now.changed).routes(),
             *push_routes(self.database, self._phones, push),
             *read_routes(home, clock, hub.view),
             *sign_in_routes(self.devices, host="server"),
@@ -110,20 +113,18 @@ class Server:
 
     async def tidy(self) -> None:
         self.hub.tidy()
+        self._machines.save_last_seen()
         days = self._options.keep_days
         while days and (key := forgetting.thin_out_one(self.database, self._clock() - days * DAY_US)):
             self.hub.forget(key)
             await asyncio.sleep(0)
 
     async def _keep_house(self) -> None:
-        while True:
-            for _ in range(_CHECKS_BETWEEN_TIDYING):
-                await asyncio.sleep(_SILENCE_CHECK_S)
-                try:
-                    self.hub.notice_silence()
-                except StoreError as error:
-                    log.error("The database failed: %s", error)
+        for check in itertools.count(1):
+            await asyncio.sleep(_SILENCE_CHECK_S)
             try:
-                await self.tidy()
+                self.hub.notice_silence()
+                if check % _CHECKS_BETWEEN_TIDYING == 0:
+                    await self.tidy()
             except StoreError as error:
                 log.error("The database failed: %s", error)

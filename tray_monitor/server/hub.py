@@ -1,32 +1,26 @@
-"""The machines and their conversations as they are now."""
+"""All machines' conversations and fresh alerts, as they are now."""
 
 from collections import deque
 from collections.abc import Callable
 from typing import Protocol
 
-from msgspec import Struct, field
 from msgspec.structs import replace
 
 from tray_monitor.core import sync
 from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.overview import group_of, make_overview
-from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, Alert, Conversation, State
+from tray_monitor.core.records import DAY_US, MINUTE_US, Alert, Change, Conversation, State
 from tray_monitor.core.settings import Settings
 from tray_monitor.server.ingest import Ingested, ingest
-from tray_monitor.store import forgetting, history, received, usage
+from tray_monitor.server.machines import Machines, NotYourMachine
+from tray_monitor.store import forgetting, history, received, tracking, usage
 from tray_monitor.store.database import Database
-from tray_monitor.store.devices import Devices
-from tray_monitor.store.received import StoredMachine
 
 _FRESH_US = MINUTE_US
 _MAX_PEER_CONVERSATIONS = 200
 _MAX_UNSENT_DELIVERIES = 100
 _SETTINGS = Settings()
-
-
-class NotYourMachine(Exception):
-    pass
 
 
 class Observer(Protocol):
@@ -41,89 +35,73 @@ class Observer(Protocol):
         """A machine stopped sending while these were working or waiting."""
 
 
-class _Machine(Struct):
-    stored: StoredMachine
-    last_seen_us: int
-    online: bool
-    at_pc: bool = False
-    hushed: bool = False
-    behind_us: int = 0  # Its clock, compared with ours.
-    deliveries: list[sync.Delivery] = field(default_factory=list)
-
-    @property
-    def status(self) -> sync.MachineStatus:
-        return sync.MachineStatus(self.stored.id, self.stored.name, self.online, self.last_seen_us, self.at_pc)
-
-
 class Hub:
-    def __init__(self, database: Database, devices: Devices, clock: Callable[[], int]) -> None:
+    def __init__(self, database: Database, machines: Machines, clock: Callable[[], int]) -> None:
         self.observers: list[Observer] = []
         self._database = database
-        self._devices = devices
+        self._machines = machines
         self._clock = clock
-        self._started_us = clock()
-        self._machines = {
-            each.id: _Machine(each, each.last_seen_us, not each.has_left and self._is_recent(each.last_seen_us))
-            for each in received.load_machines(database)
-        }
         self._conversations = {each.key: each for each in received.current_conversations(database, clock() - DAY_US)}
         self._limits = usage.newest_limits(database)
         self._alerts: deque[Alert] = deque(maxlen=100)
 
-    def receive(self, device: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
-        """Whether the batch was stored, and the answer."""
-        machine = self._claim(device, batch)
+    def receive(self, device: str, secret: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
+        """Whether the batch was stored, and the answer. Raises NotYourMachine."""
+        machine, retired = self._machines.claim(device, secret, batch)
         stored = replace(machine.stored, name=batch.machine, last_seen_us=self._clock(), has_left=batch.leaving)
         restarts = batch.start == sync.Mark(batch.start.epoch) and batch.start.epoch > stored.mark.epoch
         accepted, result = restarts or batch.start == stored.mark, Ingested()
         says_more = batch.records or batch.to != batch.start or batch.leaving != machine.stored.has_left
-        if accepted and (restarts or says_more):
-            stored = replace(stored, mark=batch.to)
+        if accepted and (restarts or says_more or retired):
+            stored, own = replace(stored, mark=batch.to), self._machines.ids_of(device)
             with self._database.transaction():
-                closed = self._start_over(batch) if restarts else {}
-                result = ingest(self._database, batch)
+                closed = self._close(own if restarts else retired, status_only=batch.status_only)
+                result = ingest(self._database, batch, [id for id in own if id != stored.id])
                 received.save_machine(self._database, stored)
             result.conversations = closed | result.conversations
             result.deleted |= restarts and batch.status_only
             machine.stored = stored
-        was_shown = (machine.online, machine.at_pc, machine.behind_us)
-        machine.last_seen_us, machine.online, machine.at_pc = self._clock(), not batch.leaving, batch.at_pc
-        machine.hushed = batch.hushed
-        machine.behind_us = sync.steady_offset_us(machine.behind_us, self._clock() - batch.now_us)
-        self._take_in(batch, result)
-        if batch.records or restarts or was_shown != (machine.online, machine.at_pc, machine.behind_us):
+        looks_different = machine.hear(batch, self._clock())
+        self._take_in(result)
+        self._pass_on_alerts(result, batch.now_us)
+        if batch.records or restarts or looks_different:
             self._changed()
         deliveries, machine.deliveries = tuple(machine.deliveries), []
         return accepted, sync.Receipt(machine.stored.mark, tuple(result.rejected), deliveries)
 
+    def held_keys(self, device: str) -> list[str]:
+        return [key for id in self._machines.ids_of(device) for key in received.keys_of(self._database, id)]
+
+    def delete(self, device: str, deletions: list[sync.DeletionRecord]) -> None:
+        """For conversations that their machine no longer has, and so cannot forward. Raises NotYourMachine."""
+        own = tuple(self._machines.ids_of(device))
+        if not all(each.key.startswith(own) for each in deletions):
+            raise NotYourMachine
+        with self._database.transaction():
+            deleted = [each.key for each in deletions if received.put_deletion(self._database, each)]
+        self._take_in(Ingested(dict.fromkeys(deleted), deleted=True))
+        self._changed()
+
     def report_delivery(self, uid: str, channel: str, outcome: str) -> None:
         """Add to an alert's trace, here and, with its next answer, on its machine."""
         history.record_delivery_by_uid(self._database, uid, channel, outcome)
-        machine = next(each for id, each in self._machines.items() if uid.startswith(id))
+        machine = next(each for id, each in self._machines.by_id.items() if uid.startswith(id))
         machine.deliveries = [*machine.deliveries, sync.Delivery(uid, channel, outcome)][-_MAX_UNSENT_DELIVERIES:]
 
     def notice_silence(self) -> None:
         """Call it every few seconds."""
-        for machine in self._machines.values():
-            if machine.online and not self._is_recent(max(machine.last_seen_us, self._started_us)):
-                own = (each for each in self._conversations.values() if each.machine_id == machine.stored.id)
-                at_work = [each for each in own if each.state in sync.LIVE and not each.provisional]
-                machine.online = machine.at_pc = False
-                self._changed()
-                for observer in self.observers if at_work else ():
-                    observer.went_silent(machine.status, at_work)
+        for machine in self._machines.notice_silence():
+            own = (each for each in self._conversations.values() if each.machine_id == machine.stored.id)
+            at_work = [each for each in own if each.state in sync.LIVE and not each.provisional]
+            self._changed()
+            for observer in self.observers if at_work else ():
+                observer.went_silent(machine.status, at_work)
 
     def tidy(self) -> None:
-        """Heartbeats are not written as they come."""
         before_us = self._clock() - DAY_US
         self._conversations = {
             key: each for key, each in self._conversations.items() if not each.ended or each.updated_us > before_us
         }
-        with self._database.transaction():
-            for machine in self._machines.values():
-                if machine.last_seen_us != machine.stored.last_seen_us:
-                    machine.stored = replace(machine.stored, last_seen_us=machine.last_seen_us)
-                    received.save_machine(self._database, machine.stored)
 
     def forget(self, key: str) -> None:
         """It has been thinned out. One that never ended would otherwise stay in memory."""
@@ -131,7 +109,7 @@ class Hub:
 
     def view(self, conversation: Conversation) -> Conversation:
         """As it is shown: on our clock, and not live while its machine is offline. For any thread."""
-        machine = self._machines.get(conversation.machine_id)
+        machine = self._machines.by_id.get(conversation.machine_id)
         if machine is None:
             return conversation
         shown = sync.on_other_clock(conversation, machine.behind_us)
@@ -145,14 +123,13 @@ class Hub:
 
     def would_be_missed(self, machine_id: str) -> bool:
         """By its own settings, such as a pause or quiet hours, when it last spoke."""
-        return not self._machines[machine_id].hushed
+        return not self._machines.by_id[machine_id].hushed
 
     def snapshot(self) -> Snapshot:
-        now_us, paired = self._clock(), {each.id for each in self._devices.all()}
+        now_us = self._clock()
         overview = make_overview(map(self.view, self._conversations.values()), now_us, _SETTINGS.finished_counts_for_s)
-        machines = tuple(each.status for each in self._machines.values() if each.stored.device in paired)
         limits = tuple(limit for limit in self._limits if limit.is_current(now_us))
-        return Snapshot(now_us, overview, _SETTINGS, limits=limits, machines=machines)
+        return Snapshot(now_us, overview, _SETTINGS, limits=limits, machines=self._machines.statuses())
 
     def peers(self) -> sync.Peers:
         snapshot = self.snapshot()
@@ -161,42 +138,23 @@ class Hub:
         alerts = tuple(alert for alert in self._alerts if snapshot.now_us - alert.at_us < _FRESH_US)
         return sync.Peers(snapshot.now_us, snapshot.machines, conversations, alerts)
 
-    def _claim(self, device: str, batch: sync.Batch) -> _Machine:
-        """A machine's id is its first device's, until a newly paired device brings it: then it was paired again."""
-        machine = self._machines.get(batch.machine_id)
-        if machine and machine.stored.device == device:
-            return machine
-        former = [each for each in self._machines.values() if each.stored.device == device]
-        if machine and machine.stored.device and former:
-            raise NotYourMachine
-        mark = machine.stored.mark if machine else sync.Mark()
-        stored = StoredMachine(batch.machine_id, batch.machine, device, mark, self._clock())
-        with self._database.transaction():
-            received.save_machine(self._database, stored)
-            for each in former:  # Its database was started afresh, or put back.
-                received.save_machine(self._database, replace(each.stored, device=""))
-            if machine:
-                self._devices.revoke(machine.stored.device)
-        for each in former:
-            each.stored, each.online = replace(each.stored, device=""), False
-        self._machines[stored.id] = _Machine(stored, self._clock(), online=False)
-        return self._machines[stored.id]
-
-    def _start_over(self, batch: sync.Batch) -> dict[str, Conversation | None]:
-        """The machine will send all that it knows again. It may never speak of its other conversations."""
+    def _close(self, machine_ids: list[str], *, status_only: bool) -> dict[str, Conversation | None]:
+        """A machine that starts over sends again all that it knows. It may never speak of its other conversations."""
         closed: dict[str, Conversation | None] = {}
         for key, each in self._conversations.items():
-            if each.machine_id == batch.machine_id:
+            if each.machine_id in machine_ids:
                 state = State.UNKNOWN if each.state in sync.LIVE else each.state
                 record = replace(each, ended=True, state=state, request=None)
-                closed[key] = sync.for_server(record, status_only=batch.status_only)
+                closed[key] = sync.for_server(record, status_only=status_only)
                 if record != each:
                     received.put_conversation(self._database, record, hidden=False)
-        if batch.status_only:
-            received.drop_excerpts(self._database, batch.machine_id)
+                if state != each.state:  # Or its last turn, and the time that it waited, would grow for ever.
+                    tracking.add_changes(self._database, key, [Change(state, max(each.updated_us, each.since_us + 1))])
+        for id in machine_ids if status_only else ():
+            received.drop_excerpts(self._database, id)
         return closed
 
-    def _take_in(self, batch: sync.Batch, result: Ingested) -> None:
+    def _take_in(self, result: Ingested) -> None:
         for key, conversation in result.conversations.items():
             if conversation:
                 self._conversations[key] = conversation
@@ -210,11 +168,13 @@ class Hub:
             )
             self._alerts = deque(kept, self._alerts.maxlen)
             forgetting.scrub(self._database)
+
+    def _pass_on_alerts(self, result: Ingested, machine_now_us: int) -> None:
         for record in result.new_alerts:
-            if alert := self._if_news(record, batch.now_us - record.at_us):
+            if alert := self._if_news(record, machine_now_us - record.at_us):
                 self._alerts.append(alert)
         for record in result.for_phone:
-            if alert := self._if_news(record, batch.now_us - (record.phone_us or 0)):
+            if alert := self._if_news(record, machine_now_us - (record.phone_us or 0)):
                 for observer in self.observers:
                     observer.for_phone(record, alert)
             else:
@@ -232,9 +192,6 @@ class Hub:
         if conversation is None or conversation.state != (State.WORKING if record.kind == "quiet" else record.kind):
             return None
         return Alert(0, record.kind, self._clock(), opaque_key(*group_of(conversation)), self.view(conversation))
-
-    def _is_recent(self, seen_us: int) -> bool:
-        return self._clock() - seen_us < sync.OFFLINE_AFTER_S * SECOND_US
 
     def _changed(self) -> None:
         for observer in self.observers:

@@ -24,8 +24,8 @@ class Ingested(Struct):
     limits_changed: bool = False
 
 
-def ingest(database: Database, batch: sync.Batch) -> Ingested:
-    """Call it inside a transaction."""
+def ingest(database: Database, batch: sync.Batch, earlier_ids: list[str]) -> Ingested:
+    """Call it inside a transaction. `earlier_ids` are the same machine's, from databases that it has lost."""
     result = Ingested()
     for raw in batch.records:
         try:
@@ -34,13 +34,14 @@ def ingest(database: Database, batch: sync.Batch) -> Ingested:
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             result.rejected.append(str(error)[:200])
         else:
-            _store(database, batch.machine_id, record, result)
+            _store(database, batch.machine_id, earlier_ids, record, result)
     return result
 
 
-def _store(database: Database, machine_id: str, record: sync.Record, result: Ingested) -> None:
+def _store(database: Database, machine_id: str, earlier_ids: list[str], record: sync.Record, result: Ingested) -> None:
     match record:
-        case sync.ResponseRecord():
+        # A new database reads the open conversations' transcripts again.
+        case sync.ResponseRecord() if not received.has_response(database, earlier_ids, record):
             received.put_response(database, machine_id, record)
         case sync.ConversationRecord(conversation, hidden):
             if received.put_conversation(database, conversation, hidden=hidden):

@@ -18,14 +18,13 @@ from tray_monitor.core.answers import (
     Refused,
     check_answer,
 )
-from tray_monitor.store import received
-from tray_monitor.store.database import Database
+from tray_monitor.server.machines import Machines
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal, token_of
 from tray_monitor.web.requests import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
 
 _MAX_OFFERS_PER_MACHINE = 64
-_KEEP_ALIVE_S = 15
+_KEEP_ALIVE_S = 5  # Also how soon a revocation is noticed: `server revoke` is another process.
 _OUTCOME_S = 10
 _GONE = "This request is no longer waiting."
 
@@ -43,8 +42,8 @@ class _Held(Struct):
 
 
 class Offers:
-    def __init__(self, database: Database, devices: Devices, changed: Callable[[], None]) -> None:
-        self._database = database
+    def __init__(self, machines: Machines, devices: Devices, changed: Callable[[], None]) -> None:
+        self._machines = machines
         self._devices = devices
         self._changed = changed
         self._held: dict[str, _Held] = {}
@@ -59,11 +58,13 @@ class Offers:
 
     async def _hold(self, request: web.Request) -> web.StreamResponse:
         held = _Held(await read_body(request, Offer), request[DEVICE].id)
-        ask, machines = held.offer.ask, received.load_machines(self._database)
-        if not any(each.device == held.machine and ask.key.startswith(each.id) for each in machines):
+        ask = held.offer.ask
+        if not ask.key.startswith(tuple(self._machines.ids_of(held.machine))):
             return refusal(403, "That conversation is another machine's.")
         if self._held.get(ask.id, held).machine != held.machine:
             return refusal(403, "That request is another machine's.")
+        if not self._has_a_phone(held.offer):
+            return refusal(410, "None of those phones is paired any more.")
         if sum(each.machine == held.machine for each in self._held.values()) >= _MAX_OFFERS_PER_MACHINE:
             return refusal(429, "Too many requests are waiting.", {"Retry-After": "10"})
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
@@ -73,7 +74,7 @@ class Offers:
             with suppress(ConnectionError, TimeoutError):
                 async with asyncio.timeout(HOOK_WAIT_S):
                     await response.prepare(request)
-                    while self._held.get(ask.id) is held and self._devices.identify(token_of(request)):
+                    while self._is_on_offer(held) and self._devices.identify(token_of(request)):
                         await response.write(await _next_event(held))
         finally:
             held.conclude(None)
@@ -81,6 +82,12 @@ class Offers:
                 del self._held[ask.id]
                 self._changed()
         return response
+
+    def _is_on_offer(self, held: _Held) -> bool:
+        return self._held.get(held.offer.ask.id) is held and self._has_a_phone(held.offer)
+
+    def _has_a_phone(self, offer: Offer) -> bool:
+        return any(each.id in offer.phones for each in self._devices.all())
 
     async def _take_outcome(self, request: web.Request) -> web.Response:
         outcome, held = await read_body(request, Outcome), self._held.get(request.match_info["id"])

@@ -5,12 +5,16 @@ import logging
 from aiohttp import web
 
 from tray_monitor.core import sync
-from tray_monitor.server.hub import Hub, NotYourMachine
+from tray_monitor.server.hub import Hub
+from tray_monitor.server.machines import NotYourMachine
 from tray_monitor.store.devices import Devices, Role
+from tray_monitor.web import server_api
 from tray_monitor.web.documents import iso_time
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 
 log = logging.getLogger(__name__)
+
+_NOT_YOUR_ID = "This machine's id is another device's on the server. Start with an empty data folder, and pair again."
 
 
 def server_routes(hub: Hub, devices: Devices) -> list[Route]:
@@ -18,25 +22,35 @@ def server_routes(hub: Hub, devices: Devices) -> list[Route]:
         return answer({"status": "ok"})
 
     async def receive(request: web.Request) -> web.Response:
-        batch = await read_body(request, sync.Batch)
+        batch, secret = await read_body(request, sync.Batch), request.headers.get(server_api.SECRET_HEADER, "")
         try:
-            accepted, receipt = hub.receive(request[DEVICE].id, batch)
+            accepted, receipt = hub.receive(request[DEVICE].id, secret, batch)
         except NotYourMachine:
-            return refusal(403, "That machine id belongs to another device.")
+            return refusal(403, _NOT_YOUR_ID)
         if receipt.rejected:
             log.warning("Left out %d records from %s: %s", len(receipt.rejected), batch.machine_id, receipt.rejected[0])
         return answer(receipt, status=200 if accepted else 409)
 
+    async def held(request: web.Request) -> web.Response:
+        return answer(server_api.Held(hub.held_keys(request[DEVICE].id)))
+
+    async def delete(request: web.Request) -> web.Response:
+        try:
+            hub.delete(request[DEVICE].id, (await read_body(request, server_api.Deletions)).deletions)
+        except NotYourMachine:
+            return refusal(403, "That conversation is another machine's.")
+        return answer()
+
     async def invite(request: web.Request) -> web.Response:
-        return answer({"code": devices.invite(Role.VIEWER)})
+        return answer(server_api.Invite(devices.invite(Role.VIEWER)))
 
     async def list_devices(request: web.Request) -> web.Response:
+        own = request[DEVICE].id
         listed = [
-            {"id": each.id, "name": each.name, "role": each.role, "paired_at": iso_time(each.paired_us)}
-            | {"own": each.id == request[DEVICE].id}
+            server_api.ListedDevice(each.id, each.name, each.role, iso_time(each.paired_us), each.id == own)
             for each in devices.all()
         ]
-        return answer({"devices": listed})
+        return answer(server_api.DeviceList(listed))
 
     async def revoke(request: web.Request) -> web.Response:
         caller, named = request[DEVICE], request.match_info["id"]
@@ -51,7 +65,9 @@ def server_routes(hub: Hub, devices: Devices) -> list[Route]:
     return [
         Route("GET", "/healthz", health, None),
         Route("POST", sync.SYNC_PATH, receive, {Role.MACHINE}),
-        Route("POST", "/api/v1/invites", invite, {Role.MACHINE}),
-        Route("GET", "/api/v1/devices", list_devices, {Role.MACHINE}),
-        Route("DELETE", "/api/v1/devices/{id}", revoke, {Role.MACHINE, Role.VIEWER}),
+        Route("GET", server_api.HELD_PATH, held, {Role.MACHINE}),
+        Route("POST", server_api.HELD_PATH + "/delete", delete, {Role.MACHINE}),
+        Route("POST", server_api.INVITES_PATH, invite, {Role.MACHINE}),
+        Route("GET", server_api.DEVICES_PATH, list_devices, {Role.MACHINE}),
+        Route("DELETE", server_api.DEVICES_PATH + "/{id}", revoke, {Role.MACHINE, Role.VIEWER}),
     ]

@@ -23,9 +23,19 @@ def waiting(database: Database, cursor: int) -> int:
     return sum(database.execute(count, (cursor,)).fetchone()[0] for count in counts)
 
 
+def missing(database: Database, keys: list[str]) -> list[str]:
+    """Those of these conversations that this machine has no record of, and so will never send again."""
+    query = "SELECT 1 FROM conversations WHERE key = ? AND record IS NOT NULL"
+    return [key for key in keys if not database.execute(query, (key,)).fetchone()]
+
+
 def records_after(database: Database, cursor: int, limit: int, *, status_only: bool) -> Iterator[Numbered]:
     """In the order of writing. Each is as it is now, however often it has changed. Take at most `limit`."""
+    with database.watched():  # Nothing else may ever read a damaged row of these.
+        yield from _records_after(database, cursor, limit, status_only)
 
+
+def _records_after(database: Database, cursor: int, limit: int, status_only: bool) -> Iterator[Numbered]:
     def rows(columns: str, table: str, condition: str = "1") -> list[Any]:
         query = f"SELECT seq, {columns} FROM {table} WHERE seq > ? AND {condition} ORDER BY seq LIMIT ?"
         return database.execute(query, (cursor, limit)).fetchall()

@@ -1,6 +1,7 @@
 """The server's writes: machines, and the records that they send."""
 
 import json
+from collections.abc import Sequence
 
 import msgspec
 from msgspec import Struct
@@ -18,6 +19,8 @@ class StoredMachine(Struct, frozen=True):
     mark: sync.Mark
     last_seen_us: int
     has_left: bool = False  # It said goodbye.
+    secret_hash: str = ""
+    retired: bool = False  # Its device has since brought another id.
 
 
 def load_machines(database: Database) -> list[StoredMachine]:
@@ -36,6 +39,11 @@ def current_conversations(database: Database, since_us: int) -> list[Conversatio
         (since_us,),
     )
     return [msgspec.json.decode(record, type=Conversation) for (record,) in rows]
+
+
+def keys_of(database: Database, machine_id: str) -> list[str]:
+    query = "SELECT key FROM conversations WHERE key GLOB ? AND record IS NOT NULL"
+    return [key for (key,) in database.execute(query, (f"{machine_id}*",))]
 
 
 def put_conversation(database: Database, conversation: Conversation, *, hidden: bool) -> bool:
@@ -65,6 +73,11 @@ def put_timeline(database: Database, record: sync.TimelineRecord) -> None:
     forgotten_us = forgetting.tombstones(database, record.key)[0]
     tracking.delete_changes(database, record.key, 0)
     tracking.add_changes(database, record.key, [change for change in record.changes if change.at_us > forgotten_us])
+
+
+def has_response(database: Database, machine_ids: Sequence[str], record: sync.ResponseRecord) -> bool:
+    query = "SELECT 1 FROM responses WHERE (machine_id, agent, id) = (?, ?, ?)"
+    return any(database.execute(query, (id, record.agent, record.id)).fetchone() for id in machine_ids)
 
 
 def put_response(database: Database, machine_id: str, record: sync.ResponseRecord) -> None:

@@ -1,5 +1,6 @@
 """Requests to other hosts: through the system's certificate store and proxy, with failures explained."""
 
+import asyncio
 import ipaddress
 import ssl
 import sys
@@ -61,11 +62,18 @@ def open_session(url: URL, proxy: str, token: str | None = None) -> aiohttp.Clie
     )
 
 
+async def read_at_most(response: aiohttp.ClientResponse, limit: int) -> bytes:
+    try:
+        return await response.content.readexactly(limit)
+    except asyncio.IncompleteReadError as shorter:
+        return shorter.partial
+
+
 def explain(error: BaseException, url: URL) -> str:
     """One of NETWORK_ERRORS, as a cause and what to do. It holds no password."""
     match error:
-        case aiohttp.ClientHttpProxyError(status=status, headers=headers):
-            return proxy_refusal(status, " ".join(headers.getall("Proxy-Authenticate", [])) if headers else "")
+        case aiohttp.ClientHttpProxyError():
+            return proxy_refusal(error)
         case aiohttp.ClientProxyConnectionError():
             return f"The proxy {error.host}:{error.port} cannot be reached."
         case aiohttp.ClientConnectorCertificateError():
@@ -86,9 +94,10 @@ def explain(error: BaseException, url: URL) -> str:
     return cause
 
 
-def proxy_refusal(status: int, schemes: str) -> str:
-    if status != 407:
-        return f"The proxy refused the connection (HTTP {status})."
+def proxy_refusal(refusal: aiohttp.ClientResponse | aiohttp.ClientHttpProxyError) -> str:
+    if refusal.status != 407:
+        return f"The proxy refused the connection (HTTP {refusal.status})."
+    schemes = " ".join(refusal.headers.getall("Proxy-Authenticate", [])) if refusal.headers else ""
     if "basic" in schemes.lower() or not schemes:
         return "The proxy wants a password: set `proxy` to http://user:password@host:port."
     return (

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from tray_monitor.core.answers import Answered
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
-from tray_monitor.core.records import SECOND_US, Conversation, PlanLimit
+from tray_monitor.core.records import SECOND_US, Change, Conversation, PlanLimit
 from tray_monitor.core.timeline import TurnSpans, split_into_turns
 from tray_monitor.core.usage import Grouping, PricedSlice, UsageTotal, sum_usage
 from tray_monitor.store import answers, history, search, usage
@@ -19,22 +19,9 @@ View = Callable[[Conversation], Conversation]
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
 _AS_STORED = (
-    *(
-        "agent",
-        "id",
-        "machine",
-        "state",
-        "ended",
-        "project",
-        "title",
-        "model",
-        "background",
-        "subagents",
-        "machine_id",
-        "wsl",
-        "key",
-    ),
-    *("folder", "branch", "worktree", "last_tool", "last_reply", "request", "error", "scripted", "provisional", "seen"),
+    *("agent", "id", "machine", "state", "ended", "project", "title", "model", "background", "subagents"),
+    *("machine_id", "wsl", "key", "folder", "branch", "worktree", "last_tool", "last_reply", "request", "error"),
+    *("scripted", "provisional", "seen"),
 )
 
 
@@ -97,10 +84,15 @@ def detail_document(database: Database, key: str, view: View = as_stored) -> Doc
     conversation = history.conversation(database, key)
     if conversation is None:
         return None
+    shown, changes = view(conversation), history.changes_of(database, key)
+    ahead_us = shown.started_us - conversation.started_us
+    changes = [Change(each.state, each.at_us + ahead_us) for each in changes]
+    if changes and shown.state != conversation.state:  # Its machine is offline, so the turn is not known to go on.
+        changes.append(Change(shown.state, max(shown.since_us, changes[-1].at_us)))
     rows, total = sum_usage([(each, price(each)) for each in usage.slices(database, "model", key=key)])
     return {
-        "conversation": conversation_document(view(conversation)),
-        "turns": list(map(_turn_document, split_into_turns(history.changes_of(database, key)))),
+        "conversation": conversation_document(shown),
+        "turns": list(map(_turn_document, split_into_turns(changes))),
         "alerts": list(map(_alert_document, history.alerts(database, key))),
         "answers": [_answer_document(each) for _, _, each in answers.answers(database, key)],
         "usage": {"rows": _rows(rows, "model"), "total": _figures(total)},

@@ -2,7 +2,7 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Literal
 
 from msgspec import Struct, field
@@ -84,6 +84,12 @@ class Desk:
         for waiting in list(self._waiting.values()):
             if not self._may_go_on(waiting):
                 self.release(waiting)
+
+    def drop_phones(self, devices: Collection[str]) -> None:
+        """They are no longer accepted, and no hook waits for them."""
+        if devices:
+            self.phones.remove(devices)
+            self._monitor.alerting.announce(())
 
     def answerable(self) -> tuple[str, ...]:
         """The keys of the conversations that can be answered on this PC."""

@@ -1,5 +1,7 @@
 """The phones that the user has accepted on this PC. The server cannot add to the list."""
 
+from collections.abc import Collection
+
 import msgspec
 
 from tray_monitor.store.database import Database
@@ -24,8 +26,8 @@ class AcceptedPhones:
     def accept(self, server: str, device: str, name: str) -> None:
         self._save(_Accepted(server, self.on(server) | {device: name}))
 
-    def remove(self, device: str) -> None:
-        names = {id: name for id, name in self._accepted.names.items() if id != device}
+    def remove(self, devices: Collection[str]) -> None:
+        names = {id: name for id, name in self._accepted.names.items() if id not in devices}
         self._save(_Accepted(self._accepted.server, names))
 
     def _save(self, accepted: _Accepted) -> None:

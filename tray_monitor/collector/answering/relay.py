@@ -4,8 +4,10 @@ import asyncio
 import logging
 from contextlib import aclosing
 from functools import partial
+from http import HTTPStatus
 
 from tray_monitor.collector.answering.desk import Desk
+from tray_monitor.collector.link.client import LinkError
 from tray_monitor.collector.link.link import Link
 from tray_monitor.core.answers import OFFERS_PATH, Offer, Outcome, PhoneAnswer, Refused
 from tray_monitor.core.errors import UserError
@@ -43,6 +45,8 @@ class Relay:
                 await self._offer(offer)
             except UserError as error:
                 log.debug("A request is not on offer to the phones: %s", error)
+                if isinstance(error, LinkError) and error.status == HTTPStatus.GONE:
+                    self._drop_revoked(offer.phones)
             finally:
                 self._answering.discard(offer)
             await asyncio.sleep(_RETRY_S)
@@ -59,6 +63,12 @@ class Relay:
                 self._answering.discard(offer)
                 if offer not in self._desk.offers():
                     return
+
+    def _drop_revoked(self, phones: tuple[str, ...]) -> None:
+        try:
+            self._desk.drop_phones(phones)
+        except StoreError as error:
+            log.error("Cannot take revoked phones off the accepted list: %s", error)
 
     def _refusal(self, offer: Offer, relayed: PhoneAnswer) -> str | None:
         try:

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from aiohttp import web
-from msgspec import Struct
 
 from tray_monitor.collector.answering.desk import Desk
 from tray_monitor.collector.link.link import Link
@@ -12,20 +11,10 @@ from tray_monitor.core.excerpts import plain
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 from tray_monitor.web.requests import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
+from tray_monitor.web.server_api import DEVICES_PATH, DeviceList, ListedDevice
 
 _MAX_PHONES = 100
 _SIGN_IN_AGAIN = "Tray Monitor has restarted since this browser signed in. Open the dashboard again from the tray."
-
-
-class _Device(Struct):
-    id: str
-    name: str
-    role: str
-    paired_at: str | None = None
-
-
-class _Devices(Struct):
-    devices: list[_Device]
 
 
 def answering_routes(desk: Desk, link: Link, devices: Devices, changed: Callable[[], None]) -> list[Route]:
@@ -48,12 +37,12 @@ def answering_routes(desk: Desk, link: Link, devices: Devices, changed: Callable
             return refusal(409, str(error))
         return answer()
 
-    async def paired_phones() -> tuple[str, list[_Device]]:
+    async def paired_phones() -> tuple[str, list[ListedDevice]]:
         async with await link.client() as client:
-            listed = await client.request("GET", "/api/v1/devices", None, _Devices)
+            listed = await client.request("GET", DEVICES_PATH, None, DeviceList)
         return str(client.url), [each for each in listed.devices if each.role == Role.VIEWER]
 
-    def phones_document(server: str, paired: list[_Device]) -> web.Response:
+    def phones_document(server: str, paired: list[ListedDevice]) -> web.Response:
         accepted = desk.phones.on(server)
         phones = [
             {"id": each.id, "name": each.name, "paired_at": each.paired_at, "accepted": each.id in accepted}
@@ -63,8 +52,7 @@ def answering_routes(desk: Desk, link: Link, devices: Devices, changed: Callable
 
     async def phones(request: web.Request) -> web.Response:
         server, paired = await paired_phones()
-        for revoked in desk.phones.on(server).keys() - {each.id for each in paired}:
-            desk.phones.remove(revoked)
+        desk.drop_phones(desk.phones.on(server).keys() - {each.id for each in paired})
         return phones_document(server, paired)
 
     async def accept(request: web.Request) -> web.Response:
@@ -81,8 +69,7 @@ def answering_routes(desk: Desk, link: Link, devices: Devices, changed: Callable
         return phones_document(server, paired)
 
     async def remove(request: web.Request) -> web.Response:
-        desk.phones.remove(request.match_info["id"])
-        changed()
+        desk.drop_phones([request.match_info["id"]])
         return answer()
 
     browser, phone_path = {Role.OWNER}, "/api/v1/answering/phones/{id:[0-9a-f]{1,64}}"

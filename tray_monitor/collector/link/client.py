@@ -9,7 +9,14 @@ from yarl import URL
 
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.excerpts import plain
-from tray_monitor.system.outbound import NETWORK_ERRORS, explain, open_session, proxy_refusal, wait_asked_s
+from tray_monitor.system.outbound import (
+    NETWORK_ERRORS,
+    explain,
+    open_session,
+    proxy_refusal,
+    read_at_most,
+    wait_asked_s,
+)
 
 Shape = TypeVar("Shape")
 
@@ -40,17 +47,26 @@ class ServerClient:
     async def __aexit__(self, *exception: object) -> None:
         await self._session.close()
 
-    async def request(self, method: str, path: str, body: object, shape: type[Shape], *, also: int = 200) -> Shape:
+    async def request(
+        self,
+        method: str,
+        path: str,
+        body: object,
+        shape: type[Shape],
+        *,
+        also: int = 200,
+        headers: dict[str, str] | None = None,
+    ) -> Shape:
         """`also` is a second status whose body has that shape."""
         data = None if body is None else msgspec.json.encode(body)
-        headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json"} | (headers or {})
         try:
             async with self._session.request(
                 method, self._address(path), data=data, headers=headers, allow_redirects=False
             ) as response:
                 if response.status not in (200, also):
                     raise await self._refusal(response)
-                return self._decode(await _read(response), shape)
+                return self._decode(await read_at_most(response, _MAX_ANSWER_BYTES), shape)
         except NETWORK_ERRORS as error:
             raise LinkError(explain(error, self.url)) from error
 
@@ -85,18 +101,11 @@ class ServerClient:
     async def _refusal(self, response: aiohttp.ClientResponse) -> LinkError:
         status, retry_after_s = response.status, wait_asked_s(response.headers.get("Retry-After", ""))
         if status == 407:
-            return LinkError(proxy_refusal(status, " ".join(response.headers.getall("Proxy-Authenticate", []))))
+            return LinkError(proxy_refusal(response))
         try:
-            message = plain(self._decode(await _read(response), _Refusal).error) or ""
+            message = plain(self._decode(await read_at_most(response, _MAX_ANSWER_BYTES), _Refusal).error) or ""
         except LinkError:
             # It comes from something in between, whose 401 does not mean that our token was revoked.
             message = f"{self.url} answered HTTP {status}. Is that the server's address, and is it running?"
             return LinkError(message, status=None if status == 401 else status, retry_after_s=retry_after_s)
         return LinkError(message, status=status, retry_after_s=retry_after_s)
-
-
-async def _read(response: aiohttp.ClientResponse) -> bytes:
-    body = b""
-    while len(body) <= _MAX_ANSWER_BYTES and (chunk := await response.content.readany()):
-        body += chunk
-    return body

@@ -15,10 +15,12 @@ from tray_monitor.collector.link.client import LinkError, ServerClient
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core import sync
 from tray_monitor.store import history, outbox
+from tray_monitor.web.server_api import SECRET_HEADER
 
 log = logging.getLogger(__name__)
 
 _STATE = "forwarding"
+_SECRET = "machine_secret"
 # Half of what the server takes, which leaves room for one large record more.
 _BATCH_BYTES = sync.MAX_BATCH_BYTES // 2
 # Two copies of one data folder would make each other send everything again, without end.
@@ -43,6 +45,9 @@ class Forwarder:
         self._told_presence: tuple[bool, bool] | None = None
         self._limit = sync.MAX_BATCH_RECORDS
         self._restarted_s: deque[float] = deque(maxlen=_RESTARTS_OF_A_COPY)
+        if self._database.meta(_SECRET) is None:  # Before any pairing, so that every copy of the database has it.
+            self._database.set_meta(_SECRET, secrets.token_urlsafe(32))
+        self._headers = {SECRET_HEADER: str(self._database.meta(_SECRET))}
         stored = self._database.meta(_STATE)
         self._state = msgspec.json.decode(str(stored), type=_State) if stored else _State(sync.Mark(epoch=1))
 
@@ -88,7 +93,7 @@ class Forwarder:
 
     async def _post(self, client: ServerClient, batch: sync.Batch) -> sync.Receipt:
         try:
-            return await client.request("POST", sync.SYNC_PATH, batch, sync.Receipt, also=409)
+            return await client.request("POST", sync.SYNC_PATH, batch, sync.Receipt, also=409, headers=self._headers)
         except LinkError as error:
             if error.status != 413 or not batch.records:
                 raise

@@ -128,8 +128,7 @@ class Link:
                     self._report(url, "connected")
                     await asyncio.sleep(_BETWEEN_BATCHES_S)
                 else:
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(self._wake.wait(), sync.HEARTBEAT_S - silence_s)
+                    await self._wait_for_poke(sync.HEARTBEAT_S - silence_s)
         finally:
             listening.cancel()
             await asyncio.wait([listening])
@@ -152,7 +151,13 @@ class Link:
         until_s = time.monotonic() + seconds
         while (left_s := until_s - time.monotonic()) > 0:
             self._report(url, "offline", cause)
+            self._wake.clear()
             await asyncio.sleep(min(left_s, _RECOUNT_S))
+            await self._wait_for_poke(until_s - time.monotonic())
+
+    async def _wait_for_poke(self, at_most_s: float) -> None:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._wake.wait(), at_most_s)
 
     def _report(self, url: str, state: LinkState, cause: str | None = None) -> None:
         # While connected, the few records that are just on their way are not worth a word.

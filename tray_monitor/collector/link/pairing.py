@@ -13,6 +13,7 @@ from tray_monitor.system import credentials
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
 from tray_monitor.system.outbound import parse_address
+from tray_monitor.web.server_api import DEVICES_PATH
 
 _TOKEN = "server"
 
@@ -81,7 +82,7 @@ async def _give_up_token(home: Home, proxy: str) -> None:
     if pairing := read_pairing(home):
         try:
             async with await open_client(home, pairing, proxy) as client:
-                await client.request("DELETE", "/api/v1/devices/own", None, dict)
+                await client.request("DELETE", f"{DEVICES_PATH}/own", None, dict)
         except LinkError as error:
             if error.status != 401:
                 raise

@@ -57,15 +57,21 @@ class Peers:
 
     def _show(self, machines: tuple[sync.MachineStatus, ...], others: Iterable[Conversation]) -> None:
         conversations = tuple(replace(each, seen=True) if _moment(each) in self._seen else each for each in others)
-        if (machines, conversations) == (self.machines, self.conversations):
-            return
+        is_news = conversations != self.conversations or _looks(machines) != _looks(self.machines)
         self.machines, self.conversations = machines, conversations
+        if not is_news:
+            return
         current = {each.key: each for each in conversations}
         for group, alert in list(self._showing.items()):
             if not (alert.conversation and _holds(alert, current.get(alert.conversation.key))):
                 del self._showing[group]
                 self._monitor.alerting.withdraw_for_peer(group)
         self._monitor.alerting.announce(())
+
+
+def _looks(machines: Iterable[sync.MachineStatus]) -> list[sync.MachineStatus]:
+    """Another machine's heartbeat is no reason to redraw anything."""
+    return [replace(each, last_seen_us=0) if each.online else each for each in machines]
 
 
 def _moment(conversation: Conversation) -> tuple[str, State, int | None]:

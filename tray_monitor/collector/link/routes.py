@@ -6,22 +6,20 @@ from aiohttp import web
 from msgspec import Struct
 
 from tray_monitor.collector.link import pairing
+from tray_monitor.collector.link.leftovers import delete_leftovers, find_leftovers
 from tray_monitor.collector.link.link import Link
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.store.devices import Role
 from tray_monitor.web.documents import Document
 from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body
 from tray_monitor.web.qr import qr_rows
+from tray_monitor.web.server_api import DEVICES_PATH, INVITES_PATH, Invite
 
 
 class _Connect(Struct):
     url: str
     code: str
     allow_http: bool = False
-
-
-class _Invite(Struct):
-    code: str
 
 
 def link_routes(monitor: Monitor, link: Link) -> list[Route]:
@@ -49,15 +47,24 @@ def link_routes(monitor: Monitor, link: Link) -> list[Route]:
 
     async def invite(request: web.Request) -> web.Response:
         async with await link.client() as client:
-            code = (await client.request("POST", "/api/v1/invites", None, _Invite)).code
+            code = (await client.request("POST", INVITES_PATH, None, Invite)).code
         address = f"{str(client.url).rstrip('/')}/#code={code}"
         return answer({"link": address, "code": code, "qr": qr_rows(address)})
 
     async def devices(request: web.Request) -> web.Response:
-        return answer(await ask_server(link, "GET", "/api/v1/devices"))
+        return answer(await ask_server(link, "GET", DEVICES_PATH))
 
     async def revoke(request: web.Request) -> web.Response:
-        return answer(await ask_server(link, "DELETE", f"/api/v1/devices/{request.match_info['id']}"))
+        return answer(await ask_server(link, "DELETE", f"{DEVICES_PATH}/{request.match_info['id']}"))
+
+    async def count_leftovers(request: web.Request) -> web.Response:
+        async with await link.client() as client:
+            return answer({"count": len(await find_leftovers(client, home))})
+
+    async def remove_leftovers(request: web.Request) -> web.Response:
+        async with await link.client() as client:
+            await delete_leftovers(client, home, monitor.clock())
+        return answer()
 
     return [
         Route("GET", "/api/v1/server", status, AT_THE_PC),
@@ -67,6 +74,8 @@ def link_routes(monitor: Monitor, link: Link) -> list[Route]:
         Route("POST", "/api/v1/server/invite", invite, AT_THE_PC),
         Route("GET", "/api/v1/server/devices", devices, AT_THE_PC),
         Route("DELETE", "/api/v1/server/devices/{id:[0-9a-f]+}", revoke, AT_THE_PC),
+        Route("GET", "/api/v1/server/leftovers", count_leftovers, AT_THE_PC),
+        Route("DELETE", "/api/v1/server/leftovers", remove_leftovers, AT_THE_PC),
     ]
 
 

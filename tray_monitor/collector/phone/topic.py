@@ -21,6 +21,7 @@ from tray_monitor.system.outbound import (
     open_session,
     parse_address,
     proxy_refusal,
+    read_at_most,
     wait_asked_s,
 )
 from tray_monitor.web.phone_texts import Language
@@ -106,7 +107,7 @@ async def _request(home: Home, topic: Topic, proxy: str, method: str, path: str,
         async with session, session.request(method, url, data=body, allow_redirects=False) as response:
             answer = _Answer()
             with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                answer = msgspec.json.decode(await _read(response), type=_Answer)
+                answer = msgspec.json.decode(await read_at_most(response, _MAX_ANSWER_BYTES), type=_Answer)
             if response.status != 200 or not answer.id:
                 raise _refusal(url, response, answer)
     except (aiohttp.ClientHttpProxyError, aiohttp.ClientProxyConnectionError) as error:
@@ -115,13 +116,6 @@ async def _request(home: Home, topic: Topic, proxy: str, method: str, path: str,
         raise Undelivered("certificate", explain(error, url)) from error
     except NETWORK_ERRORS as error:
         raise Undelivered("blocked", explain(error, url), retry_after_s=0) from error
-
-
-async def _read(response: aiohttp.ClientResponse) -> bytes:
-    try:
-        return await response.content.readexactly(_MAX_ANSWER_BYTES)
-    except asyncio.IncompleteReadError as shorter:
-        return shorter.partial
 
 
 async def _load_token(home: Home, topic: Topic) -> str | None:
@@ -139,7 +133,7 @@ async def _load_token(home: Home, topic: Topic) -> str | None:
 def _refusal(url: URL, response: aiohttp.ClientResponse, answer: _Answer) -> Undelivered:
     status, host, wait_s = response.status, url.host, wait_asked_s(response.headers.get("Retry-After", ""))
     if status == 407:
-        return Undelivered("proxy", proxy_refusal(status, " ".join(response.headers.getall("Proxy-Authenticate", []))))
+        return Undelivered("proxy", proxy_refusal(response))
     if answer.code == _DAILY_QUOTA_CODE:
         return Undelivered("quota", f"Today's messages on {host} are used up. Others on your network may share them.")
     if status == 429:

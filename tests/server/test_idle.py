@@ -1,0 +1,41 @@
+"""What the link costs when there is nothing to send."""
+
+import subprocess
+import sys
+
+from tests.server.test_recovery import Pair
+from tests.server.test_server import Running
+from tray_monitor.system.home import Home
+
+_UNPAIRED = """
+import gc, sys, aiohttp
+from tray_monitor.collector.facade import Collector
+from tray_monitor.system.home import Home
+
+collector = Collector(Home.locate())
+collector.start(None)
+print(collector.failure, any(isinstance(each, aiohttp.ClientSession) for each in gc.get_objects()))
+print(sorted({"keyring", "truststore", "segno", "pywebpush", "cryptography"} & set(sys.modules)))
+collector.quit()
+collector.wait()
+"""
+
+
+def test_an_unpaired_app_loads_nothing_that_sending_needs(home):
+    result = subprocess.run([sys.executable, "-c", _UNPAIRED], capture_output=True, text=True, check=True)
+    assert result.stdout.splitlines() == ["None False", "[]"]
+
+
+def test_a_heartbeat_writes_nothing_on_the_pc(simulation, tmp_path):
+    def writes():
+        return simulation.monitor.database.execute("SELECT total_changes()").fetchone()
+
+    with Running(Home(tmp_path)) as server:
+        pair = Pair(simulation, server)
+        pair.turn()
+        pair.forward()
+        before = writes()
+        server.now_us += 1
+        pair.forward()
+        heard_us = server.call(server.server.hub.snapshot).machines[0].last_seen_us
+        assert (writes(), heard_us) == (before, server.now_us)

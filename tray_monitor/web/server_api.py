@@ -1,0 +1,40 @@
+"""What a machine asks of the server besides forwarding (core/sync.py) and offers (core/answers.py)."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from tray_monitor.core import sync
+from tray_monitor.store.devices import Role
+
+DEVICES_PATH = "/api/v1/devices"
+INVITES_PATH = "/api/v1/invites"
+HELD_PATH = "/api/v1/held"
+# Every device can read a machine's id. Only its own database has this, and it goes with each batch.
+SECRET_HEADER = "Machine-Secret"
+
+
+class Invite(Struct):
+    code: str
+
+
+class ListedDevice(Struct):
+    id: str
+    name: str
+    role: Role
+    paired_at: str | None
+    own: bool
+
+
+class DeviceList(Struct):
+    devices: list[ListedDevice]
+
+
+class Held(Struct):
+    """The conversations that the server has from one machine, under its present id and its earlier ones."""
+
+    keys: list[sync.Key]
+
+
+class Deletions(Struct):
+    deletions: Annotated[list[sync.DeletionRecord], Meta(max_length=sync.MAX_BATCH_RECORDS)]
