@@ -55,6 +55,17 @@ def test_excerpts_go_only_where_they_may(app, service, home):
     assert list(home.root.glob("ntfy*")) == []
 
 
+def test_a_tap_opens_the_conversation_once_there_is_a_server(app, service, server):
+    set_up(app, service.url)
+    run_hook(*claude("PermissionRequest", **BASH))
+    eventually(lambda: len(service.requests), 1)
+    server.connect(app)
+    run_hook(*claude("Stop"))
+    eventually(lambda: len(service.requests), 2)
+    clicks = [json.loads(each.body).get("click") for each in service.requests]
+    assert clicks == [None, f"{server.url}/#/conversation/{app.only()['key']}"]
+
+
 def test_the_test_push_tells_its_failures_apart(app, service):
     def cause(url, answer=None):
         service.answers += [answer] if answer else []

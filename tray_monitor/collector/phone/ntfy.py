@@ -2,8 +2,10 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
+from tray_monitor.collector.link.pairing import read_pairing
 from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.phone import topic as topics
 from tray_monitor.core.errors import UserError
@@ -65,7 +67,8 @@ class Ntfy:
             words = alert_words(alert, self._language(topic), runs=runs, excerpts=self.sends_excerpts)
             priority = _HIGH_PRIORITY if alert.kind in ("needs_you", "failed") else _USUAL_PRIORITY
             message = {"title": words.title, "message": words.body, "priority": priority, "tags": [_TAGS[alert.kind]]}
-            await topics.publish(self._home, topic, self._settings().proxy, message | {"sequence_id": alert.group})
+            message |= {"sequence_id": alert.group} | self._click(alert)
+            await topics.publish(self._home, topic, self._settings().proxy, message)
 
         def report(outcome: str) -> None:
             if outcome == SENT or outcome.startswith("failed: "):
@@ -101,6 +104,14 @@ class Ntfy:
 
     async def close(self) -> None:
         await self._courier.close(_FAREWELL_S)
+
+    def _click(self, alert: Alert) -> dict[str, str]:
+        """Where a tap leads. Without a server, the phone has no page to open."""
+        with suppress(UserError):  # The link reports a pairing that cannot be read.
+            if paired := read_pairing(self._home):
+                page = f"conversation/{alert.conversation.key}" if alert.conversation else ""
+                return {"click": f"{paired.url.rstrip('/')}/#/{page}"}
+        return {}
 
     def _note_showing(self, alert: Alert) -> None:
         """Each is looked at after every event, so the oldest results are left for the user to swipe away."""
