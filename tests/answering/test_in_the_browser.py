@@ -116,3 +116,21 @@ def test_the_whole_text_is_shown_as_text_with_nothing_hidden(app, windows, ask):
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     button(page, "Allow once").click()
     assert hook.decision() == {"behavior": "allow"}
+
+
+def test_a_denial_is_composed_through_redraws_and_says_only_what_its_field_shows(app, windows, ask):
+    switch(app, answer_on_pc=True)
+    hook = ask(*request_for())
+    page = windows.signed_in(app)
+    open_request(page)
+    message, keyboard = page.get_by_label("Message to Claude"), page.context.new_cdp_session(page)
+    message.focus()
+    for syllable in ("ㅎ", "하", "한"):
+        keyboard.send("Input.imeSetComposition", {"text": syllable, "selectionStart": 1, "selectionEnd": 1})
+        expect(page.get_by_role("timer")).not_to_have_text(page.get_by_role("timer").inner_text())
+    keyboard.send("Input.insertText", {"text": "한"})
+    switch(app, hide_text=True)
+    button(page, "Show the request").click()
+    expect(message).to_have_value("한")
+    button(page, "Deny").click()
+    assert hook.decision() == {"behavior": "deny", "message": "The user denied this request: 한"}

@@ -115,3 +115,15 @@ def test_a_cost_that_is_not_known_is_never_shown_as_zero(app, page):
     CodexChat().prompt("Priced").spend(100_000, 0, 0)
     expect(page.locator(".totals dd").first).to_have_text(re.compile(r"^≥ \$0\.\d\d$"))
     expect(page.locator("main")).to_contain_text("leaves out models with no known price")
+
+
+def test_a_search_follows_an_input_method_without_breaking_its_syllable(app, page):
+    for title in ("하나", "한글"):
+        Chat().prompt(title)
+    go(page, "History")
+    page.get_by_role("searchbox").focus()
+    keyboard = page.context.new_cdp_session(page)
+    for syllable, found in (("하", "하나"), ("한", "한글")):
+        keyboard.send("Input.imeSetComposition", {"text": syllable, "selectionStart": 1, "selectionEnd": 1})
+        expect(titles(page)).to_have_text([found])
+    expect(page.get_by_role("searchbox")).to_have_value("한")

@@ -133,3 +133,16 @@ def test_a_muted_project_and_a_refused_action_are_explained(windows, app, page):
     go(page, "Settings")
     button(page, "Unmute shop").click()
     eventually(lambda: app.get("/api/v1/settings")["settings"]["muted_projects"], [])
+
+
+def test_a_page_that_wakes_from_sleep_does_not_trust_its_old_connection(app, page):
+    wake = """() => {
+        const now = Date.now;
+        Date.now = () => now() + 3_600_000;
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    with page.expect_request("**/api/v1/events"):
+        page.evaluate(wake)
+    Chat().prompt("After the sleep")
+    expect(titles(page)).to_have_text(["After the sleep"])
+    expect(page.locator(".connection")).to_have_text("Live")

@@ -176,3 +176,48 @@ def test_ntfy_is_set_up_and_tested_from_the_settings(windows, app, service):
     button(section, "Remove").click()
     button(page.get_by_role("dialog"), "Remove").click()
     expect(button(section, "Set up ntfy")).to_be_visible()
+
+
+@pytest.mark.browser
+def test_a_revoked_phone_drops_its_notifications_and_shows_its_new_id_once_paired_again(phone, windows, server):
+    def own_id():
+        token = page.evaluate("localStorage.getItem('tray-monitor.token')")
+        return http("GET", f"{server.url}/api/v1/me", token)[1]["device"]
+
+    page = phone.page
+    phone.allow_notifications()
+    go(page, "Settings")
+    page.get_by_role("switch", name="Notifications").click()
+    eventually(phone.shown, [("Nothing is running", True)])
+    eventually(lambda: page.evaluate("'tray-monitor.last-known' in localStorage"))
+    button(page, "Sign out").click()
+    windows.expect_complaint("401")
+    server.cli("revoke", own_id())
+    Chat().prompt("Anything")
+    expect(heading(page)).to_have_text("Sign in to Tray Monitor")
+    eventually(phone.shown, [])
+
+    page.get_by_label("Or paste a link or a code").fill(server.invite("viewer"))
+    button(page, "Sign in").click()
+    expect(heading(page)).to_have_text("Settings")
+    expect(page.locator("main")).to_contain_text(f"This device is {own_id()}")
+    expect(page.get_by_role("dialog")).to_have_count(0)
+
+
+@pytest.mark.browser
+def test_what_only_the_server_has_is_deleted_from_the_pcs_settings(windows, app, server, home):
+    server.connect(app)
+    Chat().prompt("Lost").finish()
+    eventually(lambda: len(server.conversations()), 1)
+    cli("quit")
+    home.database.write_bytes(b"damaged" * 1000)
+    app.start()
+    page = windows.signed_in(app)
+    go(page, "Settings")
+    section = card(page, "Server")
+    expect(section).to_contain_text("The server has 1 conversation that this PC no longer has.")
+    assert violations(page) == []
+    button(section, "Delete").click()
+    button(page.get_by_role("dialog"), "Delete").click()
+    expect(section).not_to_contain_text("Only on the server")
+    assert server.conversations() == []

@@ -3,7 +3,7 @@
 import { locale, t } from "./language.js";
 import { serverNowMs } from "./state.js";
 
-export const UNKNOWN = "—";
+const UNKNOWN = "—";
 export const TOKEN_KINDS = ["input", "cache_write", "cache_read", "output"];
 const DAY_MS = 86_400_000;
 const formatters = new Map();

@@ -18,11 +18,15 @@ const IDLE_TICK_MS = 30_000;
 const RECALL_AFTER_MS = 2000;
 let tick;
 let askingWhoServes = false;
+let identifiedToken = null; // The one that `state.me` is about.
 
 function draw() {
   if (state.phase === "signed-in") startLive(onSnapshot);
   else stopLive();
+  // The app may come back as another version.
+  if (isStale()) identifiedToken = null;
   followPhase();
+  if (state.phase === "signed-out") dismissQuestion();
   keepingFocus(() => patch(document.getElementById("app"), shell()));
   showQuestion();
   document.title = windowTitle();
@@ -34,14 +38,19 @@ function draw() {
 function onSnapshot() {
   useLanguage(state.snapshot.language);
   outdateResources();
-  if ((!state.me || state.me.recalled) && !askingWhoServes) askWhoServes();
+  askWhoServes();
   followServer();
 }
 
 async function askWhoServes() {
+  const token = localStorage.getItem(TOKEN_KEY);
+  if (token === identifiedToken || askingWhoServes) return;
   askingWhoServes = true;
-  change({ me: await call("GET", "me").catch(() => state.me) });
+  const me = await call("GET", "me").catch(() => null);
   askingWhoServes = false;
+  if (!me) return; // The next event tries again.
+  identifiedToken = token;
+  change({ me });
   followServer();
 }
 
@@ -51,7 +60,9 @@ async function followAddress(code = takeCodeFromAddress()) {
   dismissQuestion();
   draw();
   arrive();
-  if (code !== null) await signIn(code);
+  if (code === null) return;
+  await signIn(code);
+  if (state.snapshot) askWhoServes();
 }
 
 const firstCode = takeCodeFromAddress();

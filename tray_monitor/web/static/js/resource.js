@@ -56,6 +56,12 @@ export class Resource {
     redraw();
   }
 
+  /** It alone is fetched again when it is next read. */
+  outdate() {
+    this.#generation = null;
+    redraw();
+  }
+
   retry() {
     this.#path = null;
     redraw();

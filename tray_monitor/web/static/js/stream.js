@@ -4,6 +4,7 @@ import { send } from "./api.js";
 import { serverNowMs } from "./state.js";
 
 const SILENCE_MS = 35_000; // The app sends something every 15 s.
+const OVERDUE_MS = 20_000;
 const RETRY_MS = [250, 500, 1000, 2000, 4000];
 
 /** Gives `report` changes for the shared state until `signal` aborts. */
@@ -13,7 +14,12 @@ export async function followStream(signal, report) {
   while (!signal.aborted) {
     const silence = new AbortController();
     let watchdog;
+    let expectingSinceMs;
+    // Timers stand still while a phone or a laptop sleeps, and it wakes with a connection that only seems open.
+    const giveUpIfOverdue = () => Date.now() - expectingSinceMs > OVERDUE_MS && silence.abort();
+    document.addEventListener("visibilitychange", giveUpIfOverdue);
     const expectMore = () => {
+      expectingSinceMs = Date.now();
       clearTimeout(watchdog);
       watchdog = setTimeout(() => silence.abort(), SILENCE_MS);
     };
@@ -34,6 +40,7 @@ export async function followStream(signal, report) {
       // However the stream ended, the answer is to say so and try again.
     }
     clearTimeout(watchdog);
+    document.removeEventListener("visibilitychange", giveUpIfOverdue);
     if (signal.aborted) return;
     // A stream that closed was good until then. One that fell silent was good until it last spoke.
     if (failures === 0) report({ staleSinceMs: (silence.signal.aborted && heardAtMs) || serverNowMs() });

@@ -21,7 +21,9 @@ function answer(isConfirmed) {
   redraw();
 }
 
-export const dismissQuestion = () => answer(false);
+export function dismissQuestion() {
+  if (question) answer(false);
+}
 
 /** Call it after drawing: a dialog can be opened only once it is on the page. */
 export function showQuestion() {

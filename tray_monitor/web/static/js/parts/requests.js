@@ -70,6 +70,7 @@ function content({ tool, parts, folder, subagent }) {
 function controls(request, form) {
   const id = `message-${request.id}`;
   const busy = form.busy || !armed || isStale();
+  const value = form.message; // The field may be drawn anew, and must show what Deny would send.
   const oninput = ({ target }) => (form.message = target.value);
   return [
     request.no_allow && h("p", { class: "request-note" }, t(`noAllow.${request.no_allow}`)),
@@ -77,7 +78,7 @@ function controls(request, form) {
       "div",
       { class: "request-answer" },
       h("label", { for: id, class: "help" }, t("answer.message")),
-      h("input", { id, type: "text", maxlength: MAX_MESSAGE_CHARACTERS, autocomplete: "off", oninput }),
+      h("input", { id, type: "text", maxlength: MAX_MESSAGE_CHARACTERS, autocomplete: "off", value, oninput }),
       button(t("answer.deny"), () => send(request, form, "deny"), { kind: "danger", busy }),
       !request.no_allow && button(t("answer.allow"), () => send(request, form, "allow"), { kind: "primary", busy }),
     ),

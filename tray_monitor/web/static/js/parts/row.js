@@ -10,7 +10,7 @@ import { conversationLink } from "../router.js";
 import { isDesktop, isOwn, knownUntilMs } from "../state.js";
 import { facts, iconButton } from "./controls.js";
 
-export const isRunning = ({ state }) => state === "working" || state === "needs_you";
+const isRunning = ({ state }) => state === "working" || state === "needs_you";
 export const isFinished = (conversation) => !isRunning(conversation) && conversation.state !== "idle";
 
 /** How long the turn has run or the request has waited, or else when it stopped. */

@@ -1,6 +1,7 @@
 // The last state that the server told of, kept so that the app has something to show while it cannot be reached.
 
 import { change, isStale, state } from "../state.js";
+import { tidyNotifications } from "./worker.js";
 
 const KEY = "tray-monitor.last-known";
 const REST_MS = 1000;
@@ -21,6 +22,13 @@ export function recallState() {
 }
 
 export function followPhase() {
-  if (state.phase === "signed-out") localStorage.removeItem(KEY);
+  if (state.phase === "signed-out") forgetState();
   else if (isStale()) recallState();
+}
+
+// Also for a phone that finds that it was revoked: its notifications have excerpts too.
+function forgetState() {
+  if (localStorage.getItem(KEY) === null) return;
+  localStorage.removeItem(KEY);
+  tidyNotifications();
 }

@@ -5,6 +5,7 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
 import { t, translated } from "../language.js";
+import { AGENTS } from "../names.js";
 import { appMessage, button, card } from "../parts/controls.js";
 import { hidesText, redraw } from "../state.js";
 
@@ -12,7 +13,7 @@ let findings = null;
 let checking = null;
 let isDue = true;
 
-export function checkAgain() {
+function checkAgain() {
   isDue = true;
   redraw();
 }
@@ -81,7 +82,7 @@ export function findingList(found) {
 
 export async function repair() {
   // A repair through any agent puts back the hook that they share.
-  const { agent } = findings.find((finding) => finding.agent !== null);
+  const [agent] = Object.keys(AGENTS);
   if (await attempt(call("POST", `agents/${agent}/repair`))) checkAgain();
 }
 

@@ -10,7 +10,7 @@ import { confirmed } from "../parts/confirm.js";
 import { appMessage, button, card, statusLine, withCode } from "../parts/controls.js";
 import { showNotice } from "../parts/notice.js";
 import { qrCode } from "../parts/qr.js";
-import { Resource, outdateResources } from "../resource.js";
+import { Resource } from "../resource.js";
 import { hidesText, redraw, state } from "../state.js";
 import { field, save, setting, switchSetting } from "./fields.js";
 import { Form } from "./forms.js";
@@ -20,9 +20,10 @@ const CODE_LIFE_MS = 10 * 60_000;
 const LOOK_FOR_PHONE_MS = 2000;
 const pairing = new Resource(1000);
 const devices = new Resource(LOOK_FOR_PHONE_MS);
+const leftovers = new Resource(30_000); // Each answer costs a list of all conversations.
 const connecting = new Form("server", async (values) => pairing.accept(await call("POST", "server/connect", values)));
 let invite = null; // With the devices that were there before it, and when it ends.
-let lookAgain;
+let lookAgain = null;
 
 export function serverSection() {
   const { link } = state.snapshot;
@@ -32,7 +33,7 @@ export function serverSection() {
     { tool: link && button(t("agent.disconnect"), disconnect) },
     link ? linkStatus(link, tokenIn) : h("p", { class: "help" }, withCode(t("server.help"))),
     (!link || link.state === "revoked") && connectForm(),
-    link?.state === "connected" && pairedDevices(),
+    link?.state === "connected" && [pairedDevices(), leftoversField()],
     switchSetting("status_only", t("server.statusOnly"), t("server.statusOnlyHelp")),
     proxyField(),
   );
@@ -71,8 +72,7 @@ function pairedDevices() {
   const listed = devices.read("server/devices").data?.devices ?? [];
   if (invite && (Date.now() > invite.endsMs || listed.some(({ id }) => !invite.before.includes(id)))) invite = null;
   // A phone that pairs raises no event here.
-  clearTimeout(lookAgain);
-  if (invite) lookAgain = setTimeout(outdateResources, LOOK_FOR_PHONE_MS);
+  if (invite && !document.hidden) lookAgain ??= setTimeout(lookForPhone, LOOK_FOR_PHONE_MS);
   const pair = button(t("server.pairPhone"), () => invitePhone(listed), { busy: !devices.data });
   return [
     field(null, t("server.devices"), null, pair),
@@ -85,6 +85,11 @@ function pairedDevices() {
       ),
     h("div", { class: "devices" }, listed.map(device)),
   ];
+}
+
+function lookForPhone() {
+  lookAgain = null;
+  devices.outdate();
 }
 
 async function invitePhone(listed) {
@@ -103,6 +108,18 @@ function device({ id, name, role, own, paired_at: pairedAt }) {
   };
   const action = role === "viewer" && button(t("device.revoke"), revoke, { kind: "danger" });
   return h("div", { key: id }, field(null, h("bdi", null, name), about, action));
+}
+
+function leftoversField() {
+  const count = leftovers.read("server/leftovers").data?.count;
+  if (!count) return null;
+  const action = t("action.delete");
+  const remove = async () => {
+    if (!(await confirmed({ title: t("leftovers.title"), text: t("leftovers.text"), action }))) return;
+    if (await attempt(call("DELETE", "server/leftovers"))) showNotice(t("delete.done"));
+    leftovers.retry();
+  };
+  return field(null, t("leftovers.label"), t("leftovers.help", { count }), button(action, remove, { kind: "danger" }));
 }
 
 function proxyField() {
