@@ -31,7 +31,7 @@ _STEP_S = 1.2
 @click.option("--headless", is_flag=True, help="Play without the tray.")
 @click.option("--stay", is_flag=True, help="Keep running after the samples, even without a tray.")
 def demo(headless: bool, stay: bool) -> None:
-    """Play sample conversations through the real hook, in a throwaway data folder."""
+    """Play sample conversations. They go through the real hook, in a throwaway data folder."""
     with tempfile.TemporaryDirectory(prefix="tray-monitor-demo-", ignore_cleanup_errors=True) as folder:
         home = _move_into(Path(folder))
         install(home, ["cursor", "claude"])

@@ -29,10 +29,16 @@ def server() -> None:
 
 @server.command()
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", default=8377, show_default=True, type=click.IntRange(0, 65535))
+@click.option("--port", default=8377, show_default=True, type=click.IntRange(0, 65535), help="0 is any free one.")
 @click.option("--cert", type=_EXISTING_FILE, help="Serve HTTPS with this certificate chain (PEM).")
 @click.option("--key", type=_EXISTING_FILE, help="Its private key, unless that is in the same file.")
-@click.option("--keep-days", default=90, show_default=True, type=click.IntRange(0, 36_500), help="0 is for ever.")
+@click.option(
+    "--keep-days",
+    default=90,
+    show_default=True,
+    type=click.IntRange(0, 36_500),
+    help="Days of detail to keep; 0 is for ever.",
+)
 @click.option("--push-host", multiple=True, metavar="HOST[:PORT]", help="Also send Web Push to this push service.")
 def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: int, push_host: tuple[str, ...]) -> None:
     """Run the server."""
@@ -67,8 +73,10 @@ def invite(viewer: bool, as_json: bool) -> None:
         code = paired.invite(Role.VIEWER if viewer else Role.MACHINE)
     if as_json:
         print_json({"code": code})
+    elif viewer:
+        click.echo(f"Within 10 minutes, open on the phone, with this server's address as URL:\n  URL/#code={code}")
     else:
-        click.echo(f"Within 10 minutes, open on the phone:\n  URL/#code={code}" if viewer else _machine_steps(code))
+        click.echo(_machine_steps(code))
 
 
 @server.command()
@@ -79,8 +87,10 @@ def devices(as_json: bool) -> None:
         rows = [(each.id, each.role, each.name, iso_time(each.paired_us) or "") for each in paired.all()]
     if as_json:
         print_json({"devices": [dict(zip(("id", "role", "name", "paired_at"), row, strict=True)) for row in rows]})
-    else:
+    elif rows:
         print_table(("ID", "ROLE", "NAME", "PAIRED"), [(*row[:3], local_time(row[3])) for row in rows])
+    else:
+        click.echo("Nothing is paired yet. For a code, run: tray-monitor server invite")
 
 
 @server.command()

@@ -18,7 +18,7 @@ _COUNTS = ("input", "cache_write", "cache_read", "output")
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-@click.option("--by", type=click.Choice(get_args(Grouping)), default="day", show_default=True)
+@click.option("--by", type=click.Choice(get_args(Grouping)), default="day", show_default=True, help="One row for each.")
 def usage(as_json: bool, as_csv: bool, by: Grouping) -> None:
     """Sum the tokens, with an estimate of their cost at list prices."""
     if as_json and as_csv:
