@@ -114,6 +114,29 @@ def test_a_hook_that_antivirus_removed_is_put_back(home):
     assert "hook is in use" in finding(home, "hook").message
 
 
+def test_status_notices_a_missing_hook_and_its_repair_leaves_the_file_alone(home):
+    install(home, ["codex"])
+    registered = write("codex", without("codex", "PostToolUse"))
+    hook_path(home).unlink()
+    [codex] = json.loads(cli("hooks", "status", "--json").stdout)["agents"]
+    assert (codex["standing"], codex["connected"], codex["repairable"]) == ("hook_missing", False, True)
+    assert str(hook_path(home)) in codex["message"]
+    repair(home)
+    assert (inspect(home)[0].connected, file_of("codex").read_bytes()) == (True, registered)
+
+
+def test_a_dollar_in_the_data_folders_path_is_named_as_what_stops_grok(tmp_path):
+    home = Home(tmp_path / "pay$day")
+    assert [each.refused for each in install(home, ["claude", "grok"])] == [False, True]
+    assert not file_of("grok").exists()
+    handler = {"type": "command", "command": f"'{hook_path(home)}' --forward-hook grok"}
+    write("grok", {"hooks": {"Stop": [{"hooks": [handler]}]}})
+    stopped = finding(home, "file", "grok")
+    assert (stopped.status, "takes the $ for a variable" in stopped.message) == ("failure", True)
+    uninstall(home)
+    assert not file_of("grok").exists()
+
+
 def test_a_file_that_the_agent_rejects_is_named_with_its_line(home):
     install(home, ["cursor"])
     write("cursor", file_of("cursor").read_text().replace('"sessionStart"', '"notification"'))

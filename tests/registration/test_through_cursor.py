@@ -9,7 +9,7 @@ from tests.registration.rejected import REJECTED_BY_CURSOR
 from tests.rigs.cursor import rig
 from tests.support.app import eventually
 from tray_monitor.agents import AGENTS
-from tray_monitor.agents.cursor.setup import KNOWN_EVENTS
+from tray_monitor.agents.cursor.loader import KNOWN_EVENTS
 from tray_monitor.agents.quoting import through_powershell
 from tray_monitor.registration.connections import install
 

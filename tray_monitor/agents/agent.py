@@ -64,7 +64,6 @@ class Agent(ABC):
     label: str
     setup: HookSetup
     reports_requests = True  # Whether its hooks say when it waits for the user.
-    transcript_folder = "projects"
     permission_mark: bytes | None = None  # Is in every payload that `read_permission` makes something of.
 
     def at(self, location: Location) -> "Agent":
@@ -91,8 +90,8 @@ class Agent(ABC):
         """Transcripts that no hook names. Runs off the event loop, as do the next two."""
         return ()
 
-    @abstractmethod
-    def read_row(self, line: bytes, reading: Reading) -> None: ...
+    def read_row(self, line: bytes, reading: Reading) -> None:
+        return None
 
     def read_sessions(self) -> list[Session]:
         return []
@@ -104,7 +103,8 @@ class Agent(ABC):
             return None
         try:
             path = Path(name).resolve()
-            roots = (folder.resolve(), (folder / self.transcript_folder).resolve())
+            # People move the transcripts' folder to another disk, and leave a link.
+            roots = (folder.resolve(), (folder / self.setup.transcripts.partition("/")[0]).resolve())
         except (OSError, RuntimeError):
             return None
         return path if path.suffix == ".jsonl" and any(map(path.is_relative_to, roots)) else None

@@ -62,7 +62,7 @@ class HookSetup(ABC):
     folder_name: str  # In the user's home.
     folder_variable: str | None = None  # Moves the folder.
     file_name: str
-    transcripts: str  # A glob, under the agent's folder, of files that change while it works.
+    transcripts = ""  # A glob, under the agent's folder, of files that change while it works.
     matchers: Mapping[str, str] = {}
     required_keys: Mapping[str, Any] = {}
     grouped = True
@@ -107,6 +107,10 @@ class HookSetup(ABC):
     def objections(self, text: str, config: JsonObject) -> Iterator[Objection]:
         """Beyond a BOM and comments. `config["hooks"]`, if present, is an object."""
         return iter(())
+
+    def obstacle_to(self, hook: HookProgram) -> Obstacle | None:
+        """Why the agent could not start the hook from where it is."""
+        return None
 
     def obstacles(self, windows: bool) -> Iterator[Obstacle]:
         return iter(())

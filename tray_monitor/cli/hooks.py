@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 import msgspec
 
 from tray_monitor.agents import AGENTS
+from tray_monitor.core.errors import UserError
 from tray_monitor.registration import connections
 from tray_monitor.registration.connections import Connection
+from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.wsl import connections as wsl
 from tray_monitor.wsl.launcher import WslError
@@ -37,7 +40,7 @@ def hooks() -> None:
 @_json_option
 def install(names: tuple[str, ...], distribution: str | None, status_line: bool, force: bool, as_json: bool) -> None:
     """Register the hook in the agents' own files."""
-    home = Home.locate()
+    home = _home_to_change()
     if distribution:
         _report(wsl.install(home, distribution, names or None, status_line=status_line, force=force), as_json)
     else:
@@ -51,7 +54,7 @@ def install(names: tuple[str, ...], distribution: str | None, status_line: bool,
 @_json_option
 def uninstall(names: tuple[str, ...], distribution: str | None, as_json: bool) -> None:
     """Remove what `install` added, and nothing else. With no option, in the connected WSL distributions too."""
-    home = Home.locate()
+    home = _home_to_change()
     if distribution:
         results = wsl.uninstall(home, distribution, names or None)
         _report(results, as_json, if_none=f"Nothing is connected in {distribution}.")
@@ -78,6 +81,19 @@ def status(names: tuple[str, ...], distribution: str | None, as_json: bool) -> N
         _report([], as_json, offers=[offer], if_none=f"{name} is not running, so its files were not read.")
     else:
         _report(results, as_json)
+
+
+def _home_to_change() -> Home:
+    """When the command ends, however it does, a running tray is made to look at the agents' files again."""
+    home = Home.locate()
+
+    def refresh_tray() -> None:
+        with suppress(UserError):
+            # A change of no setting writes nothing, and like any other has the front ends redraw.
+            Client(home).request("PATCH", "/api/v1/settings", {})
+
+    click.get_current_context().call_on_close(refresh_tray)
+    return home
 
 
 def _offers(home: Home) -> list[wsl.Offer]:

@@ -90,7 +90,8 @@ class AgentChecks:
 
     def _last_activity_us(self) -> int:
         newest_ns = 0
-        for transcript in self._setup.folder().glob(self._setup.transcripts):
+        pattern = self._setup.transcripts
+        for transcript in self._setup.folder().glob(pattern) if pattern else ():
             with suppress(OSError):
                 newest_ns = max(newest_ns, transcript.stat().st_mtime_ns)
         return newest_ns // 1000

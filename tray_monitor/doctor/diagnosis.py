@@ -18,6 +18,7 @@ from tray_monitor.hook.spool import spooled
 from tray_monitor.registration import connections
 from tray_monitor.registration.connections import Connection
 from tray_monitor.registration.site import Site
+from tray_monitor.registration.survey import Standing
 from tray_monitor.store.reading import last_hook_events
 from tray_monitor.system.home import Home
 from tray_monitor.wsl import connections as wsl
@@ -75,4 +76,5 @@ def repair(home: Home, *, platform: str = sys.platform) -> list[str]:
 
 
 def _any_connected(home: Home, agents: list[Connection]) -> bool:
-    return any(connection.connected for connection in agents) or bool(remembered(home))
+    """Or would be, if the hook were there."""
+    return any(each.connected or each.standing is Standing.HOOK_MISSING for each in agents) or bool(remembered(home))

@@ -1,3 +1,5 @@
+"""What a check reports."""
+
 from datetime import datetime
 from enum import StrEnum
 

@@ -9,13 +9,14 @@ from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.core.errors import UserError
-from tray_monitor.hook.deploy import deploy_hook
+from tray_monitor.hook.deploy import deploy_hook, hook_kind
 from tray_monitor.registration import entries
 from tray_monitor.registration.changes import Change
 from tray_monitor.registration.hooks_file import HooksFile, Refusal
 from tray_monitor.registration.ledger import Ledger, Receipt
 from tray_monitor.registration.site import Site
 from tray_monitor.registration.survey import Standing, Survey, survey
+from tray_monitor.registration.wording import describe
 from tray_monitor.store.reading import last_hook_events
 from tray_monitor.system.home import Home
 
@@ -141,16 +142,19 @@ class _Link:
     def inspect(self) -> Connection:
         if not _is_found(self._site, self._agent.name):
             return self._connection(Standing.NOT_FOUND, f"not found: there is no {self._setup.folder()}.")
-        self._check_own()
+        self._check_connectable()
         file, receipt = HooksFile(self._setup, self._path), self._ledger.get(self._path)
         found = self._survey(file)
         rejection = self._rejection(file)
         if rejection and not (receipt and receipt.forced):
             raise rejection
         standing = found.standing
-        if standing in (Standing.CONNECTED, Standing.PARTIAL) and self._awaits_approval(receipt):
-            standing = Standing.NEEDS_APPROVAL
-        detail, fix = self._describe(standing, found)
+        if standing in (Standing.CONNECTED, Standing.PARTIAL):
+            if hook_kind(self._home) is None:
+                standing = Standing.HOOK_MISSING
+            elif self._awaits_approval(receipt):
+                standing = Standing.NEEDS_APPROVAL
+        detail, fix = describe(self._site, self._agent.name, standing, found)
         if rejection and not fix:
             detail, fix = f"connected by force, although it may not work. {rejection.problem}", rejection.fix
         return replace(
@@ -161,7 +165,7 @@ class _Link:
         )
 
     def _register(self, events: tuple[str, ...], status_line: bool, force: bool) -> Connection:
-        self._check_own()
+        self._check_connectable()
         change = self._change(self._path)
         self._home.create()
         deploy_hook(self._home)
@@ -170,10 +174,12 @@ class _Link:
         connection = self.inspect()
         return replace(connection, changed=changed, message=" ".join([connection.message, *notes, *change.notes]))
 
-    def _check_own(self) -> None:
+    def _check_connectable(self) -> None:
         if not self._site.owns(self._path):
             problem = f"{self._path} is also the file of {self._agent.label} on Windows, and no command suits both"
             raise Refusal(problem, "Give it a file of its own, and try again.")
+        if obstacle := self._setup.obstacle_to(self._site.hook()):
+            raise Refusal(obstacle.message.removesuffix("."), obstacle.fix)
 
     def _change(self, path: Path) -> Change:
         return Change(self._site, self._agent.name, self._ledger, path)
@@ -202,34 +208,6 @@ class _Link:
             return True
         return last_event_us <= (receipt.changed_us if receipt else 0)
 
-    def _describe(self, standing: Standing, found: Survey) -> tuple[str, str]:
-        connect = f"`tray-monitor hooks install --agent {self._agent.name}{self._site.option}`"
-        disconnect = f"`tray-monitor hooks uninstall --agent {self._agent.name}{self._site.option}`"
-        missing = ", ".join(found.missing)
-        match standing:
-            case Standing.NEEDS_APPROVAL:
-                return (
-                    "registered, but no event has come yet.",
-                    f"Start {self._agent.label} and {self._setup.approval}.",
-                )
-            case Standing.NOT_CONNECTED:
-                return "not connected.", f"Run {connect}."
-            case Standing.REMOVED:
-                return (
-                    f"not connected: our entries were removed from {self._path}.",
-                    f"To have them back, run {connect}.",
-                )
-            case Standing.PARTIAL:
-                return f"connected, but without {missing}.", f"To have every event back, run {connect}."
-            case Standing.OUTDATED:
-                detail = f"the entries in {self._path} are from another version or data folder."
-                return detail, "Run `tray-monitor doctor --repair`."
-            case Standing.OVERWRITTEN:
-                detail = f"another program seems to have overwritten our entries in {self._path} ({missing})."
-                return detail, f"Run `tray-monitor doctor --repair`; or {disconnect} if you removed them yourself."
-            case _:
-                return f"connected in {self._path}.", ""
-
     def _connection(self, standing: Standing, detail: str, fix: str = "") -> Connection:
         return Connection(
             agent=self._agent.name,
@@ -243,5 +221,5 @@ class _Link:
             found=_is_found(self._site, self._agent.name),
             connected=standing in (Standing.CONNECTED, Standing.NEEDS_APPROVAL, Standing.PARTIAL),
             refused=standing is Standing.REFUSED,
-            repairable=standing in (Standing.OUTDATED, Standing.OVERWRITTEN),
+            repairable=standing in (Standing.OUTDATED, Standing.OVERWRITTEN, Standing.HOOK_MISSING),
         )

@@ -20,6 +20,7 @@ class Standing(StrEnum):
     REMOVED = "removed"  # The user took all of them out.
     OUTDATED = "outdated"
     OVERWRITTEN = "overwritten"
+    HOOK_MISSING = "hook_missing"  # The entries are right, but what they start is gone.
     REFUSED = "refused"  # We cannot edit the file, or the agent would not load it.
 
 

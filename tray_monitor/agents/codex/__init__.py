@@ -10,7 +10,6 @@ class Codex(Agent):
     name = "codex"
     label = "Codex"
     setup = setup.SETUP
-    transcript_folder = "sessions"
 
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         # `codex exec` reports requests that it asks nobody, and only its rollout says so. That cannot wait.

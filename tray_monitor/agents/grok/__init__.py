@@ -15,7 +15,6 @@ class Grok(Agent):
     name = "grok"
     label = "Grok"
     setup = setup.SETUP
-    transcript_folder = "sessions"
 
     def recognises(self, payload: Payload) -> bool:
         return "hookEventName" in payload

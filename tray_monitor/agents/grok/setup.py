@@ -1,7 +1,7 @@
 """Grok loads every JSON file in its hooks folder, so ours is a file of its own."""
 
 from tray_monitor.agents.quoting import HookProgram
-from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject
+from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject, Obstacle
 
 
 class GrokSetup(HookSetup):
@@ -28,6 +28,13 @@ class GrokSetup(HookSetup):
 
     def handler(self, hook: HookProgram, event: str) -> JsonObject:
         return {"type": "command", "command": hook.for_usual_shell("grok"), "timeout": TIMEOUT_S}
+
+    def obstacle_to(self, hook: HookProgram) -> Obstacle | None:
+        # It expands $NAME before any shell sees the quotes, and runs nothing if NAME is not set.
+        if "$" not in hook.for_usual_shell("grok"):
+            return None
+        message = f"Grok cannot start {hook.path}, because it takes the $ for a variable."
+        return Obstacle(message, "Set TRAY_MONITOR_HOME to a folder with no $ in its path, and connect again.")
 
 
 SETUP: HookSetup = GrokSetup()
