@@ -4,6 +4,7 @@ import os
 import random
 import re
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -45,20 +46,21 @@ def c_parsers(compiler, tmp_path_factory):
     return program
 
 
+def in_python(cases, proof=None):
+    verdicts = (twin.parse_reply(case, proof) if proof else twin.parse_endpoint(case) for case in cases)
+    return [repr(verdict).replace("\\\\", "\\") for verdict in verdicts]
+
+
+def in_c(program, folder, cases, proof=None):
+    (folder / "cases").write_bytes(b"".join(len(case).to_bytes(2) + case for case in cases))
+    command = [program, folder / "cases", *([proof.decode()] if proof else [])]
+    return subprocess.check_output(command, text=True).splitlines()
+
+
 @pytest.fixture(params=["native", "twin"])
 def judge(request, tmp_path):
     """Returns the verdicts on endpoint files, or on replies if it is given a proof."""
-
-    def in_python(cases, proof=None):
-        verdicts = (twin.parse_reply(case, proof) if proof else twin.parse_endpoint(case) for case in cases)
-        return [repr(verdict).replace("\\\\", "\\") for verdict in verdicts]
-
-    def in_c(cases, proof=None):
-        (tmp_path / "cases").write_bytes(b"".join(len(case).to_bytes(2) + case for case in cases))
-        command = [request.getfixturevalue("c_parsers"), tmp_path / "cases", *([proof.decode()] if proof else [])]
-        return subprocess.check_output(command, text=True).splitlines()
-
-    return in_c if request.param == "native" else in_python
+    return partial(in_c, request.getfixturevalue("c_parsers"), tmp_path) if request.param == "native" else in_python
 
 
 def test_only_a_well_formed_endpoint_file_is_used(judge):
@@ -106,3 +108,11 @@ def test_only_a_proven_reply_is_believed_and_only_a_proven_answer_is_printed(jud
         else:
             still_arriving = samples[0].startswith(case)
             assert verdict == "(None, 0)" or (verdict == "(None, None)" and not still_arriving), case
+
+
+@pytest.mark.parametrize("samples", REPLIES.values(), ids=REPLIES)
+def test_both_hooks_judge_a_reply_at_the_same_byte(c_parsers, tmp_path, samples):
+    """The grammar leaves open when a bad reply is given up, and that is how long the agent waits."""
+    cases = [case[:4096] for case in mutations(samples)]
+    cases += [case[: number % (len(case) + 1)] for number, case in enumerate(cases)]
+    assert in_c(c_parsers, tmp_path, cases, PROOF) == in_python(cases, PROOF)
