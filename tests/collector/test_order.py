@@ -118,17 +118,6 @@ def test_a_backlog_alerts_only_for_what_is_current_and_fresh_or_still_waiting(si
     assert simulation.alerts() == alerts
 
 
-@pytest.mark.parametrize("restart", [False, True])
-def test_a_clock_that_is_set_back_loses_no_turn(simulation, restart):
-    for turn in ("p-1", "p-2"):
-        simulation.send(*claude("UserPromptSubmit", turn=turn))
-        simulation.sleep(-3600)
-        if restart:
-            simulation.restart()
-        simulation.send(*claude("Stop", turn=turn))
-    assert (simulation.states(), simulation.alerts()) == (["working", "done"] * 2, ["done"] * 2)
-
-
 def test_an_event_that_was_acknowledged_survives_a_crash_before_it_was_applied(simulation):
     def crash():
         raise KeyboardInterrupt

@@ -6,24 +6,27 @@ import subprocess
 import sys
 import sysconfig
 import time
+import urllib.request
 from pathlib import Path
 
 from tray_monitor.system.control import Client
 
 COMMAND = [sys.executable, "-m", "tray_monitor"]
 HOOK = Path(sysconfig.get_path("scripts")) / "tray-monitor-hook"
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def cli(*arguments, check=True):
-    result = subprocess.run([*COMMAND, *arguments], capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL)
+def cli(*arguments, check=True, prefix=()):
+    command = [*prefix, *COMMAND, *arguments]
+    result = subprocess.run(command, capture_output=True, encoding="utf-8", stdin=subprocess.DEVNULL)
     assert not check or result.returncode == 0, result.stdout + result.stderr
     return result
 
 
-def run_hook(agent, payload, env=None):
+def run_hook(agent, payload, env=None, prefix=()):
     """Send a payload (bytes, or something to encode as JSON) through the real hook."""
     data = payload if isinstance(payload, bytes) else json.dumps(payload, ensure_ascii=False).encode()
-    command = [HOOK, "--forward-hook", agent]
+    command = [*prefix, HOOK, "--forward-hook", agent]
     result = subprocess.run(command, input=data, capture_output=True, env={**os.environ, **(env or {})})
     assert (result.returncode, result.stdout) == (0, b"{}"), result.stderr
 
@@ -41,9 +44,13 @@ class App:
         self.home = home
         self.process = None
 
-    def start(self):
+    def launch(self, prefix=(), **options):
+        """Without waiting for it. `prefix` is a command that runs it."""
+        self.process = subprocess.Popen([*prefix, *COMMAND, "run", "--headless"], stdin=subprocess.DEVNULL, **options)
+
+    def start(self, prefix=(), **options):
         self.home.control.unlink(missing_ok=True)
-        self.process = subprocess.Popen([*COMMAND, "run", "--headless"], stdin=subprocess.DEVNULL)
+        self.launch(prefix, **options)
         eventually(lambda: self.home.control.exists() or self.process.poll() is not None, timeout_s=60)
         assert self.process.poll() is None, "the app exited at start"
 
@@ -56,6 +63,16 @@ class App:
 
     def get(self, path):
         return self.request("GET", path)
+
+    def problems(self):
+        """What the tray and the dashboard warn of."""
+        control = json.loads(self.home.control.read_bytes())
+        url, headers = (
+            f"http://127.0.0.1:{control['port']}/api/v1/events",
+            {"Authorization": f"Bearer {control['token']}"},
+        )
+        with DIRECT.open(urllib.request.Request(url, headers=headers), timeout=30) as stream:
+            return json.loads(next(line for line in stream if line.startswith(b"data: "))[6:])["problems"]
 
     def conversations(self):
         """All of them, ended ones included."""

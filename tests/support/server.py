@@ -9,13 +9,11 @@ import urllib.request
 from contextlib import contextmanager
 from unittest import mock
 
-from tests.support.app import COMMAND, App, cli, eventually
+from tests.support.app import COMMAND, DIRECT, App, cli, eventually
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
-
-_DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def free_port():
@@ -35,7 +33,7 @@ def http(method, url, token=None, body=None, headers=None):
     data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
     headers = (headers or {}) | ({"Authorization": f"Bearer {token}"} if token else {})
     try:
-        with _DIRECT.open(urllib.request.Request(url, data, headers, method=method), timeout=30) as response:
+        with DIRECT.open(urllib.request.Request(url, data, headers, method=method), timeout=30) as response:
             return response.status, json.loads(response.read())
     except urllib.error.HTTPError as refusal:
         with refusal:

@@ -18,10 +18,10 @@ from tray_monitor.web import documents
 POLL_US = 250_000
 
 
-def envelope(agent, payload, at_us, *, ancestors=(), env=None, id=None):
+def envelope(agent, payload, at_us, *, ancestors=(), env=None, id=None, steady_us=None):
     data = payload if isinstance(payload, bytes) else json.dumps(payload).encode()
-    lines = ["tray-monitor-envelope 1", f"id {id or uuid.uuid4().hex}", f"wall_us {at_us}", f"monotonic_us {at_us}"]
-    lines += ["arg --forward-hook", f"arg {agent}"]
+    lines = ["tray-monitor-envelope 1", f"id {id or uuid.uuid4().hex}", f"wall_us {at_us}"]
+    lines += [f"monotonic_us {steady_us or at_us}", "arg --forward-hook", f"arg {agent}"]
     lines += [f"ancestor {pid} {start} {name}" for pid, start, name in ancestors]
     lines += [f"env {name}={value}" for name, value in (env or {}).items()]
     lines += [f"length {len(data)}", f"head {len(data)}", "tail 0"]
@@ -70,6 +70,7 @@ class Simulation:
     def __init__(self, home):
         self.home = home
         self.now_us = time.time_ns() // 1000
+        self._set_by_us = 0
         self.screen = Screen()
         self.monitor = None
         self._processes = []
@@ -77,7 +78,7 @@ class Simulation:
         self.start()
 
     def start(self):
-        self.monitor = Monitor(self.home, lambda: self.now_us)
+        self.monitor = Monitor(self.home, lambda: self.now_us, self.steady_us)
         self.monitor.alerting.frontend = self.screen
         self._runner.run(self.monitor.watcher.catch_up())
         self.poll()
@@ -105,7 +106,7 @@ class Simulation:
     def send(self, agent, payload, **options):
         """A hook that starts a moment from now. It spools if the collector is stopped."""
         self.now_us += 10_000
-        data = envelope(agent, payload, self.now_us, **options)
+        data = envelope(agent, payload, self.now_us, steady_us=self.steady_us(), **options)
         self.deliver(data) if self.monitor else self.spool(data)
         return data
 
@@ -137,6 +138,17 @@ class Simulation:
     def sleep(self, seconds):
         """The PC sleeps: time passes and nothing runs."""
         self.now_us += int(seconds * 1e6)
+
+    def set_clock(self, by_s):
+        """Someone sets the clock: no time passes."""
+        self.now_us += int(by_s * 1e6)
+        self._set_by_us += int(by_s * 1e6)
+
+    def steady_us(self):
+        return self.now_us - self._set_by_us
+
+    def tidy(self):
+        self._runner.run(self.monitor.tidy())
 
     def write(self, path: Path, content, mode="wb"):
         """Write a file as of now."""

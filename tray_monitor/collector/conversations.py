@@ -117,6 +117,17 @@ class Conversations:
     def is_ahead_of_clock(self, current: Tracked) -> bool:
         return current.journal.latest_us > self._clock() + _CLOCK_SLACK_US
 
+    def move_back(self, by_us: int) -> None:
+        """The clock was set back while the app was not running, and it may have passed their last signals since."""
+        for key, current in list(self.tracked.items()):
+            if past := self._moved_past(key, by_us):
+                journal, changes = add_signals(Journal(Progress()), past)
+                tracking.delete_changes(self._database, key, 0)
+                tracking.add_changes(self._database, key, changes)
+                old = current.record
+                record = describe(key, self.machine, old.agent, old.id, journal.progress, old.usage)
+                self._keep(Tracked(record, journal, current.alerted.moved_back(by_us), current.positions))
+
     def shrink(self, key: str) -> None:
         """Let go of the steps kept for late signals. One that still comes is placed from the store."""
         current = self.tracked[key]
@@ -140,9 +151,7 @@ class Conversations:
         if self.is_ahead_of_clock(current):
             # The clock was set back. Its past moves with it, or all that is new would be taken for late.
             by_us = journal.latest_us - min(earliest_us, self._clock()) + 1
-            past = [moved_back(signal, by_us) for signal in tracking.load_signals(database, key)]
-            tracking.delete_signals(database, key)
-            tracking.add_signals(database, key, past)
+            past = self._moved_past(key, by_us)
             journal, unfolded, alerted = Journal(Progress()), past + unfolded, alerted.moved_back(by_us)
         elif not journal.reaches(earliest_us):
             journal, unfolded = Journal(Progress()), tracking.load_signals(database, key) + unfolded
@@ -154,6 +163,12 @@ class Conversations:
         tracking.add_signals(database, key, signals)
         tracking.add_changes(database, key, changes)
         return Tracked(current.record, journal, alerted, current.positions)
+
+    def _moved_past(self, key: str, by_us: int) -> list[Signal]:
+        past = [moved_back(signal, by_us) for signal in tracking.load_signals(self._database, key)]
+        tracking.delete_signals(self._database, key)
+        tracking.add_signals(self._database, key, past)
+        return past
 
     def _recount(self, key: str) -> None:
         if current := self.tracked.get(key) or self._load(key):

@@ -1,43 +1,37 @@
-"""The collector as the rest of the app sees it: one object, with a thread of its own."""
+"""The collector as the rest of the app sees it: one object, with a thread of its own, that outlasts a bad disk."""
 
 import asyncio
+import errno
 import logging
 import threading
+import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
+from pathlib import Path
 
 from msgspec.structs import replace
 
-from tray_monitor.collector.answering.service import Answering
-from tray_monitor.collector.dashboard import dashboard_routes
-from tray_monitor.collector.link.link import Link
-from tray_monitor.collector.link.routes import ask_server, link_routes
 from tray_monitor.collector.listener import Listener, withdraw_endpoint
+from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.monitor import Monitor
-from tray_monitor.collector.phone.routes import ntfy_routes
-from tray_monitor.collector.routes import collector_routes
-from tray_monitor.collector.wsl_routes import wsl_routes
+from tray_monitor.collector.service import Service
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.frontend import Frontend, Snapshot
+from tray_monitor.core.overview import make_overview
 from tray_monitor.core.phone import Pc
 from tray_monitor.hook.endpoint import CollectorLock
-from tray_monitor.store import history
-from tray_monitor.store.database import StoreError
+from tray_monitor.store import damage, history
+from tray_monitor.store.database import Database, StoreError, cannot_write, may_pass
 from tray_monitor.system import settings_file
+from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
-from tray_monitor.web.documents import now_document
-from tray_monitor.web.guard import READERS, Route
-from tray_monitor.web.live import LiveStream
-from tray_monitor.web.pages import page_routes
-from tray_monitor.web.reading import Others, read_routes
-from tray_monitor.web.sign_in import sign_in_routes
 
 log = logging.getLogger(__name__)
 
 _ANSWER_S = 10
-_HOUSEKEEPING_S = 30
-# A hook that found no collector just before this one came up spools a moment later.
-_SECOND_LOOK_S = 1.5
+_RETRY_S = 2
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
+_RESCUING = "The database is damaged. What can be read of it is being copied, and events wait in the spool."
 
 
 class AlreadyRunning(UserError):
@@ -48,20 +42,23 @@ class Collector:
     """Implements `core.frontend.Facade`. Creating it takes the data folder's lock."""
 
     def __init__(self, home: Home, on_locked: Callable[[], None] = lambda: None) -> None:
-        lock = CollectorLock.acquire(home)
-        if lock is None:
-            raise AlreadyRunning(f"Tray Monitor is already running on {home.root}.")
-        withdraw_endpoint(home)
+        try:
+            lock = CollectorLock.acquire(home)
+            if lock is None:
+                raise AlreadyRunning(f"Tray Monitor is already running on {home.root}.")
+            withdraw_endpoint(home)
+        except OSError as error:
+            raise UserError(cannot_write(home, error)) from error
         on_locked()
         self.failure: BaseException | None = None
         self._home = home
         self._lock = lock
-        self._monitor = Monitor(home)
-        self._listener = Listener(home, self._monitor.database, self._monitor.clock, self._monitor.receive)
-        self._link = Link(self._monitor, self._monitor.phone.is_here)
-        self._monitor.phone.others = self._link.peers
-        self._monitor.phone.has_server = lambda: self._link.is_paired
-        self._answering = Answering(self._monitor, self._link, self._listener.devices)
+        self._settings = LiveSettings(home)
+        self._frontend: Frontend | None = None
+        self._pc: Pc | None = None
+        self._service: Service | None = None
+        self._obstacle: str | None = None  # Why there is no service.
+        self._set_aside: Path | None = None
         self._failed_intent: str | None = None
         # Windows' default loop cannot watch a socket, and gives up listening when one client dies while connecting.
         self._loop = asyncio.SelectorEventLoop()
@@ -70,9 +67,8 @@ class Collector:
         self._thread = threading.Thread(target=self._run, name="collector", daemon=True)
 
     def start(self, frontend: Frontend | None, pc: Pc | None = None) -> None:
-        """Returns once the spool has been read and hooks are answered, or `failure` is set."""
-        self._monitor.alerting.frontend = frontend
-        self._monitor.phone.pc = pc
+        """Returns once the spool has been read and hooks are answered, or a problem or `failure` says why not."""
+        self._frontend, self._pc = frontend, pc
         self._thread.start()
         self._ready.wait()
 
@@ -82,13 +78,15 @@ class Collector:
         return not self._thread.is_alive()
 
     def snapshot(self) -> Snapshot:
-        link = self._link
-        snapshot = self._monitor.snapshot(link.peers.conversations)
-        snapshot = replace(snapshot, answerable=self._answering.desk.answerable())
-        problems = [*snapshot.problems, self._failed_intent]
-        if (status := link.status) and status.state == "revoked":
-            problems.append(status.cause)
-        return replace(snapshot, problems=tuple(filter(None, problems)), link=status, machines=link.peers.machines)
+        if service := self._service:
+            snapshot = service.snapshot()
+        else:
+            snapshot = Snapshot(system_clock(), make_overview((), 0, 0), self._settings())
+        rescued = self._set_aside and (
+            f"The database was damaged. It is kept as {self._set_aside}, and what could be read is in a new one."
+        )
+        problems = (self._obstacle, *snapshot.problems, rescued, self._failed_intent)
+        return replace(snapshot, problems=tuple(problem for problem in problems if problem))
 
     def dashboard_link(self, key: str | None = None) -> str:
         async def make() -> str:
@@ -97,29 +95,35 @@ class Collector:
         return asyncio.run_coroutine_threadsafe(make(), self._loop).result(_ANSWER_S)
 
     def mark_seen(self, keys: Sequence[str]) -> None:
-        self._submit(lambda: self._mark_seen(keys))
+        self._submit(lambda: self._running.mark_seen(keys))
 
     def clear_finished(self) -> None:
-        self._submit(lambda: self._mark_seen(None))
+        self._submit(lambda: self._running.mark_seen(None))
 
     def pause(self, seconds: int | None) -> None:
-        self._submit(lambda: self._monitor.pause(seconds))
+        self._submit(lambda: self._running.monitor.pause(seconds))
 
     def resume(self) -> None:
-        self._submit(lambda: self._monitor.pause(0))
+        self._submit(lambda: self._running.monitor.pause(0))
 
     def change_settings(self, **values: object) -> None:
         self._submit(lambda: settings_file.change_settings(self._home, values))
 
     def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:
-        self._submit(lambda: history.record_delivery(self._monitor.database, alert_id, channel, outcome))
+        self._submit(lambda: history.record_delivery(self._running.monitor.database, alert_id, channel, outcome))
 
     def quit(self) -> None:
         self._submit(self._stopping.set)
 
-    def _mark_seen(self, keys: Sequence[str] | None) -> None:
-        self._monitor.mark_seen(list(self._monitor.conversations.tracked if keys is None else keys))
-        self._link.peers.mark_seen(keys)
+    @property
+    def _running(self) -> Service:
+        if self._service is None:
+            raise UserError(self._obstacle or "Tray Monitor is still starting.")
+        return self._service
+
+    @property
+    def _listener(self) -> Listener:
+        return self._running.listener
 
     def _submit(self, intent: Callable[[], None]) -> None:
         def carry_out() -> None:
@@ -128,71 +132,66 @@ class Collector:
                 self._failed_intent = None
             except (UserError, StoreError) as error:
                 log.warning("%s", error)
-                self._failed_intent = None if str(error) == self._monitor.settings.problem else str(error)
-            self._monitor.alerting.announce(())
+                self._failed_intent = None if str(error) in self.snapshot().problems else str(error)
+            self._announce()
 
         with suppress(RuntimeError):  # It has already stopped.
             self._loop.call_soon_threadsafe(carry_out)
 
+    def _announce(self) -> None:
+        if self._service:
+            self._service.monitor.alerting.announce(())
+        elif self._frontend:
+            self._frontend.changed()
+
     def _run(self) -> None:
         try:
             with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
-                runner.run(self._serve())
+                runner.run(self._keep_serving())
         except BaseException as error:
             self.failure = error
         finally:
-            self._monitor.database.close()
             self._lock.release()
             self._ready.set()
-            if frontend := self._monitor.alerting.frontend:
-                frontend.close()
+            if self._frontend:
+                self._frontend.close()
 
-    async def _serve(self) -> None:
-        monitor, listener = self._monitor, self._listener
-        link = self._link
-        stream = LiveStream("now", lambda: now_document(self.snapshot()), listener.devices)
-        monitor.alerting.on_change += [stream.changed, link.poke]
-        others = Others(lambda: link.peers.conversations, lambda path: ask_server(link, "GET", path))
-        abilities = {"senses_presence": monitor.phone.senses_presence, "keeps_awake": monitor.phone.pc is not None}
-        routes = [
-            *collector_routes(monitor, listener, self._answering, self.quit),
-            *self._answering.routes,
-            *dashboard_routes(monitor, self),
-            *wsl_routes(monitor),
-            *link_routes(monitor, link),
-            *ntfy_routes(self._home, monitor.ntfy),
-            *read_routes(self._home, monitor.clock, others=others),
-            *sign_in_routes(listener.devices, host="desktop", machine_id=monitor.conversations.machine.id, **abilities),
-            *page_routes(),
-            Route("GET", "/api/v1/events", stream.serve, READERS),
-        ]
-        try:
-            await monitor.watcher.catch_up()
-        except StoreError as error:
-            log.error("Cannot read the spool yet: %s", error)
-        try:
-            await listener.start(routes)
-            await link.restart()
-            self._ready.set()
-            jobs = (monitor.watcher.run(), monitor.phone.run(), self._keep_house(), self._stopping.wait())
-            finished, running = await asyncio.wait(map(asyncio.create_task, jobs), return_when=asyncio.FIRST_COMPLETED)
-            for task in running:
-                task.cancel()
-            for task in finished:
-                task.result()
-        finally:
-            self._answering.desk.release_all()
-            stream.close()
-            await listener.stop()
-            await link.stop()
+    async def _keep_serving(self) -> None:
+        """Between two services there is no endpoint, so hooks spool."""
+        retried_s = float("-inf")
+        while not self._stopping.is_set():
+            obstacle = await self._serve()
+            if self._stopping.is_set():
+                return
+            withdraw_endpoint(self._home)
+            if obstacle != self._obstacle:
+                log.error("%s", obstacle)
+            self._service, self._obstacle = None, obstacle
+            self._announce()
+            if time.monotonic() - retried_s < _RETRY_S:
+                self._ready.set()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._stopping.wait(), _RETRY_S)
+            retried_s = time.monotonic()
 
-    async def _keep_house(self) -> None:
-        await asyncio.sleep(_SECOND_LOOK_S)
-        while True:
-            self._monitor.watcher.touch(())
-            await asyncio.sleep(_HOUSEKEEPING_S)
-            try:
-                await self._listener.revive()
-                await self._monitor.tidy(self._link.sent_seq)
-            except (OSError, UserError, StoreError) as error:
-                log.error("%s", error)
+    async def _serve(self) -> str:
+        """Returns why it could not go on, if that may pass."""
+        try:
+            with closing(await asyncio.to_thread(Database.open, self._home)) as database, database.watched():
+                self._set_aside = database.set_aside or self._set_aside
+                monitor = Monitor(self._home, database=database)
+                monitor.alerting.frontend, monitor.phone.pc = self._frontend, self._pc
+                self._service = Service(monitor, self)
+                await self._service.run(self._stopping, self._on_ready)
+        except Exception as error:
+            cause = error.__cause__ if isinstance(error, UserError) else error
+            if may_pass(cause) or (isinstance(cause, OSError) and cause.errno in _DISK_ERRORS):
+                return cannot_write(self._home, cause)
+            if not damage.is_damage(error):
+                raise
+        return _RESCUING
+
+    def _on_ready(self) -> None:
+        self._obstacle = None
+        self._announce()
+        self._ready.set()

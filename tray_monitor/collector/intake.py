@@ -1,11 +1,9 @@
 """Takes envelopes in, live or from the spool."""
 
-import asyncio
 import logging
 import traceback
 from collections import Counter, deque
 from collections.abc import Callable
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
@@ -14,13 +12,14 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.agents.agent import Agent, Report
 from tray_monitor.agents.payload import Payload, UnusableInput, read_payload
 from tray_monitor.collector.alerting import Alerting
+from tray_monitor.collector.backlog import Backlog
 from tray_monitor.collector.conversations import Conversations
 from tray_monitor.core.events import ToolUsed
 from tray_monitor.core.records import SECOND_US
-from tray_monitor.hook import spool
-from tray_monitor.hook.envelope import MAX_ENVELOPE_BYTES, Envelope, EnvelopeError, parse_envelope
-from tray_monitor.store import envelopes, reading
+from tray_monitor.hook.envelope import Envelope, EnvelopeError, is_from_newer_version, parse_envelope
+from tray_monitor.store import damage, envelopes, reading
 from tray_monitor.store.database import Database, StoreError
+from tray_monitor.store.timekeeping import Timekeeper
 from tray_monitor.system.home import Home
 from tray_monitor.wsl.agents import distribution_of, translate_report
 from tray_monitor.wsl.distribution import recall, source_name
@@ -28,9 +27,13 @@ from tray_monitor.wsl.distribution import recall, source_name
 log = logging.getLogger(__name__)
 
 _PROBE_FIELD = "tray_monitor_probe"
-_SPOOL_BATCH = 50
+_MAX_HELD = 10_000
 _LAST_EVENT_PRECISION_US = 5 * SECOND_US
 _encode = msgspec.json.Encoder().encode
+
+
+class NewerEnvelope(Exception):
+    """Left for the version that can read it."""
 
 
 class _News(msgspec.Struct):
@@ -43,62 +46,81 @@ class _News(msgspec.Struct):
 
 
 class Intake:
-    def __init__(self, home: Home, database: Database, conversations: Conversations, alerting: Alerting) -> None:
+    def __init__(
+        self, home: Home, database: Database, conversations: Conversations, alerting: Alerting, timekeeper: Timekeeper
+    ) -> None:
         self.probes: deque[str] = deque(maxlen=32)
         self.unusable: Counter[str] = Counter()
-        self.lost = 0
+        self.backlog = Backlog(home, database)
         self.home = home
         self._database = database
         self._conversations = conversations
         self._alerting = alerting
+        self._timekeeper = timekeeper
         self._noted_us: dict[str, int] = {}
-        self._swept = False
         self._has_unapplied = True
+        self._has_caught_up = False
+        # What the store would not take. A full disk has no room for the hook's copy in the spool either.
+        self._held: deque[_News] = deque(maxlen=_MAX_HELD)
 
     def receive(self, data: bytes, acknowledge: Callable[[], None] = lambda: None) -> set[str]:
         """Store one envelope, acknowledge it, apply it, and return the keys of the conversations to announce.
 
-        Input that cannot be used is counted and dropped. After a StoreError, nothing is stored: try again later.
+        Input that cannot be used is counted and dropped. After a StoreError or NewerEnvelope, the hook must keep it.
         """
-        news = None
+        news = self._read(data, spooled=False)
         try:
-            news = self._interpret(parse_envelope(data))
-        except (EnvelopeError, UnusableInput) as error:
-            self._count_unusable(str(error), f"{len(data)} bytes")
-        except Exception as error:
-            self._count_fault(error)
-        is_new = news is not None and envelopes.claim(self._database, news.envelope, _encode(news))
+            is_new = news is not None and envelopes.claim(self._database, news.envelope, _encode(news))
+        except StoreError:
+            assert news
+            self._held.append(news)
+            raise
         # The agent is waiting, and what follows can be done again after a crash.
         acknowledge()
         return self._apply(news) if news and is_new else set()
 
-    async def drain_spool(self) -> set[str]:
-        """Returns the keys to announce: only a backlog's last state is news."""
-        changed: set[str] = set()
+    async def catch_up(self, changed: set[str]) -> None:
+        """Take in all that waits. Adds the keys to announce, even if it fails: only a backlog's last state is news."""
+
+        def store(news: _News | None) -> None:
+            if news and envelopes.claim(self._database, news.envelope, _encode(news)):
+                changed.update(self._apply(news))
+
         if self._has_unapplied:
             pending, self._has_unapplied = envelopes.unapplied(self._database), False
             for news in pending:
                 changed |= self._apply(msgspec.json.decode(news, type=_News))
-        paths = spool.spooled(self.home)
-        for start in range(0, len(paths), _SPOOL_BATCH):
-            stored = []
-            for path in paths[start : start + _SPOOL_BATCH]:
-                if (data := _read(path)) is not None:
-                    changed |= self.receive(data)
-                    stored.append(path)
-            self._database.flush()
-            for path in stored:
-                _delete(path)
-            await asyncio.sleep(0)
-        if paths or not self._swept:
-            self._swept = True
-            spool.sweep(self.home)
-        if lost := spool.take_losses(self.home):
-            self.lost += lost
-            log.warning("The spool was full or unwritable: %d events were lost", lost)
-        return changed
+        if not self._has_caught_up and (by_us := self._timekeeper.set_back_us()):
+            with self._conversations.changing():
+                self._conversations.move_back(by_us)
+        self._has_caught_up = True
+        self._timekeeper.note()
+        while self._held:
+            store(self._held[0])
+            self._held.popleft()
+        await self.backlog.drain(lambda data: store(self._read(data, spooled=True)))
 
-    def _interpret(self, envelope: Envelope) -> _News | None:
+    @property
+    def is_behind(self) -> bool:
+        return self._has_unapplied or bool(self._held)
+
+    def _read(self, data: bytes, *, spooled: bool) -> _News | None:
+        try:
+            envelope = parse_envelope(data)
+            id = (envelope.wall_us, envelope.id)
+            if spooled:
+                at_us = self._timekeeper.on_this_clock(envelope.wall_us, envelope.monotonic_us)
+                envelope = replace(envelope, wall_us=at_us)
+            return self._interpret(id, envelope)
+        except (EnvelopeError, UnusableInput) as error:
+            if is_from_newer_version(data):
+                raise NewerEnvelope from None
+            self._count_unusable(str(error), f"{len(data)} bytes")
+        except Exception as error:
+            self._count_fault(error)
+        return None
+
+    def _interpret(self, id: envelopes.EnvelopeId, envelope: Envelope) -> _News | None:
         payload = read_payload(envelope.head, envelope.tail)
         if probe := payload.id(_PROBE_FIELD):
             self.probes.append(probe)
@@ -108,7 +130,7 @@ class Intake:
         if wsl := distribution_of(envelope):
             distribution = recall(self.home, wsl)
             reports = [translate_report(report, agent.name, wsl, distribution) for report in reports]
-        return _News((envelope.wall_us, envelope.id), agent.name, reports, wsl) if reports else None
+        return _News(id, agent.name, reports, wsl) if reports else None
 
     def _apply(self, news: _News) -> set[str]:
         at_us, changed = news.envelope[0], set[str]()
@@ -123,12 +145,13 @@ class Intake:
             if changed and abs(at_us - self._noted_us.get(source, 0)) > _LAST_EVENT_PRECISION_US:
                 reading.note_hook_event(self._database, source, at_us)
                 self._noted_us[source] = at_us
-        except StoreError as error:
-            log.error("Cannot apply an event yet: %s", error)
-            self._has_unapplied = True
         except Exception as error:
-            self._count_fault(error)
-            envelopes.mark_applied(self._database, news.envelope)
+            if isinstance(error, StoreError) or damage.is_damage(error):
+                self._database.note(error)
+                self._has_unapplied = True
+            else:
+                self._count_fault(error)
+                envelopes.mark_applied(self._database, news.envelope)
         return changed
 
     def _without_repeated_details(self, agent: str, report: Report) -> Report:
@@ -157,19 +180,3 @@ def _sender(payload: Payload, envelope: Envelope) -> Agent:
     if agent is None:
         raise UnusableInput("no known agent was named")
     return agent
-
-
-def _read(path: Path) -> bytes | None:
-    try:
-        with path.open("rb") as file:
-            return file.read(MAX_ENVELOPE_BYTES)
-    except OSError as error:
-        log.warning("Cannot read %s from the spool: %s", path.name, error.strerror)
-        return None
-
-
-def _delete(path: Path) -> None:
-    try:
-        path.unlink(missing_ok=True)
-    except OSError as error:
-        log.warning("Cannot delete %s from the spool: %s", path.name, error.strerror)

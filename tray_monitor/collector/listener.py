@@ -7,6 +7,7 @@ import os
 import secrets
 import socket
 import sys
+from contextlib import suppress
 
 from aiohttp import web
 
@@ -25,6 +26,8 @@ from tray_monitor.web.guard import Route, guarded_runner
 log = logging.getLogger(__name__)
 
 _LAST_PORT = "port"
+# With the doorway's, well under the 512 sockets that Windows can watch at once.
+_MAX_WAITING = 192
 _HOOK = Device("hook", "hook", Role.HOOK)
 _COMMAND = Device("command", "command line", Role.COMMAND)
 
@@ -42,7 +45,12 @@ class Listener:
 
     async def start(self, routes: list[Route]) -> None:
         self._runner = guarded_runner(
-            routes, self._identify, is_own_host=self._is_own_host, max_body_bytes=MAX_ENVELOPE_BYTES
+            routes,
+            self._identify,
+            is_own_host=self._is_own_host,
+            max_body_bytes=MAX_ENVELOPE_BYTES,
+            max_waiting=_MAX_WAITING,
+            on_error=self._database.note,
         )
         await self._runner.setup()
         self._listen()
@@ -57,7 +65,8 @@ class Listener:
             self._listen()
 
     async def stop(self) -> None:
-        withdraw_endpoint(self._home)
+        with suppress(OSError):  # A read-only folder. No hook believes the files once the lock is released.
+            withdraw_endpoint(self._home)
         if self._doorway:
             self._doorway.close()
         if self._runner:

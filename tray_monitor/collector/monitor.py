@@ -1,14 +1,13 @@
 """The collector without its threads and sockets: the store, and the parts that work on it."""
 
 import asyncio
-import logging
 import secrets
 import socket
 from collections.abc import Callable, Sequence
 
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
-from tray_monitor.collector.intake import Intake
+from tray_monitor.collector.intake import Intake, NewerEnvelope
 from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.phone.dispatch import Dispatch
 from tray_monitor.collector.phone.ntfy import Ntfy
@@ -18,21 +17,24 @@ from tray_monitor.core.events import MarkedSeen, Signal
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.overview import FINISHED, make_overview
 from tray_monitor.core.records import DAY_US, SECOND_US, Conversation
+from tray_monitor.hook import spool
 from tray_monitor.store import envelopes, forgetting, history
-from tray_monitor.store.database import Database, StoreError
-from tray_monitor.system.clock import system_clock
+from tray_monitor.store.database import Database, StoreError, cannot_write
+from tray_monitor.store.timekeeping import Timekeeper
+from tray_monitor.system.clock import steady_clock, system_clock
 from tray_monitor.system.home import Home
-
-log = logging.getLogger(__name__)
 
 _MACHINE_ID = "machine_id"
 
 
 class Monitor:
-    def __init__(self, home: Home, clock: Clock = system_clock) -> None:
+    def __init__(
+        self, home: Home, clock: Clock = system_clock, steady: Clock = steady_clock, database: Database | None = None
+    ) -> None:
         self.home = home
         self.clock = clock
-        self.database = database = Database.open(home)
+        self.database = database = database or Database.open(home)
+        self._timekeeper = Timekeeper(database, clock, steady)
         self.settings = LiveSettings(home)
         self.first_run = database.meta(_MACHINE_ID) is None
         if self.first_run:
@@ -42,21 +44,24 @@ class Monitor:
         self.alerting = Alerting(database, self.conversations, self.settings, clock)
         self.ntfy = Ntfy(home, self.settings, self._record_ntfy)
         self.phone = Dispatch(database, self.conversations, self.alerting, self.ntfy, self.settings, clock)
-        self.intake = Intake(home, database, self.conversations, self.alerting)
-        self.watcher = Watcher(self.conversations, self.intake, self.alerting, self.settings, clock)
+        self.intake = Intake(home, database, self.conversations, self.alerting, self._timekeeper)
+        self.watcher = Watcher(database, self.conversations, self.intake, self.alerting, self.settings, clock)
 
     def receive(self, envelope: bytes, acknowledge: Callable[[], None] = lambda: None) -> bool:
         """Store a live envelope, and then raise its alert. If False, the hook must keep it."""
         try:
             changed = self.intake.receive(envelope, acknowledge)
         except StoreError as error:
-            log.error("Cannot store an event, so the hook will spool it: %s", error)
+            self.database.note(error)
+            return False
+        except NewerEnvelope:
             return False
         self.watcher.touch(changed)
         try:
             self.alerting.announce(changed)
         except StoreError as error:
-            log.error("Cannot store an alert: %s", error)
+            self.database.note(error)
+            self.watcher.announce_later(changed)
         return True
 
     def mark_seen(self, keys: list[str]) -> None:
@@ -86,20 +91,22 @@ class Monitor:
 
     async def tidy(self, sent_seq: int | None = None) -> None:
         """Call it only once the spool has been read: a retry comes from there."""
-        envelopes.forget(self.database, self.clock() - 2 * DAY_US)
+        spool.sweep(self.home)
+        now_us = self._timekeeper.trusted_us()
+        envelopes.forget(self.database, now_us - 2 * DAY_US)
         # A mistake in the settings file may hide a longer time.
         if (days := self.settings().keep_days) and not self.settings.problem:
-            while forgetting.thin_out_one(self.database, self.clock() - days * DAY_US, sent_seq):
+            while forgetting.thin_out_one(self.database, now_us - days * DAY_US, sent_seq):
                 await asyncio.sleep(0)
 
     def snapshot(self, others: Sequence[Conversation] = ()) -> Snapshot:
         """For any thread."""
         now_us, settings = self.clock(), self.settings()
-        problems = [self.settings.problem]
-        if aside := self.database.set_aside:
-            problems.append(f"The database was damaged. It is kept as {aside}, and a new one was started.")
-        if lost := self.intake.lost:
-            problems.append(f"The spool was full while Tray Monitor was not running: {lost} events were lost.")
+        problems = [self.settings.problem, self.intake.backlog.problem]
+        if failure := self.database.failure:
+            problems.append(f"{cannot_write(self.home, failure)} Until then, the status is out of date.")
+        if lost := self.intake.backlog.lost:
+            problems.append(f"The spool was full or could not be written: up to {lost} events were lost.")
         return Snapshot(
             now_us,
             make_overview([*self.conversations.records(), *others], now_us, settings.finished_counts_for_s),

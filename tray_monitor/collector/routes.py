@@ -34,7 +34,7 @@ def collector_routes(
             {
                 "probes": list(intake.probes),
                 "unusable": intake.unusable,
-                "lost": intake.lost,
+                "lost": intake.backlog.lost,
                 "paused_until_us": monitor.alerting.paused_until_us,
                 "desktop": monitor.alerting.frontend is not None,
             }

@@ -21,6 +21,7 @@ from tray_monitor.core.placing import place_rows
 from tray_monitor.core.records import SECOND_US, PlanLimit, Response, State
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.timers import next_timer
+from tray_monitor.store.database import Database, may_pass
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +29,7 @@ _BUSY_INTERVAL_S = 0.25
 _OPEN_INTERVAL_S = 4.0
 # An agent writes its last rows after its last hook.
 _AFTERMATH_US = 15 * SECOND_US
-_RETRY_S = 5.0
+_RETRY_S = 2.0
 
 _Stamped = TypeVar("_Stamped", Response, PlanLimit)
 
@@ -36,12 +37,14 @@ _Stamped = TypeVar("_Stamped", Response, PlanLimit)
 class Watcher:
     def __init__(
         self,
+        database: Database,
         conversations: Conversations,
         intake: Intake,
         alerting: Alerting,
         settings: Callable[[], Settings],
         clock: Clock,
     ) -> None:
+        self._database = database
         self._conversations = conversations
         self._intake = intake
         self._alerting = alerting
@@ -58,12 +61,15 @@ class Watcher:
             self._watch(key).touched_us = self._clock()
         self._wake.set()
 
+    def announce_later(self, keys: Iterable[str]) -> None:
+        self._unannounced.update(keys)
+
     def forget(self, key: str) -> None:
         self._watches.pop(key, None)
 
     async def catch_up(self) -> None:
         """At start: what happened while the app was not running."""
-        self._unannounced |= await self._intake.drain_spool()
+        await self._intake.catch_up(self._unannounced)
         for agent in AGENTS.values():
             for session in await asyncio.to_thread(agent.read_sessions):
                 known = self._conversations.tracked.get(self._conversations.key_of(agent.name, session.conversation))
@@ -77,8 +83,10 @@ class Watcher:
             self._wake.clear()
             try:
                 wait_s = await self.poll()
-            except Exception:
-                log.exception("Watching failed")
+            except Exception as error:
+                self._database.note(error)
+                if not may_pass(error):
+                    log.exception("Watching failed")
                 wait_s = _RETRY_S
             await asyncio.sleep(_BUSY_INTERVAL_S if wait_s is None else min(wait_s, _BUSY_INTERVAL_S))
             if wait_s is None or wait_s > _BUSY_INTERVAL_S:
@@ -95,9 +103,7 @@ class Watcher:
         findings = await asyncio.to_thread(scan, targets, now_us) if targets else []
         sightings = [*zip(targets, findings, strict=True), *self._lookout.take()]
         # A hook that ran just before its agent exited may be in the spool.
-        if spooled := await self._intake.drain_spool():
-            self._unannounced |= spooled
-            self.touch(spooled)
+        await self._take_backlog()
         settings = self._settings()
         for (each, watch), found in sightings:
             if self._watches.get(each.record.key) is watch:  # Else it has been deleted meanwhile.
@@ -111,8 +117,25 @@ class Watcher:
         self._lookout.send(((each, self._watch(key)) for key, each in self._conversations.tracked.items()), now_us)
         self._announce()
         self._retire(settings, now_us)
-        intervals = (self._interval_s(each, self._watch(key)) for key, each in self._conversations.tracked.items())
+        if self._database.failure and not self._intake.is_behind:
+            self._database.try_again()
+            self._alerting.announce(())
+        intervals = [self._interval_s(each, self._watch(key)) for key, each in self._conversations.tracked.items()]
+        intervals.append(_RETRY_S if self._intake.is_behind else None)
         return min((interval for interval in intervals if interval is not None), default=None)
+
+    async def _take_backlog(self) -> None:
+        backlog, changed = self._intake.backlog, set[str]()
+        problems = (backlog.problem, backlog.lost)
+        try:
+            await self._intake.catch_up(changed)
+        finally:
+            if changed:
+                changed &= self._conversations.tracked.keys()
+                self._unannounced |= changed
+                self.touch(changed)
+        if problems != (backlog.problem, backlog.lost):
+            self._alerting.announce(())
 
     def _watch(self, key: str) -> Watch:
         if key not in self._watches:

@@ -1,16 +1,27 @@
 """Our own parts: the collector, the database, the hook and the spool."""
 
+import tempfile
 from collections.abc import Iterator
 
+from tray_monitor.core.errors import UserError
 from tray_monitor.doctor.findings import Finding, Status
 from tray_monitor.doctor.running import Diagnostics
 from tray_monitor.hook.deploy import hook_kind, hook_path
+from tray_monitor.store import damage
+from tray_monitor.store.database import Database, cannot_write
+from tray_monitor.store.reading import last_hook_events
 from tray_monitor.system.home import Home
 
 _SUBJECT = "Tray Monitor"
 
 
 def check_collector(home: Home, diagnostics: Diagnostics | None) -> Iterator[Finding]:
+    yield from _check_running(home, diagnostics)
+    yield from _check_folder(home)
+    yield from _check_database(home)
+
+
+def _check_running(home: Home, diagnostics: Diagnostics | None) -> Iterator[Finding]:
     if diagnostics is None:
         fix = "Start it with `tray-monitor`. If it hangs, end its process first."
         yield Finding(Status.FAILURE, _SUBJECT, "collector", "It is not running, or does not answer.", fix)
@@ -23,6 +34,32 @@ def check_collector(home: Home, diagnostics: Diagnostics | None) -> Iterator[Fin
         causes = "; ".join(f"{cause} ({count})" for cause, count in diagnostics.unusable.items())
         fix = f"If a status was wrong, report it with the log in {home.logs}."
         yield Finding(Status.WARNING, _SUBJECT, "unusable", f"Some input could not be used: {causes}.", fix)
+
+
+def _check_folder(home: Home) -> Iterator[Finding]:
+    try:
+        for folder in filter(lambda each: each.exists(), (home.root, home.spool)):
+            with tempfile.TemporaryFile(dir=folder, buffering=0) as file:
+                file.write(bytes(4096))
+    except OSError as error:
+        fix = "Make room, or allow writing. A running Tray Monitor then catches up by itself."
+        yield Finding(Status.FAILURE, _SUBJECT, "folder", cannot_write(home, error), fix)
+
+
+def _check_database(home: Home) -> Iterator[Finding]:
+    """The only place that reads all of it. One that cannot be read at all is reported with the agents' last events."""
+    if aside := damage.kept_aside(home):
+        message = f"A damaged database was set aside, and some history may be missing: {', '.join(map(str, aside))}."
+        yield Finding(Status.WARNING, _SUBJECT, "set_aside", message, "Delete it once you no longer want it.")
+    try:
+        last_hook_events(home)
+    except UserError:
+        return
+    try:
+        with Database.reading(home) as database:
+            database.check_pages()
+    except UserError as error:
+        yield unreadable_database(str(error))
 
 
 def unreadable_database(cause: str) -> Finding:

@@ -1,5 +1,6 @@
 """Reads the envelope that the hook sends or spools. docs/hook.md gives the format."""
 
+import re
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -10,6 +11,7 @@ from tray_monitor.core.records import Process
 MAX_INPUT_BYTES = 1024 * 1024
 MAX_ENVELOPE_BYTES = MAX_INPUT_BYTES + 64 * 1024
 _FIRST_LINE = "tray-monitor-envelope 1"
+_LATER_FIRST_LINE = re.compile(rb"tray-monitor-envelope (?!1\n)[1-9]\d*\n")
 _MAX_NUMBER = 2**63
 
 
@@ -32,6 +34,10 @@ class Envelope(Struct, frozen=True):
         """Whose registration ran the hook. Another agent may have borrowed it."""
         following = dict(zip(self.arguments, self.arguments[1:], strict=False))
         return following.get("--forward-hook")
+
+
+def is_from_newer_version(data: bytes) -> bool:
+    return _LATER_FIRST_LINE.match(data) is not None
 
 
 def parse_envelope(data: bytes) -> Envelope:

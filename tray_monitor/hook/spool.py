@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from tray_monitor.hook.envelope import EnvelopeError, is_from_newer_version, parse_envelope
 from tray_monitor.system.home import Home
 
 BLOCK_BYTES = 4096
@@ -15,7 +16,8 @@ _STALE_DRAFT_S = 60
 
 def spooled(home: Home) -> list[Path]:
     """The complete envelopes, oldest first. Delete each once it is stored, then call `sweep`."""
-    return sorted(home.spool.glob("*.event"))
+    # Opening anything but a file could block.
+    return sorted(filter(os.path.isfile, home.spool.glob("*.event")))
 
 
 def take_losses(home: Home) -> int:
@@ -24,16 +26,29 @@ def take_losses(home: Home) -> int:
     reported_tally = home.root / "spool.reported"
     lost, reported = _size(home.root / "spool.lost"), _size(reported_tally)
     _resize(reported_tally, lost)
+    if _size(reported_tally) != lost:
+        return 0  # They would be counted again at every call. They are reported once that can be noted.
     return lost - reported if lost >= reported else lost
 
 
 def sweep(home: Home) -> None:
-    """Remove what killed hooks left half written, and give the hook back the room of deleted envelopes."""
+    """Finish or remove what killed hooks left behind, and give the hook back the room of deleted envelopes."""
     for draft in home.spool.glob("*.part"):
         with suppress(OSError):
-            if abs(time.time() - draft.stat().st_mtime) > _STALE_DRAFT_S:
-                draft.unlink()
+            if draft.is_file() and abs(time.time() - draft.stat().st_mtime) > _STALE_DRAFT_S:
+                if _is_whole(draft.read_bytes()):
+                    draft.replace(draft.with_suffix(".event"))
+                else:
+                    draft.unlink()
     _resize(home.root / "spool.used", sum(-(-_size(path) // BLOCK_BYTES) for path in spooled(home)))
+
+
+def _is_whole(data: bytes) -> bool:
+    try:
+        parse_envelope(data)
+    except EnvelopeError:
+        return is_from_newer_version(data)
+    return True
 
 
 def _size(path: Path) -> int:

@@ -1,13 +1,18 @@
 """Opens the database, bringing it up to date, and runs transactions."""
 
 import logging
+import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
+
+import msgspec
 
 from tray_monitor.core.errors import UserError
+from tray_monitor.store import damage
 from tray_monitor.store.schema import MIGRATIONS, SEQUENCED_TABLES
 from tray_monitor.system.home import Home
 
@@ -15,30 +20,62 @@ log = logging.getLogger(__name__)
 
 StoreError = sqlite3.Error
 _SEQ_FLOOR = "seq_floor"
-_DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+_PASSING = (
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_READONLY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_BUSY,
+)
+
+
+class Damaged(UserError):
+    """Met by a reader."""
+
+
+def may_pass(error: BaseException | None) -> bool:
+    """Whether the disk or another program is at fault, so that a later try may work."""
+    return damage.error_code(error) in _PASSING
+
+
+def cannot_write(home: Home, error: BaseException | None) -> str:
+    cause = error.strerror if isinstance(error, OSError) else error
+    return f"Cannot write to {home.root}: {cause}. Check that its disk has room, and that the folder is not read-only."
 
 
 class Database:
     """One connection, for one thread at a time. Only the collector's may write."""
 
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: sqlite3.Connection, home: Home) -> None:
         self._connection = connection
+        self._home = home
         self.execute = connection.execute
         self.execute_many = connection.executemany
         self._seq: int | None = None
         self.set_aside: Path | None = None  # Where a damaged predecessor went.
+        self.failure: BaseException | None = None  # Why it cannot be written, until `try_again` succeeds.
+        self.on_failure: Callable[[BaseException], None] = lambda error: None
 
     @classmethod
     def open(cls, home: Home, *, durable: bool = False) -> "Database":
         """If `durable`, each commit reaches the disk, and a write waits longer for another process's."""
         try:
-            return cls(_open_for_writing(home, durable))
-        except sqlite3.DatabaseError as error:
-            if error.sqlite_errorcode & 0xFF not in _DAMAGED:
-                raise UserError(f"Cannot open {home.database}: {error}.") from error
-            log.error("The database is damaged: %s", error)
-        aside = _set_aside(home.database)
-        database = cls(_open_for_writing(home, durable))
+            if not home.database.exists():
+                damage.finish_rescue(home)
+            try:
+                _refuse_newer(home)
+                if not home.damage_mark.exists():
+                    return cls(_open_for_writing(home, durable), home)
+            except sqlite3.DatabaseError as error:
+                if not damage.is_damage(error):
+                    raise
+            aside = damage.rescue(home)
+            log.error("The database was damaged. It is kept as %s, and what could be read is in a new one.", aside)
+            database = cls(_open_for_writing(home, durable), home)
+        except (sqlite3.Error, OSError) as error:
+            if damage.error_code(error) == sqlite3.SQLITE_BUSY and home.damage_mark.exists():
+                raise UserError(f"{home.database} is damaged, and in use. Restart whatever uses it.") from error
+            raise UserError(f"Cannot open {home.database}: {error}.") from error
         database.set_aside = aside
         return database
 
@@ -48,9 +85,44 @@ class Database:
         """Works whether or not a collector runs. Before the first run there is an empty one."""
         try:
             with closing(_open_for_reading(home)) as connection:
-                yield cls(connection)
-        except sqlite3.Error as error:
+                yield cls(connection, home)
+        except (sqlite3.Error, msgspec.DecodeError) as error:
+            if damage.is_damage(error):
+                damage.mark(home)
+                remedy = "When Tray Monitor next starts, it keeps the file and copies what can be read into a new one."
+                raise Damaged(f"{home.database} is damaged. {remedy}") from error
             raise UserError(f"Cannot read {home.database}: {error}.") from error
+
+    def check_pages(self) -> None:
+        """Reads the whole file."""
+        (verdict,) = self.execute("PRAGMA quick_check(1)").fetchone()
+        if verdict != "ok":
+            error = sqlite3.DatabaseError(verdict)
+            error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+            raise error
+
+    def note(self, error: BaseException | None) -> None:
+        """Take any error that was met while using it. `on_failure` hears of damage, and of a disk's first failure."""
+        if error and damage.is_damage(error):
+            damage.mark(self._home)
+            self.on_failure(error)
+        elif error and may_pass(error) and self.failure is None:
+            log.error("The database cannot be written: %s", error)
+            self.failure = error
+            self.on_failure(error)
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.note(error)
+            raise
+
+    def try_again(self) -> None:
+        self.flush()
+        self.failure = None
+        log.info("The database can be written again")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
@@ -59,8 +131,9 @@ class Database:
         try:
             yield
             self.execute("COMMIT")
-        except BaseException:
+        except BaseException as error:
             self._connection.rollback()
+            self.note(error)
             raise
 
     def flush(self) -> None:
@@ -106,7 +179,6 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
     )
     try:
         version = _version(connection, home)
-        _check_pages(connection)
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA secure_delete = ON")
@@ -114,7 +186,7 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
         connection.execute("PRAGMA wal_autocheckpoint = 4000")
         if 0 < version < len(MIGRATIONS):
             home.backups.mkdir(mode=0o700, exist_ok=True)
-            Database(connection).copy_to(home.backups / f"monitor-format-{version}.db")
+            Database(connection, home).copy_to(home.backups / f"monitor-format-{version}.db")
         _migrate(connection, version)
     except BaseException:
         connection.close()
@@ -124,9 +196,12 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
 
 def _open_for_reading(home: Home) -> sqlite3.Connection:
     if home.database.exists():
-        connection = sqlite3.connect(home.database, isolation_level=None)
-        connection.execute("PRAGMA query_only = ON")
-        version = _version(connection, home)
+        connection = _connect_to_read(home)
+        try:
+            version = _version(connection, home)
+        except BaseException:
+            connection.close()
+            raise
         if version == len(MIGRATIONS):
             return connection
         connection.close()
@@ -137,13 +212,19 @@ def _open_for_reading(home: Home) -> sqlite3.Connection:
     return connection
 
 
-def _check_pages(connection: sqlite3.Connection) -> None:
-    """Damage beyond the header would otherwise fail every start, or every write to one table."""
-    (verdict,) = connection.execute("PRAGMA quick_check(1)").fetchone()
-    if verdict != "ok":
-        error = sqlite3.DatabaseError(verdict)
-        error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-        raise error
+def _connect_to_read(home: Home) -> sqlite3.Connection:
+    # On closing, `rw` would move a crashed app's log into the file, and `ro` would leave a new, empty log behind.
+    mode = "ro" if Path(f"{home.database}-wal").exists() else "rw"
+    uri = f"file:{quote(os.fsencode(home.database), safe='')}?mode={mode}"
+    connection = sqlite3.connect(uri, uri=True, isolation_level=None)
+    connection.execute("PRAGMA query_only = ON")
+    return connection
+
+
+def _refuse_newer(home: Home) -> None:
+    if home.database.exists():
+        with closing(_connect_to_read(home)) as connection:
+            _version(connection, home)
 
 
 def _version(connection: sqlite3.Connection, home: Home) -> int:
@@ -156,11 +237,3 @@ def _version(connection: sqlite3.Connection, home: Home) -> int:
 def _migrate(connection: sqlite3.Connection, version: int) -> None:
     for number, script in enumerate(MIGRATIONS[version:], version + 1):
         connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
-
-
-def _set_aside(path: Path) -> Path:
-    aside = path.with_name(f"{path.stem}.damaged-{time.strftime('%Y%m%d-%H%M%S')}{path.suffix}")
-    for suffix in ("-shm", "-wal", ""):
-        if (part := Path(f"{path}{suffix}")).exists():
-            part.rename(f"{aside}{suffix}")
-    return aside

@@ -2,18 +2,22 @@
 
 import faulthandler
 import logging
+from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 
 from tray_monitor.system.home import Home
 
 
 def start_logging(home: Home) -> None:
-    handler = RotatingFileHandler(home.logs / "tray-monitor.log", maxBytes=1_000_000, backupCount=3, encoding="utf-8")
+    # With `delay`, a log that cannot be opened stops nothing, and is tried again for each line.
+    file = home.logs / "tray-monitor.log"
+    handler = RotatingFileHandler(file, maxBytes=1_000_000, backupCount=3, encoding="utf-8", delay=True)
     logging.basicConfig(level=logging.INFO, handlers=[handler], format="%(asctime)s %(levelname)s %(name)s %(message)s")
     logging.raiseExceptions = False  # A full disk is no reason to write to a console that may not exist.
     # aiohttp quotes malformed requests.
     logging.getLogger("aiohttp.server").addFilter(_without_exception_text)
-    faulthandler.enable((home.logs / "crash.log").open("a"))
+    with suppress(OSError):
+        faulthandler.enable((home.logs / "crash.log").open("a"))
 
 
 def _without_exception_text(record: logging.LogRecord) -> bool:

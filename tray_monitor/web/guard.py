@@ -9,8 +9,9 @@ from aiohttp import web
 from aiohttp.typedefs import Handler
 
 from tray_monitor.core.errors import UserError
-from tray_monitor.store.database import StoreError
+from tray_monitor.store.database import Damaged, StoreError
 from tray_monitor.store.devices import Device, Role
+from tray_monitor.web.patience import Patience, PatientRunner
 
 log = logging.getLogger(__name__)
 
@@ -73,11 +74,15 @@ def guarded_runner(
     max_body_bytes: int,
     is_own_host: Callable[[str], bool] | None = None,
     allows: Callable[[str], bool] = lambda device: True,
+    max_waiting: int = 384,
+    on_error: Callable[[BaseException | None], None] = lambda error: None,
 ) -> web.AppRunner:
     """Refuses another host's name (DNS rebinding), another site's page, and a token without the route's role.
 
     Without `is_own_host`, a proxy may stand in front. `allows` says whether a device may make another request now.
+    `on_error` hears what lay behind a refusal, since a page may be the first to meet damage in the database.
     """
+    patience = Patience(max_waiting)
     roles_of: dict[object, Collection[Role] | None] = {}
 
     @web.middleware
@@ -99,10 +104,17 @@ def guarded_runner(
                 if not allows(device.id):
                     return refusal(429, "Too many requests.", {"Retry-After": "1"})
                 request[DEVICE] = device
-            return await handler(request)
+            if request.body_exists:
+                await request.read()  # The handler finds it ready.
+            with patience.handling(request.protocol):
+                return await handler(request)
+        except Damaged as error:
+            on_error(error.__cause__)
+            return refusal(503, str(error))
         except UserError as error:
             return refusal(400, str(error))
         except StoreError as error:
+            on_error(error)
             log.error("The database failed: %s", error)
             return refusal(503, f"The database failed: {error}.")
         except web.HTTPClientError as error:
@@ -118,4 +130,4 @@ def guarded_runner(
     application.on_response_prepare.append(add_headers)
     for route in routes:
         roles_of[application.router.add_route(route.method, route.path, route.handler)] = route.roles
-    return web.AppRunner(application, access_log=None, shutdown_timeout=0.5, handler_cancellation=True)
+    return PatientRunner(application, patience, shutdown_timeout=0.5)

@@ -1,0 +1,61 @@
+"""Notices that the clock was changed, even while the app was not running, by holding it against the steady clock."""
+
+from collections.abc import Callable
+
+import msgspec
+from msgspec import Struct
+
+from tray_monitor.core.records import DAY_US, SECOND_US
+from tray_monitor.store.database import Database
+
+_NAME = "clock"
+_SLACK_US = 2 * SECOND_US
+
+
+class _Noted(Struct, frozen=True):
+    offset_us: int  # The clock less the steady clock. A sleep and a restart raise it; only a set-back lowers it.
+    at_us: int
+    leap_us: int = 0  # When the clock was last found more than a day further on,
+    before_leap_us: int = 0  # and a time from before that.
+
+
+class Timekeeper:
+    def __init__(self, database: Database, clock: Callable[[], int], steady: Callable[[], int]) -> None:
+        self._database = database
+        self._clock = clock
+        self._steady = steady
+        stored = database.meta(_NAME)
+        self._noted = msgspec.json.decode(str(stored), type=_Noted) if stored else None
+
+    def set_back_us(self) -> int:
+        """By how much the clock has been set back since the last `note`."""
+        by_us = self._noted.offset_us - self._offset_us() if self._noted else 0
+        return by_us if by_us > _SLACK_US else 0
+
+    def note(self) -> None:
+        """Writes only after a change."""
+        old, offset_us, now_us = self._noted, self._offset_us(), self._clock()
+        if old is None:
+            new = _Noted(offset_us, now_us)
+        elif offset_us - old.offset_us > DAY_US:
+            new = _Noted(offset_us, now_us, now_us, old.at_us)
+        elif abs(offset_us - old.offset_us) > _SLACK_US:
+            new = _Noted(offset_us, now_us, old.leap_us, old.before_leap_us)
+        else:
+            return
+        self._database.set_meta(_NAME, msgspec.json.encode(new).decode())
+        self._noted = new
+
+    def on_this_clock(self, wall_us: int, steady_us: int) -> int:
+        """A moment since the system started, as it would have been stamped by a clock that has since been set back."""
+        restamped_us = steady_us + self._offset_us()
+        return restamped_us if wall_us - restamped_us > _SLACK_US and steady_us <= self._steady() else wall_us
+
+    def trusted_us(self) -> int:
+        """The time to delete by. A leap forward may be a mistake, so it counts only once it has stood for a day."""
+        self.note()
+        noted, now_us = self._noted, self._clock()
+        return min(now_us, noted.before_leap_us) if noted and 0 <= now_us - noted.leap_us < DAY_US else now_us
+
+    def _offset_us(self) -> int:
+        return self._clock() - self._steady()
