@@ -67,9 +67,9 @@ class Screen:
 
 
 class Simulation:
-    def __init__(self, home):
+    def __init__(self, home, ahead_s=0):
         self.home = home
-        self.now_us = time.time_ns() // 1000
+        self.now_us = time.time_ns() // 1000 + ahead_s * 1_000_000
         self._set_by_us = 0
         self.screen = Screen()
         self.monitor = None
