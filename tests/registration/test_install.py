@@ -158,6 +158,14 @@ def test_reinstalling_replaces_our_old_entries_in_place(home):
     assert read("claude") == {"hooks": {"Stop": [{"hooks": [THEIRS]}, {"hooks": [wrapped]}]}}
 
 
+def test_a_moved_hook_is_named_even_with_half_an_emoji(home):
+    install(home, ["codex"])
+    config = read("codex")
+    config["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": "say \ud83d"}]})
+    write("codex", json.dumps(config))
+    assert "approve in /hooks again: Stop: say \\ud83d" in cli("hooks", "uninstall").stdout
+
+
 def test_only_the_first_state_is_backed_up(home):
     original = write("claude", SETTINGS)
     install(home)
