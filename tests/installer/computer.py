@@ -5,8 +5,10 @@ import re
 import shutil
 from pathlib import Path
 
+from tests.answering.asking import Device
 from tests.support import wine
 from tests.support.app import eventually
+from tests.support.server import http
 from tray_monitor import __version__
 
 SETUP = wine.PROJECT / f"dist/TrayMonitor-Setup-{__version__}.exe"
@@ -98,6 +100,11 @@ class Computer:
 
     def app_answers(self):
         return self.cli("status", check=False).returncode == 0
+
+    def dashboard(self):
+        """Signed in, as a browser would be."""
+        address, code = self.cli("open", "--print").stdout.decode().strip().split("/#code=")
+        return Device(address, http("POST", f"{address}/api/v1/pair", body={"code": code})[1]["token"])
 
     def conversations(self):
         return {each["id"]: each for each in json.loads(self.cli("status", "--json", "--all").stdout)["conversations"]}

@@ -6,7 +6,6 @@ import pytest
 from tests.installer.computer import PATIENCE_S, cursor_event
 from tests.support import wine
 from tests.support.app import eventually
-from tests.support.server import http
 
 pytestmark = [pytest.mark.wine, pytest.mark.timeout(300)]
 
@@ -24,15 +23,14 @@ print(sum(found[index].contents.target.startswith("server-") for index in range(
 
 
 def test_the_installed_app_serves_the_dashboard(running):
-    address, code = running.cli("open", "--print").stdout.decode().strip().split("/#code=")
+    pc = running.dashboard()
     static = wine.PROJECT / "tray_monitor/web/static"
     for path in filter(Path.is_file, static.rglob("*")):
-        connection = HTTPConnection(address.removeprefix("http://"))
+        connection = HTTPConnection(pc.url.removeprefix("http://"))
         connection.request("GET", f"/static/{path.relative_to(static).as_posix()}")
         assert connection.getresponse().read() == path.read_bytes(), path
         connection.close()
-    token = http("POST", f"{address}/api/v1/pair", body={"code": code})[1]["token"]
-    assert http("GET", f"{address}/api/v1/usage", token)[1]["rows"] == []
+    assert pc.call("GET", "usage")[1]["rows"] == []
 
 
 def test_the_installed_app_pairs_keeps_its_token_in_credential_manager_and_forwards(computer, server, monkeypatch):
