@@ -30,6 +30,8 @@ def user_home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(user))
     monkeypatch.setenv("TRAY_MONITOR_HOME", str(scratch / "data"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    if os.name == "nt":
+        monkeypatch.setenv("TRAY_MONITOR_NO_WSL", "1")  # The user's distributions have real homes.
     monkeypatch.setenv("TEMP", str(temp))
     monkeypatch.setattr(tempfile, "tempdir", None)
     return user

@@ -1,5 +1,6 @@
 import os
 
+import psutil
 import pytest
 
 from tests.desktop.samples import conversation
@@ -7,7 +8,8 @@ from tray_monitor.core.records import Process
 from tray_monitor.desktop.focus import Window, choose_window, host_name
 from tray_monitor.system.processes import find_process
 
-PID, PARENT_PID = os.getpid(), os.getppid()
+# Not os.getppid(), which aborts under Wine.
+PID, PARENT_PID = os.getpid(), psutil.Process().ppid()
 
 
 def alive(pid, name):
