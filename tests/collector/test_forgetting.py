@@ -1,5 +1,3 @@
-import asyncio
-
 from tests.support.payloads import claude, claude_reply, claude_says, claude_transcript
 
 
@@ -44,7 +42,7 @@ def test_old_detail_goes_and_the_daily_totals_stay(simulation, home):
     totals = simulation.usage("project")["rows"]
     for days, kept in ((89, 1), (2, 0)):
         simulation.wait(days * 86_400)
-        asyncio.run(simulation.monitor.tidy())
+        simulation.tidy()
         assert (len(simulation.conversations()), simulation.usage("project")["rows"]) == (kept, totals)
     simulation.send(*claude("SessionStart", source="resume"))
     simulation.send(*claude("SessionStart", id="fork", source="fork"))
@@ -61,5 +59,23 @@ def test_nothing_is_thinned_out_while_the_settings_cannot_be_read(simulation, ho
     simulation.send(*claude("SessionEnd"))
     home.settings.write_text("keep_days = 0\nsound = maybe")
     simulation.wait(400 * 86_400)
-    asyncio.run(simulation.monitor.tidy())
+    simulation.tidy()
     assert simulation.only()["title"] == "a private prompt"
+
+
+def test_an_idle_app_writes_once_a_day_while_its_past_grows_old(simulation, home):
+    def writes():
+        return simulation.monitor.database.execute("SELECT total_changes()").fetchone()
+
+    home.settings.write_text("keep_days = 2")
+    for hour in range(24):
+        converse(simulation, f"s-{hour}")
+        simulation.send(*claude("SessionEnd", f"s-{hour}"))
+        simulation.wait(3600)
+    simulation.wait(86_400)
+    totals = set()
+    for _ in range(48):
+        simulation.wait(3600)
+        simulation.tidy()
+        totals.add(writes())
+    assert (simulation.conversations(), len(totals)) == ([], 3)

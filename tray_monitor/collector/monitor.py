@@ -92,11 +92,12 @@ class Monitor:
     async def tidy(self, sent_seq: int | None = None) -> None:
         """Call it only once the spool has been read: a retry comes from there."""
         spool.sweep(self.home)
-        now_us = self._timekeeper.trusted_us()
-        envelopes.forget(self.database, now_us - 2 * DAY_US)
+        # By whole days, or an idle app would write whenever a row came of age.
+        today_us = self._timekeeper.trusted_us() // DAY_US * DAY_US
+        envelopes.forget(self.database, today_us - 2 * DAY_US)
         # A mistake in the settings file may hide a longer time.
         if (days := self.settings().keep_days) and not self.settings.problem:
-            while forgetting.thin_out_one(self.database, now_us - days * DAY_US, sent_seq):
+            while forgetting.thin_out_one(self.database, today_us - days * DAY_US, sent_seq):
                 await asyncio.sleep(0)
 
     def snapshot(self, others: Sequence[Conversation] = ()) -> Snapshot:
