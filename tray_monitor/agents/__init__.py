@@ -7,3 +7,4 @@ from tray_monitor.agents.cursor import Cursor
 from tray_monitor.agents.grok import Grok
 
 AGENTS: dict[str, Agent] = {agent.name: agent for agent in (Cursor(), Claude(), Codex(), Grok())}
+FOLDER_VARIABLES = tuple(name for agent in AGENTS.values() if (name := agent.setup.folder_variable))

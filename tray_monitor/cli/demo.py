@@ -13,6 +13,7 @@ from pathlib import Path
 
 import click
 
+from tray_monitor.agents import FOLDER_VARIABLES
 from tray_monitor.cli.run import run_app
 from tray_monitor.cli.samples import STEPS
 from tray_monitor.cli.status import print_conversations
@@ -23,7 +24,7 @@ from tray_monitor.system.control import Client
 from tray_monitor.system.home import HOME_VARIABLE, Home
 from tray_monitor.wsl.launcher import IGNORE_VARIABLE
 
-_AGENT_VARIABLES = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GROK_HOME", "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
+_AGENT_VARIABLES = (*FOLDER_VARIABLES, "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
 _STEP_S = 1.2
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import click
 
+from tray_monitor.agents import FOLDER_VARIABLES
 from tray_monitor.hook.deploy import hook_kind, hook_path
 from tray_monitor.system.home import HOME_VARIABLE, Home
 
@@ -100,7 +101,7 @@ def _event_round_trip() -> None:
     """The bundled hook, the collector, the store and the command line, in a scratch profile."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         home = Home(Path(scratch, "data"))
-        profile = dict.fromkeys(("USERPROFILE", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GROK_HOME"), scratch)
+        profile = dict.fromkeys(("HOME", "USERPROFILE", *FOLDER_VARIABLES), scratch)
         environment = os.environ | profile | {HOME_VARIABLE: str(home.root)}
 
         def run(*command: str | Path, stdin: bytes = b"") -> bytes:
