@@ -15,7 +15,7 @@ from tray_monitor.system.home import Home
 collector = Collector(Home.locate())
 collector.start(None)
 print(collector.failure, any(isinstance(each, aiohttp.ClientSession) for each in gc.get_objects()))
-print(sorted({"keyring", "truststore", "segno", "pywebpush", "cryptography"} & set(sys.modules)))
+print(sorted({"keyring", "truststore", "segno", "pywebpush", "cryptography", "genai_prices"} & set(sys.modules)))
 collector.quit()
 collector.wait()
 """
