@@ -3,6 +3,7 @@
 python dev.py run [ARGS]     register the hooks and start the app
 python dev.py test [ARGS]    run the tests; ARGS go to pytest
 python dev.py COMMAND ...    any other tray-monitor command: demo, status, doctor, hooks uninstall, ...
+python dev.py bench [ARGS]   run the benchmarks and print their table (Linux)
 python dev.py setup          install the development tools into .venv
 python dev.py lock           pin the dependencies in requirements.lock
 """
@@ -70,6 +71,10 @@ def main(command: str = "--help", *arguments: str) -> int:
         install("test")
         os.chdir(ROOT)
         return become_python("-m", "pytest", *arguments)
+    if command == "bench":
+        install("dev")
+        os.chdir(ROOT)
+        return become_python("-m", "tests.benchmarks", *arguments)
     if command == "lock":
         install("dev")
         os.chdir(ROOT)
