@@ -26,6 +26,7 @@ _PEEK_BYTES = 65_536
 _LENGTH = re.compile(rb"(\d{1,5})\r\n\r\n")
 _SILENCE_S = 20
 _MAX_SILENT = 128
+_MAX_AT_ONCE = 16
 
 
 class Doorway:
@@ -54,17 +55,19 @@ class Doorway:
             self._drop(connection)
 
     def _accept(self) -> None:
-        try:
-            connection, _ = self._listening.accept()
-        except (BlockingIOError, ConnectionError):
-            return
-        except OSError as error:
-            # Such as no descriptors left. Hooks spool until the listener has been revived.
-            log.error("Cannot accept a connection: %s", error)
-            self.close()
-            return
-        connection.setblocking(False)
-        self._look(connection)
+        """All who wait, or each would wait for another round of the loop's other work."""
+        for _ in range(_MAX_AT_ONCE):
+            try:
+                connection, _address = self._listening.accept()
+            except (BlockingIOError, ConnectionError):
+                return
+            except OSError as error:
+                # Such as no descriptors left. Hooks spool until the listener has been revived.
+                log.error("Cannot accept a connection: %s", error)
+                self.close()
+                return
+            connection.setblocking(False)
+            self._look(connection)
 
     def _look(self, connection: socket.socket) -> None:
         try:

@@ -21,6 +21,7 @@ from tray_monitor.core.placing import place_rows
 from tray_monitor.core.records import SECOND_US, PlanLimit, Response, State
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.timers import next_timer
+from tray_monitor.store.checkpoints import Checkpoints
 from tray_monitor.store.database import Database, may_pass
 
 log = logging.getLogger(__name__)
@@ -51,6 +52,7 @@ class Watcher:
         self._settings = settings
         self._clock = clock
         self._lookout = Lookout(intake.home)
+        self._checkpoints = Checkpoints(intake.home, database)
         self._watches: dict[str, Watch] = {}
         self._unannounced: set[str] = set(conversations.tracked)
         self._wake = asyncio.Event()
@@ -88,6 +90,7 @@ class Watcher:
                 if not may_pass(error):
                     log.exception("Watching failed")
                 wait_s = _RETRY_S
+            await self._checkpoints.run_if_due()  # Here, so that no transcript is written meanwhile.
             await asyncio.sleep(_BUSY_INTERVAL_S if wait_s is None else min(wait_s, _BUSY_INTERVAL_S))
             if wait_s is None or wait_s > _BUSY_INTERVAL_S:
                 with suppress(TimeoutError):

@@ -3,10 +3,12 @@
 import logging
 import os
 import sqlite3
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Literal
 from urllib.parse import quote
 
 import msgspec
@@ -19,6 +21,7 @@ from tray_monitor.system.home import Home
 log = logging.getLogger(__name__)
 
 StoreError = sqlite3.Error
+LOG_BYTES = 8 * 1024 * 1024  # Past this, a checkpoint is due.
 _SEQ_FLOOR = "seq_floor"
 _PASSING = (
     sqlite3.SQLITE_FULL,
@@ -52,6 +55,7 @@ class Database:
         self.execute = connection.execute
         self.execute_many = connection.executemany
         self._seq: int | None = None
+        self.checkpointing = threading.Lock()  # SQLite would refuse a second checkpoint, not wait for the first.
         self.set_aside: Path | None = None  # Where a damaged predecessor went.
         self.failure: BaseException | None = None  # Why it cannot be written, until `try_again` succeeds.
         self.on_failure: Callable[[BaseException], None] = lambda error: None
@@ -92,6 +96,11 @@ class Database:
                 remedy = "When Tray Monitor next starts, it keeps the file and copies what can be read into a new one."
                 raise Damaged(f"{home.database} is damaged. {remedy}") from error
             raise UserError(f"Cannot read {home.database}: {error}.") from error
+
+    @property
+    def changes(self) -> int:
+        """Rises with every write. For any thread."""
+        return self._connection.total_changes
 
     def check_pages(self) -> None:
         """Reads the whole file."""
@@ -182,8 +191,8 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA secure_delete = ON")
-        # A long transcript rewrites the same index pages again and again, and each checkpoint waits for the disk.
-        connection.execute("PRAGMA wal_autocheckpoint = 4000")
+        connection.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
+        connection.execute("PRAGMA wal_autocheckpoint = 8000")  # In pages. On a PC, checkpoints.py comes first.
         if 0 < version < len(MIGRATIONS):
             home.backups.mkdir(mode=0o700, exist_ok=True)
             Database(connection, home).copy_to(home.backups / f"monitor-format-{version}.db")
@@ -212,11 +221,14 @@ def _open_for_reading(home: Home) -> sqlite3.Connection:
     return connection
 
 
+def connect_existing(home: Home, mode: Literal["ro", "rw"]) -> sqlite3.Connection:
+    uri = f"file:{quote(os.fsencode(home.database), safe='')}?mode={mode}"
+    return sqlite3.connect(uri, uri=True, isolation_level=None)
+
+
 def _connect_to_read(home: Home) -> sqlite3.Connection:
     # On closing, `rw` would move a crashed app's log into the file, and `ro` would leave a new, empty log behind.
-    mode = "ro" if Path(f"{home.database}-wal").exists() else "rw"
-    uri = f"file:{quote(os.fsencode(home.database), safe='')}?mode={mode}"
-    connection = sqlite3.connect(uri, uri=True, isolation_level=None)
+    connection = connect_existing(home, "ro" if home.database_log.exists() else "rw")
     connection.execute("PRAGMA query_only = ON")
     return connection
 

@@ -36,7 +36,8 @@ def delete(database: Database, key: str | None, now_us: int) -> None:
 
 def scrub(database: Database) -> None:
     """Deleted text is overwritten in the database, but its earlier versions are still in the write-ahead log."""
-    database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    with database.checkpointing:
+        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 def thin_out_one(database: Database, before_us: int, sent_seq: int | None = None) -> str | None:

@@ -19,6 +19,7 @@ class Home:
         self.endpoint = root / "endpoint"
         self.control = root / "control.json"
         self.database = root / "monitor.db"
+        self.database_log = root / "monitor.db-wal"
         self.damage_mark = root / "monitor.db-damaged"
         self.settings = root / "settings.toml"
 

@@ -1,0 +1,30 @@
+import threading
+
+from tests.support.app import eventually, run_hook
+from tests.support.payloads import claude
+from tray_monitor.store.database import LOG_BYTES
+
+
+def test_a_long_log_is_moved_into_the_database_between_hooks_and_begins_anew(app, home):
+    def use_a_tool():
+        run_hook(*claude("PostToolUse", tool_name="Read"))
+        return home.database_log.stat().st_size
+
+    run_hook(*claude("UserPromptSubmit", prompt="Only in the log"))
+    assert b"Only in the log" not in home.database.read_bytes()
+    while use_a_tool() <= LOG_BYTES and b"Only in the log" not in home.database.read_bytes():
+        pass
+    eventually(lambda: b"Only in the log" in home.database.read_bytes())
+    eventually(use_a_tool, LOG_BYTES)
+    assert app.only()["title"] == "Only in the log"
+
+
+def test_a_deletion_waits_for_a_checkpoint_so_that_it_can_empty_the_log(simulation, home):
+    simulation.send(*claude("UserPromptSubmit"))
+    with simulation.monitor.database.checkpointing:
+        deletion = threading.Thread(target=simulation.monitor.delete, args=(None,))
+        deletion.start()
+        deletion.join(0.2)
+        assert deletion.is_alive()
+    deletion.join()
+    assert home.database_log.stat().st_size == 0

@@ -1,0 +1,32 @@
+"""Moves the write-ahead log into the database. That waits for the disk, so it must not fall to a hook's commit."""
+
+import asyncio
+import sqlite3
+from contextlib import closing, suppress
+
+from tray_monitor.store.database import LOG_BYTES, Database, connect_existing
+from tray_monitor.system.home import Home
+
+# The log begins anew only if nothing was written during the last pass. Each has less to do than the one before.
+_PASSES = 3
+
+
+class Checkpoints:
+    def __init__(self, home: Home, database: Database) -> None:
+        self._home = home
+        self._database = database
+        self._changes = 0
+
+    async def run_if_due(self) -> None:
+        """One that fails loses nothing, and the next commit meets the same cause."""
+        with suppress(OSError, sqlite3.Error):
+            if self._changes != self._database.changes and self._home.database_log.stat().st_size > LOG_BYTES:
+                await asyncio.to_thread(self._run)
+
+    def _run(self) -> None:
+        with self._database.checkpointing, closing(connect_existing(self._home, "rw")) as connection:
+            for _ in range(_PASSES):
+                self._changes = self._database.changes
+                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                if self._changes == self._database.changes:
+                    return
