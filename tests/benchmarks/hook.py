@@ -1,13 +1,18 @@
 """What one hook costs the agent, with the collector up and down."""
 
+import os
 import shlex
+import subprocess
 import sys
+from contextlib import contextmanager
 
 from tests.benchmarks import programs
 from tests.benchmarks.scratch import TrayApp, scaled, scratch_home
 from tests.benchmarks.table import Row, amount, compare
+from tests.support.app import eventually
 from tray_monitor.hook.deploy import deploy_hook
 from tray_monitor.hook.spool import spooled
+from tray_monitor.system.home import Home
 
 PYTHON = sys._base_executable
 
@@ -26,6 +31,33 @@ except OSError:
     pass
 print("{}", end="")
 """
+
+# The app, answering without reading or storing the event: what the trip to it costs.
+FORGETFUL_APP = """
+from tray_monitor.cli.main import main
+from tray_monitor.collector.monitor import Monitor
+Monitor.receive = lambda self, envelope, acknowledge: acknowledge()
+main()
+"""
+
+
+@contextmanager
+def forgetful_app(home):
+    command = [sys.executable, "-c", FORGETFUL_APP, "run", "--headless"]
+    variables = os.environ | {"TRAY_MONITOR_HOME": str(home.root)}
+    with subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL) as app:
+        try:
+            eventually(home.control.exists, timeout_s=60)
+            yield
+        finally:
+            app.kill()
+
+
+def measure_trip(home, empty, session, scale):
+    with forgetful_app(home):
+        ms = programs.medians_ms({"hook": programs.registered_hook(home), "empty": empty}, session, scaled(500, scale))
+        programs.assert_nothing_spooled(home)
+    return compare("Hook, answered by an app that stores nothing", ms["hook"], "ms", "empty C", ms["empty"])
 
 
 def twin_command(home):
@@ -65,5 +97,6 @@ def run(scale):
             yield from measure("up", native, python, session, scale)
             assert app.only()["state"] == "working"
             programs.assert_nothing_spooled(home)
+        yield measure_trip(Home(home.root.with_name("forgetful")), native["empty"], session, scale)
         yield from measure("down", native, python, session, scale)
         assert len(spooled(home)) > 2 * scaled(500, scale)

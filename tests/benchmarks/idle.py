@@ -1,16 +1,18 @@
-"""What the app costs while no agent works: after a turn, with the usual history and a conversation left open."""
+"""What the app costs while no agent works: after a turn, with the usual history and some conversations left open."""
 
 import os
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from pathlib import Path
 
 from tests.benchmarks import programs
 from tests.benchmarks.scratch import TrayApp, memory_mib, need, scaled, scratch_home
 from tests.benchmarks.stores import write_history
 from tests.benchmarks.table import Row, compare, limit
-from tests.support.app import cli
+from tests.support.app import cli, eventually
+from tests.support.server import Server
 
 OPEN_CONVERSATIONS = 5
 SETTLE_S, WATCH_S = 20, 65  # Past the reading of a turn's last rows; then over two rounds of housekeeping.
@@ -37,6 +39,16 @@ def libraries_mib(variables):
     return resident_mib
 
 
+def measure(name, app, baseline_mib, scale):
+    time.sleep(SETTLE_S * scale)
+    cpu_s, written = app.cpu_s(), app.bytes_written()
+    time.sleep(WATCH_S * scale)
+    cpu_s, written = app.cpu_s() - cpu_s, app.bytes_written() - written
+    yield compare(f"{name}: memory", app.memory_mib(), "MiB", "its libraries alone", baseline_mib, at_most=55)
+    yield limit(f"{name}: CPU", 100 * cpu_s / (WATCH_S * scale), "% of a core", 0.1)
+    yield Row(f"{name}: disk writes", f"{written} bytes", target="none", met=written == 0)
+
+
 def run(scale):
     with scratch_home() as home, display() as variables:
         write_history(home, scaled(1000, scale), days=89)
@@ -46,11 +58,16 @@ def run(scale):
             for session in (programs.Session() for _ in range(OPEN_CONVERSATIONS)):
                 for payload in (session.prompt(), *(session.tool() for _ in range(50)), session.event("Stop")):
                     programs.time_ms(hook, payload)
-            assert app.alerts().count("done") == OPEN_CONVERSATIONS
-            time.sleep(SETTLE_S * scale)
-            cpu_s, written = app.cpu_s(), app.bytes_written()
-            time.sleep(WATCH_S * scale)
-            cpu_s, written, resident_mib = app.cpu_s() - cpu_s, app.bytes_written() - written, app.memory_mib()
-        yield compare("Idle memory", resident_mib, "MiB", "its libraries alone", libraries_mib(variables), at_most=55)
-    yield limit("Idle CPU", 100 * cpu_s / (WATCH_S * scale), "% of a core", 0.1)
-    yield Row("Idle disk writes", f"{written} bytes", target="none", met=written == 0)
+            while app.glances.get(timeout=10)[1] != "done":
+                pass
+            yield from measure("Idle", app, libraries_mib(variables), scale)
+            with closing(Server(Path.home() / "host")) as server:
+                server.start()
+                server.connect(app)
+                eventually(lambda: app.get("/api/v1/server")["link"]["waiting"], 0, timeout_s=120)
+                app.kill()
+                with app:
+                    yield from measure("Idle and paired", app, libraries_mib(variables), scale)
+                    before_mib = app.memory_mib()
+                    app.get("/api/v1/usage?days=30")
+                    yield compare("Memory once a cost has been shown", app.memory_mib(), "MiB", "before", before_mib)
