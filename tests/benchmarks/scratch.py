@@ -47,7 +47,6 @@ class TrayApp(App):
 
     def __init__(self, home, variables=None):
         super().__init__(home)
-        self.glances = queue.SimpleQueue()  # When the icon was given a state, by the monotonic clock, and the state.
         self._variables = variables or {"PYSTRAY_BACKEND": "dummy"}
 
     def launch(self):
@@ -55,7 +54,8 @@ class TrayApp(App):
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
         variables = os.environ | self._variables | {"TRAY_MONITOR_HOME": str(self.home.root)}
         self.process = subprocess.Popen(SCREENLESS, env=variables, **streams)
-        threading.Thread(target=self._listen, daemon=True).start()
+        self.glances = queue.SimpleQueue()  # When the icon was given a state, by the monotonic clock, and the state.
+        threading.Thread(target=_listen, args=(self.process.stdout, self.glances), daemon=True).start()
 
     def __enter__(self):
         self.launch()
@@ -76,12 +76,13 @@ class TrayApp(App):
         """To files. Sockets are not counted, and a page that was dirty already is."""
         return psutil.Process(self.process.pid).io_counters().write_chars
 
-    def _listen(self):
-        with self.process.stdout as lines:
-            for line in lines:
-                if line.startswith("glance "):
-                    _, at_s, state = line.split()
-                    self.glances.put((float(at_s), state))
+
+def _listen(output, glances):
+    with output:
+        for line in output:
+            if line.startswith("glance "):
+                _, at_s, state = line.split()
+                glances.put((float(at_s), state))
 
 
 def memory_mib(pid, field="VmRSS"):
