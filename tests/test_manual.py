@@ -1,0 +1,31 @@
+"""What the manual points to exists."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.+)$", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_each_link_leads_to_a_file_and_a_heading(page):
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target), f"{name}#{anchor}"
+
+
+def test_each_promise_names_tests_that_exist():
+    section = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8").split("## Promises")[1].split("\n## ")[0]
+    guards = [re.findall(r"`(\S+\.py)::(\w+)`", promise) for promise in re.split(r"\n\d\. ", section)[1:]]
+    assert len(guards) == 5
+    assert all(guards)
+    for file, name in (guard for promise in guards for guard in promise):
+        assert f"def {name}(" in (ROOT / "tests" / file).read_text(encoding="utf-8"), name
