@@ -269,10 +269,11 @@ def test_git_bash_is_named_as_a_trap_for_cursors_cli(home, monkeypatch):
 
 def test_settings_that_hold_toasts_back_are_named(home):
     assert finding(home, "settings").status == "ok"
-    home.settings.write_text('notify_done = false\nmuted_projects = ["shop-api"]\n')
+    home.settings.write_text('notify_done = false\nmuted_projects = ["shop-api"]\nquiet_hours = "22:00-07:00"\n')
     assert [each.message for each in findings(home, "settings")] == [
         "There is no toast when a turn is done.",
         "There is no toast for shop-api.",
+        "There is no toast during 22:00-07:00.",
     ]
     home.settings.write_text("notify_done = maybe\n")
     assert finding(home, "settings").status == "failure"

@@ -50,6 +50,7 @@ def _settings(home: Home) -> Iterator[Finding]:
         "notify_scripted": not settings.notify_scripted and "for scripted runs",
         "skip_turns_under_s": short_s and f"for turns under {short_s} s",
         "muted_projects": muted and f"for {muted}",
+        "quiet_hours": settings.quiet_hours and f"during {settings.quiet_hours}",
     }
     for key, case in holds.items():
         if case:

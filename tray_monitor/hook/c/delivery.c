@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#define DELIVERY_US 1000000 /* Leaves time to spool within the 1.2 s that the agent is promised. */
+#define DELIVERY_US 1000000 /* The longest that a hung collector holds up the agent. */
 #define MAX_ENDPOINT_BYTES 512
 
 /* The lock comes first: without it the port is stale, and any program may have taken it. */
