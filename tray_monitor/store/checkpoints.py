@@ -24,9 +24,17 @@ class Checkpoints:
                 await asyncio.to_thread(self._run)
 
     def _run(self) -> None:
-        with self._database.checkpointing, closing(connect_existing(self._home, "rw")) as connection:
+        with (
+            self._database.checkpointing,
+            closing(connect_existing(self._home, "rw")) as connection,
+            closing(connect_existing(self._home, "ro")) as reader,
+        ):
             for _ in range(_PASSES):
                 self._changes = self._database.changes
+                # Before 3.51.3, SQLite loses commits if the log begins anew as a checkpoint starts ("the WAL-reset
+                # bug", sqlite.org/wal.html). A reader holds off the new log, or else the checkpoint.
+                reader.executescript("BEGIN; PRAGMA user_version")
                 connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                reader.rollback()
                 if self._changes == self._database.changes:
                     return
