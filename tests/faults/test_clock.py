@@ -86,6 +86,23 @@ def test_a_leap_forward_deletes_nothing_until_it_has_stood_for_a_day(simulation,
     assert len(simulation.conversations()) == kept
 
 
+def test_nor_does_a_restart_of_the_system_make_a_leap_stand(simulation):
+    for event in ("UserPromptSubmit", "Stop", "SessionEnd"):
+        simulation.send(*claude(event))
+    simulation.wait(2 * DAY_S)
+    simulation.set_clock(3650 * DAY_S)
+    simulation.tidy()
+    simulation.stop()
+    simulation.sleep(-2 * DAY_S)  # With the next line: the steady clock begins again, and the other runs on.
+    simulation.set_clock(2 * DAY_S + 60)
+    simulation.start()
+    simulation.tidy()
+    assert len(simulation.conversations()) == 1
+    simulation.wait(DAY_S)
+    simulation.tidy()
+    assert simulation.conversations() == []
+
+
 def test_a_retry_counts_once_even_after_its_id_was_forgotten(simulation):
     sent = [simulation.send(*cursor(event, status="completed", **tokens())) for event in ("beforeSubmitPrompt", "stop")]
     simulation.wait(3 * DAY_S)

@@ -18,6 +18,9 @@ class _Noted(Struct, frozen=True):
     leap_us: int = 0  # When the clock was last found more than a day further on,
     before_leap_us: int = 0  # and a time from before that.
 
+    def is_in_doubt(self, now_us: int) -> bool:
+        return 0 <= now_us - self.leap_us < DAY_US
+
 
 class Timekeeper:
     def __init__(self, database: Database, clock: Callable[[], int], steady: Callable[[], int]) -> None:
@@ -38,7 +41,8 @@ class Timekeeper:
         if old is None:
             new = _Noted(offset_us, now_us)
         elif offset_us - old.offset_us > DAY_US:
-            new = _Noted(offset_us, now_us, now_us, old.at_us)
+            # A restart after days of running looks like a leap too, and must not vouch for one just before it.
+            new = _Noted(offset_us, now_us, now_us, old.before_leap_us if old.is_in_doubt(now_us) else old.at_us)
         elif abs(offset_us - old.offset_us) > _SLACK_US:
             new = _Noted(offset_us, now_us, old.leap_us, old.before_leap_us)
         else:
@@ -55,7 +59,7 @@ class Timekeeper:
         """The time to delete by. A leap forward may be a mistake, so it counts only once it has stood for a day."""
         self.note()
         noted, now_us = self._noted, self._clock()
-        return min(now_us, noted.before_leap_us) if noted and 0 <= now_us - noted.leap_us < DAY_US else now_us
+        return min(now_us, noted.before_leap_us) if noted and noted.is_in_doubt(now_us) else now_us
 
     def _offset_us(self) -> int:
         return self._clock() - self._steady()
