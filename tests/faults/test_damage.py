@@ -106,6 +106,36 @@ def test_a_garbled_record_costs_only_its_own_conversation(used, home):
     assert (used.only()["id"], len(kept_aside(home))) == ("old", 1)
 
 
+@pytest.mark.parametrize(
+    ("garbling", "set_aside"),
+    [
+        pytest.param("meta SET value = '{\"cut' WHERE name = 'clock'", 0, id="the clock's note"),
+        pytest.param("meta SET value = '[]' WHERE name = 'clock'", 0, id="its shape"),
+        pytest.param("alerts SET channels = CAST(x'ff' AS TEXT)", 1, id="text"),
+        pytest.param("alerts SET channels = '{'", 1, id="an alert's channels"),
+        pytest.param("transcripts SET position = zeroblob(5) WHERE path NOT LIKE '%~'", 1, id="a half-read query"),
+        pytest.param("sqlite_master SET sql = 'CREATE ' || x'ff' WHERE name = 'waits'", 1, id="the schema"),
+    ],
+)
+def test_a_garbled_value_stops_no_start_and_is_not_copied_again_and_again(used, home, garbling, set_aside):
+    with closing(sqlite3.connect(home.database)) as connection:
+        connection.execute("INSERT INTO transcripts SELECT conversation, path || '~', position FROM transcripts")
+        connection.executescript(f"PRAGMA writable_schema = ON; UPDATE {garbling}")
+    used.start()
+    assert (len(used.conversations()), len(kept_aside(home))) == (2, set_aside)
+
+
+def test_a_start_that_fails_in_any_way_looks_for_damage(used, home):
+    """SQLite reads a row in a zeroed sector without complaint, as one of nulls."""
+    set_schema = "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = replace(sql, '{}', '{}')"
+    strict, lax = "channels TEXT NOT NULL", "channels TEXT NULL"
+    for script in (set_schema.format(strict, lax), "UPDATE alerts SET channels = NULL", set_schema.format(lax, strict)):
+        with closing(sqlite3.connect(home.database)) as connection:
+            connection.executescript(script)
+    used.start()
+    assert (len(used.conversations()), len(kept_aside(home))) == (2, 1)
+
+
 def test_a_bad_page_in_a_table_costs_only_its_own_rows(simulation, home):
     for number in range(60):
         simulation.send(*claude("UserPromptSubmit", f"s-{number:02}"))

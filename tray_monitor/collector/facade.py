@@ -21,7 +21,7 @@ from tray_monitor.core.overview import make_overview
 from tray_monitor.core.phone import Pc
 from tray_monitor.hook.endpoint import CollectorLock
 from tray_monitor.store import damage, history
-from tray_monitor.store.database import Database, StoreError, cannot_write, may_pass
+from tray_monitor.store.database import Damaged, Database, StoreError, cannot_write, may_pass
 from tray_monitor.system import settings_file
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
@@ -187,7 +187,7 @@ class Collector:
             cause = error.__cause__ if isinstance(error, UserError) else error
             if may_pass(cause) or (isinstance(cause, OSError) and cause.errno in _DISK_ERRORS):
                 return cannot_write(self._home, cause)
-            if not damage.is_damage(error):
+            if isinstance(error, UserError) or not (damage.is_damage(error) or _has_bad_pages(self._home)):
                 raise
         return _RESCUING
 
@@ -195,3 +195,13 @@ class Collector:
         self._obstacle = None
         self._announce()
         self._ready.set()
+
+
+def _has_bad_pages(home: Home) -> bool:
+    """SQLite returns some damaged rows without complaint, and they then fail in any way."""
+    try:
+        with Database.reading(home) as database:
+            database.check_pages()
+    except UserError as error:
+        return isinstance(error, Damaged)
+    return False

@@ -48,7 +48,7 @@ class Phones:
         self._push = push
         self._clock = clock
         self._courier = Courier()
-        self._showing = msgspec.json.decode(str(database.meta(_SHOWING) or "{}"), type=dict[str, _Shown])
+        self._showing = database.meta_record(_SHOWING, dict[str, _Shown]) or {}
         self._told: dict[str, tuple[dict[State, int], int]] = {}  # By device: the summary's counts, and when.
         self._owed: set[str] = set()  # Devices that still show something that has been dealt with.
         self._timer: asyncio.TimerHandle | None = None
@@ -180,7 +180,7 @@ class Phones:
 
     def _remember(self, showing: dict[str, _Shown]) -> None:
         if showing != self._showing:
-            self._database.set_meta(_SHOWING, msgspec.json.encode(showing).decode())
+            self._database.set_meta_record(_SHOWING, showing)
             self._showing = showing
 
 

@@ -4,6 +4,7 @@ Nothing looks for damage at start, which would take longer with every day of his
 process, leaves a mark beside the file, and the next to open it for writing acts on that.
 """
 
+import gc
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -19,7 +20,6 @@ from tray_monitor.system.home import Home
 
 # The sums come last: adding a response adds to them, and the stored ones also count what retention has removed.
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name = 'usage_days'"
-_check_json = msgspec.json.Decoder(msgspec.Raw).decode
 
 
 def error_code(error: BaseException | None) -> int:
@@ -28,8 +28,16 @@ def error_code(error: BaseException | None) -> int:
 
 
 def is_damage(error: BaseException | None) -> bool:
-    """SQLite has no checksums, so damage inside a record shows only as JSON that is not well formed."""
+    """SQLite has no checksums, so damage inside a record shows only as text or JSON that is not well formed."""
+    if isinstance(error, sqlite3.OperationalError) and str(error).startswith("Could not decode to UTF-8"):
+        return True  # Python's own error, which has no code.
     return error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or type(error) is msgspec.DecodeError
+
+
+def corruption(message: str) -> sqlite3.DatabaseError:
+    error = sqlite3.DatabaseError(message)
+    error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
+    return error
 
 
 def mark(home: Home) -> None:
@@ -43,6 +51,7 @@ def kept_aside(home: Home) -> list[Path]:
 
 def rescue(home: Home) -> Path:
     """Returns where the damaged one went. After a crash or an error at any point, it can be begun again."""
+    gc.collect()  # A half-read cursor in an error's traceback keeps the file open after its connection is closed.
     draft = _draft(home)
     for suffix in ("-journal", ""):
         Path(f"{draft}{suffix}").unlink(missing_ok=True)
@@ -85,7 +94,8 @@ def _copy(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
         rows = _from_both_ends(damaged, table, keys)
         verb = "REPLACE" if table == "usage_days" else "IGNORE"
         insert = f"INSERT OR {verb} INTO {table} VALUES ({', '.join('?' * len(columns))})"
-        new.executemany(insert, (row for row in rows if len(row) == len(columns) and _is_intact(row)))
+        names = [name for name, _ in columns]
+        new.executemany(insert, (row for row in rows if _is_intact(names, row)))
     if version:
         # On a server, a mark that no machine knows makes each send everything again.
         new.execute("UPDATE machines SET record = CAST(json_set(CAST(record AS TEXT), '$.mark.batch', '?') AS BLOB)")
@@ -123,9 +133,12 @@ def _readable(damaged: sqlite3.Connection, query: str) -> Iterator[tuple[Any, ..
                 raise
 
 
-def _is_intact(row: tuple[Any, ...]) -> bool:
-    """Every blob is JSON."""
+def _is_intact(columns: list[str], row: tuple[Any, ...]) -> bool:
+    """Every blob is JSON, and so are an alert's channels."""
     try:
-        return all(_check_json(value) for value in row if isinstance(value, bytes))
-    except ValueError:
+        for name, value in zip(columns, row, strict=True):
+            if isinstance(value, bytes) or name == "channels":
+                msgspec.json.decode(value)
+    except (ValueError, TypeError):
         return False
+    return True

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -30,6 +30,8 @@ _PASSING = (
     sqlite3.SQLITE_CANTOPEN,
     sqlite3.SQLITE_BUSY,
 )
+
+_Record = TypeVar("_Record")
 
 
 class Damaged(UserError):
@@ -106,9 +108,7 @@ class Database:
         """Reads the whole file."""
         (verdict,) = self.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
-            error = sqlite3.DatabaseError(verdict)
-            error.sqlite_errorcode = sqlite3.SQLITE_CORRUPT
-            raise error
+            raise damage.corruption(verdict)
 
     def note(self, error: BaseException | None) -> None:
         """Take any error that was met while using it. `on_failure` hears of damage, and of a disk's first failure."""
@@ -178,6 +178,17 @@ class Database:
     def set_meta(self, name: str, value: int | str | None) -> None:
         self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
 
+    def meta_record(self, name: str, shape: type[_Record]) -> _Record | None:
+        """A garbled one counts as missing. Taken for damage, it would be copied into each new database."""
+        try:
+            return msgspec.json.decode(str(stored), type=shape) if (stored := self.meta(name)) else None
+        except msgspec.DecodeError:
+            log.error("The database's note of %s is garbled, and is ignored", name)
+            return None
+
+    def set_meta_record(self, name: str, record: object) -> None:
+        self.set_meta(name, msgspec.json.encode(record).decode())
+
     def close(self) -> None:
         self._connection.close()
 
@@ -243,6 +254,10 @@ def _version(connection: sqlite3.Connection, home: Home) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > len(MIGRATIONS):
         raise UserError(f"{home.database} is from a newer version of Tray Monitor, and was left alone. Please upgrade.")
+    try:
+        connection.execute("SELECT 1 FROM sqlite_master LIMIT 0")
+    except UnicodeDecodeError as error:  # SQLite's complaint quotes the garbled schema, and Python cannot read it.
+        raise damage.corruption("malformed database schema") from error
     return version
 
 

@@ -78,4 +78,6 @@ def alerts(database: Database, key: str | None = None) -> list[StoredAlert]:
             {"WHERE conversation = :key" if key else ""} ORDER BY alerts.id""",
         {"key": key},
     )
-    return [StoredAlert(agent, id, kind, at_us, json.loads(channels)) for agent, id, kind, at_us, channels in rows]
+    return [
+        StoredAlert(agent, id, kind, at_us, msgspec.json.decode(channels)) for agent, id, kind, at_us, channels in rows
+    ]

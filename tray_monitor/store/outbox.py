@@ -1,7 +1,6 @@
 """What the server has not had yet. Each write takes the next sequence number, so the outbox is only a cursor."""
 
 import heapq
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,6 +42,9 @@ def _records_after(database: Database, cursor: int, limit: int, status_only: boo
     def conversation(record: bytes) -> Conversation:
         return sync.for_server(msgspec.json.decode(record, type=Conversation), status_only=status_only)
 
+    def channels(trace: str) -> dict[str, str]:
+        return msgspec.json.decode(trace, type=dict[str, str])
+
     def plan_limit(record: bytes) -> PlanLimit:
         return msgspec.json.decode(record, type=PlanLimit)
 
@@ -66,7 +68,7 @@ def _records_after(database: Database, cursor: int, limit: int, status_only: boo
             )
         ),
         (
-            (seq, sync.AlertRecord(uid, key, agent, kind, at_us, json.loads(trace), plan and plan_limit(plan), *phone))
+            (seq, sync.AlertRecord(uid, key, agent, kind, at_us, channels(trace), plan and plan_limit(plan), *phone))
             for seq, uid, key, agent, kind, at_us, trace, plan, *phone in rows(
                 "uid, conversation, agent, kind, at_us, channels, plan_limit, phone_us, runs", "alerts"
             )

@@ -42,7 +42,9 @@ def latest_alerts(database: Database) -> list[TracedAlert]:
     rows = database.execute(
         "SELECT id, conversation, kind, at_us, channels FROM alerts ORDER BY id DESC LIMIT ?", (_LATEST_ALERTS,)
     ).fetchall()
-    newest = {key: TracedAlert(id, key, kind, at_us, json.loads(trace)) for id, key, kind, at_us, trace in rows[::-1]}
+    newest = {
+        key: TracedAlert(id, key, kind, at_us, msgspec.json.decode(trace)) for id, key, kind, at_us, trace in rows[::-1]
+    }
     return sorted((each for each in newest.values() if each.key), key=lambda each: each.id)
 
 

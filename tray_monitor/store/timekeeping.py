@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-import msgspec
 from msgspec import Struct
 
 from tray_monitor.core.records import DAY_US, SECOND_US
@@ -27,8 +26,7 @@ class Timekeeper:
         self._database = database
         self._clock = clock
         self._steady = steady
-        stored = database.meta(_NAME)
-        self._noted = msgspec.json.decode(str(stored), type=_Noted) if stored else None
+        self._noted = database.meta_record(_NAME, _Noted)
 
     def set_back_us(self) -> int:
         """By how much the clock has been set back since the last `note`."""
@@ -47,7 +45,7 @@ class Timekeeper:
             new = _Noted(offset_us, now_us, old.leap_us, old.before_leap_us)
         else:
             return
-        self._database.set_meta(_NAME, msgspec.json.encode(new).decode())
+        self._database.set_meta_record(_NAME, new)
         self._noted = new
 
     def on_this_clock(self, wall_us: int, steady_us: int) -> int:

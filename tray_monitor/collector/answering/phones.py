@@ -17,7 +17,7 @@ class _Accepted(msgspec.Struct):
 class AcceptedPhones:
     def __init__(self, database: Database) -> None:
         self._database = database
-        self._accepted = msgspec.json.decode(str(database.meta(_ACCEPTED) or "{}"), type=_Accepted)
+        self._accepted = database.meta_record(_ACCEPTED, _Accepted) or _Accepted()
 
     def on(self, server: str) -> dict[str, str]:
         """Their names, by device id."""
@@ -31,5 +31,5 @@ class AcceptedPhones:
         self._save(_Accepted(self._accepted.server, names))
 
     def _save(self, accepted: _Accepted) -> None:
-        self._database.set_meta(_ACCEPTED, msgspec.json.encode(accepted).decode())
+        self._database.set_meta_record(_ACCEPTED, accepted)
         self._accepted = accepted

@@ -48,8 +48,7 @@ class Forwarder:
         if self._database.meta(_SECRET) is None:  # Before any pairing, so that every copy of the database has it.
             self._database.set_meta(_SECRET, secrets.token_urlsafe(32))
         self._headers = {SECRET_HEADER: str(self._database.meta(_SECRET))}
-        stored = self._database.meta(_STATE)
-        self._state = msgspec.json.decode(str(stored), type=_State) if stored else _State(sync.Mark(epoch=1))
+        self._state = self._database.meta_record(_STATE, _State) or _State(sync.Mark(epoch=1))
 
     @property
     def sent_seq(self) -> int:
@@ -143,5 +142,5 @@ class Forwarder:
 
     def _save(self, state: _State) -> None:
         if state != self._state:
-            self._database.set_meta(_STATE, msgspec.json.encode(state).decode())
+            self._database.set_meta_record(_STATE, state)
             self._state = state
