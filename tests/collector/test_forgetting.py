@@ -1,4 +1,7 @@
+import pytest
+
 from tests.support.payloads import claude, claude_reply, claude_says, claude_transcript
+from tray_monitor.store.database import Database, StoreError
 
 
 def converse(simulation, id="s-1", prompt="a private prompt"):
@@ -79,3 +82,25 @@ def test_an_idle_app_writes_once_a_day_while_its_past_grows_old(simulation, home
         simulation.tidy()
         totals.add(writes())
     assert (simulation.conversations(), len(totals)) == ([], 3)
+
+
+def test_deleted_text_that_a_reader_kept_in_the_log_goes_once_it_has_finished(simulation, home):
+    converse(simulation)
+    with Database.reading(home) as reader:
+        reader.execute("BEGIN")
+        reader.execute("SELECT count(*) FROM conversations").fetchone()
+        simulation.monitor.delete(None)
+        simulation.tidy()
+    simulation.tidy()
+    assert b"a private prompt" not in stored_bytes(home)
+
+
+def test_a_garbled_record_that_only_retention_meets_is_taken_for_damage(simulation, home):
+    converse(simulation)
+    simulation.send(*claude("SessionEnd"))
+    simulation.wait(92 * 86_400)
+    database = simulation.monitor.database
+    database.execute("""UPDATE conversations SET record = CAST('{"cut' AS BLOB)""")
+    with pytest.raises(StoreError), database.watched():
+        simulation.tidy()
+    assert home.damage_mark.exists()

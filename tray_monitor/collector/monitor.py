@@ -92,6 +92,7 @@ class Monitor:
     async def tidy(self, sent_seq: int | None = None) -> None:
         """Call it only once the spool has been read: a retry comes from there."""
         spool.sweep(self.home)
+        forgetting.finish_scrubbing(self.database)
         # By whole days, or an idle app would write whenever a row came of age.
         today_us = self._timekeeper.trusted_us() // DAY_US * DAY_US
         envelopes.forget(self.database, today_us - 2 * DAY_US)

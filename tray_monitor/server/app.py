@@ -113,6 +113,7 @@ class Server:
 
     async def tidy(self) -> None:
         self.hub.tidy()
+        forgetting.finish_scrubbing(self.database)
         self._machines.save_last_seen()
         days = self._options.keep_days
         while days and (key := forgetting.thin_out_one(self.database, self._clock() - days * DAY_US)):

@@ -20,6 +20,7 @@ from tray_monitor.system.home import Home
 
 # The sums come last: adding a response adds to them, and the stored ones also count what retention has removed.
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name = 'usage_days'"
+_GARBLED = ("Could not decode to UTF-8", "malformed JSON")  # Neither error has a code of its own.
 
 
 def error_code(error: BaseException | None) -> int:
@@ -29,8 +30,8 @@ def error_code(error: BaseException | None) -> int:
 
 def is_damage(error: BaseException | None) -> bool:
     """SQLite has no checksums, so damage inside a record shows only as text or JSON that is not well formed."""
-    if isinstance(error, sqlite3.OperationalError) and str(error).startswith("Could not decode to UTF-8"):
-        return True  # Python's own error, which has no code.
+    if isinstance(error, sqlite3.OperationalError) and str(error).startswith(_GARBLED):
+        return True
     return error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or type(error) is msgspec.DecodeError
 
 

@@ -58,6 +58,7 @@ class Database:
         self.execute_many = connection.executemany
         self._seq: int | None = None
         self.checkpointing = threading.Lock()  # SQLite would refuse a second checkpoint, not wait for the first.
+        self.needs_scrubbing = False  # The log still holds deleted text.
         self.set_aside: Path | None = None  # Where a damaged predecessor went.
         self.failure: BaseException | None = None  # Why it cannot be written, until `try_again` succeeds.
         self.on_failure: Callable[[BaseException], None] = lambda error: None

@@ -37,7 +37,18 @@ def delete(database: Database, key: str | None, now_us: int) -> None:
 def scrub(database: Database) -> None:
     """Deleted text is overwritten in the database, but its earlier versions are still in the write-ahead log."""
     with database.checkpointing:
-        database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        database.needs_scrubbing = bool(database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+
+
+def finish_scrubbing(database: Database) -> None:
+    """If a reader was in the way. It may still be, so this does not wait for it."""
+    if database.needs_scrubbing:
+        (timeout_ms,) = database.execute("PRAGMA busy_timeout").fetchone()
+        database.execute("PRAGMA busy_timeout = 0")
+        try:
+            scrub(database)
+        finally:
+            database.execute(f"PRAGMA busy_timeout = {timeout_ms}")
 
 
 def thin_out_one(database: Database, before_us: int, sent_seq: int | None = None) -> str | None:
