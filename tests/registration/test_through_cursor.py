@@ -106,10 +106,11 @@ def test_code_page_932_changes_neither_status_nor_title(awkward_home, app, fire,
 @pytest.mark.parametrize("folder", ["home", "awkward_home"])
 def test_powershell_runs_the_commands_of_the_other_agents(request, folder):
     """Grok runs Claude Code's entry too: its command alone, with nothing added."""
-    home, agents = request.getfixturevalue(folder), ["claude", "codex", "grok"]
+    home = request.getfixturevalue(folder)
+    agents = ["claude", "codex", *(["grok"] if folder == "home" else [])]  # Grok's own is refused a path with a $.
     install(home, agents, platform="win32")
     for agent in agents:
         arguments = through_powershell(ours(agent, "Stop")["command"])
         result = subprocess.run(arguments, input='{"a": "한글"}'.encode(), capture_output=True)
         assert (result.returncode, result.stdout.strip()) == (0, b"{}")
-    assert [each.head for each in delivered(home)] == ['{"a": "한글"}'.encode()] * 3
+    assert [each.head for each in delivered(home)] == ['{"a": "한글"}'.encode()] * len(agents)
