@@ -88,6 +88,7 @@ def test_many_small_files_are_read_a_few_at_a_time(simulation, path):
     for number in range(8):
         row = claude_reply(f"m{number}", text="x" * 300_000)
         simulation.append(path.with_suffix("") / "subagents" / f"agent-{number}.jsonl", row)
+    simulation.sleep(1)
     simulation.look()
     assert simulation.only()["usage"]["output"] == 80
     assert output(simulation) == 160
@@ -108,3 +109,16 @@ def test_nothing_is_looked_at_once_everything_has_ended(simulation, path):
     assert simulation.poll() is None
     simulation.wait(2000)
     assert (simulation.monitor.conversations.tracked, simulation.only()["ended"]) == ({}, True)
+
+
+def test_a_long_transcript_is_read_in_smaller_pieces_while_hooks_arrive(simulation, path):
+    def newly_read():
+        before = simulation.usage()["total"]["responses"]
+        simulation.look()
+        return simulation.usage()["total"]["responses"] - before
+
+    simulation.append(path, *(claude_reply(f"m{number}", padding="x" * 10_000) for number in range(300)))
+    while_busy = newly_read()
+    simulation.sleep(1)
+    assert 0 < 3 * while_busy < newly_read()
+    assert output(simulation) == 300 * 20

@@ -10,13 +10,14 @@ from msgspec.structs import replace
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.agent import Agent, Session
 from tray_monitor.collector.conversations import Tracked
-from tray_monitor.collector.tail import PIECE_BYTES, Piece, Stamp, read_piece
+from tray_monitor.collector.tail import Piece, Stamp, read_piece
 from tray_monitor.core.records import SECOND_US, Process
 from tray_monitor.store.tracking import Position
 from tray_monitor.system.processes import has_exited
 
 log = logging.getLogger(__name__)
 
+PIECE_BYTES = 1024 * 1024
 _SEARCH_EVERY_US = SECOND_US
 
 
@@ -43,7 +44,12 @@ class Findings(Struct):
     stopped_us: int = 0  # When its WSL distribution was found shut down.
 
 
-def scan(targets: Sequence[tuple[Tracked, Watch]], now_us: int, agents: Mapping[str, Agent] = AGENTS) -> list[Findings]:
+def scan(
+    targets: Sequence[tuple[Tracked, Watch]],
+    now_us: int,
+    agents: Mapping[str, Agent] = AGENTS,
+    piece_bytes: int = PIECE_BYTES,
+) -> list[Findings]:
     # Processes come first: whatever one wrote before it exited is then sure to be read too.
     processes = {tracked.progress.process for tracked, _ in targets}
     exited = {process for process in processes if process and has_exited(process)}
@@ -56,13 +62,13 @@ def scan(targets: Sequence[tuple[Tracked, Watch]], now_us: int, agents: Mapping[
         Findings(
             tracked.progress.process if tracked.progress.process in exited else None,
             sessions.get((tracked.record.agent, tracked.record.id)),
-            _read_transcripts(agents[tracked.record.agent], tracked, watch, now_us),
+            _read_transcripts(agents[tracked.record.agent], tracked, watch, now_us, piece_bytes),
         )
         for tracked, watch in targets
     ]
 
 
-def _read_transcripts(agent: Agent, tracked: Tracked, watch: Watch, now_us: int) -> dict[str, Piece]:
+def _read_transcripts(agent: Agent, tracked: Tracked, watch: Watch, now_us: int, piece_bytes: int) -> dict[str, Piece]:
     id = tracked.record.id
     for name in tracked.positions.keys() - watch.paths.keys():
         watch.paths[name] = agent.own_transcript(name)
@@ -79,10 +85,10 @@ def _read_transcripts(agent: Agent, tracked: Tracked, watch: Watch, now_us: int)
     # Unfinished files come first, or a backlog of many would check all the finished ones at every step.
     for name in sorted(watch.paths, key=lambda name: watch.stamps.get(name) is not None):
         path, position = watch.paths[name], tracked.positions.get(name, Position())
-        if path and (piece := read_piece(agent, id, path, position, watch.stamps.get(name), now_us)):
+        if path and (piece := read_piece(agent, id, path, position, watch.stamps.get(name), now_us, piece_bytes)):
             pieces[name] = piece
             read_bytes += piece.read_bytes
-            if read_bytes >= PIECE_BYTES:
+            if read_bytes >= piece_bytes:
                 # A little at a time keeps memory small, and the event loop free for hooks.
                 pieces[name] = replace(piece, stamp=None)
                 break

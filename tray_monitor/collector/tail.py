@@ -10,7 +10,6 @@ from msgspec import Struct
 from tray_monitor.agents.agent import Agent, Reading, Report
 from tray_monitor.store.tracking import Position
 
-PIECE_BYTES = 1024 * 1024
 MAX_LINE_BYTES = 4 * 1024 * 1024
 _FINGERPRINT_BYTES = 256
 
@@ -25,7 +24,7 @@ class Piece(Struct, frozen=True):
 
 
 def read_piece(
-    agent: Agent, conversation: str, path: Path, position: Position, stamp: Stamp | None, now_us: int
+    agent: Agent, conversation: str, path: Path, position: Position, stamp: Stamp | None, now_us: int, piece_bytes: int
 ) -> Piece | None:
     """None if the file is as it was at `stamp`, or cannot be read."""
     try:
@@ -37,17 +36,19 @@ def read_piece(
             if _fingerprint(file, position.offset) != position.fingerprint:
                 position = Position()  # Rewritten. Reading a row again changes nothing.
             reading = Reading(path, Report(conversation), dict(position.notes), now_us)
-            offset, in_long_line, at_end = _read_rows(file, position, agent, reading)
+            offset, in_long_line, at_end = _read_rows(file, position, agent, reading, piece_bytes)
             reached = Position(offset, _fingerprint(file, offset), in_long_line, reading.notes)
     except OSError:
         return None
     return Piece(reading.report, reached, found if at_end else None, offset - position.offset)
 
 
-def _read_rows(file: BinaryIO, position: Position, agent: Agent, reading: Reading) -> tuple[int, bool, bool]:
+def _read_rows(
+    file: BinaryIO, position: Position, agent: Agent, reading: Reading, piece_bytes: int
+) -> tuple[int, bool, bool]:
     offset, in_long_line = position.offset, position.in_long_line
     file.seek(offset)
-    while offset < position.offset + PIECE_BYTES:
+    while offset < position.offset + piece_bytes:
         line = file.readline(MAX_LINE_BYTES)
         complete = line.endswith(b"\n")
         if not complete and len(line) < MAX_LINE_BYTES:

@@ -14,7 +14,7 @@ from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations, Tracked
 from tray_monitor.collector.intake import Intake
 from tray_monitor.collector.lookout import Lookout
-from tray_monitor.collector.scan import Findings, Watch, scan
+from tray_monitor.collector.scan import PIECE_BYTES, Findings, Watch, scan
 from tray_monitor.core import events
 from tray_monitor.core.events import Signal
 from tray_monitor.core.placing import place_rows
@@ -31,6 +31,9 @@ _OPEN_INTERVAL_S = 4.0
 # An agent writes its last rows after its last hook.
 _AFTERMATH_US = 15 * SECOND_US
 _RETRY_S = 2.0
+# A hook waits while a piece of a transcript is stored, so pieces are small until hooks pause this long.
+_LULL_US = SECOND_US // 2
+_SMALL_PIECE_BYTES = 256 * 1024
 
 _Stamped = TypeVar("_Stamped", Response, PlanLimit)
 
@@ -56,11 +59,12 @@ class Watcher:
         self._watches: dict[str, Watch] = {}
         self._unannounced: set[str] = set(conversations.tracked)
         self._wake = asyncio.Event()
+        self._last_hook_us = 0
 
     def touch(self, keys: Iterable[str]) -> None:
         """A hook has reported on these."""
         for key in keys:
-            self._watch(key).touched_us = self._clock()
+            self._watch(key).touched_us = self._last_hook_us = self._clock()
         self._wake.set()
 
     def announce_later(self, keys: Iterable[str]) -> None:
@@ -103,7 +107,8 @@ class Watcher:
         targets = [(each, watch) for each, watch in targets if self._is_due(each, watch, now_us)]
         in_wsl = [(each, watch) for each, watch in targets if each.record.wsl]
         targets = [(each, watch) for each, watch in targets if not each.record.wsl]
-        findings = await asyncio.to_thread(scan, targets, now_us) if targets else []
+        piece_bytes = _SMALL_PIECE_BYTES if abs(now_us - self._last_hook_us) < _LULL_US else PIECE_BYTES
+        findings = await asyncio.to_thread(scan, targets, now_us, piece_bytes=piece_bytes) if targets else []
         sightings = [*zip(targets, findings, strict=True), *self._lookout.take()]
         # A hook that ran just before its agent exited may be in the spool.
         await self._take_backlog()
