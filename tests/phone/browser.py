@@ -15,6 +15,13 @@ _SUBSCRIPTION = """(() => {
 })()"""
 _SHOWN = """async () => (await (await navigator.serviceWorker.ready).getNotifications())
     .map(({ title, silent }) => [title, Boolean(silent)]).sort()"""
+_EXPECT_PUSH = """() => {
+    const earlier = showing;
+    self.pushHandled = async () => {
+        while (showing === earlier) await new Promise((resolve) => setTimeout(resolve, 10));
+        await showing;
+    };
+}"""
 _TAP = """async (title) => {
     const notification = (await registration.getNotifications()).find((each) => each.title === title);
     const event = new NotificationEvent("notificationclick", { notification });
@@ -43,6 +50,7 @@ class PhoneBrowser(Phone):
         return [tuple(each) for each in self.page.evaluate(_SHOWN)]
 
     def deliver(self, text):
+        """Waits for the worker: Chromium can lose a notification if they are listed while it is being shown."""
         registrations, devtools = [], self.page.context.new_cdp_session(self.page)
         devtools.on(
             "ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"])
@@ -51,7 +59,10 @@ class PhoneBrowser(Phone):
         while not registrations:
             self.page.wait_for_timeout(20)
         message = {"origin": self._origin, "registrationId": registrations[0]["registrationId"], "data": text}
+        worker = self.page.context.service_workers[-1]
+        worker.evaluate(_EXPECT_PUSH)
         devtools.send("ServiceWorker.deliverPushMessage", message)
+        worker.evaluate("pushHandled()")
         devtools.detach()
 
     def tap(self, title):
