@@ -23,7 +23,9 @@ LIBRARIES = "import aiohttp.web, pystray, PIL.ImageDraw, sqlite3; print(flush=Tr
 def display():
     """pystray's X11 backend cannot be imported without one."""
     need("Xvfb")
-    with subprocess.Popen(["Xvfb", "-displayfd", "1", "-nolisten", "tcp"], stdout=subprocess.PIPE) as server:
+    # By default it resets when its last client leaves, and drops one that is connecting just then.
+    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as server:
         try:
             yield {"DISPLAY": f":{int(server.stdout.readline())}", "PYSTRAY_BACKEND": "xorg"}
         finally:
