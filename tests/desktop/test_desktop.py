@@ -1,8 +1,9 @@
 """The real hook, collector and desktop together. Only the screen is missing."""
 
 import re
+import sqlite3
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.desktop.samples import RecordingShell, cursor_event, cursor_turn, fin
 from tests.support.app import cli, eventually, run_hook
 from tests.support.server import as_machine, http
 from tray_monitor.collector.facade import Collector
+from tray_monitor.core.errors import UserError
 from tray_monitor.desktop.app import Desktop
 from tray_monitor.system.control import Client
 from tray_monitor.system.settings_file import read_settings
@@ -160,6 +162,25 @@ def test_another_machine_is_listed_and_toasts_and_the_link_shows(tray, home, ser
     server.kill()
     cursor_turn("c-2", status=None)
     eventually(lambda: detail("Server"), "Offline · 2 records waiting")
+
+
+def test_toasts_from_before_a_damaged_database_was_replaced_are_still_withdrawn(tray, home, server):
+    Client(home).request("POST", "/api/v1/server/connect", {"url": server.url, "code": server.invite()})
+    with as_machine(server.add_machine("build-box").home):
+        cursor_turn("theirs")
+        eventually(lambda: tray.shell.titles().count(DONE), 1)
+    cursor_turn()
+    eventually(lambda: tray.shell.titles().count(DONE), 2)
+    theirs, ours = (toast.tag for toast in tray.shell.popped_up if toast.title == DONE)
+    server.kill()
+    with closing(sqlite3.connect(home.database)) as connection, connection:
+        connection.execute("UPDATE alerts SET channels = '{'")
+    with suppress(UserError):
+        Client(home).request("GET", "/api/v1/history")
+    eventually(lambda: any("was damaged" in problem for problem in tray.collector.snapshot().problems))
+    eventually(lambda: (theirs in tray.shell.centre, ours in tray.shell.centre), (False, True))
+    run_hook("cursor", cursor_event("beforeSubmitPrompt", generation_id="g-2", prompt="more"))
+    eventually(lambda: ours in tray.shell.centre, False)
 
 
 def test_pausing_holds_toasts_back_until_resumed(tray):

@@ -18,6 +18,8 @@ from tray_monitor.store.database import Database
 
 _PAUSED_UNTIL = "paused_until_us"
 
+Showing = dict[str, tuple[str, AlertKind]]  # By conversation: its group, and the alert's kind.
+
 
 class _Raised(NamedTuple):
     alert: Alert
@@ -35,7 +37,7 @@ class Alerting:
         self._conversations = conversations
         self._settings = settings
         self._clock = clock
-        self._showing: dict[str, tuple[str, AlertKind]] = {}  # By conversation: its group, and the alert's kind.
+        self._showing: Showing = {}
         self._limits = {(each.agent, each.window_minutes): (each, step) for each, step in usage.load_limits(database)}
         self._paused_until_us = int(database.meta(_PAUSED_UNTIL) or 0)
 
@@ -58,6 +60,12 @@ class Alerting:
             listener()
         if self.frontend:
             self.frontend.changed()
+
+    def show_on(self, frontend: Frontend | None, showing: Showing) -> None:
+        """`showing` is kept up to date, because toasts stay on the screen while a database is replaced."""
+        self.frontend, self._showing = frontend, showing
+        for key in list(showing):
+            self._withdraw_if_over(key)
 
     def show_for_peer(self, alert: Alert) -> bool:
         """Another machine's alert, under this one's settings. Its history is that machine's to keep."""
@@ -89,12 +97,16 @@ class Alerting:
                 self._pass_on(raised)
             self.announce(())
 
-    def _announce(self, key: str) -> None:
+    def _withdraw_if_over(self, key: str) -> None:
         tracked = self._conversations.tracked.get(key)
         if key in self._showing and not (tracked and alerts.still_holds(self._showing[key][1], tracked.progress)):
             group, _ = self._showing.pop(key)
             if self.frontend:
                 self.frontend.withdraw(group)
+
+    def _announce(self, key: str) -> None:
+        self._withdraw_if_over(key)
+        tracked = self._conversations.tracked.get(key)
         if tracked is None:
             return
         kind, alerted = alerts.due_alert(tracked.progress, tracked.alerted, self._clock())
@@ -113,7 +125,8 @@ class Alerting:
         alert = raised.alert
         if raised.is_shown and self.frontend:
             if alert.conversation:
-                self._showing = {other: shown for other, shown in self._showing.items() if shown[0] != alert.group}
+                for replaced in [key for key, (group, _) in self._showing.items() if group == alert.group]:
+                    del self._showing[replaced]
                 self._showing[alert.conversation.key] = (alert.group, alert.kind)
             self.frontend.alert(alert)
         for listener in self.on_alert:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from tray_monitor.collector.alerting import Showing
 from tray_monitor.collector.listener import Listener, withdraw_endpoint
 from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.monitor import Monitor
@@ -55,6 +56,7 @@ class Collector:
         self._lock = lock
         self._settings = LiveSettings(home)
         self._frontend: Frontend | None = None
+        self._showing: Showing = {}
         self._pc: Pc | None = None
         self._service: Service | None = None
         self._obstacle: str | None = None  # Why there is no service.
@@ -180,7 +182,8 @@ class Collector:
             with closing(await asyncio.to_thread(Database.open, self._home)) as database, database.watched():
                 self._set_aside = database.set_aside or self._set_aside
                 monitor = Monitor(self._home, database=database)
-                monitor.alerting.frontend, monitor.phone.pc = self._frontend, self._pc
+                monitor.alerting.show_on(self._frontend, self._showing)
+                monitor.phone.pc = self._pc
                 self._service = Service(monitor, self)
                 await self._service.run(self._stopping, self._on_ready)
         except Exception as error:

@@ -94,6 +94,7 @@ class Service:
             await self._link.stop()
             await asyncio.gather(*tasks, return_exceptions=True)
             monitor.alerting.on_change.clear()
+            self._link.peers.lose(for_good=True)  # The next service would not know to withdraw their toasts.
 
     def _routes(self) -> list[Route]:
         monitor, listener, link = self.monitor, self.listener, self._link
