@@ -99,9 +99,18 @@ def test_the_doctor_finds_damage_that_nothing_has_met_and_the_next_start_mends_i
     assert (len(kept_aside(home)), doctor("database")) == (1, [])
 
 
-def test_a_garbled_record_costs_only_its_own_conversation(used, home):
+@pytest.mark.parametrize(
+    "garbling",
+    [
+        pytest.param("record = zeroblob(50)", id="no JSON"),
+        pytest.param("record = CAST(replace(record, '\"agent\"', '\"agemt\"') AS BLOB)", id="a field's name"),
+        pytest.param("record = CAST(replace(record, 'About', x'ff') AS BLOB)", id="no UTF-8"),
+        pytest.param("tracking = CAST(replace(tracking, '\"done\"', '\"dome\"') AS BLOB)", id="a state"),
+    ],
+)
+def test_a_garbled_record_costs_only_its_own_conversation(used, home, garbling):
     with closing(sqlite3.connect(home.database)) as connection, connection:
-        connection.execute("UPDATE conversations SET record = zeroblob(50) WHERE agent = 'claude'")
+        connection.execute(f"UPDATE conversations SET {garbling} WHERE agent = 'claude'")
     used.start()
     assert (used.only()["id"], len(kept_aside(home))) == ("old", 1)
 
@@ -113,6 +122,9 @@ def test_a_garbled_record_costs_only_its_own_conversation(used, home):
         pytest.param("meta SET value = '[]' WHERE name = 'clock'", 0, id="its shape"),
         pytest.param("alerts SET channels = CAST(x'ff' AS TEXT)", 1, id="text"),
         pytest.param("alerts SET channels = '{'", 1, id="an alert's channels"),
+        pytest.param("alerts SET channels = '[]'", 1, id="their shape"),
+        pytest.param("transcripts SET position = CAST('[]' AS BLOB) WHERE path LIKE '%~'", 1, id="a position's shape"),
+        pytest.param("envelopes SET pending = CAST('{}' AS BLOB)", 0, id="an event still to be applied"),
         pytest.param("transcripts SET position = zeroblob(5) WHERE path NOT LIKE '%~'", 1, id="a half-read query"),
         pytest.param("sqlite_master SET sql = 'CREATE ' || x'ff' WHERE name = 'waits'", 1, id="the schema"),
     ],

@@ -15,7 +15,7 @@ from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US, Conversation
 from tray_monitor.store import forgetting, tracking, usage
 from tray_monitor.store.database import Database
-from tray_monitor.store.tracking import Position, Tracking
+from tray_monitor.store.shapes import Position, Tracking
 
 Clock = Callable[[], int]
 

@@ -17,7 +17,7 @@ from tray_monitor.collector.conversations import Conversations
 from tray_monitor.core.events import ToolUsed
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.hook.envelope import Envelope, EnvelopeError, is_from_newer_version, parse_envelope
-from tray_monitor.store import damage, envelopes, reading
+from tray_monitor.store import envelopes, reading
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.timekeeping import Timekeeper
 from tray_monitor.system.home import Home
@@ -88,8 +88,8 @@ class Intake:
 
         if self._has_unapplied:
             pending, self._has_unapplied = envelopes.unapplied(self._database), False
-            for news in pending:
-                changed |= self._apply(msgspec.json.decode(news, type=_News))
+            for envelope, stored in pending:
+                changed |= self._apply_stored(envelope, stored)
         if not self._has_caught_up and (by_us := self._timekeeper.set_back_us()):
             with self._conversations.changing():
                 self._conversations.move_back(by_us)
@@ -132,6 +132,15 @@ class Intake:
             reports = [translate_report(report, agent.name, wsl, distribution) for report in reports]
         return _News(id, agent.name, reports, wsl) if reports else None
 
+    def _apply_stored(self, envelope: envelopes.EnvelopeId, stored: bytes) -> set[str]:
+        try:
+            news = msgspec.json.decode(stored, type=_News)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            self._count_unusable("garbled in the database", type(error).__name__)
+            envelopes.mark_applied(self._database, envelope)
+            return set()
+        return self._apply(replace(news, envelope=envelope))
+
     def _apply(self, news: _News) -> set[str]:
         at_us, changed = news.envelope[0], set[str]()
         try:
@@ -145,13 +154,12 @@ class Intake:
             if changed and abs(at_us - self._noted_us.get(source, 0)) > _LAST_EVENT_PRECISION_US:
                 reading.note_hook_event(self._database, source, at_us)
                 self._noted_us[source] = at_us
+        except StoreError as error:
+            self._database.note(error)
+            self._has_unapplied = True
         except Exception as error:
-            if isinstance(error, StoreError) or damage.is_damage(error):
-                self._database.note(error)
-                self._has_unapplied = True
-            else:
-                self._count_fault(error)
-                envelopes.mark_applied(self._database, news.envelope)
+            self._count_fault(error)
+            envelopes.mark_applied(self._database, news.envelope)
         return changed
 
     def _without_repeated_details(self, agent: str, report: Report) -> Report:

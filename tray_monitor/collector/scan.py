@@ -12,7 +12,7 @@ from tray_monitor.agents.agent import Agent, Session
 from tray_monitor.collector.conversations import Tracked
 from tray_monitor.collector.tail import Piece, Stamp, read_piece
 from tray_monitor.core.records import SECOND_US, Process
-from tray_monitor.store.tracking import Position
+from tray_monitor.store.shapes import Position
 from tray_monitor.system.processes import has_exited
 
 log = logging.getLogger(__name__)

@@ -8,7 +8,7 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from tray_monitor.agents.agent import Agent, Reading, Report
-from tray_monitor.store.tracking import Position
+from tray_monitor.store.shapes import Position
 
 MAX_LINE_BYTES = 4 * 1024 * 1024
 _FINGERPRINT_BYTES = 256

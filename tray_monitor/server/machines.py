@@ -12,7 +12,7 @@ from tray_monitor.core.records import SECOND_US
 from tray_monitor.store import received
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Devices
-from tray_monitor.store.received import StoredMachine
+from tray_monitor.store.shapes import StoredMachine
 
 
 class NotYourMachine(Exception):

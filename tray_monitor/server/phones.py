@@ -16,7 +16,7 @@ from tray_monitor.server.hub import Hub
 from tray_monitor.server.web_push import EXPIRED, Urgency, WebPush
 from tray_monitor.store import phone as stored
 from tray_monitor.store.database import Database, StoreError
-from tray_monitor.store.phone import Subscription
+from tray_monitor.store.shapes import Subscription
 from tray_monitor.system.courier import SENT, Courier, Undelivered
 from tray_monitor.web import phone_texts
 from tray_monitor.web.phone_texts import Words

@@ -11,6 +11,7 @@ from tray_monitor.server.web_push import WebPush
 from tray_monitor.store import phone as stored
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Role
+from tray_monitor.store.shapes import Subscription
 from tray_monitor.system.courier import Undelivered
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 from tray_monitor.web.phone_texts import Language
@@ -43,7 +44,7 @@ def push_routes(database: Database, phones: Phones, push: WebPush) -> list[Route
         summary = body.summary and "Android" in request.headers.get("User-Agent", "")
         keys = (body.keys.p256dh, body.keys.auth)
         phones.subscribe(
-            stored.Subscription(request[DEVICE].id, body.endpoint, *keys, _contact(request), body.language, summary)
+            Subscription(request[DEVICE].id, body.endpoint, *keys, _contact(request), body.language, summary)
         )
         return await status(request)
 

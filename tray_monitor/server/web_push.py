@@ -11,7 +11,7 @@ from yarl import URL
 
 from tray_monitor.core.errors import UserError
 from tray_monitor.store.database import Database
-from tray_monitor.store.phone import Subscription
+from tray_monitor.store.shapes import Subscription
 from tray_monitor.system.courier import Undelivered
 from tray_monitor.system.outbound import NETWORK_ERRORS, explain, is_loopback, open_session, wait_asked_s
 

@@ -5,6 +5,7 @@ import msgspec
 from tray_monitor.core.answers import Answered
 from tray_monitor.store import forgetting
 from tray_monitor.store.database import Database
+from tray_monitor.store.shapes import decode
 
 
 def put_answer(database: Database, answered: Answered) -> None:
@@ -22,4 +23,4 @@ def answers(database: Database, key: str | None = None) -> list[tuple[str, str, 
             {"WHERE conversation = :key" if key else ""} ORDER BY at_us""",
         {"key": key},
     )
-    return [(agent, id, msgspec.json.decode(record, type=Answered)) for agent, id, record in rows]
+    return [(agent, id, decode(record, Answered)) for agent, id, record in rows]

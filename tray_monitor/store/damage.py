@@ -1,25 +1,15 @@
-"""Recognises a damaged database, sets it aside, and carries what can still be read into a new one.
+"""Recognises a damaged database.
 
 Nothing looks for damage at start, which would take longer with every day of history. Whoever meets it, in whichever
-process, leaves a mark beside the file, and the next to open it for writing acts on that.
+process, leaves a mark beside the file, and the next to open it for writing acts on that: see rescue.py.
 """
 
-import gc
 import sqlite3
-import time
-from collections.abc import Iterator
-from contextlib import closing, suppress
-from itertools import count
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
-import msgspec
-
-from tray_monitor.store.schema import MIGRATIONS
 from tray_monitor.system.home import Home
 
-# The sums come last: adding a response adds to them, and the stored ones also count what retention has removed.
-_TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name = 'usage_days'"
 _GARBLED = ("Could not decode to UTF-8", "malformed JSON")  # Neither error has a code of its own.
 
 
@@ -29,10 +19,9 @@ def error_code(error: BaseException | None) -> int:
 
 
 def is_damage(error: BaseException | None) -> bool:
-    """SQLite has no checksums, so damage inside a record shows only as text or JSON that is not well formed."""
     if isinstance(error, sqlite3.OperationalError) and str(error).startswith(_GARBLED):
         return True
-    return error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or type(error) is msgspec.DecodeError
+    return error_code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def corruption(message: str) -> sqlite3.DatabaseError:
@@ -48,98 +37,3 @@ def mark(home: Home) -> None:
 
 def kept_aside(home: Home) -> list[Path]:
     return sorted(home.root.glob("monitor.damaged-*.db"))
-
-
-def rescue(home: Home) -> Path:
-    """Returns where the damaged one went. After a crash or an error at any point, it can be begun again."""
-    gc.collect()  # A half-read cursor in an error's traceback keeps the file open after its connection is closed.
-    draft = _draft(home)
-    for suffix in ("-journal", ""):
-        Path(f"{draft}{suffix}").unlink(missing_ok=True)
-    with closing(sqlite3.connect(home.database, timeout=0.5)) as damaged, closing(sqlite3.connect(draft)) as new:
-        # Fails while anyone else has it open: a command must not move it from under a running server.
-        damaged.execute("PRAGMA locking_mode = EXCLUSIVE")
-        _copy(damaged, new)
-    stem = f"monitor.damaged-{time.strftime('%Y%m%d-%H%M%S')}"
-    names = (home.root / f"{stem}{f'-{number}' if number > 1 else ''}.db" for number in count(1))
-    aside = next(name for name in names if not name.exists())
-    for suffix in ("-shm", "-wal", ""):
-        if (part := Path(f"{home.database}{suffix}")).exists():
-            part.rename(f"{aside}{suffix}")
-    finish_rescue(home)
-    return aside
-
-
-def finish_rescue(home: Home) -> None:
-    """Call it when there is no database: the damaged one may have been moved just before a crash."""
-    home.damage_mark.unlink(missing_ok=True)
-    with suppress(FileNotFoundError):
-        _draft(home).rename(home.database)
-
-
-def _draft(home: Home) -> Path:
-    return home.root / "monitor.rescued.db"
-
-
-def _copy(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
-    damaged.execute("PRAGMA writable_schema = ON")  # Without it, nothing can be read from a file that was cut short.
-    [version] = next(_readable(damaged, "SELECT * FROM pragma_user_version"), [0])
-    version = version if 0 <= version <= len(MIGRATIONS) else 0
-    new.executescript(";".join((*MIGRATIONS[:version], f"PRAGMA user_version = {version}")))
-    tables = [name for (name,) in new.execute(_TABLES) if not name.startswith("sqlite_")]
-    for table in tables:
-        columns = new.execute("SELECT name, pk FROM pragma_table_info(?) ORDER BY cid", (table,)).fetchall()
-        (sql,) = new.execute("SELECT sql FROM sqlite_master WHERE name = ?", (table,)).fetchone()
-        keys = [name for name, position in sorted(columns, key=lambda column: column[1]) if position]
-        keys = keys if "WITHOUT ROWID" in sql else ["rowid"]
-        rows = _from_both_ends(damaged, table, keys)
-        verb = "REPLACE" if table == "usage_days" else "IGNORE"
-        insert = f"INSERT OR {verb} INTO {table} VALUES ({', '.join('?' * len(columns))})"
-        names = [name for name, _ in columns]
-        new.executemany(insert, (row for row in rows if _is_intact(names, row)))
-    if version:
-        # On a server, a mark that no machine knows makes each send everything again.
-        new.execute("UPDATE machines SET record = CAST(json_set(CAST(record AS TEXT), '$.mark.batch', '?') AS BLOB)")
-        # On a PC, every key holds the machine's id. Without it, only what is still to be applied is of use.
-        if not new.execute("SELECT 1 FROM meta WHERE name = 'machine_id' UNION SELECT 1 FROM machines").fetchone():
-            for table in set(tables) - {"envelopes", "devices", "push_subscriptions", "meta"}:
-                new.execute(f"DELETE FROM {table}")
-    new.commit()
-
-
-def _from_both_ends(damaged: sqlite3.Connection, table: str, keys: list[str]) -> Iterator[tuple[Any, ...]]:
-    """A table's rows before its first bad page, and after its last."""
-    select = f"SELECT {', '.join(keys)}, * FROM {table} ORDER BY "
-    reached = None
-    for row in _readable(damaged, select + ", ".join(keys)):
-        reached = row[: len(keys)]
-        yield row[len(keys) :]
-    for row in _readable(damaged, select + ", ".join(f"{key} DESC" for key in keys)):
-        if row[: len(keys)] == reached:
-            return
-        yield row[len(keys) :]
-
-
-def _readable(damaged: sqlite3.Connection, query: str) -> Iterator[tuple[Any, ...]]:
-    taken = 0
-    # Python reads one row ahead, and drops the last good one when that fails. The second query fetches it.
-    for limit in (-1, 1):
-        try:
-            for row in damaged.execute(f"{query} LIMIT ? OFFSET ?", (limit, taken)):
-                taken += 1
-                yield row
-            return
-        except sqlite3.DatabaseError as error:
-            if error_code(error) in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_FULL):
-                raise
-
-
-def _is_intact(columns: list[str], row: tuple[Any, ...]) -> bool:
-    """Every blob is JSON, and so are an alert's channels."""
-    try:
-        for name, value in zip(columns, row, strict=True):
-            if isinstance(value, bytes) or name == "channels":
-                msgspec.json.decode(value)
-    except (ValueError, TypeError):
-        return False
-    return True

@@ -15,6 +15,7 @@ import msgspec
 
 from tray_monitor.core.errors import UserError
 from tray_monitor.store import damage
+from tray_monitor.store.rescue import finish_rescue, rescue
 from tray_monitor.store.schema import MIGRATIONS, SEQUENCED_TABLES
 from tray_monitor.system.home import Home
 
@@ -68,7 +69,7 @@ class Database:
         """If `durable`, each commit reaches the disk, and a write waits longer for another process's."""
         try:
             if not home.database.exists():
-                damage.finish_rescue(home)
+                finish_rescue(home)
             try:
                 _refuse_newer(home)
                 if not home.damage_mark.exists():
@@ -76,7 +77,7 @@ class Database:
             except sqlite3.DatabaseError as error:
                 if not damage.is_damage(error):
                     raise
-            aside = damage.rescue(home)
+            aside = rescue(home)
             log.error("The database was damaged. It is kept as %s, and what could be read is in a new one.", aside)
             database = cls(_open_for_writing(home, durable), home)
         except (sqlite3.Error, OSError) as error:
@@ -93,7 +94,7 @@ class Database:
         try:
             with closing(_open_for_reading(home)) as connection:
                 yield cls(connection, home)
-        except (sqlite3.Error, msgspec.DecodeError) as error:
+        except sqlite3.Error as error:
             if damage.is_damage(error):
                 damage.mark(home)
                 remedy = "When Tray Monitor next starts, it keeps the file and copies what can be read into a new one."

@@ -14,9 +14,9 @@ def mark_applied(database: Database, envelope: EnvelopeId) -> None:
     database.execute("UPDATE envelopes SET pending = NULL WHERE at_us = ? AND id = ?", envelope)
 
 
-def unapplied(database: Database) -> list[bytes]:
-    rows = database.execute("SELECT pending FROM envelopes WHERE pending IS NOT NULL ORDER BY at_us")
-    return [pending for (pending,) in rows]
+def unapplied(database: Database) -> list[tuple[EnvelopeId, bytes]]:
+    rows = database.execute("SELECT at_us, id, pending FROM envelopes WHERE pending IS NOT NULL ORDER BY at_us")
+    return [((at_us, id), pending) for at_us, id, pending in rows]
 
 
 def forget(database: Database, before_us: int) -> None:

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from tray_monitor.core.records import Alert, Change, Conversation, State
 from tray_monitor.store.database import Database
+from tray_monitor.store.shapes import decode
 
 _AGENTS_ID = "json_extract(CAST(record AS TEXT), '$.id')"
 
@@ -50,12 +51,12 @@ def conversations(database: Database, *, include_ended: bool) -> list[Conversati
     """Oldest first."""
     only_open = "" if include_ended else "AND NOT ended"
     rows = database.execute(f"SELECT record FROM conversations WHERE NOT hidden {only_open} ORDER BY started_us")
-    return [msgspec.json.decode(record, type=Conversation) for (record,) in rows]
+    return [decode(record, Conversation) for (record,) in rows]
 
 
 def conversation(database: Database, key: str) -> Conversation | None:
     row = database.execute("SELECT record FROM conversations WHERE key = ? AND NOT hidden", (key,)).fetchone()
-    return msgspec.json.decode(row[0], type=Conversation) if row else None
+    return decode(row[0], Conversation) if row else None
 
 
 def changes_of(database: Database, key: str) -> list[Change]:
@@ -79,5 +80,6 @@ def alerts(database: Database, key: str | None = None) -> list[StoredAlert]:
         {"key": key},
     )
     return [
-        StoredAlert(agent, id, kind, at_us, msgspec.json.decode(channels)) for agent, id, kind, at_us, channels in rows
+        StoredAlert(agent, id, kind, at_us, decode(channels, dict[str, str]))
+        for agent, id, kind, at_us, channels in rows
     ]

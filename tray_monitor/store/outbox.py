@@ -4,7 +4,6 @@ import heapq
 from collections.abc import Iterator
 from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from tray_monitor.core import sync
@@ -13,6 +12,7 @@ from tray_monitor.core.records import Conversation, PlanLimit, Usage
 from tray_monitor.store import history
 from tray_monitor.store.database import Database
 from tray_monitor.store.schema import SEQUENCED_TABLES
+from tray_monitor.store.shapes import decode
 
 Numbered = tuple[int, sync.Record]
 
@@ -40,16 +40,16 @@ def _records_after(database: Database, cursor: int, limit: int, status_only: boo
         return database.execute(query, (cursor, limit)).fetchall()
 
     def conversation(record: bytes) -> Conversation:
-        return sync.for_server(msgspec.json.decode(record, type=Conversation), status_only=status_only)
+        return sync.for_server(decode(record, Conversation), status_only=status_only)
 
     def channels(trace: str) -> dict[str, str]:
-        return msgspec.json.decode(trace, type=dict[str, str])
+        return decode(trace, dict[str, str])
 
     def plan_limit(record: bytes) -> PlanLimit:
-        return msgspec.json.decode(record, type=PlanLimit)
+        return decode(record, PlanLimit)
 
     def answered(record: bytes) -> Answered:
-        found = msgspec.json.decode(record, type=Answered)
+        found = decode(record, Answered)
         return replace(found, request=None, message=None) if status_only else found
 
     kinds: list[Iterator[Numbered]] = [

@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from tray_monitor.core.records import AlertKind
 from tray_monitor.store.database import Database
+from tray_monitor.store.shapes import Subscription, decode
 
 _LATEST_ALERTS = 500
 
@@ -17,16 +18,6 @@ class TracedAlert(Struct, frozen=True):
     kind: AlertKind
     at_us: int
     channels: dict[str, str]
-
-
-class Subscription(Struct, frozen=True):
-    device: str
-    endpoint: str
-    p256dh: str
-    auth: str
-    contact: str  # What the push service is told of the sender.
-    language: str
-    summary: bool
 
 
 def release(database: Database, alert_id: int, trace: str, at_us: int, runs: int) -> None:
@@ -43,19 +34,20 @@ def latest_alerts(database: Database) -> list[TracedAlert]:
         "SELECT id, conversation, kind, at_us, channels FROM alerts ORDER BY id DESC LIMIT ?", (_LATEST_ALERTS,)
     ).fetchall()
     newest = {
-        key: TracedAlert(id, key, kind, at_us, msgspec.json.decode(trace)) for id, key, kind, at_us, trace in rows[::-1]
+        key: TracedAlert(id, key, kind, at_us, decode(trace, dict[str, str]))
+        for id, key, kind, at_us, trace in rows[::-1]
     }
     return sorted((each for each in newest.values() if each.key), key=lambda each: each.id)
 
 
 def subscriptions(database: Database) -> list[Subscription]:
     rows = database.execute("SELECT record FROM push_subscriptions")
-    return [msgspec.json.decode(record, type=Subscription) for (record,) in rows]
+    return [decode(record, Subscription) for (record,) in rows]
 
 
 def subscription_of(database: Database, device: str) -> Subscription | None:
     row = database.execute("SELECT record FROM push_subscriptions WHERE device = ?", (device,)).fetchone()
-    return msgspec.json.decode(row[0], type=Subscription) if row else None
+    return decode(row[0], Subscription) if row else None
 
 
 def subscribe(database: Database, subscription: Subscription) -> None:

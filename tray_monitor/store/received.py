@@ -4,27 +4,16 @@ import json
 from collections.abc import Sequence
 
 import msgspec
-from msgspec import Struct
 
 from tray_monitor.core import sync
 from tray_monitor.core.records import Conversation
 from tray_monitor.store import forgetting, tracking
 from tray_monitor.store.database import Database
-
-
-class StoredMachine(Struct, frozen=True):
-    id: str
-    name: str
-    device: str  # The only one that may write its records.
-    mark: sync.Mark
-    last_seen_us: int
-    has_left: bool = False  # It said goodbye.
-    secret_hash: str = ""
-    retired: bool = False  # Its device has since brought another id.
+from tray_monitor.store.shapes import StoredMachine, decode
 
 
 def load_machines(database: Database) -> list[StoredMachine]:
-    return [msgspec.json.decode(row, type=StoredMachine) for (row,) in database.execute("SELECT record FROM machines")]
+    return [decode(row, StoredMachine) for (row,) in database.execute("SELECT record FROM machines")]
 
 
 def save_machine(database: Database, machine: StoredMachine) -> None:
@@ -38,7 +27,7 @@ def current_conversations(database: Database, since_us: int) -> list[Conversatio
            UNION SELECT record FROM conversations WHERE record IS NOT NULL AND since_us > ? AND NOT hidden""",
         (since_us,),
     )
-    return [msgspec.json.decode(record, type=Conversation) for (record,) in rows]
+    return [decode(record, Conversation) for (record,) in rows]
 
 
 def keys_of(database: Database, machine_id: str) -> list[str]:
@@ -59,7 +48,7 @@ def drop_excerpts(database: Database, machine_id: str) -> None:
     own = (f"{machine_id}*",)
     rows = database.execute("SELECT record, hidden FROM conversations WHERE key GLOB ? AND record IS NOT NULL", own)
     for record, hidden in rows.fetchall():
-        conversation = msgspec.json.decode(record, type=Conversation)
+        conversation = decode(record, Conversation)
         if (bare := sync.for_server(conversation, status_only=True)) != conversation:
             tracking.put_row(database, bare, None, hidden=hidden)
     database.execute(

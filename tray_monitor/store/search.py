@@ -3,11 +3,11 @@
 import unicodedata
 from typing import Annotated
 
-import msgspec
 from msgspec import Meta, Struct
 
 from tray_monitor.core.records import Conversation
 from tray_monitor.store.database import Database
+from tray_monitor.store.shapes import decode
 
 _MAX_TERMS = 16
 
@@ -50,6 +50,6 @@ def find(database: Database, query: Query) -> tuple[list[Conversation], str | No
             ORDER BY since_us DESC, key DESC LIMIT ?""",
         [*(value for _, values in conditions for value in values), query.limit + 1],
     )
-    found = [msgspec.json.decode(record, type=Conversation) for (record,) in rows]
+    found = [decode(record, Conversation) for (record,) in rows]
     page = found[: query.limit]
     return page, f"{page[-1].since_us}-{page[-1].key}" if len(found) > len(page) else None

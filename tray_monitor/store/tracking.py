@@ -4,40 +4,19 @@ import zlib
 from collections.abc import Iterable, Sequence
 
 import msgspec
-from msgspec import Struct, field
 
-from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.events import Signal
-from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Change, Conversation
 from tray_monitor.store.database import Database
 from tray_monitor.store.search import searched_text, words_of
-
-
-class Tracking(Struct, frozen=True):
-    progress: Progress
-    latest_us: int  # Of its signals.
-    alerted: Alerted
-
-
-class Position(Struct, frozen=True, omit_defaults=True):
-    """How far a transcript has been read."""
-
-    offset: int = 0
-    fingerprint: int = 0  # Of the bytes before `offset`, to notice a rewritten file.
-    in_long_line: bool = False
-    notes: dict[str, str] = field(default_factory=dict)
-
+from tray_monitor.store.shapes import Position, Tracking, decode
 
 _encode = msgspec.json.Encoder().encode
-_decode_record = msgspec.json.Decoder(Conversation).decode
-_decode_tracking = msgspec.json.Decoder(Tracking).decode
-_decode_signal = msgspec.json.Decoder(Signal).decode
 
 
 def load(database: Database, key: str) -> tuple[Conversation, Tracking] | None:
     row = database.execute("SELECT record, tracking FROM conversations WHERE key = ?", (key,)).fetchone()
-    return (_decode_record(row[0]), _decode_tracking(row[1])) if row and row[0] else None
+    return (decode(row[0], Conversation), decode(row[1], Tracking)) if row and row[0] else None
 
 
 def watched_keys(database: Database) -> list[str]:
@@ -84,7 +63,7 @@ def add_signals(database: Database, key: str, signals: Iterable[Signal]) -> None
 
 def load_signals(database: Database, key: str) -> list[Signal]:
     rows = database.execute("SELECT signal FROM signals WHERE conversation = ?", (key,))
-    return [_decode_signal(blob) for (blob,) in rows]
+    return [decode(blob, Signal) for (blob,) in rows]
 
 
 def delete_signals(database: Database, key: str) -> None:
@@ -110,7 +89,7 @@ def _touch_timeline(database: Database, key: str) -> None:
 
 def load_positions(database: Database, key: str) -> dict[str, Position]:
     rows = database.execute("SELECT path, position FROM transcripts WHERE conversation = ?", (key,))
-    return {path: msgspec.json.decode(blob, type=Position) for path, blob in rows}
+    return {path: decode(blob, Position) for path, blob in rows}
 
 
 def save_position(database: Database, key: str, path: str, position: Position) -> None:

@@ -10,6 +10,7 @@ import msgspec
 from tray_monitor.core.records import MINUTE_US, Conversation, PlanLimit, Response, Usage
 from tray_monitor.core.usage import Grouping, UsageSlice, size_band
 from tray_monitor.store.database import Database
+from tray_monitor.store.shapes import decode
 
 _SUMS = "sum(input), sum(cache_write), sum(cache_read), sum(output)"
 # No time zone's midnight falls inside a quarter of an hour.
@@ -86,6 +87,10 @@ def slices(
     ]
 
 
+def models(database: Database) -> set[str]:
+    return {model for (model,) in database.execute("SELECT DISTINCT model FROM usage_days WHERE model != ''")}
+
+
 def waits_by_day(database: Database, from_us: int, now_us: int) -> dict[str, int]:
     """The microseconds spent in `needs_you`, by the local day on which each wait began."""
     rows = database.execute(
@@ -104,7 +109,7 @@ def waits_by_day(database: Database, from_us: int, now_us: int) -> dict[str, int
 def load_limits(database: Database) -> list[tuple[PlanLimit, int]]:
     """Each with the percentage that it last alerted for."""
     rows = database.execute("SELECT record, alerted_percent FROM plan_limits")
-    return [(msgspec.json.decode(record, type=PlanLimit), percent) for record, percent in rows]
+    return [(decode(record, PlanLimit), percent) for record, percent in rows]
 
 
 def newest_limits(database: Database) -> list[PlanLimit]:

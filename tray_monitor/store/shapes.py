@@ -1,0 +1,75 @@
+"""What each column of JSON holds."""
+
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct, field
+
+from tray_monitor.core import sync
+from tray_monitor.core.alerts import Alerted
+from tray_monitor.core.answers import Answered
+from tray_monitor.core.events import Signal
+from tray_monitor.core.progress import Progress
+from tray_monitor.core.records import Conversation, PlanLimit
+from tray_monitor.store.damage import corruption
+
+_Shape = TypeVar("_Shape")
+
+
+class Tracking(Struct, frozen=True):
+    progress: Progress
+    latest_us: int  # Of its signals.
+    alerted: Alerted
+
+
+class Position(Struct, frozen=True, omit_defaults=True):
+    """How far a transcript has been read."""
+
+    offset: int = 0
+    fingerprint: int = 0  # Of the bytes before `offset`, to notice a rewritten file.
+    in_long_line: bool = False
+    notes: dict[str, str] = field(default_factory=dict)
+
+
+class StoredMachine(Struct, frozen=True):
+    id: str
+    name: str
+    device: str  # The only one that may write its records.
+    mark: sync.Mark
+    last_seen_us: int
+    has_left: bool = False  # It said goodbye.
+    secret_hash: str = ""
+    retired: bool = False  # Its device has since brought another id.
+
+
+class Subscription(Struct, frozen=True):
+    device: str
+    endpoint: str
+    p256dh: str
+    auth: str
+    contact: str  # What the push service is told of the sender.
+    language: str
+    summary: bool
+
+
+# A rescue leaves behind each row that does not fit.
+SHAPES: dict[tuple[str, str], type] = {
+    ("alerts", "channels"): dict[str, str],
+    ("alerts", "plan_limit"): PlanLimit,
+    ("answers", "record"): Answered,
+    ("conversations", "record"): Conversation,
+    ("conversations", "tracking"): Tracking,
+    ("machines", "record"): StoredMachine,
+    ("plan_limits", "record"): PlanLimit,
+    ("push_subscriptions", "record"): Subscription,
+    ("signals", "signal"): Signal,
+    ("transcripts", "position"): Position,
+}
+
+
+def decode(stored: bytes | str, shape: type[_Shape]) -> _Shape:
+    """SQLite has no checksums, so a changed byte may show only here."""
+    try:
+        return msgspec.json.decode(stored, type=shape)
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise corruption(f"malformed record: {shape.__name__}") from error
