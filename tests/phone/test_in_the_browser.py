@@ -158,6 +158,29 @@ def test_the_desktop_connects_pairs_a_phone_and_offers_no_action_on_another_mach
 
 
 @pytest.mark.browser
+def test_a_hidden_page_stops_looking_for_the_phone_and_finds_it_when_shown(windows, app, server):
+    set_hidden = """(value) => {
+        Object.defineProperty(document, "hidden", { value, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+    }"""
+    server.connect(app)
+    page = windows.signed_in(app)
+    go(page, "Settings")
+    section = card(page, "Server")
+    button(section, "Pair a phone").click()
+    code = section.locator(".scan code").inner_text()
+    page.evaluate(set_hidden, True)
+    page.wait_for_timeout(500)  # For a request that was on its way.
+    asked = []
+    page.on("request", lambda request: request.url.endswith("/server/devices") and asked.append(request))
+    http("POST", f"{server.url}/api/v1/pair", body={"code": code, "name": "Pixel"})
+    page.wait_for_timeout(4500)  # Two of its rounds.
+    assert asked == []
+    page.evaluate(set_hidden, False)
+    expect(section).to_contain_text("Pixel")
+
+
+@pytest.mark.browser
 def test_ntfy_is_set_up_and_tested_from_the_settings(windows, app, service):
     page = windows.signed_in(app)
     go(page, "Settings")
