@@ -73,6 +73,15 @@ def test_cost_goes_by_the_size_of_each_request(simulation, model, inputs, prices
     assert simulation.usage()["total"]["cost_usd"] == pytest.approx(by_hand / 1e6, abs=1e-6)
 
 
+def test_cost_goes_by_the_price_of_the_day(simulation):
+    """The price of o3's output fell from $40 a million to $8 on 10 June 2025."""
+    for day in (9, 10):
+        simulation.now_us = int(datetime(2025, 6, day, 12).timestamp()) * 1_000_000
+        stop = cursor("stop", f"c-{day}", model="o3", status="completed", input_tokens=0, output_tokens=1_000_000)
+        simulation.send(*stop)
+    assert [row["cost_usd"] for row in simulation.usage("day")["rows"]] == [40, 8]
+
+
 def test_csv_holds_no_formula_and_leaves_the_unknown_empty(simulation):
     names = ["=1+1", "+1", "-1", "@SUM(A1)", "＝1", 'a";=1,"b', "注文"]
     for number, name in enumerate(names):

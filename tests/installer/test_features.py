@@ -59,7 +59,8 @@ def test_a_turn_is_priced_reaches_ntfy_and_is_answered_from_the_dashboard(runnin
     wine.run(*hook, stdin=event("Stop"))
     eventually(lambda: len(pc.call("GET", "usage")[1]["rows"]), 1, PATIENCE_S)
     # 100,000 tokens of output at $15 a million, and less than a cent of input.
-    assert json.loads(running.cli("usage", "--json").stdout)["total"]["cost_usd"] == pytest.approx(1.5, abs=0.01)
+    for usage in (pc.call("GET", "usage")[1], json.loads(running.cli("usage", "--json").stdout)):
+        assert usage["total"]["cost_usd"] == pytest.approx(1.5, abs=0.01)
 
 
 def test_the_command_line_has_the_demo_the_doctor_and_a_server_without_web_push(computer):

@@ -26,6 +26,7 @@ _COMMANDS = {
     "disconnect": "connect",
     "autostart": "desktop",
     "activate": "desktop",
+    "list-prices": "list_prices",
     "self-test": "self_test",
 }
 

@@ -81,9 +81,10 @@ def _icon_formats() -> None:
 
 
 def _prices() -> None:
-    from genai_prices import Usage, calc_price
+    from tray_monitor.web.prices import read_price_lists
 
-    calc_price(Usage(input_tokens=1, output_tokens=1), "gpt-4o")
+    if not read_price_lists(["gpt-4o"])["gpt-4o"]:
+        raise LookupError("gpt-4o has no price")
 
 
 def _credentials() -> None:

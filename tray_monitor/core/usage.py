@@ -15,6 +15,21 @@ Grouping = Literal["day", "project", "model", "agent"]
 # Prices step up with a request's size, at these sizes. Requests of one band cost the same per token.
 _PRICE_STEPS = (32_000, 100_000, 128_000, 200_000, 256_000, 272_000, 512_000)
 WHOLE_TURNS = -1
+BANDS = range(WHOLE_TURNS, len(_PRICE_STEPS) + 1)
+
+
+class Rates(Struct, frozen=True):
+    """Dollars per token."""
+
+    input: float
+    cache_write: float
+    cache_read: float
+    output: float
+
+
+class PriceList(Struct, frozen=True):
+    from_day: str
+    by_band: dict[int, Rates]
 
 
 class UsageSlice(Struct, frozen=True, gc=False):
@@ -48,6 +63,13 @@ def size_band(response: Response) -> int:
 def band_start(band: int) -> int:
     """A request size in this band. The requests of a turn reported as one sum are taken to be small."""
     return _PRICE_STEPS[band - 1] + 1000 if band > 0 else 1000
+
+
+def cost_of(usage: Usage, rates: Rates | None) -> float | None:
+    if rates is None or usage.input is None or usage.output is None:
+        return None
+    cached = (usage.cache_write or 0) * rates.cache_write + (usage.cache_read or 0) * rates.cache_read
+    return usage.input * rates.input + cached + usage.output * rates.output
 
 
 def sum_usage(priced: Sequence[PricedSlice]) -> tuple[list[UsageTotal], UsageTotal]:

@@ -6,7 +6,7 @@ if sys.platform == "win32":
     import contextlib
     import winreg
 
-    from tray_monitor.desktop.launch import windows_command
+    from tray_monitor.system.launch import windows_command
 
     _NAME = "TrayMonitor"
     _RUN = r"Software\Microsoft\Windows\CurrentVersion\Run"
@@ -46,8 +46,8 @@ else:
 
     import platformdirs
 
-    from tray_monitor.desktop.launch import launch_words
     from tray_monitor.system.atomic import write_atomically
+    from tray_monitor.system.launch import launch_words
 
     def is_enabled() -> bool:
         return _entry().exists()

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from tray_monitor.desktop.language import _, use_language
-from tray_monitor.desktop.launch import WINDOWED_PROGRAM
 from tray_monitor.system.home import Home
+from tray_monitor.system.launch import WINDOWED_PROGRAM
 
 
 def report_crash(home: Home, message: str) -> None:

@@ -3,20 +3,16 @@
 import json
 import secrets
 import subprocess
-import sys
 from contextlib import suppress
 
 from tray_monitor.doctor.running import read_diagnostics
 from tray_monitor.hook.spool import spooled
 from tray_monitor.system.home import Home
+from tray_monitor.system.launch import NO_WINDOW
 
 _PATIENCE_S = 30
 _NEWEST_SPOOLED = 50
 _EXCERPT = 200
-if sys.platform == "win32":
-    _NO_WINDOW = subprocess.CREATE_NO_WINDOW
-else:
-    _NO_WINDOW = 0
 
 
 class ProbeFailed(Exception):
@@ -29,7 +25,7 @@ def send_probe(home: Home, arguments: list[str], collector_runs: bool) -> bool:
     payload = json.dumps({"tray_monitor_probe": nonce}).encode()
     try:
         run = subprocess.run(
-            arguments, input=payload, capture_output=True, timeout=_PATIENCE_S, creationflags=_NO_WINDOW
+            arguments, input=payload, capture_output=True, timeout=_PATIENCE_S, creationflags=NO_WINDOW
         )
     except subprocess.TimeoutExpired:
         raise ProbeFailed(f"did not finish in {_PATIENCE_S} s") from None

@@ -13,11 +13,13 @@ from tray_monitor.core.timeline import TurnSpans, split_into_turns
 from tray_monitor.core.usage import Grouping, PricedSlice, UsageTotal, sum_usage
 from tray_monitor.store import answers, history, search, usage
 from tray_monitor.store.database import Database
+from tray_monitor.web.prices import Prices
 
 Document = dict[str, Any]
 View = Callable[[Conversation], Conversation]
 
 _EPOCH = datetime.fromtimestamp(0, UTC)
+_PRICES = Prices()
 _AS_STORED = (
     *("agent", "id", "machine", "state", "ended", "project", "title", "model", "background", "subagents"),
     *("machine_id", "wsl", "key", "folder", "branch", "worktree", "last_tool", "last_reply", "request", "error"),
@@ -79,8 +81,6 @@ def search_document(database: Database, query: search.Query, view: View = as_sto
 
 
 def detail_document(database: Database, key: str, view: View = as_stored) -> Document | None:
-    from tray_monitor.web.prices import price
-
     conversation = history.conversation(database, key)
     if conversation is None:
         return None
@@ -89,7 +89,7 @@ def detail_document(database: Database, key: str, view: View = as_stored) -> Doc
     changes = [Change(each.state, each.at_us + ahead_us) for each in changes]
     if changes and shown.state != conversation.state:  # Its machine is offline, so the turn is not known to go on.
         changes.append(Change(shown.state, max(shown.since_us, changes[-1].at_us)))
-    rows, total = sum_usage([(each, price(each)) for each in usage.slices(database, "model", key=key)])
+    rows, total = sum_usage(_PRICES.apply(database, usage.slices(database, "model", key=key)))
     return {
         "conversation": conversation_document(shown),
         "turns": list(map(_turn_document, split_into_turns(changes))),
@@ -113,12 +113,10 @@ def history_document(database: Database) -> Document:
 
 
 def usage_document(database: Database, by: Grouping, now_us: int, days: int | None = None) -> Document:
-    from tray_monitor.web.prices import price
-
     today = datetime.fromtimestamp(now_us // SECOND_US).replace(hour=0, minute=0, second=0)
     first = today - timedelta(days=days - 1) if days else None
     from_day = first.date().isoformat() if first else None
-    priced = [(each, price(each)) for each in usage.slices(database, by, from_day=from_day)]
+    priced = _PRICES.apply(database, usage.slices(database, by, from_day=from_day))
     waits = usage.waits_by_day(database, int(first.timestamp()) * SECOND_US if first else 0, now_us)
     by_day: dict[str, list[PricedSlice]] = {day: [] for day in waits}
     for pair in priced:

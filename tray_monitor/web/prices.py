@@ -1,60 +1,68 @@
-"""Estimated cost at list prices. Import this only when a price is asked for: the price table takes 10 MiB."""
+"""Estimated cost at list prices.
 
-from datetime import UTC, datetime
-from functools import lru_cache
+The price table takes 15 MiB, which Python never gives back. So a short-lived process reads it, and only the lists of
+the models in use are kept here.
+"""
 
-import genai_prices
-from genai_prices.types import ModelInfo, ModelPrice
+import logging
+import subprocess
+import threading
+import time
+from collections.abc import Sequence
+from functools import cache
 
-from tray_monitor.core.usage import UsageSlice, band_start
+import msgspec
 
-Rates = tuple[float, float, float, float]  # Dollars per token of input, cache write, cache read and output.
+from tray_monitor.core.usage import PricedSlice, PriceList, Rates, UsageSlice, cost_of
+from tray_monitor.store import usage
+from tray_monitor.store.database import Database
+from tray_monitor.system.launch import NO_WINDOW, console_words
 
-_rates_by_price_list: dict[tuple[int, int], Rates] = {}
+log = logging.getLogger(__name__)
 
-
-def price(usage_slice: UsageSlice) -> float | None:
-    """None if the model or the counts are not known."""
-    usage = usage_slice.usage
-    rates = _rates(usage_slice.model, usage_slice.day, usage_slice.band) if usage_slice.model else None
-    if rates is None or usage.input is None or usage.output is None:
-        return None
-    input, cache_write, cache_read, output = rates
-    cached = (usage.cache_write or 0) * cache_write + (usage.cache_read or 0) * cache_read
-    return usage.input * input + cached + usage.output * output
-
-
-@lru_cache(maxsize=4096)
-def _rates(model: str, day: str, band: int) -> Rates | None:
-    known = _find_model(model)
-    if known is None:
-        return None
-    prices = known.get_prices(datetime.fromisoformat(day).replace(hour=12, tzinfo=UTC))
-    # Most days share one price list, which lives as long as the program.
-    if (id(prices), band) not in _rates_by_price_list:
-        _rates_by_price_list[id(prices), band] = _measure(prices, band_start(band))
-    return _rates_by_price_list[id(prices), band]
+_PATIENCE_S = 30
+_RETRY_S = 60
 
 
-@lru_cache(maxsize=256)
-def _find_model(model: str) -> ModelInfo | None:
-    try:
-        # Claude Code marks the long context window with a suffix, "[1m]".
-        return genai_prices.calc_price(genai_prices.Usage(input_tokens=1), model.partition("[")[0]).model
-    except LookupError:
-        return None
+class Prices:
+    """For any thread. While the table cannot be read, costs are unknown."""
+
+    def __init__(self) -> None:
+        self._by_model: dict[str, list[PriceList]] = {}
+        self._reading = threading.Lock()
+        self._not_before_s = 0.0
+
+    def apply(self, database: Database, slices: Sequence[UsageSlice]) -> list[PricedSlice]:
+        if any(each.model and each.model not in self._by_model for each in slices):
+            self._look_up(usage.models(database))
+
+        @cache
+        def rates(model: str | None, day: str, band: int) -> Rates | None:
+            lists = reversed(self._by_model.get(model or "", []))
+            return next((each.by_band.get(band) for each in lists if each.from_day <= day), None)
+
+        return [(each, cost_of(each.usage, rates(each.model, each.day, each.band))) for each in slices]
+
+    def _look_up(self, models: set[str]) -> None:
+        with self._reading:
+            new = models - self._by_model.keys()
+            if new and time.monotonic() >= self._not_before_s:
+                try:
+                    self._by_model |= read_price_lists(sorted(new))
+                except (OSError, subprocess.SubprocessError, msgspec.DecodeError) as error:
+                    log.error("Cannot read the price table, so some costs are unknown: %s", error)
+                    self._not_before_s = time.monotonic() + _RETRY_S
 
 
-def _measure(prices: ModelPrice, size: int) -> Rates:
-    """Priced as one request, a day's sum would reach the price step of a very long prompt."""
-
-    def per_token(**counts: int) -> float:
-        return float(prices.calc_price(genai_prices.Usage(input_tokens=size, **counts))["total_price"]) / size
-
-    input = per_token()
-    return (
-        input,
-        per_token(cache_write_tokens=size),
-        per_token(cache_read_tokens=size),
-        per_token(output_tokens=size) - input,
+def read_price_lists(models: list[str]) -> dict[str, list[PriceList]]:
+    """Each model's, oldest first."""
+    run = subprocess.run(
+        [*console_words(), "list-prices"],
+        input=msgspec.json.encode(models),
+        capture_output=True,
+        timeout=_PATIENCE_S,
+        creationflags=NO_WINDOW,
     )
+    if run.returncode:
+        raise subprocess.SubprocessError(f"exit code {run.returncode}: {run.stderr.splitlines()[-1:]}")
+    return msgspec.json.decode(run.stdout, type=dict[str, list[PriceList]])

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from tray_monitor.core.errors import UserError
+from tray_monitor.system.launch import NO_WINDOW
 
 IGNORE_VARIABLE = "TRAY_MONITOR_NO_WSL"
 _LIST_S = 10
@@ -17,8 +18,6 @@ _UTILITIES = ("docker-desktop", "rancher-desktop")
 if sys.platform == "win32":
     import winreg
 
-    _NO_WINDOW = subprocess.CREATE_NO_WINDOW
-
     def _any_is_registered() -> bool:
         """Windows has a wsl.exe even without WSL, and that one offers to install it."""
         try:
@@ -28,7 +27,6 @@ if sys.platform == "win32":
             return False
 
 else:
-    _NO_WINDOW = 0
 
     def _any_is_registered() -> bool:
         return True
@@ -82,7 +80,7 @@ def _run(command: list[str], stdin: bytes, timeout_s: int) -> bytes:
     variables = {name: value for name, value in os.environ.items() if name != "WSL_UTF8"}
     try:
         run = subprocess.run(
-            command, input=stdin, capture_output=True, timeout=timeout_s, env=variables, creationflags=_NO_WINDOW
+            command, input=stdin, capture_output=True, timeout=timeout_s, env=variables, creationflags=NO_WINDOW
         )
     except subprocess.TimeoutExpired:
         raise WslError(f"wsl.exe did not answer in {timeout_s} s.") from None

@@ -11,9 +11,9 @@ from ctypes.wintypes import LPCWSTR
 from pathlib import Path
 
 from tray_monitor.desktop.labels import APP_NAME
-from tray_monitor.desktop.launch import windows_command
 from tray_monitor.desktop.links import SCHEME
 from tray_monitor.desktop.windows.api import declare
+from tray_monitor.system.launch import windows_command
 
 APP_ID = "TrayMonitor.App"
 _ICON = Path(__file__).parents[1] / "app-icon.png"
