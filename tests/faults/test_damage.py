@@ -105,14 +105,20 @@ def test_the_doctor_finds_damage_that_nothing_has_met_and_the_next_start_mends_i
         pytest.param("record = zeroblob(50)", id="no JSON"),
         pytest.param("record = CAST(replace(record, '\"agent\"', '\"agemt\"') AS BLOB)", id="a field's name"),
         pytest.param("record = CAST(replace(record, 'About', x'ff') AS BLOB)", id="no UTF-8"),
+        pytest.param("record = CAST(replace(record, '\"claude\"', '\"claudu\"') AS BLOB)", id="the agent"),
+        pytest.param("record = CAST(replace(record, '\"older\"', '\"oldes\"') AS BLOB)", id="the id"),
         pytest.param("tracking = CAST(replace(tracking, '\"done\"', '\"dome\"') AS BLOB)", id="a state"),
     ],
 )
-def test_a_garbled_record_costs_only_its_own_conversation(used, home, garbling):
+def test_a_garbled_record_costs_only_its_own_conversation_and_not_its_usage(used, home, ledger, garbling):
     with closing(sqlite3.connect(home.database)) as connection, connection:
         connection.execute(f"UPDATE conversations SET {garbling} WHERE agent = 'claude'")
     used.start()
     assert (used.only()["id"], len(kept_aside(home))) == ("old", 1)
+    assert used.get("/api/v1/usage")["total"]["output"] == ledger.output.total()
+    ledger.turn("older", "claude")
+    eventually(lambda: sorted((each["id"], each["state"]) for each in used.conversations())[-1], ("older", "done"))
+    eventually(lambda: used.get("/api/v1/usage")["total"]["output"], ledger.output.total())
 
 
 @pytest.mark.parametrize(
@@ -195,6 +201,32 @@ def test_a_server_is_mended_at_its_next_start_and_is_sent_what_it_lost(server, a
     ledger.turn("after")
     eventually(lambda: view(server) == view(app), timeout_s=60)
     assert (len(kept_aside(server.home)), len(server.get("/api/v1/history")["changes"])) == (1, 4)
+
+
+@pytest.mark.parametrize("table", ["conversations", "machines"])
+def test_a_garbled_record_does_not_stop_a_servers_start(server, app, ledger, table):
+    server.connect(app)
+    ledger.turn("before")
+    eventually(lambda: view(server) == view(app))
+    server.kill()
+    with closing(sqlite3.connect(server.home.database)) as connection, connection:
+        connection.execute(f"""UPDATE {table} SET record = CAST(replace(record, '"id"', '"ie"') AS BLOB)""")
+    server.start()
+    ledger.turn("after")
+    eventually(lambda: view(server) == view(app), timeout_s=60)
+    assert len(kept_aside(server.home)) == 1
+
+
+def test_damage_that_only_the_servers_own_work_meets_is_mended_at_its_next_start(server, app, ledger):
+    server.connect(app)
+    with closing(sqlite3.connect(server.home.database)) as connection, connection:
+        connection.execute("INSERT INTO push_subscriptions VALUES ('phone', 'address', CAST('{}' AS BLOB))")
+    ledger.turn("before")
+    eventually(server.home.damage_mark.exists)
+    server.kill()
+    server.start()
+    eventually(lambda: view(server) == view(app), timeout_s=60)
+    assert len(kept_aside(server.home)) == 1
 
 
 @pytest.mark.parametrize("ending", ["connection.close()", "os._exit(0)"], ids=["closed", "crashed"])

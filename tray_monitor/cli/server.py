@@ -42,13 +42,13 @@ def server() -> None:
 @click.option("--push-host", multiple=True, metavar="HOST[:PORT]", help="Also send Web Push to this push service.")
 def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: int, push_host: tuple[str, ...]) -> None:
     """Run the server."""
-    from tray_monitor.server.app import Options, Server
+    from tray_monitor.server.app import Options, load_server
 
     home = _server_home()
     if CollectorLock.acquire(home) is None:
         raise UserError(f"A server is already running on {home.root}.")
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
-    running = Server(home, Options(host, port, _tls(cert, key), keep_days, push_host))
+    running = load_server(home, Options(host, port, _tls(cert, key), keep_days, push_host))
 
     async def serve() -> None:
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()

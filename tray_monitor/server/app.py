@@ -21,7 +21,7 @@ from tray_monitor.server.push_routes import push_routes
 from tray_monitor.server.rate import RateLimit
 from tray_monitor.server.routes import server_routes
 from tray_monitor.server.web_push import WebPush
-from tray_monitor.store import forgetting
+from tray_monitor.store import damage, forgetting
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
@@ -50,8 +50,10 @@ class Options(Struct, frozen=True):
 
 
 class Server:
-    def __init__(self, home: Home, options: Options, clock: Callable[[], int] = system_clock) -> None:
-        self.database = Database.open(home, durable=True)
+    def __init__(
+        self, home: Home, options: Options, clock: Callable[[], int] = system_clock, database: Database | None = None
+    ) -> None:
+        self.database = database or Database.open(home, durable=True)
         self.devices = Devices(self.database, clock)
         self._machines = Machines(self.database, self.devices, clock)
         self.hub = hub = Hub(self.database, self._machines, clock)
@@ -91,7 +93,11 @@ class Server:
         options = self._options
         # Behind a proxy any host name may be ours. Nothing here trusts a request for where it comes from.
         runner = guarded_runner(
-            self.routes, self.devices.identify, max_body_bytes=sync.MAX_BATCH_BYTES, allows=RateLimit().allows
+            self.routes,
+            self.devices.identify,
+            max_body_bytes=sync.MAX_BATCH_BYTES,
+            allows=RateLimit().allows,
+            on_error=self.database.note,
         )
         await runner.setup()
         housekeeping = asyncio.create_task(self._keep_house())
@@ -128,4 +134,18 @@ class Server:
                 if check % _CHECKS_BETWEEN_TIDYING == 0:
                     await self.tidy()
             except StoreError as error:
+                self.database.note(error)
                 log.error("The database failed: %s", error)
+
+
+def load_server(home: Home, options: Options) -> Server:
+    """Damage that is met while loading is mended at once."""
+    database = Database.open(home, durable=True)
+    try:
+        return Server(home, options, database=database)
+    except StoreError as error:
+        database.note(error)
+        database.close()
+        if not damage.is_damage(error):
+            raise
+    return Server(home, options)

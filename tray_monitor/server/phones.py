@@ -144,6 +144,7 @@ class Phones:
             self._withdraw_what_is_over(subscriptions)
             self._update_summaries([each.device for each in subscriptions if each.summary])
         except StoreError as error:
+            self._database.note(error)
             log.error("The database failed: %s", error)
 
     def _withdraw_what_is_over(self, subscriptions: list[Subscription]) -> None:

@@ -11,11 +11,12 @@ from typing import Any
 
 from tray_monitor.store.damage import error_code
 from tray_monitor.store.schema import MIGRATIONS
-from tray_monitor.store.shapes import SHAPES, decode
+from tray_monitor.store.shapes import SHAPES, decode, decode_own_record
 from tray_monitor.system.home import Home
 
 # The sums come last: adding a response adds to them, and the stored ones also count what retention has removed.
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name = 'usage_days'"
+_ONLY_FOR_ITS_TOTALS = {"ended": 1, "hidden": 1, "watched": 0, "words": "", "record": None, "tracking": None}
 
 
 def rescue(home: Home) -> Path:
@@ -60,11 +61,14 @@ def _copy(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
         (sql,) = new.execute("SELECT sql FROM sqlite_master WHERE name = ?", (table,)).fetchone()
         keys = [name for name, position in sorted(columns, key=lambda column: column[1]) if position]
         keys = keys if "WITHOUT ROWID" in sql else ["rowid"]
-        rows = _from_both_ends(damaged, table, keys)
+        names = [name for name, _ in columns]
+        whole = (row for row in _from_both_ends(damaged, table, keys) if len(row) == len(names))
+        rows = (dict(zip(names, row, strict=True)) for row in whole)
+        if table == "conversations":
+            rows = (row if _is_intact(table, row) else row | _ONLY_FOR_ITS_TOTALS for row in rows)
         verb = "REPLACE" if table == "usage_days" else "IGNORE"
         insert = f"INSERT OR {verb} INTO {table} VALUES ({', '.join('?' * len(columns))})"
-        names = [name for name, _ in columns]
-        new.executemany(insert, (row for row in rows if _is_intact(table, names, row)))
+        new.executemany(insert, (tuple(row.values()) for row in rows if _is_intact(table, row)))
     if version:
         # On a server, a mark that no machine knows makes each send everything again.
         new.execute("UPDATE machines SET record = CAST(json_set(CAST(record AS TEXT), '$.mark.batch', '?') AS BLOB)")
@@ -102,12 +106,14 @@ def _readable(damaged: sqlite3.Connection, query: str) -> Iterator[tuple[Any, ..
                 raise
 
 
-def _is_intact(table: str, columns: list[str], row: tuple[Any, ...]) -> bool:
+def _is_intact(table: str, row: dict[str, Any]) -> bool:
     try:
-        for column, value in zip(columns, row, strict=True):
+        if row.get("tracking") is not None:
+            decode_own_record(row["key"], row["record"])
+        for column, value in row.items():
             shape = SHAPES.get((table, column))
             if isinstance(value, bytes) or (shape and value is not None):  # Every blob is JSON.
                 decode(value, shape or object)
-    except (sqlite3.DatabaseError, TypeError, ValueError):
+    except (sqlite3.DatabaseError, TypeError):
         return False
     return True

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from tray_monitor.core import sync
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.answers import Answered
+from tray_monitor.core.describe import conversation_key
 from tray_monitor.core.events import Signal
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Conversation, PlanLimit
@@ -73,3 +74,11 @@ def decode(stored: bytes | str, shape: type[_Shape]) -> _Shape:
         return msgspec.json.decode(stored, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
         raise corruption(f"malformed record: {shape.__name__}") from error
+
+
+def decode_own_record(key: str, stored: bytes) -> Conversation:
+    """On a PC, the key is a digest of whose conversation it is, and so vouches for that."""
+    record = decode(stored, Conversation)
+    if not key == record.key == conversation_key(record.machine_id, record.agent, record.id):
+        raise corruption("a record does not match its key")
+    return record

@@ -9,14 +9,14 @@ from tray_monitor.core.events import Signal
 from tray_monitor.core.records import Change, Conversation
 from tray_monitor.store.database import Database
 from tray_monitor.store.search import searched_text, words_of
-from tray_monitor.store.shapes import Position, Tracking, decode
+from tray_monitor.store.shapes import Position, Tracking, decode, decode_own_record
 
 _encode = msgspec.json.Encoder().encode
 
 
 def load(database: Database, key: str) -> tuple[Conversation, Tracking] | None:
     row = database.execute("SELECT record, tracking FROM conversations WHERE key = ?", (key,)).fetchone()
-    return (decode(row[0], Conversation), decode(row[1], Tracking)) if row and row[0] else None
+    return (decode_own_record(key, row[0]), decode(row[1], Tracking)) if row and row[0] else None
 
 
 def watched_keys(database: Database) -> list[str]:
