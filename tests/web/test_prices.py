@@ -1,11 +1,19 @@
 """The price table, which the app has another process read."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from tests.support.app import App, cli, eventually, run_hook
-from tests.support.payloads import cursor
+from tests.support.payloads import cursor, tokens
+
+STALLED = """
+import pathlib, time
+pathlib.Path(__file__).with_name("asked").touch()
+while not pathlib.Path(__file__).with_name("released").exists():
+    time.sleep(0.02)
+"""
 
 
 @pytest.fixture
@@ -44,3 +52,17 @@ def test_an_unreadable_table_leaves_the_cost_unknown_and_is_not_tried_for_every_
     assert log.count("half upgraded") == 1
     result = cli("usage")
     assert ("unknown" in result.stdout, "half upgraded" in result.stderr) == (True, True)
+
+
+def test_pages_that_wait_for_the_table_hold_up_no_other(app, tmp_path, monkeypatch):
+    asked, released = tmp_path / "asked", tmp_path / "released"
+    (tmp_path / "genai_prices.py").write_text(STALLED)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    app.start()
+    run_hook(*cursor("stop", status="completed", **tokens()))
+    eventually(lambda: len(app.conversations()), 1)
+    with ThreadPoolExecutor(40) as pages:  # More than asyncio has threads on any machine.
+        waiting = [pages.submit(app.get, "/api/v1/usage") for _ in range(40)]
+        eventually(asked.exists)
+        assert (app.only()["state"], any(each.done() for each in waiting)) == ("done", False)
+        released.touch()

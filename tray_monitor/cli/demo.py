@@ -3,6 +3,7 @@
 import json
 import logging
 import os
+import site
 import subprocess
 import sys
 import tempfile
@@ -47,6 +48,7 @@ def _move_into(folder: Path) -> Home:
     """The menu can connect agents, so the demo needs a user's home of its own too."""
     if sys.platform != "win32" and (authority := Path.home() / ".Xauthority").exists():
         os.environ.setdefault("XAUTHORITY", str(authority))
+    os.environ["PYTHONUSERBASE"] = site.getuserbase()  # After `pip install --user`, our own processes need it.
     for name in _AGENT_VARIABLES:
         os.environ.pop(name, None)
     os.environ.update({"HOME": str(folder), "USERPROFILE": str(folder), HOME_VARIABLE: str(folder / "data")})

@@ -20,7 +20,7 @@ from tray_monitor.system.launch import NO_WINDOW, console_words
 
 log = logging.getLogger(__name__)
 
-_PATIENCE_S = 30
+_PATIENCE_S = 15  # Less than `quit` waits for the app.
 _RETRY_S = 60
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
@@ -40,12 +41,15 @@ class Others(NamedTuple):
 def read_routes(
     home: Home, now_us: Callable[[], int], view: documents.View = documents.as_stored, others: Others | None = None
 ) -> list[Route]:
-    async def read(query: Callable[[Database], Result]) -> Result:
+    # These may wait for the price table, and must not take the threads that transcripts and other pages need.
+    pricing = ThreadPoolExecutor(2, "pricing")
+
+    async def read(query: Callable[[Database], Result], threads: Executor | None = None) -> Result:
         def run() -> Result:
             with Database.reading(home) as database:
                 return query(database)
 
-        return await asyncio.to_thread(run)
+        return await asyncio.get_running_loop().run_in_executor(threads, run)
 
     async def conversations(request: web.Request) -> web.Response:
         ended = read_query(request, _ListQuery).all
@@ -58,7 +62,7 @@ def read_routes(
         key = request.match_info["key"]
         if others and any(each.key == key for each in others.conversations()):
             return answer(await others.fetch(f"/api/v1/conversations/{key}"))
-        document = await read(lambda database: documents.detail_document(database, key, view))
+        document = await read(lambda database: documents.detail_document(database, key, view), pricing)
         return answer(document) if document else refusal(404, "There is no such conversation.")
 
     async def search(request: web.Request) -> web.Response:
@@ -70,7 +74,7 @@ def read_routes(
 
     async def usage(request: web.Request) -> web.Response:
         query = read_query(request, _UsageQuery)
-        document = await read(lambda database: documents.usage_document(database, query.by, now_us(), query.days))
+        document = await read(partial(documents.usage_document, by=query.by, now_us=now_us(), days=query.days), pricing)
         if query.format == "csv":
             return web.Response(body=usage_csv(document), content_type="text/csv", charset="utf-8")
         return answer(document)
