@@ -51,6 +51,19 @@ def measure(name, app, baseline_mib, scale):
     yield Row(f"{name}: disk writes", f"{written} bytes", target="none", met=written == 0)
 
 
+def first_cost(app):
+    """The first request waits for another process to read the price table."""
+
+    def request_ms():
+        start_s = time.perf_counter()
+        assert any(row["cost_usd"] for row in app.get("/api/v1/usage?days=30&by=model")["rows"])
+        return 1000 * (time.perf_counter() - start_s)
+
+    before_mib = app.memory_mib()
+    yield compare("The first cost after a start", request_ms(), "ms", "the next", request_ms())
+    yield compare("Memory once a cost has been shown", app.memory_mib(), "MiB", "before", before_mib, at_most=55)
+
+
 def run(scale):
     with scratch_home() as home, display() as variables:
         write_history(home, scaled(1000, scale), days=89)
@@ -70,6 +83,4 @@ def run(scale):
                 app.kill()
                 with app:
                     yield from measure("Idle and paired", app, libraries_mib(variables), scale)
-                    before_mib = app.memory_mib()
-                    app.get("/api/v1/usage?days=30")
-                    yield compare("Memory once a cost has been shown", app.memory_mib(), "MiB", "before", before_mib)
+                    yield from first_cost(app)
