@@ -146,4 +146,5 @@ def test_codex_awaits_approval_until_an_event_that_is_newer_than_its_entries(hom
     assert install(home)[0].standing == "connected"
 
     write("codex", file_of("codex").read_text().replace('"timeout": 5', '"timeout": 6'))
-    assert install(home)[0].standing == "needs_approval"
+    again = install(home)[0]
+    assert (again.standing, again.detail) == ("needs_approval", "registered, but no event has come since.")

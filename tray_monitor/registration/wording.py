@@ -16,7 +16,7 @@ def describe(site: Site, name: str, standing: Standing, found: Survey) -> tuple[
     match standing:
         case Standing.NEEDS_APPROVAL:
             return (
-                "registered, but no event has come yet.",
+                "registered, but no event has come since.",
                 f"Start {AGENTS[name].label} and {setup.approval}.",
             )
         case Standing.NOT_CONNECTED:
