@@ -36,7 +36,7 @@ class Desk:
 
     def released(self):
         """As the server will hear of it."""
-        records = outbox.records_after(self.simulation.monitor.database, 0, 1000, status_only=False)
+        records = outbox.records_after(self.simulation.monitor.database, 0, 1000)
         return [(each.kind, each.runs) for _, each in records if isinstance(each, sync.AlertRecord) and each.phone_us]
 
 

@@ -6,6 +6,7 @@ import pytest
 
 import tray_monitor
 from tray_monitor.core.records import Alert, PlanLimit, State
+from tray_monitor.core.sharing import Sharing
 from tray_monitor.web.phone_texts import alert_words, summary_text
 
 PACKAGE = Path(tray_monitor.__file__).parent
@@ -21,7 +22,7 @@ PACKAGE = Path(tray_monitor.__file__).parent
 )
 def test_a_plan_limit_names_its_window(language, minutes, title):
     alert = Alert(0, "limit", 0, "group", limit=PlanLimit("codex", minutes, 81.2, None, 0))
-    assert alert_words(alert, language, runs=1, excerpts=True).title == title
+    assert alert_words(alert, language, runs=1, sharing=Sharing.EXCERPTS).title == title
 
 
 @pytest.mark.parametrize("language", ["en", "ja", "ko"])

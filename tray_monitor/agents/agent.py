@@ -6,12 +6,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import is_local
 from tray_monitor.agents.setup import HookSetup, Location
 from tray_monitor.core.answers import Content
 from tray_monitor.core.events import Details, Presence, Signal
+from tray_monitor.core.masking import masked
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import PlanLimit, Response
 from tray_monitor.hook.envelope import Envelope
@@ -26,6 +28,10 @@ class Report(Struct):
     limits: list[PlanLimit] = field(default_factory=list)
     transcripts: list[str] = field(default_factory=list)  # As the agent named them; not yet checked.
     of_parent: bool = False  # `conversation` is a subagent's id, and the report is for whoever started it.
+    consults: bool = False  # It is applied only once `Agent.consult` has seen it.
+
+    def masked(self) -> "Report":
+        return replace(self, signals=list(map(masked, self.signals)))
 
 
 class Reading(Struct):
@@ -54,7 +60,7 @@ class Permission(Struct, frozen=True):
     conversation: str
     actor: str | None
     call: int  # With `actor`, as in the `InputRequested` of the same payload.
-    excerpt: str | None
+    summary: str | None  # As in that `InputRequested`.
     content: Content
     holds_dialog: bool  # The agent shows its own dialog only once the hook has ended.
 
@@ -82,6 +88,10 @@ class Agent(ABC):
     @abstractmethod
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         """Empty for an event that says nothing about status. Raises UnusableInput."""
+
+    def consult(self, report: Report) -> Report:
+        """Complete a report that `consults` from the agent's files. Runs off the event loop, and `interpret` on it."""
+        return report
 
     def read_permission(self, payload: Payload, envelope: Envelope) -> Permission | None:
         return None

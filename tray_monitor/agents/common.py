@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.payload import UnusableInput
-from tray_monitor.core.excerpts import excerpt
 from tray_monitor.core.records import Process, Usage
 
 _USER_QUERY = re.compile(r"<user_query>(.*?)(?:</user_query>|$)", re.DOTALL)
@@ -33,9 +32,9 @@ def is_file_name(conversation: str) -> bool:
 
 
 def user_query(prompt: str | None) -> str | None:
-    """An excerpt of what the user typed, without the wrapping that the agent added."""
+    """What the user typed, without the wrapping that the agent added."""
     wrapped = _USER_QUERY.search(prompt) if prompt else None
-    return excerpt(wrapped[1] if wrapped else prompt)
+    return wrapped[1] if wrapped else prompt
 
 
 def tool_call(payload: Fields) -> int:
@@ -46,11 +45,11 @@ def tool_call(payload: Fields) -> int:
 def request_text(payload: Fields) -> str | None:
     tool_input = payload.child("tool_input")
     if questions := tool_input.children("questions"):
-        return excerpt(questions[0].text("question"))
+        return questions[0].text("question")
     tool, target = payload.text("tool_name"), _target(tool_input)
     if target and target.startswith("*** Begin Patch"):
         target = None  # That is file content.
-    return excerpt(f"{tool}: {target}" if tool and target else tool)
+    return f"{tool}: {target}" if tool and target else tool
 
 
 def _target(tool_input: Fields) -> str | None:

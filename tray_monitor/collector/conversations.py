@@ -13,7 +13,7 @@ from tray_monitor.core.events import Signal
 from tray_monitor.core.journal import Journal, add_signals, moved_back
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US, Conversation
-from tray_monitor.store import forgetting, tracking, usage
+from tray_monitor.store import forgetting, timelines, tracking, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position, Tracking
 
@@ -122,8 +122,8 @@ class Conversations:
         for key, current in list(self.tracked.items()):
             if past := self._moved_past(key, by_us):
                 journal, changes = add_signals(Journal(Progress()), past)
-                tracking.delete_changes(self._database, key, 0)
-                tracking.add_changes(self._database, key, changes)
+                timelines.delete_changes(self._database, key, 0)
+                timelines.add_changes(self._database, key, changes)
                 old = current.record
                 record = describe(key, self.machine, old.agent, old.id, journal.progress, old.usage)
                 self._keep(Tracked(record, journal, current.alerted.moved_back(by_us), current.positions))
@@ -156,12 +156,12 @@ class Conversations:
         elif not journal.reaches(earliest_us):
             journal, unfolded = Journal(Progress()), tracking.load_signals(database, key) + unfolded
         if journal is not current.journal:
-            tracking.delete_changes(database, key, 0)
+            timelines.delete_changes(database, key, 0)
         elif earliest_us <= journal.latest_us:
-            tracking.delete_changes(database, key, earliest_us)
+            timelines.delete_changes(database, key, earliest_us)
         journal, changes = add_signals(journal, unfolded)
         tracking.add_signals(database, key, signals)
-        tracking.add_changes(database, key, changes)
+        timelines.add_changes(database, key, changes)
         return Tracked(current.record, journal, alerted, current.positions)
 
     def _moved_past(self, key: str, by_us: int) -> list[Signal]:

@@ -166,7 +166,7 @@ class Collector:
             if self._stopping.is_set():
                 return
             withdraw_endpoint(self._home)
-            if obstacle != self._obstacle:
+            if obstacle and obstacle != self._obstacle:
                 log.error("%s", obstacle)
             self._service, self._obstacle = None, obstacle
             self._announce()
@@ -176,7 +176,7 @@ class Collector:
                     await asyncio.wait_for(self._stopping.wait(), _RETRY_S)
             retried_s = time.monotonic()
 
-    async def _serve(self) -> str:
+    async def _serve(self) -> str | None:
         """Returns why it could not go on, if that may pass."""
         try:
             with closing(await asyncio.to_thread(Database.open, self._home)) as database, database.watched():
@@ -186,6 +186,8 @@ class Collector:
                 monitor.phone.pc = self._pc
                 self._service = Service(monitor, self)
                 await self._service.run(self._stopping, self._on_ready)
+                if monitor.reopening.is_set():
+                    return None
         except Exception as error:
             cause = error.__cause__ if isinstance(error, UserError) else error
             if may_pass(cause) or (isinstance(cause, OSError) and cause.errno in _DISK_ERRORS):

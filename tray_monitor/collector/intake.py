@@ -126,7 +126,9 @@ class Intake:
             self.probes.append(probe)
             return None
         agent = _sender(payload, envelope)
-        reports = agent.interpret(payload, envelope)
+        reports = [
+            (agent.consult(each) if each.consults else each).masked() for each in agent.interpret(payload, envelope)
+        ]
         if wsl := distribution_of(envelope):
             distribution = recall(self.home, wsl)
             reports = [translate_report(report, agent.name, wsl, distribution) for report in reports]

@@ -1,12 +1,13 @@
 """The collector without its threads and sockets: the store, and the parts that work on it."""
 
 import asyncio
-import secrets
 import socket
 from collections.abc import Callable, Sequence
 
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
+from tray_monitor.collector.disclosure import Disclosure
+from tray_monitor.collector.identity import is_first_run, own_machine_id
 from tray_monitor.collector.intake import Intake, NewerEnvelope
 from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.phone.dispatch import Dispatch
@@ -24,8 +25,6 @@ from tray_monitor.store.timekeeping import Timekeeper
 from tray_monitor.system.clock import steady_clock, system_clock
 from tray_monitor.system.home import Home
 
-_MACHINE_ID = "machine_id"
-
 
 class Monitor:
     def __init__(
@@ -36,10 +35,10 @@ class Monitor:
         self.database = database = database or Database.open(home)
         self._timekeeper = Timekeeper(database, clock, steady)
         self.settings = LiveSettings(home)
-        self.first_run = database.meta(_MACHINE_ID) is None
-        if self.first_run:
-            database.set_meta(_MACHINE_ID, secrets.token_hex(8))
-        machine = Machine(str(database.meta(_MACHINE_ID)), self.settings().machine_name or socket.gethostname())
+        self.first_run = is_first_run(database)
+        self.reopening = asyncio.Event()  # Set it to have this monitor stopped, and another made on the same folder.
+        self.disclosure = Disclosure(self.settings)
+        machine = Machine(own_machine_id(home, database), self.settings().machine_name or socket.gethostname())
         self.conversations = Conversations(database, machine, clock)
         self.alerting = Alerting(database, self.conversations, self.settings, clock)
         self.ntfy = Ntfy(home, self.settings, self._record_ntfy)

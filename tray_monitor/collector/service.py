@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from tray_monitor.collector.agent_routes import agent_routes
 from tray_monitor.collector.answering.service import Answering
 from tray_monitor.collector.dashboard import dashboard_routes
 from tray_monitor.collector.link.link import Link
@@ -81,7 +82,7 @@ class Service:
             await self._link.restart()
             on_ready()
             jobs = (monitor.watcher.run(), monitor.phone.run(), self._keep_house(), self._damaged.wait())
-            tasks = [asyncio.create_task(job) for job in (*jobs, stopping.wait())]
+            tasks = [asyncio.create_task(job) for job in (*jobs, stopping.wait(), monitor.reopening.wait())]
             finished, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in finished:
                 task.result()
@@ -104,6 +105,7 @@ class Service:
             *collector_routes(monitor, listener, self._answering, self._facade.quit),
             *self._answering.routes,
             *dashboard_routes(monitor, self._facade),
+            *agent_routes(monitor),
             *wsl_routes(monitor),
             *link_routes(monitor, link),
             *ntfy_routes(monitor.home, monitor.ntfy),

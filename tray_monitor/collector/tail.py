@@ -40,7 +40,7 @@ def read_piece(
             reached = Position(offset, _fingerprint(file, offset), in_long_line, reading.notes)
     except OSError:
         return None
-    return Piece(reading.report, reached, found if at_end else None, offset - position.offset)
+    return Piece(reading.report.masked(), reached, found if at_end else None, offset - position.offset)
 
 
 def _read_rows(

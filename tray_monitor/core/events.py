@@ -130,6 +130,10 @@ class MarkedSeen(_Event, frozen=True):
     pass
 
 
+class Dismissed(_Event, frozen=True):
+    """The user took the row off the list while it was live, so its state is no longer vouched for."""
+
+
 class Noted(_Event, frozen=True):
     """Nothing but the details."""
 
@@ -152,6 +156,7 @@ Event = (
     | SystemStopped
     | TimerFired
     | MarkedSeen
+    | Dismissed
     | Noted
 )
 

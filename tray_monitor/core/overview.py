@@ -37,6 +37,8 @@ def make_overview(conversations: Iterable[Conversation], now_us: int, finished_c
         return conversation.since_us + finished_counts_for_s * SECOND_US
 
     def counts(conversation: Conversation) -> bool:
+        if conversation.offline_state:
+            return not conversation.seen and now_us - conversation.since_us < DAY_US
         if conversation.state in FINISHED:
             return not conversation.seen and now_us < old_at_us(conversation)
         return conversation.state is not State.IDLE
@@ -54,5 +56,5 @@ def make_overview(conversations: Iterable[Conversation], now_us: int, finished_c
     rows = tuple(Row(group[0], tuple(each.key for each in group), counts(group[0])) for group in groups.values())
     counted = [row.conversation.state for row in rows if row.counted]
     state = counted[0] if counted else State.IDLE
-    ageing = [old_at_us(each) for each in listed if each.state in FINISHED and counts(each)]
+    ageing = [old_at_us(each) for each in listed if each.state in FINISHED and counts(each) and not each.offline_state]
     return Overview(rows, state, counted.count(state), min(ageing, default=None))

@@ -76,11 +76,13 @@ class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     branch: str | None = None
     worktree: str | None = None
     wsl: str | None = None  # The WSL distribution that it runs in.
+    account: str | None = None  # Its agent's folder, where several are connected and this is not the usual one.
     title: str | None = None
     model: str | None = None
     last_tool: str | None = None
     last_reply: str | None = None
     request: str | None = None  # What it waits for, in `needs_you`.
+    maybe_answered: bool = False  # In `needs_you`: its agent would give no sign of an answer yet.
     error: str | None = None  # Why it failed, in `failed`.
     turn_started_us: int | None = None
     background: int = 0
@@ -90,6 +92,7 @@ class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     provisional: bool = False  # May be another conversation's subagent.
     seen: bool = False  # The user has clicked or cleared its present state.
     ancestors: tuple[Process, ...] = ()  # Of its latest hook, nearest first: one of them owns its window.
+    offline_state: State | None = None  # The live state that it was in when its machine was last heard from.
 
 
 class Change(Struct, frozen=True):

@@ -6,6 +6,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from tray_monitor.core.sharing import Sharing
+
 Seconds = Annotated[int, Meta(ge=0, le=7 * 24 * 3600)]
 
 _DAY_MINUTES = 24 * 60
@@ -34,6 +36,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     ntfy_excerpts: bool = False
     keep_awake: bool = False
     status_only: bool = False
+    send_names: bool = True
     answer_on_pc: bool = False
     answer_from_phones: bool = False
     answer_subagents: bool = False
@@ -43,6 +46,12 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if self.quiet_hours and _quiet_minutes(self.quiet_hours) is None:
             raise ValueError('Expected two times of day, such as "22:00-07:00", or ""')
+
+    @property
+    def sharing(self) -> Sharing:
+        if not self.send_names:
+            return Sharing.NAMELESS  # Excerpts and paths would give the names away.
+        return Sharing.STATUS if self.status_only else Sharing.EXCERPTS
 
     def is_quiet_at(self, minute_of_day: int) -> bool:
         start, end = _quiet_minutes(self.quiet_hours) or (0, 0)

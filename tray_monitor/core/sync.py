@@ -62,6 +62,7 @@ class AlertRecord(_Record, frozen=True):
     limit: PlanLimit | None = None
     phone_us: Time | None = None  # When its machine decided that it should reach the phone.
     runs: Count = 1  # How many scripted runs it sums up.
+    discreet: bool = False  # Its notification shows no name and no excerpt.
 
 
 class LimitRecord(_Record, frozen=True):
@@ -136,15 +137,6 @@ class Peers(Struct, frozen=True):
     machines: tuple[MachineStatus, ...] = ()
     conversations: tuple[Conversation, ...] = ()
     alerts: tuple[Alert, ...] = ()  # Of the last minute.
-
-
-def for_server(conversation: Conversation, *, status_only: bool) -> Conversation:
-    sent = replace(conversation, ancestors=())
-    if status_only:
-        return replace(
-            sent, title=None, last_reply=None, request=None, error=None, folder=None, branch=None, worktree=None
-        )
-    return sent
 
 
 def steady_offset_us(known_us: int, measured_us: int) -> int:

@@ -24,7 +24,9 @@ def advance(before: Progress, signal: Signal) -> Progress:
         turns.close(progress, at_us, State.INTERRUPTED, inferred=True)  # The last one died unseen.
     _apply_details(progress, signal.details)
     _apply_event(progress, at_us, event)
-    if not isinstance(event, events.TitleRead | events.OutcomeRead | events.MarkedSeen | events.TimerFired):
+    if not isinstance(
+        event, events.TitleRead | events.OutcomeRead | events.MarkedSeen | events.Dismissed | events.TimerFired
+    ):
         progress.started_us = progress.started_us or at_us
         progress.updated_us = at_us
     state = progress.derive_state()
@@ -70,6 +72,8 @@ def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
             apply_timer(progress, at_us, event)
         case events.MarkedSeen():
             progress.seen_us = at_us
+        case events.Dismissed():
+            progress.requests, progress.silent, progress.seen_us = (), True, at_us
 
 
 def _is_another_process(details: Details, progress: Progress) -> bool:

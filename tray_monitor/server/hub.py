@@ -12,9 +12,10 @@ from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.overview import group_of, make_overview
 from tray_monitor.core.records import DAY_US, MINUTE_US, Alert, Change, Conversation, State
 from tray_monitor.core.settings import Settings
+from tray_monitor.core.sharing import Sharing, shared
 from tray_monitor.server.ingest import Ingested, ingest
 from tray_monitor.server.machines import Machines, NotYourMachine
-from tray_monitor.store import forgetting, history, received, tracking, usage
+from tray_monitor.store import forgetting, history, received, timelines, usage
 from tray_monitor.store.database import Database
 
 _FRESH_US = MINUTE_US
@@ -145,11 +146,11 @@ class Hub:
             if each.machine_id in machine_ids:
                 state = State.UNKNOWN if each.state in sync.LIVE else each.state
                 record = replace(each, ended=True, state=state, request=None)
-                closed[key] = sync.for_server(record, status_only=status_only)
+                closed[key] = shared(record, Sharing.STATUS) if status_only else record
                 if record != each:
                     received.put_conversation(self._database, record, hidden=False)
                 if state != each.state:  # Or its last turn, and the time that it waited, would grow for ever.
-                    tracking.add_changes(self._database, key, [Change(state, max(each.updated_us, each.since_us + 1))])
+                    timelines.add_changes(self._database, key, [Change(state, max(each.updated_us, each.since_us + 1))])
         for id in machine_ids if status_only else ():
             received.drop_excerpts(self._database, id)
         return closed

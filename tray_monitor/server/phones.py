@@ -12,6 +12,7 @@ from msgspec import Struct
 from tray_monitor.core import sync
 from tray_monitor.core.phone import is_current
 from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Conversation, State
+from tray_monitor.core.sharing import Sharing
 from tray_monitor.server.hub import Hub
 from tray_monitor.server.web_push import EXPIRED, Urgency, WebPush
 from tray_monitor.store import phone as stored
@@ -64,7 +65,8 @@ class Phones:
                 self._hub.report_delivery(record.uid, "push", outcome)
             outcomes.append(outcome)
 
-        words = partial(phone_texts.alert_words, alert, runs=record.runs, excerpts=True)
+        sharing = Sharing.NAMELESS if record.discreet else Sharing.EXCERPTS
+        words = partial(phone_texts.alert_words, alert, runs=record.runs, sharing=sharing)
         shown = _Shown(alert.conversation.key, alert.kind) if alert.conversation else None
         if not self._notify(alert.group, words, shown, report):
             report("suppressed: no phone has notifications on")

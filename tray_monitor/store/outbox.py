@@ -4,8 +4,6 @@ import heapq
 from collections.abc import Iterator
 from typing import Any
 
-from msgspec.structs import replace
-
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
 from tray_monitor.core.records import Conversation, PlanLimit, Usage
@@ -28,19 +26,16 @@ def missing(database: Database, keys: list[str]) -> list[str]:
     return [key for key in keys if not database.execute(query, (key,)).fetchone()]
 
 
-def records_after(database: Database, cursor: int, limit: int, *, status_only: bool) -> Iterator[Numbered]:
+def records_after(database: Database, cursor: int, limit: int) -> Iterator[Numbered]:
     """In the order of writing. Each is as it is now, however often it has changed. Take at most `limit`."""
     with database.watched():  # Nothing else may ever read a damaged row of these.
-        yield from _records_after(database, cursor, limit, status_only)
+        yield from _records_after(database, cursor, limit)
 
 
-def _records_after(database: Database, cursor: int, limit: int, status_only: bool) -> Iterator[Numbered]:
+def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numbered]:
     def rows(columns: str, table: str, condition: str = "1") -> list[Any]:
         query = f"SELECT seq, {columns} FROM {table} WHERE seq > ? AND {condition} ORDER BY seq LIMIT ?"
         return database.execute(query, (cursor, limit)).fetchall()
-
-    def conversation(record: bytes) -> Conversation:
-        return sync.for_server(decode(record, Conversation), status_only=status_only)
 
     def channels(trace: str) -> dict[str, str]:
         return decode(trace, dict[str, str])
@@ -48,13 +43,9 @@ def _records_after(database: Database, cursor: int, limit: int, status_only: boo
     def plan_limit(record: bytes) -> PlanLimit:
         return decode(record, PlanLimit)
 
-    def answered(record: bytes) -> Answered:
-        found = decode(record, Answered)
-        return replace(found, request=None, message=None) if status_only else found
-
     kinds: list[Iterator[Numbered]] = [
         (
-            (seq, sync.ConversationRecord(conversation(record), bool(hidden)))
+            (seq, sync.ConversationRecord(decode(record, Conversation), bool(hidden)))
             for seq, record, hidden in rows("record, hidden", "conversations", "record IS NOT NULL")
         ),
         (
@@ -74,7 +65,7 @@ def _records_after(database: Database, cursor: int, limit: int, status_only: boo
             )
         ),
         ((seq, sync.LimitRecord(plan_limit(record))) for seq, record in rows("record", "plan_limits")),
-        ((seq, sync.AnswerRecord(answered(record))) for seq, record in rows("record", "answers")),
+        ((seq, sync.AnswerRecord(decode(record, Answered))) for seq, record in rows("record", "answers")),
         (
             (seq, sync.DeletionRecord(key, at_us))
             for seq, key, at_us in rows("conversation, deleted_us", "tombstones", "deleted_us IS NOT NULL")

@@ -7,7 +7,8 @@ import msgspec
 
 from tray_monitor.core import sync
 from tray_monitor.core.records import Conversation
-from tray_monitor.store import forgetting, tracking
+from tray_monitor.core.sharing import Sharing, shared
+from tray_monitor.store import forgetting, timelines, tracking
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import StoredMachine, decode
 
@@ -49,7 +50,7 @@ def drop_excerpts(database: Database, machine_id: str) -> None:
     rows = database.execute("SELECT record, hidden FROM conversations WHERE key GLOB ? AND record IS NOT NULL", own)
     for record, hidden in rows.fetchall():
         conversation = decode(record, Conversation)
-        if (bare := sync.for_server(conversation, status_only=True)) != conversation:
+        if (bare := shared(conversation, Sharing.STATUS)) != conversation:
             tracking.put_row(database, bare, None, hidden=hidden)
     database.execute(
         """UPDATE answers SET record = CAST(json_remove(CAST(record AS TEXT), '$.request', '$.message') AS BLOB)
@@ -60,8 +61,8 @@ def drop_excerpts(database: Database, machine_id: str) -> None:
 
 def put_timeline(database: Database, record: sync.TimelineRecord) -> None:
     forgotten_us = forgetting.tombstones(database, record.key)[0]
-    tracking.delete_changes(database, record.key, 0)
-    tracking.add_changes(database, record.key, [change for change in record.changes if change.at_us > forgotten_us])
+    timelines.delete_changes(database, record.key, 0)
+    timelines.add_changes(database, record.key, [change for change in record.changes if change.at_us > forgotten_us])
 
 
 def has_response(database: Database, machine_ids: Sequence[str], record: sync.ResponseRecord) -> bool:

@@ -1,5 +1,7 @@
 """The tables, as numbered migrations. Once released, a migration never changes: add the next one."""
 
+from tray_monitor.store.schema_forwarding import FORWARDING
+
 # On a PC, each write to one of these takes the next sequence number as its `seq`. The server's numbers mean nothing.
 SEQUENCED_TABLES = ("conversations", "timelines", "responses", "alerts", "plan_limits", "tombstones", "answers")
 
@@ -144,5 +146,8 @@ MIGRATIONS = (
         machine_id TEXT, agent TEXT, window_minutes INTEGER, record BLOB NOT NULL, alerted_percent INTEGER NOT NULL,
         UNIQUE (machine_id, agent, window_minutes)
     );
+    """,
+    f"""
+    {FORWARDING}
     """,
 )

@@ -1,12 +1,12 @@
 """What the collector stores to follow a conversation, and to go on after a restart."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 import msgspec
 
 from tray_monitor.core.events import Signal
-from tray_monitor.core.records import Change, Conversation
+from tray_monitor.core.records import Conversation
 from tray_monitor.store.database import Database
 from tray_monitor.store.search import searched_text, words_of
 from tray_monitor.store.shapes import Position, Tracking, decode, decode_own_record
@@ -68,23 +68,6 @@ def load_signals(database: Database, key: str) -> list[Signal]:
 
 def delete_signals(database: Database, key: str) -> None:
     database.execute("DELETE FROM signals WHERE conversation = ?", (key,))
-
-
-def delete_changes(database: Database, key: str, from_us: int) -> None:
-    if database.execute("DELETE FROM changes WHERE conversation = ? AND at_us >= ?", (key, from_us)).rowcount:
-        _touch_timeline(database, key)
-
-
-def add_changes(database: Database, key: str, changes: Sequence[Change]) -> None:
-    if changes:
-        database.execute_many(
-            "INSERT INTO changes VALUES (?, ?, ?)", [(key, each.at_us, each.state.value) for each in changes]
-        )
-        _touch_timeline(database, key)
-
-
-def _touch_timeline(database: Database, key: str) -> None:
-    database.execute("INSERT OR REPLACE INTO timelines VALUES (?, ?)", (database.next_seq(), key))
 
 
 def load_positions(database: Database, key: str) -> dict[str, Position]:

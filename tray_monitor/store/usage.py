@@ -1,25 +1,16 @@
 """Token counts and plan limits."""
 
-import time
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 
 import msgspec
 
-from tray_monitor.core.records import MINUTE_US, Conversation, PlanLimit, Response, Usage
+from tray_monitor.core.records import Conversation, PlanLimit, Response, Usage
 from tray_monitor.core.usage import Grouping, UsageSlice, size_band
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import decode
+from tray_monitor.system.local_time import local_day
 
 _SUMS = "sum(input), sum(cache_write), sum(cache_read), sum(output)"
-# No time zone's midnight falls inside a quarter of an hour.
-_QUARTER_US = 15 * MINUTE_US
-
-
-@lru_cache(maxsize=64)
-def _local_day(quarter: int) -> str:
-    return time.strftime("%Y-%m-%d", time.localtime(max(quarter * 900, 86_400)))
 
 
 def add_responses(database: Database, conversation: Conversation, responses: Iterable[Response]) -> None:
@@ -33,7 +24,7 @@ def add_responses(database: Database, conversation: Conversation, responses: Ite
             response.id,
             response.copied,
             response.at_us,
-            _local_day(response.at_us // _QUARTER_US),
+            local_day(response.at_us),
             response.model or conversation.model or "",
             size_band(response),
             *msgspec.structs.astuple(response.usage),
@@ -89,21 +80,6 @@ def slices(
 
 def models(database: Database) -> set[str]:
     return {model for (model,) in database.execute("SELECT DISTINCT model FROM usage_days WHERE model != ''")}
-
-
-def waits_by_day(database: Database, from_us: int, now_us: int) -> dict[str, int]:
-    """The microseconds spent in `needs_you`, by the local day on which each wait began."""
-    rows = database.execute(
-        f"""SELECT at_us / {_QUARTER_US}, sum(coalesce(
-                (SELECT min(next.at_us) FROM changes AS next
-                 WHERE next.conversation = wait.conversation AND next.at_us > wait.at_us), max(?, at_us)) - at_us)
-            FROM changes AS wait WHERE state = 'needs_you' AND at_us >= ? GROUP BY 1""",
-        (now_us, from_us),
-    )
-    days: Counter[str] = Counter()
-    for quarter, waited_us in rows:
-        days[_local_day(quarter)] += waited_us
-    return days
 
 
 def load_limits(database: Database) -> list[tuple[PlanLimit, int]]:

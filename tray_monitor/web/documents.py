@@ -13,6 +13,7 @@ from tray_monitor.core.timeline import TurnSpans, split_into_turns
 from tray_monitor.core.usage import Grouping, PricedSlice, UsageTotal, sum_usage
 from tray_monitor.store import answers, history, search, usage
 from tray_monitor.store.database import Database
+from tray_monitor.store.waits import waits_by_day
 from tray_monitor.web.prices import Prices
 
 Document = dict[str, Any]
@@ -23,7 +24,7 @@ _PRICES = Prices()
 _AS_STORED = (
     *("agent", "id", "machine", "state", "ended", "project", "title", "model", "background", "subagents"),
     *("machine_id", "wsl", "key", "folder", "branch", "worktree", "last_tool", "last_reply", "request", "error"),
-    *("scripted", "provisional", "seen"),
+    *("scripted", "provisional", "seen", "account", "maybe_answered", "offline_state"),
 )
 
 
@@ -117,7 +118,7 @@ def usage_document(database: Database, by: Grouping, now_us: int, days: int | No
     first = today - timedelta(days=days - 1) if days else None
     from_day = first.date().isoformat() if first else None
     priced = _PRICES.apply(database, usage.slices(database, by, from_day=from_day))
-    waits = usage.waits_by_day(database, int(first.timestamp()) * SECOND_US if first else 0, now_us)
+    waits = waits_by_day(database, int(first.timestamp()) * SECOND_US if first else 0, now_us)
     by_day: dict[str, list[PricedSlice]] = {day: [] for day in waits}
     for pair in priced:
         by_day.setdefault(pair[0].day, []).append(pair)

@@ -7,6 +7,7 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.overview import Overview
 from tray_monitor.core.records import Alert, PlanLimit, State
+from tray_monitor.core.sharing import Sharing, shared
 
 Language = Literal["en", "ja", "ko"]
 
@@ -63,16 +64,17 @@ class Words(NamedTuple):
     body: str
 
 
-def alert_words(alert: Alert, language: str, *, runs: int, excerpts: bool) -> Words:
-    conversation = alert.conversation
+def alert_words(alert: Alert, language: str, *, runs: int, sharing: Sharing) -> Words:
+    conversation = alert.conversation and shared(alert.conversation, sharing)
     if conversation is None:
         return Words(_limit_title(alert.limit, language) if alert.limit else "", _say("limit.body", language))
     news = _say("runs" if runs > 1 else alert.kind, language, agent=_agent_name(conversation.agent), count=runs)
     title = ": ".join(filter(None, (_name(conversation.project), news)))
     said = {"needs_you": conversation.request, "failed": conversation.error, "done": conversation.last_reply}
-    detail, subject = (plain(said.get(alert.kind)), plain(conversation.title)) if excerpts else (None, None)
-    place = " · ".join(filter(None, (_name(conversation.machine), subject)))
-    return Words(title, f"{detail or _say(f'{alert.kind}.body', language)}\n{place}")
+    detail, subject = plain(said.get(alert.kind)), plain(conversation.title)
+    machine = _name(conversation.machine) if sharing > Sharing.NAMELESS else None
+    place = " · ".join(filter(None, (machine, subject)))
+    return Words(title, "\n".join(filter(None, (detail or _say(f"{alert.kind}.body", language), place))))
 
 
 def silence_words(machine: str, at_work: int, language: str) -> Words:

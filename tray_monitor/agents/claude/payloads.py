@@ -9,7 +9,7 @@ from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
-from tray_monitor.core.excerpts import excerpt, plain
+from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import PlanLimit, Process, State
 from tray_monitor.hook.envelope import Envelope
 from tray_monitor.system.processes import find_process, started_at_us
@@ -31,7 +31,7 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
     own = "agent_id" not in payload
     details = Details(
         model=plain(payload.text("model")) if own else None,
-        reply=excerpt(payload.text("last_assistant_message")) if own else None,
+        reply=payload.text("last_assistant_message") if own else None,
         place=locate(payload.text("cwd")) if own else None,
         process=_process(envelope),
         ancestors=envelope.ancestors,
@@ -63,7 +63,7 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "UserPromptSubmit":
             prompt = payload.text("prompt")
             by_user = not (prompt or "").startswith(TASK_NOTIFICATION)
-            return events.PromptSubmitted(turn, excerpt(prompt) if by_user else None, by_user, joins_turn=True)
+            return events.PromptSubmitted(turn, prompt if by_user else None, by_user, joins_turn=True)
         case "PermissionRequest":
             text, call = common.request_text(payload), tool_call(payload)
             return events.InputRequested(text, turn=turn, actor=actor, call=call, may_follow_end=True)
@@ -77,7 +77,7 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "StopFailure" | "Interrupt" if actor:
             return events.SubagentEnded(actor, reports_back=True)
         case "StopFailure":
-            return events.TurnEnded(State.FAILED, turn, error=excerpt(payload.text("error")))
+            return events.TurnEnded(State.FAILED, turn, error=payload.text("error"))
         case "Interrupt":
             return events.TurnEnded(State.INTERRUPTED, turn)
         case "SubagentStart" if actor and payload.values.get("agent_type") != "":  # Its own helpers have no type.
@@ -92,7 +92,7 @@ def _event(name: str, payload: Payload) -> Event | None:
 def _notification(name: str, payload: Payload, turn: str | None) -> Event | None:
     kind = payload.text("notification_type")
     if name == "Elicitation" or kind in ("permission_prompt", "elicitation_dialog"):
-        return events.InputRequested(excerpt(payload.text("message")), turn=turn, may_follow_end=True)
+        return events.InputRequested(payload.text("message"), turn=turn, may_follow_end=True)
     return events.IdleNoticed(State.INTERRUPTED) if kind == "idle_prompt" else None
 
 

@@ -35,9 +35,9 @@ def read_permission(payload: Payload, envelope: Envelope) -> Permission | None:
     actor = payload.id("agent_id")
     subagent = (plain(payload.text("agent_type")) or plain(actor)) if actor else None
     content = _whole_content(envelope, subagent) or Content(tool, "cut_short", subagent=subagent)
-    call, excerpt = tool_call(payload), common.request_text(payload)
+    call, summary = tool_call(payload), common.request_text(payload)
     # Seen with 2.1.358 for a subagent in the background. The payload does not say where a subagent runs.
-    return Permission(conversation, actor, call, excerpt, content, holds_dialog=actor is not None)
+    return Permission(conversation, actor, call, summary, content, holds_dialog=actor is not None)
 
 
 def tool_call(payload: Payload) -> int:

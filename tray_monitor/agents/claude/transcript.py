@@ -6,7 +6,7 @@ from pathlib import Path
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.fields import Fields
 from tray_monitor.core.events import Details, Event, Noted, OutcomeRead, Signal, TitleRead
-from tray_monitor.core.excerpts import excerpt, plain
+from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import Response, State, Usage
 
 _INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
@@ -56,7 +56,7 @@ def _read_reply(row: Fields, at_us: int, reading: Reading) -> None:
     message, turn = row.child("message"), reading.notes.get("turn")
     model = message.id("model")
     if row.flag("isApiErrorMessage"):
-        _add(reading, at_us, OutcomeRead(State.FAILED, turn, excerpt(row.text("error"))))
+        _add(reading, at_us, OutcomeRead(State.FAILED, turn, row.text("error")))
     elif message.values.get("stop_reason") == "end_turn":
         _add(reading, at_us, OutcomeRead(State.DONE, turn, final=False))
     if model and model not in (_NOT_A_MODEL, reading.notes.get("model")):
@@ -75,7 +75,7 @@ def _read_prompt(row: Fields, at_us: int, reading: Reading) -> None:
         _add(reading, at_us, OutcomeRead(State.INTERRUPTED, turn))
     elif text and "titled" not in reading.notes and _is_typed(row, text):
         reading.notes["titled"] = ""
-        if title := excerpt(text):
+        if title := text.strip():
             _add(reading, at_us, TitleRead(title), Details(started_by_script=row.text("entrypoint") == "sdk-cli"))
 
 

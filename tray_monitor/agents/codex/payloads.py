@@ -7,7 +7,7 @@ from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
-from tray_monitor.core.excerpts import excerpt, plain
+from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import Response, State
 from tray_monitor.hook.envelope import Envelope
 
@@ -27,7 +27,7 @@ def interpret(payload: Payload, envelope: Envelope, runner: Details | None) -> l
     attended = runner.attended if runner and own else None
     details = Details(
         model=plain(payload.text("model")) if own else None,
-        reply=excerpt(payload.text("last_assistant_message")) if own else None,
+        reply=payload.text("last_assistant_message") if own else None,
         place=locate(payload.text("cwd")) if own else None,
         # Often the shared daemon. A turn runs on in it when the terminal's client is gone, and dies only with it.
         process=common.process_named(envelope.ancestors, "codex"),
@@ -57,7 +57,7 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "SessionStart" if not actor:
             return events.SessionOpened(forked=payload.text("source") == "fork")
         case "UserPromptSubmit" if not actor:
-            return events.PromptSubmitted(turn, excerpt(payload.text("prompt")), joins_turn=True)
+            return events.PromptSubmitted(turn, payload.text("prompt"), joins_turn=True)
         case "SubagentStart" if actor:
             return events.SubagentStarted(actor)
         case "SubagentStop" | "Stop" | "Interrupt" | "SessionEnd" if actor:

@@ -16,7 +16,6 @@ from tray_monitor.core.events import (
     SubagentStarted,
     ToolsReturned,
 )
-from tray_monitor.core.excerpts import excerpt
 from tray_monitor.core.records import PlanLimit, Response, State, Usage
 
 _WORTH_PARSING = re.compile(
@@ -94,7 +93,7 @@ def _ending(body: Fields, subagent: str | None) -> Event:
     if body.text("type") == "turn_aborted":
         return OutcomeRead(State.INTERRUPTED, turn)
     if body.values.get("error"):
-        return OutcomeRead(State.FAILED, turn, excerpt(body.child("error").text("message")))
+        return OutcomeRead(State.FAILED, turn, body.child("error").text("message"))
     return OutcomeRead(State.DONE, turn)
 
 

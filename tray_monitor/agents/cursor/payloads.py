@@ -8,7 +8,7 @@ from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
-from tray_monitor.core.excerpts import excerpt, plain
+from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import Response, State
 from tray_monitor.hook.envelope import Envelope
 
@@ -46,7 +46,7 @@ def interpret(payload: Payload, envelope: Envelope, *, doubtful: bool) -> list[R
     in_subagent_folder = "/subagents/" in (transcript or "").replace("\\", "/")
     details = Details(
         model=model,
-        reply=excerpt(_undamaged(payload.text("text"), doubtful)) if name == "afterAgentResponse" else None,
+        reply=_undamaged(payload.text("text"), doubtful) if name == "afterAgentResponse" else None,
         place=locate(payload.first_text("workspace_roots"), doubtful=doubtful),
         # The outermost is the editor itself. Its helpers come and go.
         process=common.process_named(reversed(envelope.ancestors), "cursor"),
@@ -78,7 +78,7 @@ def _event(name: str, payload: Payload, turn: str | None, doubtful: bool) -> Eve
         case "sessionStart":
             return events.SessionOpened()
         case "beforeSubmitPrompt":
-            return events.PromptSubmitted(turn, excerpt(_undamaged(payload.text("prompt"), doubtful)))
+            return events.PromptSubmitted(turn, _undamaged(payload.text("prompt"), doubtful))
         case "stop":
             return events.TurnEnded(_OUTCOMES.get(payload.text("status") or "", State.UNKNOWN), turn)
         case "subagentStart" if subagent:
@@ -87,7 +87,7 @@ def _event(name: str, payload: Payload, turn: str | None, doubtful: bool) -> Eve
             return events.SubagentEnded(subagent)
         case "sessionEnd":
             outcome = _OUTCOMES.get(payload.text("reason") or payload.text("final_status") or "")
-            return events.SessionEnded(outcome, excerpt(payload.text("error_message")))
+            return events.SessionEnded(outcome, payload.text("error_message"))
         case "afterAgentResponse" | "preCompact" | "subagentStart" | "subagentStop":
             return events.Noted()
     return None

@@ -6,7 +6,7 @@ from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
-from tray_monitor.core.excerpts import excerpt, plain
+from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import State
 from tray_monitor.hook.envelope import Envelope
 
@@ -27,7 +27,7 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
         return []
     details = Details(
         model=plain(payload.text("modelId")),
-        reply=excerpt(payload.text("lastAssistantMessage")),
+        reply=payload.text("lastAssistantMessage"),
         place=locate(payload.text("workspaceRoot") or payload.text("cwd")),
         process=common.process_named(envelope.ancestors, "grok"),
         ancestors=envelope.ancestors,
@@ -41,7 +41,7 @@ def _activity(name: str, payload: Payload, actor: str | None) -> Event | None:
         use = None if name == "pre_tool_use" else common.digest(payload.text("toolUseId"))
         return events.ToolUsed(plain(payload.text("toolName")), use, turn=turn, actor=actor, may_follow_end=True)
     if name == "notification" and payload.text("notificationType") in ("permission_prompt", "elicitation_dialog"):
-        return events.InputRequested(excerpt(payload.text("message")), turn=turn, actor=actor, may_follow_end=True)
+        return events.InputRequested(payload.text("message"), turn=turn, actor=actor, may_follow_end=True)
     return None
 
 
@@ -58,7 +58,7 @@ def _event(name: str, payload: Payload) -> Event | None:
             subagents, background = common.running_tasks(payload, "backgroundTasks")
             return events.TurnEnded(State.DONE, turn, subagents=subagents, background=background)
         case "stop_failure":
-            return events.TurnEnded(State.FAILED, turn, error=excerpt(payload.text("error")))
+            return events.TurnEnded(State.FAILED, turn, error=payload.text("error"))
         case "stop_cancelled" if reason in _GAVE_UP:
             return events.TurnEnded(State.FAILED, turn, error=reason)
         case "stop_cancelled":

@@ -19,6 +19,7 @@ from tray_monitor.core.frontend import LinkStatus
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
+from tray_monitor.core.sharing import Sharing
 from tray_monitor.hook.envelope import EnvelopeError, parse_envelope
 from tray_monitor.store.answers import put_answer
 from tray_monitor.store.devices import Device
@@ -129,7 +130,7 @@ class Desk:
 
     def _settle(self, waiting: Waiting, answer: Answer, via: Literal["pc", "phone"], device: str, name: str) -> None:
         ask, monitor = waiting.ask, self._monitor
-        excerpts = waiting.permission.excerpt, excerpt(answer.message) if answer.behavior == "deny" else None
+        excerpts = excerpt(waiting.permission.summary), excerpt(answer.message) if answer.behavior == "deny" else None
         answered = Answered(ask.id, ask.key, monitor.clock(), answer.behavior, via, name, device, *excerpts)
         put_answer(monitor.database, answered)  # First, so that nothing is allowed without a record.
         waiting.answer = answer
@@ -163,7 +164,8 @@ class Desk:
         if not progress.attended:
             return False
         if waiting.permission.holds_dialog:
-            can_be_allowed = not waiting.ask.content.no_allow and (settings.answer_on_pc or not settings.status_only)
+            sends_text = settings.sharing is Sharing.EXCERPTS
+            can_be_allowed = not waiting.ask.content.no_allow and (settings.answer_on_pc or sends_text)
             return settings.answer_subagents and can_be_allowed
         return progress.presence is not Presence.BUSY or self._monitor.clock() < waiting.opened_us + _DIALOG_DUE_US
 
@@ -176,7 +178,7 @@ class Desk:
         return self.phones.on(link.url) if link and is_open else {}
 
     def _for_phone(self, ask: Ask) -> Ask:
-        return ask.without_text() if self._settings().status_only else ask
+        return ask if self._settings().sharing is Sharing.EXCERPTS else ask.without_text()
 
     def _settings(self) -> Settings:
         """While the file has a mistake, the user may have been turning answers off."""

@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from tray_monitor.collector.link.client import LinkError, ServerClient
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core import sync
+from tray_monitor.core.sharing import Sharing
 from tray_monitor.store import history, outbox
 from tray_monitor.web.server_api import SECRET_HEADER
 
@@ -78,7 +79,7 @@ class Forwarder:
         at_pc, hushed = self._told_presence = self._presence()
         batch = sync.Batch(
             machine_id=machine.id,
-            machine=machine.name,
+            machine=self._monitor.disclosure.machine_name(machine),
             now_us=self._monitor.clock(),
             start=start,
             to=to,
@@ -107,16 +108,13 @@ class Forwarder:
         return self._is_at_pc(), not self._monitor.phone.would_be_missed()
 
     def _mode(self) -> bool:
-        """While the settings file has a mistake, what it says about privacy is not known."""
-        settings = self._monitor.settings
-        has_sent_excerpts = self.sent_seq > 0 and not self._state.status_only
-        return settings().status_only or (settings.problem is not None and not has_sent_excerpts)
+        return self._monitor.disclosure.sharing < Sharing.EXCERPTS
 
     def _next_records(self, start: sync.Mark) -> tuple[sync.Mark, list[msgspec.Raw]]:
         cursor, records, size = self._database.last_seq(), [], 0
-        found = outbox.records_after(self._database, start.cursor, self._limit, status_only=self._state.status_only)
+        found = outbox.records_after(self._database, start.cursor, self._limit)
         for seq, record in islice(found, self._limit):
-            records.append(msgspec.Raw(msgspec.json.encode(record)))
+            records.append(msgspec.Raw(msgspec.json.encode(self._monitor.disclosure.for_server(record))))
             size += len(records[-1])
             if size > _BATCH_BYTES or len(records) == self._limit:
                 cursor = seq

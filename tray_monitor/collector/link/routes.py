@@ -30,7 +30,7 @@ def link_routes(monitor: Monitor, link: Link) -> list[Route]:
         return answer({"link": link.status, "token_in": paired.token_in if paired else None})
 
     async def connect(request: web.Request) -> web.Response:
-        body, name = await read_body(request, _Connect), monitor.conversations.machine.name
+        body, name = await read_body(request, _Connect), monitor.disclosure.machine_name(monitor.conversations.machine)
         await pairing.connect(home, body.url, body.code, name, monitor.settings().proxy, allow_http=body.allow_http)
         return await reload(request)
 

@@ -10,6 +10,7 @@ from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.phone import topic as topics
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.records import Alert
+from tray_monitor.core.sharing import Sharing
 from tray_monitor.system.courier import SENT, Courier
 from tray_monitor.system.home import Home
 from tray_monitor.web.phone_texts import alert_words, trial_words
@@ -46,12 +47,12 @@ class Ntfy:
         return self.topic is not None
 
     @property
-    def sends_excerpts(self) -> bool:
+    def sharing(self) -> Sharing:
         settings = self._settings()
-        # While the settings file has a mistake, what it says about privacy is not known.
-        if self.topic is None or settings.status_only or self._settings.problem:
-            return False
-        return settings.ntfy_excerpts or not self.topic.is_public
+        if settings.hide_text:
+            return Sharing.NAMELESS
+        is_private = self.topic is not None and (settings.ntfy_excerpts or not self.topic.is_public)
+        return min(settings.sharing, Sharing.EXCERPTS if is_private and not self._settings.problem else Sharing.STATUS)
 
     def use(self, topic: topics.Topic | None) -> None:
         for group in self._showing:
@@ -64,7 +65,7 @@ class Ntfy:
             return
 
         async def attempt() -> None:
-            words = alert_words(alert, self._language(topic), runs=runs, excerpts=self.sends_excerpts)
+            words = alert_words(alert, self._language(topic), runs=runs, sharing=self.sharing)
             priority = _HIGH_PRIORITY if alert.kind in ("needs_you", "failed") else _USUAL_PRIORITY
             message = {"title": words.title, "message": words.body, "priority": priority, "tags": [_TAGS[alert.kind]]}
             message |= {"sequence_id": alert.group} | self._click(alert)

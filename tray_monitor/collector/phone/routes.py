@@ -7,6 +7,7 @@ from msgspec import Struct
 
 from tray_monitor.collector.phone.ntfy import Ntfy
 from tray_monitor.collector.phone.topic import forget_topic, save_topic
+from tray_monitor.core.sharing import Sharing
 from tray_monitor.system.courier import Undelivered
 from tray_monitor.system.home import Home
 from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body
@@ -30,7 +31,7 @@ def ntfy_routes(home: Home, ntfy: Ntfy) -> list[Route]:
             "topic": topic.name,
             "token_in": topic.token_in,
             "public": topic.is_public,
-            "excerpts": ntfy.sends_excerpts,
+            "excerpts": ntfy.sharing is Sharing.EXCERPTS,
             "link": topic.app_link,
             "qr": qr_rows(topic.app_link),
         }

@@ -1,0 +1,27 @@
+"""The one place where an agent's text becomes an excerpt. A field that is not named here is taken for such text."""
+
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tray_monitor.core.events import Noted, Signal, TitleRead
+from tray_monitor.core.excerpts import excerpt
+
+# Ids, paths and names, which must stay as they are to be matched.
+_EXACT = frozenset({"turn", "actor", "id", "wsl", "folder", "project", "branch", "worktree", "model", "tool"})
+
+_Part = TypeVar("_Part", bound=Struct)
+
+
+def masked(signal: Signal) -> Signal:
+    """With each text cut to an excerpt, and its secrets masked. Masking twice changes nothing."""
+    event = _masked(signal.event)
+    if isinstance(event, TitleRead) and not event.text:
+        event = Noted()
+    return Signal(signal.at_us, event, _masked(signal.details))
+
+
+def _masked(part: _Part) -> _Part:
+    names = [name for name in part.__struct_fields__ if name not in _EXACT and type(getattr(part, name)) is str]
+    return replace(part, **{name: excerpt(getattr(part, name)) for name in names}) if names else part

@@ -1,0 +1,40 @@
+"""What may leave the PC. Every channel asks here."""
+
+from enum import IntEnum
+from typing import Any
+
+from tray_monitor.core.records import Conversation
+
+
+class Sharing(IntEnum):
+    """Each level sends all that the one before does."""
+
+    NAMELESS = 0
+    STATUS = 1
+    EXCERPTS = 2
+
+
+# Allow-lists, so that a new field stays on the PC until it is named here.
+_NAMELESS_FIELDS = (
+    *("key", "machine_id", "agent", "id", "state", "since_us", "started_us", "updated_us", "turn_started_us"),
+    *("ended", "model", "usage", "background", "subagents", "scripted", "provisional", "seen", "maybe_answered"),
+    "offline_state",
+)
+_STATUS_FIELDS = (*_NAMELESS_FIELDS, "machine", "project", "wsl", "last_tool")
+TEXT_FIELDS = ("title", "last_reply", "request", "error", "folder", "branch", "worktree", "account")
+_FIELDS = {
+    Sharing.NAMELESS: _NAMELESS_FIELDS,
+    Sharing.STATUS: _STATUS_FIELDS,
+    Sharing.EXCERPTS: (*_STATUS_FIELDS, *TEXT_FIELDS),
+}
+
+
+def machine_alias(machine_id: str) -> str:
+    """Tells machines apart without naming them."""
+    return f"PC {machine_id[:4]}"
+
+
+def shared(conversation: Conversation, sharing: Sharing) -> Conversation:
+    fields: dict[str, Any] = {name: getattr(conversation, name) for name in _FIELDS[sharing]}
+    fields.setdefault("machine", machine_alias(conversation.machine_id))
+    return Conversation(**fields)

@@ -1,0 +1,4 @@
+"""The part of format 2 that forwarding needs."""
+
+FORWARDING = """
+"""
