@@ -12,10 +12,11 @@ class Codex(Agent):
     setup = setup.SETUP
 
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
-        # `codex exec` reports requests that it asks nobody, and only its rollout says so. That cannot wait.
-        matters = payload.text("hook_event_name") == "PermissionRequest" or payloads.is_resume(payload)
-        path = self.own_transcript(payload.text("transcript_path") or "") if matters else None
-        return payloads.interpret(payload, envelope, rollout.who_runs(path) if path else None)
+        return payloads.interpret(payload, envelope)
+
+    def consult(self, report: Report) -> Report:
+        path = self.own_transcript(report.transcripts[0]) if report.transcripts else None
+        return payloads.with_runner(report, rollout.who_runs(path)) if path else report
 
     def read_row(self, line: bytes, reading: Reading) -> None:
         rollout.read_row(line, reading)

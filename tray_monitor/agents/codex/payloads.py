@@ -1,5 +1,7 @@
 """Codex's hook payloads."""
 
+from msgspec.structs import replace
+
 from tray_monitor.agents import common
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.codex.rollout import read_usage
@@ -14,17 +16,12 @@ from tray_monitor.hook.envelope import Envelope
 _BLOCKING_QUESTION = "request_user_input"
 
 
-def is_resume(payload: Payload) -> bool:
-    return payload.text("source") == "resume"
-
-
-def interpret(payload: Payload, envelope: Envelope, runner: Details | None) -> list[Report]:
+def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
     conversation, name = common.required(payload, "session_id"), common.required(payload, "hook_event_name")
     event = _event(name, payload)
     if event is None:
         return []
-    own = "agent_id" not in payload
-    attended = runner.attended if runner and own else None
+    own, resumed = "agent_id" not in payload, payload.text("source") == "resume"
     details = Details(
         model=plain(payload.text("model")) if own else None,
         reply=payload.text("last_assistant_message") if own else None,
@@ -33,14 +30,23 @@ def interpret(payload: Payload, envelope: Envelope, runner: Details | None) -> l
         process=common.process_named(envelope.ancestors, "codex"),
         ancestors=envelope.ancestors,
         # A rollout may say only how its first run began. To miss a real request is the worse mistake.
-        attended=True if attended is None and is_resume(payload) else attended,
-        started_by_script=runner is not None and runner.started_by_script,
+        attended=True if resumed else None,
     )
     report = Report(conversation, [Signal(envelope.wall_us, event, details)])
+    # `codex exec` reports requests that it asks nobody, and only its rollout says so.
+    report.consults = resumed or name == "PermissionRequest"
     report.transcripts += filter(None, map(payload.text, ("transcript_path", "agent_transcript_path")))
     if (id := payload.id("response_id")) and (usage := read_usage(payload.child("token_usage"))):
         report.responses.append(Response(id, envelope.wall_us, payload.id("model"), usage))
     return [report]
+
+
+def with_runner(report: Report, runner: Details) -> Report:
+    [signal] = report.signals
+    of_subagent = isinstance(signal.event, events.InputRequested) and signal.event.actor is not None
+    attended = signal.details.attended if of_subagent or runner.attended is None else runner.attended
+    details = replace(signal.details, attended=attended, started_by_script=runner.started_by_script)
+    return replace(report, signals=[replace(signal, details=details)])
 
 
 def _event(name: str, payload: Payload) -> Event | None:
