@@ -11,6 +11,7 @@ export const state = {
 
 let draw = () => {};
 let drawingIsDue = false;
+const forgetters = [];
 
 export function drawWith(drawing) {
   draw = drawing;
@@ -29,6 +30,11 @@ export function redraw() {
 export function change(fields) {
   Object.assign(state, fields);
   redraw();
+}
+
+/** A module that keeps anything from the app gives a way to forget it. */
+export function onSignOut(forget) {
+  forgetters.push(forget);
 }
 
 export const serverNowMs = () => Date.now() + state.clockOffsetMs;
