@@ -9,7 +9,7 @@ from tray_monitor.agents.setup import HookSetup
 
 def account_name(setup: HookSetup, folder: Path, folders: Collection[Path]) -> str | None:
     """Such as "work" for ~/.claude-work. None for the usual folder, and for the only one."""
-    if len(folders) < 2 or folder == Path.home() / setup.folder_name:
+    if len(folders) < 2 or folder == setup.usual_folder():
         return None
     name = _short_name(setup, folder)
     return name if sum(_short_name(setup, each) == name for each in folders) == 1 else str(folder)

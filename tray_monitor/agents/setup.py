@@ -61,6 +61,7 @@ class HookSetup(ABC):
     events: tuple[str, ...]
     folder_name: str  # In the user's home.
     folder_variable: str | None = None  # Moves the folder.
+    folder_marks: tuple[str, ...] = ()  # Names in a folder that the agent has used; any one will do.
     file_name: str
     transcripts = ""  # A glob, under the agent's folder, of files that change while it works.
     matchers: Mapping[str, str] = {}
@@ -83,6 +84,12 @@ class HookSetup(ABC):
         moved._location = location
         return moved
 
+    def location_in(self, folder: Path) -> Location:
+        return Location(self.root(), folder, folder / self.file_name)
+
+    def in_folder(self, folder: Path) -> "HookSetup":
+        return self.at(self.location_in(folder))
+
     def root(self) -> Path:
         """The top of the agent's file system, outside Windows."""
         return self._location.root if self._location else Path("/")
@@ -91,7 +98,10 @@ class HookSetup(ABC):
         if self._location:
             return self._location.folder
         chosen = self.folder_variable and os.environ.get(self.folder_variable)
-        return Path(chosen).expanduser().absolute() if chosen else Path.home() / self.folder_name
+        return Path(chosen).expanduser().absolute() if chosen else self.usual_folder()
+
+    def usual_folder(self) -> Path:
+        return Path.home() / self.folder_name
 
     def file(self) -> Path:
         return self._location.file if self._location else self.folder() / self.file_name

@@ -7,6 +7,7 @@ from itertools import groupby
 import click
 import msgspec
 
+from tray_monitor.cli.hooks import home_to_change
 from tray_monitor.doctor import Finding, Status, diagnose, repair
 from tray_monitor.system.home import Home
 
@@ -18,7 +19,7 @@ _COLOURS = {Status.OK: "green", Status.WARNING: "yellow", Status.FAILURE: "red"}
 @click.option("--repair", "repair_first", is_flag=True, help="First renew the hook and any overwritten entries.")
 def doctor(as_json: bool, repair_first: bool) -> None:
     """Find out why a toast did not come. Exits 1 if a check fails."""
-    home = Home.locate()
+    home = home_to_change() if repair_first else Home.locate()
     repairs = repair(home) if repair_first else []
     findings = diagnose(home)
     if as_json:

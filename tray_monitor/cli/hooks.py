@@ -1,8 +1,10 @@
 """`tray-monitor hooks`."""
 
 import json
+import os
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import click
 import msgspec
@@ -11,6 +13,7 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.core.errors import UserError
 from tray_monitor.registration import connections
 from tray_monitor.registration.connections import Connection
+from tray_monitor.registration.folders import chosen_folder
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.wsl import connections as wsl
@@ -23,6 +26,7 @@ _agent_option = click.option(
     type=click.Choice(list(AGENTS), case_sensitive=False),
     help="Only this agent; may be repeated. Default: the agents found.",
 )
+_folder_option = click.option("--folder", metavar="PATH", help="Only this folder of the agent that --agent names.")
 _wsl_option = click.option("--wsl", "distribution", metavar="NAME", help="The agents in this WSL distribution.")
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -34,45 +38,53 @@ def hooks() -> None:
 
 @hooks.command()
 @_agent_option
+@_folder_option
 @_wsl_option
 @click.option("--status-line", is_flag=True, help="Also read Claude Code's plan limits from its status line.")
 @click.option("--force", is_flag=True, help="Edit even a file that the agent is expected to reject.")
 @_json_option
-def install(names: tuple[str, ...], distribution: str | None, status_line: bool, force: bool, as_json: bool) -> None:
+def install(
+    names: tuple[str, ...], folder: str | None, distribution: str | None, status_line: bool, force: bool, as_json: bool
+) -> None:
     """Register the hook in the agents' own files."""
-    home = _home_to_change()
+    home = home_to_change()
+    only = _folder(home, names, folder, distribution)
     if distribution:
         _report(wsl.install(home, distribution, names or None, status_line=status_line, force=force), as_json)
     else:
-        results = connections.install(home, names or None, status_line=status_line, force=force)
+        results = connections.install(home, names or None, folder=only, status_line=status_line, force=force)
         _report(results, as_json, offers=() if names else _offers(home))
 
 
 @hooks.command()
 @_agent_option
+@_folder_option
 @_wsl_option
 @_json_option
-def uninstall(names: tuple[str, ...], distribution: str | None, as_json: bool) -> None:
+def uninstall(names: tuple[str, ...], folder: str | None, distribution: str | None, as_json: bool) -> None:
     """Remove what `install` added, and nothing else. With no option, in the connected WSL distributions too."""
-    home = _home_to_change()
+    home = home_to_change()
+    only = _folder(home, names, folder, distribution)
     if distribution:
         results = wsl.uninstall(home, distribution, names or None)
         _report(results, as_json, if_none=f"Nothing is connected in {distribution}.")
         return
-    results = connections.uninstall(home, names or None)
+    results = connections.uninstall(home, names or None, folder=only)
     inside, problems = ([], []) if names else wsl.uninstall_everywhere(home)
     _report(results + inside, as_json, problems=problems)
 
 
 @hooks.command()
 @_agent_option
+@_folder_option
 @_wsl_option
 @_json_option
-def status(names: tuple[str, ...], distribution: str | None, as_json: bool) -> None:
+def status(names: tuple[str, ...], folder: str | None, distribution: str | None, as_json: bool) -> None:
     """Show which agents are connected. Starts no WSL distribution."""
     home = Home.locate()
+    only = _folder(home, names, folder, distribution)
     if not distribution:
-        _report(connections.inspect(home, names or None), as_json, offers=() if names else _offers(home))
+        _report(connections.inspect(home, names or None, folder=only), as_json, offers=() if names else _offers(home))
         return
     name = wsl.find(distribution)
     results = wsl.inspect(home, name, names or None)
@@ -83,7 +95,7 @@ def status(names: tuple[str, ...], distribution: str | None, as_json: bool) -> N
         _report(results, as_json)
 
 
-def _home_to_change() -> Home:
+def home_to_change() -> Home:
     """When the command ends, however it does, a running tray is made to look at the agents' files again."""
     home = Home.locate()
 
@@ -94,6 +106,17 @@ def _home_to_change() -> Home:
 
     click.get_current_context().call_on_close(refresh_tray)
     return home
+
+
+def _folder(home: Home, names: tuple[str, ...], typed: str | None, distribution: str | None) -> Path | None:
+    if typed is None:
+        return None
+    if distribution:
+        raise click.UsageError("--folder cannot be used with --wsl.")
+    if len(set(names)) != 1:
+        raise click.UsageError("--folder needs one --agent.")
+    is_relative = typed and not typed.startswith(("~", "/", "\\"))
+    return chosen_folder(home, names[0], os.path.abspath(typed) if is_relative else typed)
 
 
 def _offers(home: Home) -> list[wsl.Offer]:

@@ -11,7 +11,8 @@ from tray_monitor.desktop.language import _
 from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
 from tray_monitor.registration import connections
-from tray_monitor.registration.connections import Connection
+from tray_monitor.registration.connection import Connection, by_agent, summary
+from tray_monitor.registration.survey import Standing
 from tray_monitor.system.home import Home
 from tray_monitor.wsl import connections as wsl
 from tray_monitor.wsl import launcher
@@ -24,7 +25,7 @@ _FINDINGS_SHOWN = 6
 
 class Connecting:
     def __init__(self, home: Home, shell: Shell, announce: Callable[[Toast], None]) -> None:
-        self.connections: list[Connection] = []
+        self.connections: list[Connection] = []  # One for each agent, however many folders it has.
         self.distributions: list[wsl.Offer] = []
         self._installed: list[str] = []
         self._home = home
@@ -44,12 +45,13 @@ class Connecting:
 
     def reread(self) -> None:
         """Bring `connections` up to date, without starting wsl.exe."""
-        self.connections = connections.inspect(self._home, AGENTS)
+        self.connections = list(map(summary, by_agent(connections.inspect(self._home, AGENTS)).values()))
         self._update_distributions()
 
     def connect(self, agent: str | None) -> None:
         with self._editing:
-            results = connections.install(self._home, [agent] if agent else None)
+            names = [agent] if agent else by_agent(each for each in connections.inspect(self._home) if each.found)
+            results = [each for name in names for each in connections.install_in_every_folder(self._home, name)]
             self._inspect_now()
         self._report_connected(results)
 
@@ -116,10 +118,12 @@ class Connecting:
     def _report_connected(self, results: list[Connection]) -> None:
         if not results:
             self._shell.inform(APP_NAME, _("No agent was found. Start one once, then connect again."))
-        if names := ", ".join(each.label for each in results if each.connected):
+        working = [each for each in results if each.connected and each.standing is not Standing.NEEDS_APPROVAL]
+        # Without the accounts, which are names that the user may have hidden.
+        if names := ", ".join(dict.fromkeys(each.label.removesuffix(f" ({each.account})") for each in working)):
             title = _("Connected: {agents}").format(agents=names)
             self._announce(notice(title, _("Your next conversation will show in the tray.")))
-        self._explain([each for each in results if each.fix or not each.connected])
+        self._explain([each for each in results if each.fix or each.note or not each.connected])
 
     def _explain(self, results: list[Connection]) -> None:
         if results:

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 
+from tray_monitor.agents.setup import Location
 from tray_monitor.core.records import MINUTE_US
 from tray_monitor.doctor.findings import Finding, Status, local_time
 from tray_monitor.doctor.probe import ProbeFailed, send_probe
@@ -24,13 +26,14 @@ class AgentChecks:
         self._home = site.home
         self._connection = connection
         self._with_probe = with_probe
-        self._setup = site.setup(connection.agent)
+        setup = site.setup(connection.agent)
+        self._setup = setup.at(Location(setup.root(), Path(connection.folder), Path(connection.file)))
 
-    def run(self, last_events: dict[str, int] | None, *, collector_runs: bool, events_wait: bool) -> Iterator[Finding]:
-        """`last_events` is None if the database cannot be read."""
+    def run(self, *, database_opens: bool, collector_runs: bool, events_wait: bool) -> Iterator[Finding]:
         connection = self._connection
         if not connection.found:
-            yield self._finding(Status.OK, "found", f"Not found: there is no {self._setup.folder()}.")
+            status = Status.WARNING if connection.fix else Status.OK
+            yield self._finding(status, "found", _as_sentence(connection.detail), connection.fix)
             return
         yield self._finding(Status.OK, "found", f"Found in {self._setup.folder()}.")
         yield from self._registration()
@@ -40,8 +43,8 @@ class AgentChecks:
         if connection.connected:
             if self._with_probe:
                 yield self._delivery(collector_runs)
-            if last_events is not None:
-                yield self._last_event(last_events.get(self._site.source(connection.agent)), events_wait)
+            if database_opens:
+                yield self._last_event(connection.last_event_us, events_wait)
 
     def _registration(self) -> Iterator[Finding]:
         connection = self._connection
@@ -51,8 +54,9 @@ class AgentChecks:
         if connection.connected and not connection.forced:
             yield self._finding(Status.OK, "file", f"{connection.label} should accept {connection.file}.")
         status = Status.FAILURE if connection.repairable else Status.WARNING if connection.fix else Status.OK
-        message = connection.detail[0].upper() + connection.detail[1:]
-        yield self._finding(status, "registered", message, connection.fix, connection.repairable)
+        yield self._finding(
+            status, "registered", _as_sentence(connection.detail), connection.fix, connection.repairable
+        )
 
     def _delivery(self, collector_runs: bool) -> Finding:
         try:
@@ -98,4 +102,9 @@ class AgentChecks:
 
     def _finding(self, status: Status, check: str, message: str, fix: str = "", repairable: bool = False) -> Finding:
         connection = self._connection
-        return Finding(status, connection.label, check, message, fix, repairable, connection.agent, connection.wsl)
+        about = (connection.agent, connection.wsl, connection.folder)
+        return Finding(status, connection.label, check, message, fix, repairable, *about)
+
+
+def _as_sentence(detail: str) -> str:
+    return detail[0].upper() + detail[1:]

@@ -4,6 +4,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
+from pathlib import Path
+
+from msgspec import Struct
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.core.errors import UserError
@@ -33,13 +36,14 @@ def diagnose(home: Home, *, platform: str = sys.platform) -> list[Finding]:
     agents = connections.inspect(home, AGENTS, platform=platform)
     waiting = len(spooled(home))
     try:
-        last_events, database = last_hook_events(home), []
+        last_hook_events(home)
+        database = []
     except UserError as error:
-        last_events, database = None, [unreadable_database(str(error))]
+        database = [unreadable_database(str(error))]
 
     def check_agent(site: Site, connection: Connection, with_probe: bool = True) -> list[Finding]:
         checks = AgentChecks(site, connection, with_probe=with_probe)
-        return list(checks.run(last_events, collector_runs=collector_runs, events_wait=waiting > 0))
+        return list(checks.run(database_opens=not database, collector_runs=collector_runs, events_wait=waiting > 0))
 
     # PowerShell can take seconds to start.
     with ThreadPoolExecutor(len(agents)) as pool:
@@ -55,24 +59,36 @@ def diagnose(home: Home, *, platform: str = sys.platform) -> list[Finding]:
     ]
 
 
+class Repairs(Struct, frozen=True):
+    report: list[str]  # All that happened, fit to show.
+    connections: list[Connection]  # Those on this computer that needed a repair, whether or not they got it.
+
+
 def repair(home: Home, *, platform: str = sys.platform) -> list[str]:
     """Put back the hook, and entries that are outdated or were overwritten. Returns what happened, fit to show."""
+    return make_repairs(home, platform=platform).report
+
+
+def make_repairs(home: Home, only: tuple[str, Path] | None = None, *, platform: str = sys.platform) -> Repairs:
+    """`only` is an agent and one of its folders."""
     report = []
-    agents = connections.inspect(home, platform=platform)
-    if _any_connected(home, agents):
+    if _any_connected(home, connections.inspect(home, platform=platform)):
         try:
             before = hook_path(home).read_bytes() if hook_kind(home) else None
             path = deploy_hook(home)
             report += [f"Put the hook back in {path}."] if path.read_bytes() != before else []
         except OSError as error:
             report.append(f"The hook cannot be written to {home.bin}: {error.strerror}.")
-    broken = [connection.agent for connection in agents if connection.repairable]
-    repaired = connections.repair(home, broken, platform=platform)
+    names, folder = ([only[0]], only[1]) if only else (None, None)
+    here = connections.repair(home, names, folder=folder, platform=platform)
     try:
-        repaired += wsl.repair(home)
+        in_wsl = [] if only else wsl.repair(home)
     except WslError as error:
+        in_wsl = []
         report.append(f"WSL: {error}")
-    return report + [f"{connection.label}: {connection.message}" for connection in repaired]
+    for each in (*here, *in_wsl):
+        report.append(f"{each.label}{' was not repaired' if each.refused else ''}: {each.message}")
+    return Repairs(report, here)
 
 
 def _any_connected(home: Home, agents: list[Connection]) -> bool:

@@ -23,6 +23,7 @@ class Finding(Struct, frozen=True):
     repairable: bool = False  # Whether `repair` applies the fix.
     agent: str | None = None
     wsl: str | None = None  # The distribution that it is about.
+    folder: str | None = None  # The agent's folder that it is about.
 
 
 def local_time(at_us: int) -> str:

@@ -20,14 +20,16 @@ _REPORT_IT = "Nothing was changed. Please report this."
 class Change:
     """Raises Refusal or OSError, and then the file is as it was."""
 
-    def __init__(self, site: Site, agent: str, ledger: Ledger, path: Path) -> None:
+    def __init__(self, site: Site, agent: str, ledger: Ledger, path: Path, receipt: Receipt | None = None) -> None:
+        """`receipt` is for a file that the ledger knows only by a name which no longer leads to it."""
         self._setup = setup = site.setup(agent)
         self._label = AGENTS[agent].label
         self._write = site.write
         self._ledger = ledger
         self._file = HooksFile(setup, path)
         self._before = self._file.document
-        self._old_receipt = ledger.get(path)
+        self._old_receipt = receipt or ledger.get(path)
+        self._is_remembered = path in ledger.files()
         config = self._before.value
         self._is_registered = bool(entries.our_handlers(setup, config)) or entries.has_status_line(setup, config)
         self._editor = entries.Editor(setup, self._before, self._starting_receipt())
@@ -50,6 +52,7 @@ class Change:
         if rejection and not (force or receipt.forced):
             # Line numbers must be those of the file that the user will open.
             raise self._file.rejection(self._before, self._label) or rejection
+        receipt.target = str(self._file.path.resolve())
         receipt.forced = rejection is not None
         receipt.events = tuple(events)
         receipt.declined = tuple(event for event in self._setup.safe_events() if event not in events)
@@ -61,12 +64,13 @@ class Change:
         changed = editor.document is not self._before
         if changed:
             self._save_with(receipt)
-        elif receipt != self._old_receipt:
+        elif receipt != self._old_receipt or not self._is_remembered:
             self._ledger.put(self._file.path, receipt)
         return changed
 
     def unregister(self) -> bool:
         """Whether the file changed."""
+        names = self._ledger.names_of(self._file.path)
         if self._is_registered:
             try:
                 self._editor.unregister()
@@ -75,7 +79,8 @@ class Change:
             self._verify(())
             self._file.check_writable()
             self._restore(self._editor.document, self._editor.receipt)
-        self._ledger.put(self._file.path, None)
+        for name in names:
+            self._ledger.forget(name)
         return self._is_registered
 
     def _starting_receipt(self) -> Receipt:
@@ -112,7 +117,10 @@ class Change:
         try:
             file.save(self._editor.document.text.encode(), self._write)
         except BaseException:
-            self._ledger.put(file.path, self._old_receipt)
+            if self._old_receipt:
+                self._ledger.put(file.path, self._old_receipt)
+            if not self._is_remembered:
+                self._ledger.forget(file.path)
             raise
 
     def _restore(self, document: Document, receipt: Receipt) -> None:

@@ -1,10 +1,12 @@
 """What we did to each agent's file, so that it can be undone exactly and a later change by others be understood."""
 
 import hashlib
+import os
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tray_monitor.agents.setup import JsonPath
 from tray_monitor.system.atomic import write_atomically
@@ -14,6 +16,7 @@ from tray_monitor.system.home import Home
 class Receipt(Struct, kw_only=True):
     version: int = 1
     file: str
+    target: str = ""  # Where the links in `file` led.
     events: tuple[str, ...] = ()
     declined: tuple[str, ...] = ()  # Events that the user took out, and a repair therefore left out.
     status_line: bool = False
@@ -33,7 +36,10 @@ class Receipt(Struct, kw_only=True):
 
 
 class Ledger:
-    """One agent's receipts and backups. It has several if its folder was moved by a variable."""
+    """One agent's receipts and backups. Each connected folder has a receipt, which is how the folder is remembered.
+
+    Folders whose files are links to one file hold copies of one receipt.
+    """
 
     def __init__(self, home: Home, agent: str) -> None:
         self._receipts = home.root / "registrations"
@@ -41,18 +47,26 @@ class Ledger:
         self._agent = agent
 
     def files(self) -> list[Path]:
-        receipts = map(_read, sorted(self._receipts.glob(f"{self._agent}-*.json")))
-        return [Path(receipt.file) for receipt in receipts if receipt]
+        """Touches only the data folder."""
+        return [Path(receipt.file) for receipt in self._all()]
+
+    def names_of(self, file: Path) -> list[Path]:
+        """Those of `files` that lead to the same file."""
+        return [Path(receipt.file) for receipt in self._about(file)]
 
     def get(self, file: Path) -> Receipt | None:
-        return _read(self._receipt_path(file))
+        # 0.1.0 kept the copies apart, and only the one through which it edited the file knows how to undo that.
+        receipt = max(self._about(file), key=lambda each: each.changed_us, default=None)
+        return receipt and replace(receipt, file=str(file))
 
-    def put(self, file: Path, receipt: Receipt | None) -> None:
-        if receipt is None:
-            self._receipt_path(file).unlink(missing_ok=True)
-        else:
-            self._receipts.mkdir(mode=0o700, parents=True, exist_ok=True)
-            write_atomically(self._receipt_path(file), msgspec.json.encode(receipt))
+    def put(self, file: Path, receipt: Receipt) -> None:
+        self._receipts.mkdir(mode=0o700, parents=True, exist_ok=True)
+        for name in dict.fromkeys([file, *self.names_of(file)]):
+            write_atomically(self._receipt_path(name), msgspec.json.encode(replace(receipt, file=str(name))))
+
+    def forget(self, file: Path) -> None:
+        """Only under this name. Touches only the data folder."""
+        self._receipt_path(file).unlink(missing_ok=True)
 
     def back_up(self, file: Path, content: bytes) -> None:
         """Keeps the first copy that it is given."""
@@ -61,11 +75,22 @@ class Ledger:
             self._backups.mkdir(mode=0o700, parents=True, exist_ok=True)
             write_atomically(backup, content)
 
+    def _all(self) -> list[Receipt]:
+        return list(filter(None, map(_read, sorted(self._receipts.glob(f"{self._agent}-*.json")))))
+
+    def _about(self, file: Path) -> list[Receipt]:
+        return [each for each in self._all() if real_name(each.file) == real_name(file)]
+
     def _receipt_path(self, file: Path) -> Path:
         return self._receipts / f"{self._name(file)}.json"
 
     def _name(self, file: Path) -> str:
         return f"{self._agent}-{hashlib.sha256(bytes(file)).hexdigest()[:8]}"
+
+
+def real_name(path: Path | str) -> str:
+    """The same for every spelling of a path, and every link to it. The path need not exist."""
+    return os.path.normcase(os.path.realpath(path))
 
 
 def _read(path: Path) -> Receipt | None:

@@ -7,6 +7,8 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.agents.quoting import HookProgram
 from tray_monitor.agents.setup import HookSetup, JsonObject
 from tray_monitor.hook.deploy import hook_path
+from tray_monitor.registration.folders import agent_folders, folder_of
+from tray_monitor.registration.ledger import real_name
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
 
@@ -26,7 +28,16 @@ class Site:
         return self.platform == "win32"
 
     def setup(self, agent: str) -> HookSetup:
+        """In the folder that the environment names."""
         return AGENTS[agent].setup
+
+    def setups(self, agent: str) -> list[HookSetup]:
+        """One for each of the agent's folders. The first is the folder of `setup`."""
+        return [self.setup(agent).in_folder(folder) for folder in agent_folders(self.home, agent)]
+
+    def belongs_to(self, file: Path, setup: HookSetup) -> bool:
+        """Whether the receipt for `file` was made by connecting that folder."""
+        return real_name(folder_of(setup, file)) == real_name(setup.folder())
 
     def label(self, agent: str) -> str:
         return AGENTS[agent].label

@@ -95,7 +95,7 @@ def repair(home: Home) -> list[Connection]:
     for name in filter(names.__contains__, launcher.running() if names else ()):
         site = WslSite(home, name)
         remember(home, site.distribution)
-        results += connections.repair_at(site, [each.agent for each in connections.inspect_at(site) if each.repairable])
+        results += connections.repair_at(site)
     return results
 
 
@@ -112,5 +112,5 @@ def _discard(home: Home, distribution: str) -> None:
     """It was unregistered, and its files went with it."""
     for ledger in (_ledger(home, distribution, agent) for agent in AGENTS):
         for file in ledger.files():
-            ledger.put(file, None)
+            ledger.forget(file)
     forget(home, distribution)

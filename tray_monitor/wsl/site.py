@@ -12,6 +12,7 @@ from tray_monitor.agents.quoting import WSL_OPTION, HookProgram, InteropProgram
 from tray_monitor.agents.setup import HookSetup, JsonObject, Obstacle
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.registration.hooks_file import Refusal
+from tray_monitor.registration.ledger import real_name
 from tray_monitor.registration.site import Site
 from tray_monitor.system.home import Home
 from tray_monitor.wsl.distribution import AgentPaths, Distribution, source_name
@@ -58,6 +59,12 @@ class WslSite(Site):
     def setup(self, agent: str) -> HookSetup:
         return AGENTS[agent].setup.at(self.distribution.location(agent))
 
+    def setups(self, agent: str) -> list[HookSetup]:
+        return [self.setup(agent)]
+
+    def belongs_to(self, file: Path, setup: HookSetup) -> bool:
+        return True
+
     def label(self, agent: str) -> str:
         return f"{AGENTS[agent].label} in {self.distribution.name}"
 
@@ -73,7 +80,8 @@ class WslSite(Site):
 
     def owns(self, path: Path) -> bool:
         """People link an agent's folder to the one on Windows, to share a login."""
-        return all(path.resolve() != agent.setup.file().resolve() for agent in AGENTS.values())
+        windows = Site(self.home)
+        return all(real_name(path) != real_name(each.file()) for agent in AGENTS for each in windows.setups(agent))
 
     def write(self, path: Path, content: bytes) -> None:
         target = self.distribution.to_linux(path)

@@ -29,6 +29,7 @@ class ClaudeSetup(HookSetup):
     )
     folder_name = ".claude"
     folder_variable = "CLAUDE_CONFIG_DIR"
+    folder_marks = ("settings.json", "projects", ".claude.json", ".credentials.json")
     file_name = "settings.json"
     transcripts = "projects/*/*.jsonl"
     accepts_bom = True

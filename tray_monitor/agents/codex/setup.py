@@ -36,6 +36,7 @@ class CodexSetup(HookSetup):
     )
     folder_name = ".codex"
     folder_variable = "CODEX_HOME"
+    folder_marks = ("hooks.json", "sessions", "config.toml", "auth.json")
     file_name = "hooks.json"
     transcripts = "sessions/*/*/*/rollout-*.jsonl"
     matchers = {"PreToolUse": "^request_user_input$"}  # noqa: RUF012 - a Mapping

@@ -21,6 +21,7 @@ class GrokSetup(HookSetup):
     )
     folder_name = ".grok"
     folder_variable = "GROK_HOME"
+    folder_marks = ("hooks", "sessions", "config.toml", "auth.json")
     file_name = "hooks/tray-monitor.json"
     transcripts = "sessions/*/*/updates.jsonl"
     file_is_ours = True
