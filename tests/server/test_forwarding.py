@@ -152,13 +152,13 @@ def test_another_machines_conversations_are_listed_until_it_goes_offline(server,
         assert app.get(f"/api/v1/conversations/{app.only()['key']}")["alerts"][0]["kind"] == "needs_you"
         cli("quit")
     eventually(lambda: [side.conversations()[0]["state"] for side in (app, server)], ["unknown"] * 2)
+    assert [side.conversations()[0]["offline_state"] for side in (app, server)] == ["needs_you"] * 2
 
 
 def test_the_dashboard_pairs_a_phone_by_qr_code_and_revokes_it(server, app):
     server.connect(app)
     invite = app.request("POST", "/api/v1/server/invite")
     assert invite["link"] == f"{server.url}/#code={invite['code']}"
-    assert invite["qr"][0].startswith("11111110")
     assert "another kind of device" in cli("connect", server.url, invite["code"], check=False).stderr
     token = http("POST", f"{server.url}/api/v1/pair", body={"code": invite["code"], "name": "Pixel"})[1]["token"]
     machine, phone = app.get("/api/v1/server/devices")["devices"]

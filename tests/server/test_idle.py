@@ -3,8 +3,7 @@
 import subprocess
 import sys
 
-from tests.server.test_recovery import Pair
-from tests.server.test_server import Running
+from tests.server.in_process import Pair, Running
 from tray_monitor.system.home import Home
 
 _UNPAIRED = """

@@ -1,70 +1,17 @@
 """The real collector and the real server in this process, on clocks that the test moves."""
 
 import asyncio
-import shutil
 from contextlib import suppress
 
 import pytest
-from yarl import URL
 
-from tests.server.test_server import Running
-from tests.support.payloads import claude, claude_reply, claude_transcript, cursor, tokens
+from tests.support.payloads import claude, claude_reply, claude_transcript, cursor
 from tests.support.relay import Relay
-from tests.support.server import http
 from tests.support.simulation import Simulation
-from tray_monitor.collector.link.client import LinkError, ServerClient
+from tray_monitor.collector.link.client import LinkError
 from tray_monitor.collector.link.forwarder import Forwarder
 from tray_monitor.core.records import DAY_US
-from tray_monitor.store.devices import Role
 from tray_monitor.system.home import Home
-
-
-class Pair:
-    def __init__(self, pc, server):
-        self.pc, self.server, self.token = pc, server, server.pair(Role.MACHINE)
-        self.url = server.url
-
-    def turn(self, id="c-1", turn="g-1", prompt="Fix it"):
-        self.pc.send(*cursor("beforeSubmitPrompt", id, turn, prompt=prompt))
-        self.pc.send(*cursor("stop", id, turn, status="completed", **tokens()))
-
-    def forward(self, forwarder=None):
-        async def drain():
-            async with ServerClient(URL(self.url), "", self.token) as client:
-                await forwarder.send(client)
-                while forwarder.has_news():
-                    await forwarder.send(client)
-
-        forwarder = forwarder or Forwarder(self.pc.monitor, lambda: False)
-        asyncio.run(drain())
-
-    def configure(self, text):
-        self.pc.home.settings.write_text(text)
-        self.pc.restart()
-
-    def replace_database(self, *, save_as=None, restore=None):
-        self.pc.stop()
-        if save_as:
-            shutil.copy(self.pc.home.database, save_as)
-        if restore:
-            shutil.copy(restore, self.pc.home.database)
-        self.pc.start()
-
-    def thin_out_server(self):
-        asyncio.run_coroutine_threadsafe(self.server.server.tidy(), self.server.loop).result()
-
-    def titles(self):
-        listed = http("GET", f"{self.server.url}/api/v1/conversations?all=1", self.server.viewer)[1]
-        return [each["title"] for each in listed["conversations"]]
-
-    def responses(self):
-        return http("GET", f"{self.server.url}/api/v1/usage", self.server.viewer)[1]["total"]["responses"]
-
-
-@pytest.fixture
-def pair(simulation, tmp_path):
-    with Running(Home(tmp_path)) as server:
-        yield Pair(simulation, server)
 
 
 def test_the_servers_retention_does_not_refuse_what_it_has_yet_to_hear(pair):
@@ -115,7 +62,7 @@ def test_status_only_clears_even_what_the_pc_no_longer_has(pair, tmp_path):
     pair.configure("status_only = true")
     pair.forward()
     assert pair.titles() == [None]
-    assert b"a private prompt" not in b"".join(path.read_bytes() for path in tmp_path.glob("monitor.db*"))
+    assert b"a private prompt" not in b"".join(path.read_bytes() for path in tmp_path.glob("server/monitor.db*"))
 
 
 def test_a_first_pairing_sends_no_excerpt_while_the_settings_cannot_be_read(pair):

@@ -1,106 +1,19 @@
 """The server alone, on a clock that the test moves, spoken to as a machine would."""
 
-import asyncio
 import json
-import os
 import socket
-import threading
-import time
 
-import msgspec
 import pytest
 
-from tests.support.app import eventually
+from tests.server.in_process import Machine, Running
 from tests.support.server import http
 from tray_monitor.core import sync
-from tray_monitor.core.records import SECOND_US, Change, Conversation, State, Usage
-from tray_monitor.server.app import Options, Server
+from tray_monitor.core.records import SECOND_US, Change, State, Usage
 from tray_monitor.store.devices import Role
 from tray_monitor.web.documents import iso_time
 from tray_monitor.web.live import MAX_STREAMS
 
 PUBLIC = {"/", "/static/{name:.+}", "/healthz", "/api/v1/pair", "/sw.js", "/manifest.webmanifest"}
-
-
-class Running:
-    def __init__(self, home):
-        self.now_us = time.time_ns() // 1000
-        self.server = Server(home, Options(), lambda: self.now_us)
-        self.loop, self.stopping, self.port = asyncio.new_event_loop(), asyncio.Event(), None
-        self.thread = threading.Thread(target=self.loop.run_until_complete, args=(self._serve(),))
-        self.thread.start()
-        eventually(lambda: self.port is not None)
-        self.url = f"http://127.0.0.1:{self.port}"
-        self.viewer = self.pair(Role.VIEWER)
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *exception):
-        self.loop.call_soon_threadsafe(self.stopping.set)
-        self.thread.join()
-        self.loop.close()
-
-    async def _serve(self):
-        async with self.server.serving() as self.port:
-            await self.stopping.wait()
-
-    def call(self, function):
-        async def run():
-            return function()
-
-        return asyncio.run_coroutine_threadsafe(run(), self.loop).result()
-
-    def invite(self, role):
-        return self.call(lambda: self.server.devices.invite(role))
-
-    def pair(self, role):
-        return http("POST", f"{self.url}/api/v1/pair", body={"code": self.invite(role), "name": "test"})[1]["token"]
-
-    def conversations(self):
-        return http("GET", f"{self.url}/api/v1/conversations", self.viewer)[1]["conversations"]
-
-
-class Machine:
-    def __init__(self, running, id="a" * 16, ahead_s=0):
-        self.running, self.id, self.ahead_us = running, id, ahead_s * SECOND_US
-        self.token, self.mark, self.secret = running.pair(Role.MACHINE), sync.Mark(1), os.urandom(16).hex()
-
-    @property
-    def now_us(self):
-        return self.running.now_us + self.ahead_us
-
-    def conversation(self, state="working", **fields):
-        times = dict.fromkeys(("since_us", "started_us", "updated_us"), self.now_us)
-        own = {"key": self.id + "0" * 16, "machine_id": self.id, "machine": "desk", "agent": "fifth", "id": "c"}
-        return sync.ConversationRecord(Conversation(state=State(state), **own | times | fields))
-
-    def alert(self, age_s, number=0, kind="done"):
-        return sync.AlertRecord(
-            f"{self.id}{number:016}", self.id + "0" * 16, "fifth", kind, self.now_us - age_s * SECOND_US, {}
-        )
-
-    def send(self, *records, **fields):
-        to = sync.Mark(1, self.mark.cursor + 1, "b") if records else self.mark
-        raw = [msgspec.Raw(msgspec.json.encode(record)) for record in records]
-        batch = {
-            "machine_id": self.id,
-            "machine": "desk",
-            "now_us": self.now_us,
-            "start": self.mark,
-            "to": to,
-            "records": raw,
-        }
-        body, headers = msgspec.json.encode(batch | fields), {"Machine-Secret": self.secret}
-        status, receipt = http("POST", self.running.url + sync.SYNC_PATH, self.token, body, headers)
-        self.mark = to if status == 200 else self.mark
-        return status, receipt
-
-
-@pytest.fixture
-def running(home):
-    with Running(home) as running:
-        yield running
 
 
 def test_every_route_but_a_named_few_needs_a_token(running):

@@ -151,3 +151,11 @@ def on_other_clock(conversation: Conversation, ahead_us: int) -> Conversation:
     names = ("since_us", "started_us", "updated_us", "turn_started_us")
     times = {name: getattr(conversation, name) for name in names}
     return replace(conversation, **{name: at_us and max(1, at_us + ahead_us) for name, at_us in times.items()})
+
+
+def while_offline(conversation: Conversation, heard_us: int) -> Conversation:
+    """As it is shown once its machine, last heard from at that time, is offline."""
+    if conversation.state not in LIVE:
+        return conversation
+    unknown = replace(conversation, state=State.UNKNOWN, request=None, maybe_answered=False, seen=False)
+    return replace(unknown, offline_state=conversation.state, since_us=max(heard_us, conversation.since_us))

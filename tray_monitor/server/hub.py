@@ -50,6 +50,7 @@ class Hub:
         """Whether the batch was stored, and the answer. Raises NotYourMachine."""
         machine, retired = self._machines.claim(device, secret, batch)
         stored = replace(machine.stored, name=batch.machine, last_seen_us=self._clock(), has_left=batch.leaving)
+        stored = replace(stored, behind_us=sync.steady_offset_us(machine.behind_us, self._clock() - batch.now_us))
         restarts = batch.start == sync.Mark(batch.start.epoch) and batch.start.epoch > stored.mark.epoch
         accepted, result = restarts or batch.start == stored.mark, Ingested()
         says_more = batch.records or batch.to != batch.start or batch.leaving != machine.stored.has_left
@@ -114,9 +115,7 @@ class Hub:
         if machine is None:
             return conversation
         shown = sync.on_other_clock(conversation, machine.behind_us)
-        if shown.state in sync.LIVE and not machine.online:
-            return replace(shown, state=State.UNKNOWN, since_us=machine.last_seen_us, request=None, seen=False)
-        return shown
+        return shown if machine.online else sync.while_offline(shown, machine.last_seen_us)
 
     def conversation(self, key: str) -> Conversation | None:
         """As it is shown. None once it has been deleted, or closed for a day."""

@@ -47,7 +47,12 @@ class Machines:
         self._clock = clock
         self._started_us = clock()
         self.by_id = {
-            each.id: Machine(each, each.last_seen_us, not each.has_left and self._is_recent(each.last_seen_us))
+            each.id: Machine(
+                each,
+                each.last_seen_us,
+                online=not each.has_left and self._is_recent(each.last_seen_us),
+                behind_us=each.behind_us,
+            )
             for each in received.load_machines(database)
         }
 
@@ -100,7 +105,9 @@ class Machines:
         with self._database.transaction():
             for machine in self.by_id.values():
                 if machine.last_seen_us != machine.stored.last_seen_us:
-                    machine.stored = replace(machine.stored, last_seen_us=machine.last_seen_us)
+                    machine.stored = replace(
+                        machine.stored, last_seen_us=machine.last_seen_us, behind_us=machine.behind_us
+                    )
                     received.save_machine(self._database, machine.stored)
 
     def _is_recent(self, seen_us: int) -> bool:

@@ -41,6 +41,7 @@ class StoredMachine(Struct, frozen=True):
     has_left: bool = False  # It said goodbye.
     secret_hash: str = ""
     retired: bool = False  # Its device has since brought another id.
+    behind_us: int = 0  # Its clock, compared with the server's.
 
 
 class Subscription(Struct, frozen=True):

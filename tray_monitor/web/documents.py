@@ -1,7 +1,7 @@
 """The public JSON documents, the same over HTTP and from the command line."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from msgspec.structs import asdict
@@ -9,11 +9,13 @@ from msgspec.structs import asdict
 from tray_monitor.core.answers import Answered
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.records import SECOND_US, Change, Conversation, PlanLimit
+from tray_monitor.core.sync import LIVE
 from tray_monitor.core.timeline import TurnSpans, split_into_turns
 from tray_monitor.core.usage import Grouping, PricedSlice, UsageTotal, sum_usage
 from tray_monitor.store import answers, history, search, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.waits import waits_by_day
+from tray_monitor.system.local_time import local_day, start_of_day_us
 from tray_monitor.web.prices import Prices
 
 Document = dict[str, Any]
@@ -113,12 +115,20 @@ def history_document(database: Database) -> Document:
     }
 
 
-def usage_document(database: Database, by: Grouping, now_us: int, days: int | None = None) -> Document:
-    today = datetime.fromtimestamp(now_us // SECOND_US).replace(hour=0, minute=0, second=0)
+def usage_document(
+    database: Database, by: Grouping, now_us: int, days: int | None = None, view: View = as_stored
+) -> Document:
+    def known_until_us(conversation: Conversation) -> int:
+        """Now, or when an offline machine was last heard from, on the conversation's own clock."""
+        shown = view(conversation)
+        until_us = now_us if shown.state in LIVE else shown.since_us
+        return until_us - (shown.started_us - conversation.started_us)
+
+    today = date.fromisoformat(local_day(now_us))
     first = today - timedelta(days=days - 1) if days else None
-    from_day = first.date().isoformat() if first else None
+    from_day = first.isoformat() if first else None
     priced = _PRICES.apply(database, usage.slices(database, by, from_day=from_day))
-    waits = waits_by_day(database, int(first.timestamp()) * SECOND_US if first else 0, now_us)
+    waits = waits_by_day(database, start_of_day_us(first) if first else 0, known_until_us)
     by_day: dict[str, list[PricedSlice]] = {day: [] for day in waits}
     for pair in priced:
         by_day.setdefault(pair[0].day, []).append(pair)
@@ -126,7 +136,7 @@ def usage_document(database: Database, by: Grouping, now_us: int, days: int | No
     return {
         "by": by,
         "from": from_day,
-        "to": today.date().isoformat(),
+        "to": today.isoformat(),
         "rows": _rows(rows, by),
         "total": _figures(total),
         "days": [

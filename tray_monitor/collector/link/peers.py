@@ -1,6 +1,6 @@
 """The owner's other machines, as the server tells of them. Nothing of theirs is stored here."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
@@ -18,18 +18,19 @@ class Peers:
         self.conversations: tuple[Conversation, ...] = ()
         self.machines: tuple[sync.MachineStatus, ...] = ()
         self._monitor = monitor
-        self._seen: set[tuple[str, State, int | None]] = set()
+        self._told: dict[str, Conversation] = {}  # On this PC's clock, and before any dismissal.
+        self._dismissed: dict[str, Conversation] = {}  # Each as it was then.
         self._announced: set[tuple[str, int]] = set()
         self._showing: dict[str, Alert] = {}
         self._ahead_us = 0
 
     def update(self, peers: sync.Peers) -> None:
         own = self._monitor.conversations.machine.id
-        self._ahead_us = sync.steady_offset_us(self._ahead_us, self._monitor.clock() - peers.now_us)
-        machines = tuple(each for each in peers.machines if each.id != own)
-        others = [sync.on_other_clock(each, self._ahead_us) for each in peers.conversations if each.machine_id != own]
-        self._seen &= set(map(_moment, others))
-        self._show(machines, others)
+        ahead_us = self._ahead_us = sync.steady_offset_us(self._ahead_us, self._monitor.clock() - peers.now_us)
+        machines = [replace(each, last_seen_us=each.last_seen_us + ahead_us) for each in peers.machines]
+        others = (sync.on_other_clock(each, ahead_us) for each in peers.conversations if each.machine_id != own)
+        self._told = {each.key: each for each in others}
+        self._show(tuple(each for each in machines if each.id != own))
         current = {each.key: each for each in self.conversations}
         for alert in peers.alerts:
             conversation = current.get(alert.conversation.key) if alert.conversation else None
@@ -40,28 +41,33 @@ class Peers:
         self._announced = {(alert.group, alert.at_us) for alert in peers.alerts}
 
     def lose(self, *, for_good: bool = False) -> None:
-        """With no word from the server, nothing of theirs is known to be live."""
-        now_us = self._monitor.clock()
-        machines = tuple(replace(each, online=False, at_pc=False) for each in self.machines)
-        others = [
-            replace(each, state=State.UNKNOWN, since_us=now_us, request=None) if each.state in sync.LIVE else each
-            for each in self.conversations
-        ]
-        self._show(*(((), []) if for_good else (machines, others)))
+        """With no word from the server, the other machines are offline as far as this PC knows."""
+        heard_us = {each.id: each.last_seen_us for each in self.machines}
+        self._told = {
+            key: sync.while_offline(each, heard_us.get(each.machine_id, each.updated_us))
+            for key, each in self._told.items()
+            if not for_good
+        }
+        self._show(tuple(replace(each, online=False, at_pc=False) for each in self.machines if not for_good))
 
-    def mark_seen(self, keys: Iterable[str] | None) -> None:
-        """With None, all that have finished. It holds on this machine only."""
-        chosen = (each for each in self.conversations if keys is None or each.key in keys)
-        self._seen |= {_moment(each) for each in chosen if each.state in FINISHED}
-        self._show(self.machines, self.conversations)
+    def mark_seen(self, keys: Collection[str] | None) -> None:
+        """Only what has finished can be dealt with by looking at it. With None, all such. It holds on this PC only."""
+        finished = (each for each in self._told.values() if each.state in FINISHED)
+        self.dismiss([each.key for each in finished if (not each.offline_state if keys is None else each.key in keys)])
 
-    def _show(self, machines: tuple[sync.MachineStatus, ...], others: Iterable[Conversation]) -> None:
-        conversations = tuple(replace(each, seen=True) if _moment(each) in self._seen else each for each in others)
+    def dismiss(self, keys: Collection[str]) -> None:
+        """Take any of these rows off this PC's lists, each until its state changes."""
+        self._dismissed |= {key: self._told[key] for key in keys if key in self._told}
+        self._show(self.machines)
+
+    def _show(self, machines: tuple[sync.MachineStatus, ...]) -> None:
+        self._dismissed = {key: was for key, was in self._dismissed.items() if _is_unchanged(was, self._told.get(key))}
+        current = self._told | {key: _as_dismissed(self._told[key]) for key in self._dismissed}
+        conversations = tuple(current.values())
         is_news = conversations != self.conversations or _looks(machines) != _looks(self.machines)
         self.machines, self.conversations = machines, conversations
         if not is_news:
             return
-        current = {each.key: each for each in conversations}
         for group, alert in list(self._showing.items()):
             if not (alert.conversation and _holds(alert, current.get(alert.conversation.key))):
                 del self._showing[group]
@@ -69,13 +75,24 @@ class Peers:
         self._monitor.alerting.announce(())
 
 
-def _looks(machines: Iterable[sync.MachineStatus]) -> list[sync.MachineStatus]:
+def _looks(machines: Collection[sync.MachineStatus]) -> list[sync.MachineStatus]:
     """Another machine's heartbeat is no reason to redraw anything."""
     return [replace(each, last_seen_us=0) if each.online else each for each in machines]
 
 
-def _moment(conversation: Conversation) -> tuple[str, State, int | None]:
-    return conversation.key, conversation.state, conversation.turn_started_us
+def _is_unchanged(was: Conversation, now: Conversation | None) -> bool:
+    """A machine that goes offline has nothing new to tell. One that comes back has."""
+    if now is None:
+        return False
+    if now.offline_state:
+        return now.offline_state is (was.offline_state or was.state)
+    return (now.state, now.since_us) == (was.state, was.since_us)
+
+
+def _as_dismissed(conversation: Conversation) -> Conversation:
+    if conversation.state in sync.LIVE:
+        return replace(conversation, state=State.UNKNOWN, request=None, maybe_answered=False, seen=True)
+    return replace(conversation, seen=True)
 
 
 def _holds(alert: Alert, conversation: Conversation | None) -> bool:
