@@ -139,6 +139,11 @@ class Peers(Struct, frozen=True):
     alerts: tuple[Alert, ...] = ()  # Of the last minute.
 
 
+def under(machine_id: str, key: str) -> str:
+    """A conversation's key or an alert's uid, as that machine has it. Copies of a data folder share its second half."""
+    return machine_id + key[len(machine_id) :]
+
+
 def steady_offset_us(known_us: int, measured_us: int) -> int:
     """The difference between two clocks, which changes only when one of them has."""
     return measured_us if abs(measured_us - known_us) > _CLOCK_TOLERANCE_US else known_us

@@ -77,9 +77,10 @@ def decode(stored: bytes | str, shape: type[_Shape]) -> _Shape:
         raise corruption(f"malformed record: {shape.__name__}") from error
 
 
-def decode_own_record(key: str, stored: bytes) -> Conversation:
-    """On a PC, the key is a digest of whose conversation it is, and so vouches for that."""
+def decode_own_record(key: str, stored: bytes, origin_id: str | None = None) -> Conversation:
+    """On a PC, the key is a digest of whose conversation it is, and so vouches for that. See `lineage.origin_id`."""
     record = decode(stored, Conversation)
-    if not key == record.key == conversation_key(record.machine_id, record.agent, record.id):
+    derived = conversation_key(origin_id or record.machine_id, record.agent, record.id)
+    if not key == record.key == sync.under(record.machine_id, derived):
         raise corruption("a record does not match its key")
     return record
