@@ -20,8 +20,8 @@ BOTH_ON = "answer_on_pc = true\nanswer_from_phones = true\n"
 
 
 @pytest.fixture
-def desk(simulation, home):
-    home.settings.write_text(BOTH_ON)
+def desk(simulation):
+    simulation.edit_settings(BOTH_ON)
     desk = Desk(simulation.monitor, lambda: LinkStatus(SERVER, "connected"))
     desk.phones.accept(SERVER, "p1", "Pixel")
     return desk
@@ -69,12 +69,12 @@ def test_a_script_is_never_held_up(send, env):
     assert send(*request_for(), env=env) is None
 
 
-def test_a_subagents_request_waits_only_by_choice_and_only_if_it_could_be_allowed(send, home):
+def test_a_subagents_request_waits_only_by_choice_and_only_if_it_could_be_allowed(send, simulation):
     assert send(*request_for(agent_id="a-1")) is None
-    home.settings.write_text(BOTH_ON + "answer_subagents = true")
+    simulation.edit_settings(BOTH_ON + "answer_subagents = true")
     assert send(*request_for(agent_id="a-2")).ask.content.subagent == "a-2"
     assert send(*request_for(agent_id="a-3", tool_name="Teleport")) is None
-    home.settings.write_text("answer_from_phones = true\nanswer_subagents = true\nstatus_only = true")
+    simulation.edit_settings("answer_from_phones = true\nanswer_subagents = true\nstatus_only = true")
     assert send(*request_for(agent_id="a-4")) is None
 
 

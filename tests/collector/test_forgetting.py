@@ -19,7 +19,7 @@ def test_a_deleted_conversation_leaves_no_text_and_is_not_read_in_again(simulati
     converse(simulation)
     converse(simulation, "s-2", "another")
     assert b"a private prompt" in stored_bytes(home)
-    simulation.monitor.delete(simulation.conversations()[0]["key"])
+    simulation.delete(simulation.conversations()[0]["key"])
     assert b"a private prompt" not in stored_bytes(home)
     assert (simulation.only()["id"], len(simulation.screen.showing)) == ("s-2", 1)
     simulation.send(*claude("UserPromptSubmit", turn="p-2", prompt="New"))
@@ -31,7 +31,7 @@ def test_a_deleted_conversation_leaves_no_text_and_is_not_read_in_again(simulati
 
 def test_deleting_all_empties_everything(simulation):
     converse(simulation)
-    simulation.monitor.delete(None)
+    simulation.delete(None)
     simulation.restart()
     simulation.wait(1)
     assert (simulation.conversations(), simulation.states(), simulation.alerts(), simulation.usage()["rows"]) == (
@@ -89,7 +89,7 @@ def test_deleted_text_that_a_reader_kept_in_the_log_goes_once_it_has_finished(si
     with Database.reading(home) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT count(*) FROM conversations").fetchone()
-        simulation.monitor.delete(None)
+        simulation.delete(None)
         simulation.tidy()
     simulation.tidy()
     assert b"a private prompt" not in stored_bytes(home)

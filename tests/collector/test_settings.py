@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from tests.support.payloads import claude
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.settings import Settings
-from tray_monitor.system.settings_file import change_settings, read_settings, write_defaults
+from tray_monitor.system.settings_file import change_settings, read_settings, restore_missing_file
 
 TEXT = '# 設定\nsound = false\nmuted_projects = ["注文", "주문"]\n'
 
@@ -116,7 +116,7 @@ def test_a_read_only_file_is_not_replaced(home):
 def test_a_link_stays_a_link_and_a_missing_target_is_not_taken_for_the_defaults(home, tmp_path):
     target = tmp_path / "dotfiles.toml"
     home.settings.symlink_to(target)
-    write_defaults(home)
+    restore_missing_file(home)
     with pytest.raises(UserError, match=r"is a link to .*dotfiles\.toml, which is missing"):
         change_settings(home, {"sound": False})
     assert not target.exists()
@@ -134,12 +134,12 @@ def test_the_last_good_settings_stay_until_the_mistake_is_mended(simulation, hom
     assert ("line 2" in problem, simulation.screen.alerts) == (True, [])
     with pytest.raises(UserError, match="line 2"):
         change_settings(home, {"sound": False})
-    home.settings.write_text("")
+    home.settings.write_text("notify_done = false")
     assert simulation.monitor.snapshot().problems == ()
 
 
 def test_the_first_file_and_the_manual_both_give_every_default(home):
-    write_defaults(home)
+    restore_missing_file(home)
     lines = re.findall(r"^# (\w+ = .*)", home.settings.read_text(), re.MULTILINE)
     home.settings.write_text("\n".join(lines))
     assert (read_settings(home), len(lines)) == (Settings(), len(asdict(Settings())))

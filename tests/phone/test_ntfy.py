@@ -55,6 +55,17 @@ def test_excerpts_go_only_where_they_may(app, service, home):
     assert list(home.root.glob("ntfy*")) == []
 
 
+@pytest.mark.parametrize("setting", [{"hide_text": True}, {"send_names": False}], ids=str)
+def test_hidden_names_do_not_reach_even_a_server_of_ones_own(app, service, setting):
+    app.request("PATCH", "/api/v1/settings", {"machine_name": "private-desk", "ntfy_excerpts": True} | setting)
+    set_up(app, service.url, token="tk_secret")
+    run_hook(*claude("UserPromptSubmit", prompt="private prompt", cwd="/code/private-project"))
+    run_hook(*claude("PermissionRequest", tool_name="Bash", tool_input={"command": "private"}))
+    eventually(lambda: len(service.requests), 1)
+    body = service.requests[0].body
+    assert (json.loads(body)["title"], b"private" in body) == ("Claude Code needs you", False)
+
+
 def test_a_tap_opens_the_conversation_once_there_is_a_server(app, service, server):
     set_up(app, service.url)
     run_hook(*claude("PermissionRequest", **BASH))

@@ -71,7 +71,7 @@ def test_a_result_that_was_dealt_with_or_is_old_never_goes(desk, simulation, how
         "clicked": lambda: simulation.monitor.mark_seen([key]),
         "prompted": lambda: simulation.send(*claude("UserPromptSubmit", turn="next")),
         "closed": lambda: simulation.send(*claude("SessionEnd")),
-        "deleted": lambda: simulation.monitor.delete(key),
+        "deleted": lambda: simulation.delete(key),
         "slept": lambda: simulation.sleep(8 * 3600),
     }[how]()
     desk.pc.locked = True

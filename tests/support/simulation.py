@@ -10,6 +10,7 @@ import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 
+from tray_monitor.collector.live_settings import SETTLE_S
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core.overview import make_overview
 from tray_monitor.system.processes import find_process
@@ -84,6 +85,7 @@ class Simulation:
         self.poll()
 
     def stop(self):
+        self.monitor.settings.close()
         self.monitor.database.close()
         self.monitor = None
 
@@ -146,6 +148,20 @@ class Simulation:
 
     def steady_us(self):
         return self.now_us - self._set_by_us
+
+    def configure(self, **values):
+        """As the dashboard does, so that it applies at once. A loosening by hand waits for the file to settle."""
+        self._runner.run(self.monitor.change_settings(values))
+
+    def edit_settings(self, text):
+        """By hand, and then long enough for the file to settle."""
+        self.write(self.home.settings, text.encode())
+        self.monitor.settings()
+        self.sleep(SETTLE_S)
+        self.monitor.alerting.announce(())
+
+    def delete(self, key):
+        self.monitor.delete(key)
 
     def tidy(self):
         self._runner.run(self.monitor.tidy())

@@ -17,7 +17,7 @@ from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.system.lean import import_leanly
 from tray_monitor.system.logs import start_logging
-from tray_monitor.system.settings_file import write_defaults
+from tray_monitor.system.settings_file import restore_missing_file
 
 if TYPE_CHECKING:
     from tray_monitor.collector.facade import Collector
@@ -91,7 +91,7 @@ def _prepare(home: Home) -> None:
     start_logging(home)
     log.info("Tray Monitor %s, SQLite %s", __version__, sqlite3.sqlite_version)
     try:
-        write_defaults(home)
+        restore_missing_file(home)
         deploy_hook(home)
     except OSError as error:
         log.error("Cannot prepare the data folder: %s", error)

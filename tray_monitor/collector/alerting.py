@@ -1,6 +1,5 @@
 """Raises alerts, records where each went, and withdraws those that no longer hold."""
 
-import time
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
@@ -11,10 +10,11 @@ from tray_monitor.core import alerts
 from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.frontend import Frontend
 from tray_monitor.core.overview import group_of
-from tray_monitor.core.records import SECOND_US, Alert, AlertKind, PlanLimit
+from tray_monitor.core.records import Alert, AlertKind, PlanLimit
 from tray_monitor.core.settings import Settings
 from tray_monitor.store import history, usage
 from tray_monitor.store.database import Database
+from tray_monitor.system.local_time import local_time
 
 _PAUSED_UNTIL = "paused_until_us"
 
@@ -140,5 +140,5 @@ class Alerting:
         return _Raised(replace(alert, id=id), is_shown=not reason)
 
     def _reason_to_hold(self, alert: Alert) -> str | None:
-        now, paused = time.localtime(alert.at_us // SECOND_US), self.paused_until_us is not None
+        now, paused = local_time(alert.at_us), self.paused_until_us is not None
         return alerts.reason_to_hold(alert, self._settings(), paused, now.tm_hour * 60 + now.tm_min)

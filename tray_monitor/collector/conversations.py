@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Report
+from tray_monitor.collector.disclosure import Disclosure
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.describe import Machine, conversation_key, describe
 from tray_monitor.core.events import Signal
@@ -36,10 +37,11 @@ class Tracked(Struct, frozen=True):
 class Conversations:
     """For the collector's thread, except that any thread may call `records`. Change things only inside `changing`."""
 
-    def __init__(self, database: Database, machine: Machine, clock: Clock) -> None:
+    def __init__(self, database: Database, machine: Machine, disclosure: Disclosure, clock: Clock) -> None:
         self.machine = machine
         self.tracked: dict[str, Tracked] = {}
         self._database = database
+        self._disclosure = disclosure
         self._clock = clock
         self._undo: dict[str, Tracked | None] = {}
         for key in tracking.watched_keys(database):
@@ -90,6 +92,7 @@ class Conversations:
             current = self._with_signals(current, report.signals)
         total = current.record.usage
         record = describe(key, self.machine, agent, id, current.progress, total)
+        self._disclosure.note_recorded(record, report.signals)
         if report.responses:
             borrowers = usage.borrowers(self._database, record, report.responses)
             usage.add_responses(self._database, record, report.responses)
@@ -127,6 +130,13 @@ class Conversations:
                 old = current.record
                 record = describe(key, self.machine, old.agent, old.id, journal.progress, old.usage)
                 self._keep(Tracked(record, journal, current.alerted.moved_back(by_us), current.positions))
+
+    def rename(self, key: str) -> None:
+        """Give it the machine's present name."""
+        if current := self.tracked.get(key):
+            self._keep(replace(current, record=replace(current.record, machine=self.machine.name)))
+        else:
+            tracking.rename_machine(self._database, key, self.machine.name)
 
     def shrink(self, key: str) -> None:
         """Let go of the steps kept for late signals. One that still comes is placed from the store."""

@@ -9,7 +9,6 @@ from msgspec import Meta, Struct
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core.frontend import Facade
 from tray_monitor.store import history
-from tray_monitor.system.settings_file import change_settings
 from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, refusal
 
 _NO_DESKTOP = "Tray Monitor is running without a desktop."
@@ -23,7 +22,7 @@ class _Pause(Struct):
 def dashboard_routes(monitor: Monitor, facade: Facade) -> list[Route]:
     async def dismiss(monitor: Monitor, request: web.Request) -> web.Response:
         rows = facade.snapshot().overview.rows
-        facade.mark_seen([key for row in rows if request.match_info["key"] in row.keys for key in row.keys])
+        facade.dismiss([key for row in rows if request.match_info["key"] in row.keys for key in row.keys])
         return answer()
 
     handlers = [
@@ -62,8 +61,7 @@ async def _settings(monitor: Monitor, request: web.Request) -> web.Response:
 
 
 async def _change_settings(monitor: Monitor, request: web.Request) -> web.Response:
-    change_settings(monitor.home, await read_body(request, dict[str, Any]))
-    monitor.alerting.announce(())
+    await monitor.change_settings(await read_body(request, dict[str, Any]))
     return await _settings(monitor, request)
 
 

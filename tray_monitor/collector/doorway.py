@@ -31,11 +31,17 @@ _MAX_AT_ONCE = 16
 
 class Doorway:
     def __init__(
-        self, listening: socket.socket, endpoint: Endpoint, receive: Receive, http: Callable[[], asyncio.Protocol]
+        self,
+        listening: socket.socket,
+        endpoint: Endpoint,
+        receive: Receive,
+        http: Callable[[], asyncio.Protocol],
+        on_lost: Callable[[], None] = lambda: None,
     ) -> None:
         self._listening = listening
         self._receive = receive
         self._http = http
+        self._on_lost = on_lost
         self._start = (
             f"POST {HOOK_PATH} HTTP/1.0\r\nHost: 127.0.0.1:{endpoint.port}\r\n"
             f"Authorization: Bearer {endpoint.token}\r\nContent-Length: "
@@ -64,6 +70,7 @@ class Doorway:
             except OSError as error:
                 # Such as no descriptors left. Hooks spool until the listener has been revived.
                 log.error("Cannot accept a connection: %s", error)
+                self._on_lost()
                 self.close()
                 return
             connection.setblocking(False)

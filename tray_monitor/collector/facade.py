@@ -5,8 +5,8 @@ import errno
 import logging
 import threading
 import time
-from collections.abc import Callable, Sequence
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -23,7 +23,6 @@ from tray_monitor.core.phone import Pc
 from tray_monitor.hook.endpoint import CollectorLock
 from tray_monitor.store import damage, history
 from tray_monitor.store.database import Damaged, Database, StoreError, cannot_write, may_pass
-from tray_monitor.system import settings_file
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
 
@@ -99,6 +98,9 @@ class Collector:
     def mark_seen(self, keys: Sequence[str]) -> None:
         self._submit(lambda: self._running.mark_seen(keys))
 
+    def dismiss(self, keys: Sequence[str]) -> None:
+        self._submit(lambda: self._running.dismiss(keys))
+
     def clear_finished(self) -> None:
         self._submit(lambda: self._running.mark_seen(None))
 
@@ -109,7 +111,12 @@ class Collector:
         self._submit(lambda: self._running.monitor.pause(0))
 
     def change_settings(self, **values: object) -> None:
-        self._submit(lambda: settings_file.change_settings(self._home, values))
+        async def change() -> None:
+            with self._carrying_out():
+                await self._settings.change(values)
+
+        with suppress(RuntimeError):  # It has already stopped.
+            asyncio.run_coroutine_threadsafe(change(), self._loop)
 
     def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:
         self._submit(lambda: history.record_delivery(self._running.monitor.database, alert_id, channel, outcome))
@@ -129,16 +136,22 @@ class Collector:
 
     def _submit(self, intent: Callable[[], None]) -> None:
         def carry_out() -> None:
-            try:
+            with self._carrying_out():
                 intent()
-                self._failed_intent = None
-            except (UserError, StoreError) as error:
-                log.warning("%s", error)
-                self._failed_intent = None if str(error) in self.snapshot().problems else str(error)
-            self._announce()
 
         with suppress(RuntimeError):  # It has already stopped.
             self._loop.call_soon_threadsafe(carry_out)
+
+    @contextmanager
+    def _carrying_out(self) -> Iterator[None]:
+        """An intent has no caller to raise to, so its failure becomes a problem in the snapshot."""
+        try:
+            yield
+            self._failed_intent = None
+        except (UserError, StoreError) as error:
+            log.warning("%s", error)
+            self._failed_intent = None if str(error) in self.snapshot().problems else str(error)
+        self._announce()
 
     def _announce(self) -> None:
         if self._service:
@@ -153,6 +166,7 @@ class Collector:
         except BaseException as error:
             self.failure = error
         finally:
+            self._settings.close()
             self._lock.release()
             self._ready.set()
             if self._frontend:
@@ -181,7 +195,7 @@ class Collector:
         try:
             with closing(await asyncio.to_thread(Database.open, self._home)) as database, database.watched():
                 self._set_aside = database.set_aside or self._set_aside
-                monitor = Monitor(self._home, database=database)
+                monitor = Monitor(self._home, database=database, settings=self._settings)
                 monitor.alerting.show_on(self._frontend, self._showing)
                 monitor.phone.pc = self._pc
                 self._service = Service(monitor, self)

@@ -1,35 +1,121 @@
-"""The settings as they are now, following edits of the file."""
+"""The settings in force, which follow edits of the file without ever failing open."""
 
+import asyncio
 import logging
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+
+from msgspec.structs import replace
 
 from tray_monitor.core.errors import UserError
+from tray_monitor.core.loosening import without_loosening
+from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
+from tray_monitor.core.sharing import Sharing
+from tray_monitor.system import settings_file
+from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
-from tray_monitor.system.settings_file import read_settings
 
 log = logging.getLogger(__name__)
 
+SETTLE_S = 3
+
 
 class LiveSettings:
-    """For any thread. While the file has a mistake, the last good settings stay, and `problem` says what is wrong."""
+    """For any thread. While the file is empty, missing or mistaken, the last good settings stay; `problem` says why.
 
-    def __init__(self, home: Home) -> None:
+    An editor or a sync tool may write the file in pieces, so a loosening applies only once the file has settled.
+    """
+
+    def __init__(self, home: Home, clock: Callable[[], int] = system_clock) -> None:
         self.problem: str | None = None
+        self.on_edit: Callable[[], None] = lambda: None  # Called on whichever thread notices one.
+        self.attempted_sharing = Sharing.EXCERPTS  # What a mistaken file seems to ask for.
         self._home = home
-        self._settings = Settings()
+        self._clock = clock
+        self._lock = threading.RLock()
+        self._writer = ThreadPoolExecutor(1, "settings")  # Saving waits for the disk, and must keep its order.
+        self._last_good = settings_file.read_last_good(home)
+        self._stand_in = Settings()
+        self._unsettled: Settings | None = None
+        self._written_us = 0
         self._stamp: object = "unread"
 
     def __call__(self) -> Settings:
+        with self._lock:
+            self._follow_file()
+            if self._unsettled and abs(self._clock() - self._written_us) >= SETTLE_S * SECOND_US:
+                self._adopt(self._unsettled)
+                self._unsettled = None
+                self.on_edit()
+            return self._last_good or self._stand_in
+
+    @property
+    def is_known(self) -> bool:
+        """False if the file has had a mistake since before this version first read it."""
+        return self() is self._last_good
+
+    @property
+    def is_settled(self) -> bool:
+        return self._unsettled is None
+
+    async def change(self, values: dict[str, object]) -> None:
+        """A change made in the app is meant, and applies at once. Raises UserError."""
+
+        def save() -> None:
+            settings_file.change_settings(self._home, values)
+            with self._lock:
+                self._adopt(settings_file.with_values(self(), values))
+            self.on_edit()
+
+        if values:
+            await asyncio.get_running_loop().run_in_executor(self._writer, save)
+
+    def close(self) -> None:
+        """Waits until the last good settings are on the disk."""
+        self._writer.submit(lambda: None).result()
+
+    def _follow_file(self) -> None:
         try:
             status = self._home.settings.stat()
-            stamp = (status.st_mtime_ns, status.st_size, status.st_ino)
+            stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
         except OSError:
             stamp = None
-        if stamp != self._stamp:
-            try:
-                self._settings, self.problem = read_settings(self._home), None
-            except UserError as error:
-                self.problem = str(error)
-                log.warning("%s", error)
-            self._stamp = stamp
-        return self._settings
+        if stamp == self._stamp:
+            return
+        # A copied file may keep an old modification time, but not its change time.
+        self._written_us = min(self._clock(), max(stamp[:2]) // 1000) if stamp else 0
+        self._stamp, self._unsettled, self.attempted_sharing = stamp, None, Sharing.EXCERPTS
+        before = self.problem
+        self.problem = self._read_file()
+        if self.problem and self.problem != before:
+            log.warning("%s", self.problem)
+        self.on_edit()
+
+    def _read_file(self) -> str | None:
+        """Returns the file's problem."""
+        try:
+            written = settings_file.read_written(self._home)
+        except settings_file.BlankSettings as error:
+            self._adopt(self._last_good or Settings())
+            return None if self._last_good == Settings() else str(error)
+        except UserError as error:
+            intact = settings_file.guess_settings(self._home)
+            self.attempted_sharing = intact.sharing
+            self._stand_in = replace(intact, phone="never")  # The mistaken line may be the one that mutes a project.
+            return str(error)
+        self._adopt(without_loosening(self._last_good, written) if self._last_good else written)
+        self._unsettled = None if written == self._last_good else written
+        return None
+
+    def _adopt(self, settings: Settings) -> None:
+        if settings != self._last_good:
+            self._last_good = settings
+            self._writer.submit(self._remember)
+
+    def _remember(self) -> None:
+        try:
+            settings_file.save_last_good(self._home, self._last_good or Settings())
+        except OSError as error:
+            log.error("Cannot keep a copy of the settings: %s", error)

@@ -4,6 +4,8 @@ import asyncio
 import socket
 from collections.abc import Callable, Sequence
 
+from msgspec.structs import replace
+
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
 from tray_monitor.collector.disclosure import Disclosure
@@ -14,34 +16,46 @@ from tray_monitor.collector.phone.dispatch import Dispatch
 from tray_monitor.collector.phone.ntfy import Ntfy
 from tray_monitor.collector.watcher import Watcher
 from tray_monitor.core.describe import Machine
-from tray_monitor.core.events import MarkedSeen, Signal
+from tray_monitor.core.events import Dismissed, MarkedSeen, Signal
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.overview import FINISHED, make_overview
 from tray_monitor.core.records import DAY_US, SECOND_US, Conversation
+from tray_monitor.core.sync import LIVE
 from tray_monitor.hook import spool
-from tray_monitor.store import envelopes, forgetting, history
+from tray_monitor.store import envelopes, forgetting, history, tracking
 from tray_monitor.store.database import Database, StoreError, cannot_write
+from tray_monitor.store.reading import read_aside
 from tray_monitor.store.timekeeping import Timekeeper
 from tray_monitor.system.clock import steady_clock, system_clock
 from tray_monitor.system.home import Home
 
+_RENAMED_AT_ONCE = 100
+
 
 class Monitor:
     def __init__(
-        self, home: Home, clock: Clock = system_clock, steady: Clock = steady_clock, database: Database | None = None
+        self,
+        home: Home,
+        clock: Clock = system_clock,
+        steady: Clock = steady_clock,
+        database: Database | None = None,
+        settings: LiveSettings | None = None,
     ) -> None:
         self.home = home
         self.clock = clock
         self.database = database = database or Database.open(home)
         self._timekeeper = Timekeeper(database, clock, steady)
-        self.settings = LiveSettings(home)
+        self.settings = settings or LiveSettings(home, clock)
+        self._host_name = socket.gethostname()
+        self._named_all: str | None = None  # The machine's name, once every stored conversation bears it.
         self.first_run = is_first_run(database)
         self.reopening = asyncio.Event()  # Set it to have this monitor stopped, and another made on the same folder.
-        self.disclosure = Disclosure(self.settings)
-        machine = Machine(own_machine_id(home, database), self.settings().machine_name or socket.gethostname())
-        self.conversations = Conversations(database, machine, clock)
+        self.disclosure = Disclosure(database, self.settings, clock)
+        machine = Machine(own_machine_id(home, database), self._machine_name())
+        self.conversations = Conversations(database, machine, self.disclosure, clock)
         self.alerting = Alerting(database, self.conversations, self.settings, clock)
-        self.ntfy = Ntfy(home, self.settings, self._record_ntfy)
+        self.alerting.on_change.append(self._follow_settings)
+        self.ntfy = Ntfy(home, self.settings, self.disclosure, self._record_ntfy)
         self.phone = Dispatch(database, self.conversations, self.alerting, self.ntfy, self.settings, clock)
         self.intake = Intake(home, database, self.conversations, self.alerting, self._timekeeper)
         self.watcher = Watcher(database, self.conversations, self.intake, self.alerting, self.settings, clock)
@@ -72,6 +86,37 @@ class Monitor:
                     at_us = max(self.clock(), tracked[key].journal.latest_us + 1)
                     self.conversations.add_signal(key, Signal(at_us, MarkedSeen()))
         self.alerting.announce(changed)
+
+    def dismiss(self, keys: list[str]) -> None:
+        """Take rows off the list, whatever their state."""
+        tracked = self.conversations.tracked
+        with self.conversations.changing() as changed:
+            for key in keys:
+                if key in tracked and not tracked[key].record.seen:
+                    at_us = max(self.clock(), tracked[key].journal.latest_us + 1)
+                    event = Dismissed() if tracked[key].record.state in LIVE else MarkedSeen()
+                    self.conversations.add_signal(key, Signal(at_us, event))
+        self.alerting.announce(changed)
+
+    async def change_settings(self, values: dict[str, object]) -> None:
+        await self.settings.change(values)
+        self.alerting.announce(())
+        await self.spread_machine_name()
+
+    async def spread_machine_name(self) -> None:
+        """Give the stored conversations the machine's present name, a few at a time."""
+        name = self.conversations.machine.name
+        if name == self._named_all:
+            return
+        keys = await read_aside(self.home, lambda database: tracking.named_otherwise(database, name))
+        for start in range(0, len(keys), _RENAMED_AT_ONCE):
+            with self.conversations.changing():
+                for key in keys[start : start + _RENAMED_AT_ONCE]:
+                    self.conversations.rename(key)
+            await asyncio.sleep(0)
+        self._named_all = name
+        if keys:
+            self.alerting.announce(())
 
     def pause(self, seconds: int | None) -> None:
         self.alerting.pause_until(UNTIL_RESUMED_US if seconds is None else self.clock() + seconds * SECOND_US)
@@ -117,6 +162,16 @@ class Monitor:
             tuple(filter(None, problems)),
             self.first_run,
         )
+
+    def _machine_name(self) -> str:
+        return self.settings().machine_name or self._host_name
+
+    def _follow_settings(self) -> None:
+        self.conversations.machine = replace(self.conversations.machine, name=self._machine_name())
+        try:
+            self.disclosure.follow_settings()
+        except StoreError as error:
+            self.database.note(error)
 
     def _record_ntfy(self, alert_id: int, outcome: str) -> None:
         history.record_delivery(self.database, alert_id, "ntfy", outcome)

@@ -31,6 +31,7 @@ from tray_monitor.web.sign_in import sign_in_routes
 log = logging.getLogger(__name__)
 
 _HOUSEKEEPING_S = 30
+_SETTLED_YET_S = 0.5
 # A hook that found no collector just before this one came up spools a moment later.
 _SECOND_LOOK_S = 1.5
 
@@ -67,6 +68,10 @@ class Service:
         self.monitor.mark_seen(list(self.monitor.conversations.tracked if keys is None else keys))
         self._link.peers.mark_seen(keys)
 
+    def dismiss(self, keys: Sequence[str]) -> None:
+        self.monitor.dismiss(list(keys))
+        self._link.peers.mark_seen(keys)
+
     async def run(self, stopping: asyncio.Event, on_ready: Callable[[], None]) -> None:
         """Returns when told to stop, or when the database has been found damaged."""
         monitor = self.monitor
@@ -81,7 +86,13 @@ class Service:
             await self.listener.start(self._routes())
             await self._link.restart()
             on_ready()
-            jobs = (monitor.watcher.run(), monitor.phone.run(), self._keep_house(), self._damaged.wait())
+            jobs = (
+                monitor.watcher.run(),
+                monitor.phone.run(),
+                self._keep_house(),
+                self._follow_edits(),
+                self._damaged.wait(),
+            )
             tasks = [asyncio.create_task(job) for job in (*jobs, stopping.wait(), monitor.reopening.wait())]
             finished, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in finished:
@@ -125,6 +136,26 @@ class Service:
     def _show_problem(self) -> None:
         with suppress(StoreError):
             self.monitor.alerting.announce(())
+
+    async def _follow_edits(self) -> None:
+        """Shows an edit of the settings file, and again once the file has settled."""
+        monitor, edited, loop = self.monitor, asyncio.Event(), asyncio.get_running_loop()
+
+        def wake() -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(edited.set)
+
+        monitor.settings.on_edit = wake
+        while True:
+            edited.clear()
+            try:
+                monitor.alerting.announce(())
+                await monitor.spread_machine_name()
+            except (UserError, StoreError) as error:
+                monitor.database.note(error)
+                log.error("%s", error)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(edited.wait(), None if monitor.settings.is_settled else _SETTLED_YET_S)
 
     async def _keep_house(self) -> None:
         await asyncio.sleep(_SECOND_LOOK_S)

@@ -44,6 +44,9 @@ class Facade(Protocol):
 
     def mark_seen(self, keys: Sequence[str]) -> None: ...
 
+    def dismiss(self, keys: Sequence[str]) -> None:
+        """Take rows off the list, live ones too. A live one comes back at its next sign of life."""
+
     def clear_finished(self) -> None: ...
 
     def pause(self, seconds: int | None) -> None:

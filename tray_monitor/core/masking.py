@@ -22,6 +22,17 @@ def masked(signal: Signal) -> Signal:
     return Signal(signal.at_us, event, _masked(signal.details))
 
 
+def texts_of(signal: Signal) -> list[str]:
+    """Its excerpts and paths."""
+    place = signal.details.place
+    paths = filter(None, (place.folder, place.branch, place.worktree)) if place else ()
+    return [*(getattr(part, name) for part in (signal.event, signal.details) for name in _text_fields(part)), *paths]
+
+
+def _text_fields(part: Struct) -> list[str]:
+    return [name for name in part.__struct_fields__ if name not in _EXACT and type(getattr(part, name)) is str]
+
+
 def _masked(part: _Part) -> _Part:
-    names = [name for name in part.__struct_fields__ if name not in _EXACT and type(getattr(part, name)) is str]
+    names = _text_fields(part)
     return replace(part, **{name: excerpt(getattr(part, name)) for name in names}) if names else part

@@ -25,6 +25,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     skip_turns_under_s: Seconds = 0
     sound: bool = True
     quiet_hours: str = ""
+    last_quiet_hours: str = ""  # What the dashboard's switch turns `quiet_hours` back to.
     muted_projects: tuple[str, ...] = ()
     hide_text: bool = False
     quiet_after_s: Seconds = 180

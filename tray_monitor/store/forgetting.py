@@ -30,7 +30,7 @@ def delete(database: Database, key: str | None, now_us: int) -> None:
         [(database.next_seq(), each, now_us) for each in keys],
     )
     database.execute(f"DELETE FROM conversations {'WHERE key = :key' if key else ''}", {"key": key})
-    for table in (*_DETAIL_TABLES, "usage_days"):
+    for table in (*_DETAIL_TABLES, "usage_days", "withheld"):
         database.execute(f"DELETE FROM {table} {'WHERE conversation = :key' if key else ''}", {"key": key})
 
 
@@ -75,6 +75,6 @@ def thin_out_one(database: Database, before_us: int, sent_seq: int | None = None
             "UPDATE conversations SET ended = 1, hidden = 1, words = '', record = NULL, tracking = NULL WHERE key = ?",
             (key,),
         )
-        for table in _DETAIL_TABLES:
+        for table in (*_DETAIL_TABLES, "withheld"):
             database.execute(f"DELETE FROM {table} WHERE conversation = ?", (key,))
     return key

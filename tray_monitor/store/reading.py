@@ -1,9 +1,24 @@
-"""When each agent was last heard from."""
+"""Reads beside the collector, on a connection of their own."""
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
 
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
 
 _PREFIX = "last_hook_event:"
+_Result = TypeVar("_Result")
+
+
+async def read_aside(home: Home, query: Callable[[Database], _Result]) -> _Result:
+    """For a query whose time grows with the history, and that no hook may wait for."""
+
+    def run() -> _Result:
+        with Database.reading(home) as database:
+            return query(database)
+
+    return await asyncio.to_thread(run)
 
 
 def note_hook_event(database: Database, agent: str, at_us: int) -> None:

@@ -148,6 +148,11 @@ MIGRATIONS = (
     );
     """,
     f"""
+    -- Digests of the texts that were recorded under `status_only`.
+    CREATE TABLE withheld (conversation TEXT, digest INTEGER, PRIMARY KEY (conversation, digest)) WITHOUT ROWID;
+    INSERT INTO meta SELECT 'format_1_status_only', json_extract(value, '$.status_only') FROM meta
+        WHERE name = 'forwarding' AND json_valid(value);
+
     {FORWARDING}
     """,
 )

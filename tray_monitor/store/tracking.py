@@ -27,6 +27,20 @@ def stop_watching(database: Database, key: str) -> None:
     database.execute("UPDATE conversations SET watched = 0 WHERE key = ?", (key,))
 
 
+def named_otherwise(database: Database, machine: str) -> list[str]:
+    """The keys of the conversations that bear another name of this machine, newest first."""
+    query = "SELECT key FROM conversations WHERE machine != ? ORDER BY since_us DESC"
+    return [key for (key,) in database.execute(query, (machine,))]
+
+
+def rename_machine(database: Database, key: str, machine: str) -> None:
+    database.execute(
+        """UPDATE conversations SET seq = ?1, machine = ?2,
+               record = CAST(json_set(CAST(record AS TEXT), '$.machine', ?2) AS BLOB) WHERE key = ?3""",
+        (database.next_seq(), machine, key),
+    )
+
+
 def save(database: Database, record: Conversation, tracking: Tracking, saved: Conversation | None) -> None:
     """`saved` is the record as it is stored and watched now. Most events change nothing that is looked up."""
     hidden = tracking.progress.is_subagent

@@ -22,6 +22,7 @@ class Home:
         self.database_log = root / "monitor.db-wal"
         self.damage_mark = root / "monitor.db-damaged"
         self.settings = root / "settings.toml"
+        self.last_good_settings = root / "settings.last-good.json"
 
     @classmethod
     def locate(cls) -> "Home":

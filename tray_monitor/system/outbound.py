@@ -2,6 +2,7 @@
 
 import asyncio
 import ipaddress
+import re
 import ssl
 import sys
 import time
@@ -31,6 +32,20 @@ def parse_address(typed: str, *, allow_http: bool) -> URL:
     if url.scheme == "http" and not (allow_http or is_loopback(url)):
         raise UserError(f"{url} is not encrypted. Use https, or --allow-http if you trust the whole network between.")
     return url.with_path(url.path.rstrip("/"))
+
+
+def parse_proxy(typed: str) -> URL:
+    """Raises a UserError that holds no password."""
+    unlike = UserError("The proxy's address is not like http://host:port.")
+    try:
+        proxy = _parse(typed.strip(), "http")
+    except ValueError as error:
+        raise unlike from error
+    if proxy.scheme not in ("http", "https"):
+        raise UserError(f"A {proxy.scheme} proxy is not supported: set `proxy` to an HTTP one.")
+    if proxy.path != "/" or not proxy.port or not re.fullmatch(r"[\w.:%-]+", proxy.raw_host or "", re.ASCII):
+        raise unlike
+    return proxy
 
 
 def is_loopback(url: URL) -> bool:
@@ -119,12 +134,7 @@ def _proxy_for(url: URL, chosen: str) -> str | None:
         chosen = urllib.request.getproxies().get(url.scheme, "")
     if not chosen:
         return None
-    try:
-        proxy = _parse(chosen, "http")
-    except ValueError as error:
-        raise UserError("The proxy's address is not like http://host:port.") from error
-    if proxy.scheme not in ("http", "https"):
-        raise UserError(f"A {proxy.scheme} proxy is not supported: set `proxy` to an HTTP one.")
+    proxy = parse_proxy(chosen)
     # aiohttp encodes these as Latin-1, and proxies expect UTF-8.
     user, password = (part and part.encode().decode("latin-1") for part in (proxy.user, proxy.password))
     return str(proxy.with_user(user).with_password(password))

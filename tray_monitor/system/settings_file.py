@@ -7,6 +7,7 @@ import re
 import stat
 import tomllib
 import unicodedata
+from contextlib import suppress
 from typing import Any, get_type_hints
 
 import msgspec
@@ -17,7 +18,8 @@ from tray_monitor.core.settings import Settings
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
 
-_HEADER = "# Tray Monitor's settings, with their defaults. Remove the # to change one; it applies once saved.\n\n"
+_HEADER = "# Tray Monitor's settings. A line that begins with # shows a default: remove the # to change it.\n\n"
+_STRICTEST = {"status_only": True, "hide_text": True, "send_names": False}
 _NOT_UTF8 = "this is not UTF-8. Save the file as UTF-8."
 _BOM = "\ufeff"
 _NEWLINE = re.compile(r"\r\n?|\n")
@@ -26,17 +28,59 @@ _STRING_OR_COMMENT = re.compile(r"""'[^']*'?|"[^"]*"?|#.*""")
 _LOOKALIKE = re.compile("[\u00a0\u3000\u3001\u300c\u300d\uff01-\uff5e]")
 
 
+class BlankSettings(UserError):
+    """The file is empty or missing, as it is for a moment while an editor saves it."""
+
+
+def read_written(home: Home) -> Settings:
+    """What the file says. Raises BlankSettings, or a UserError that names the line at fault."""
+    text = _plain(_read_text(home))
+    if _is_blank(text):
+        raise BlankSettings(f"{home.settings} is empty or missing, so the last good settings stay in force.")
+    return _parse(home, text)
+
+
 def read_settings(home: Home) -> Settings:
-    """The defaults if there is no file. A UserError names the line at fault."""
-    return _parse(home, _plain(_read_text(home)))
+    """The file's, or the last good ones if it is empty or missing. A UserError names the line at fault."""
+    try:
+        return read_written(home)
+    except BlankSettings:
+        return read_last_good(home) or Settings()
 
 
-def write_defaults(home: Home) -> None:
-    """Give people a file to start from."""
+def settings_in_force(home: Home) -> Settings:
+    """The file's, or while it cannot be used, the last good ones."""
+    try:
+        return read_settings(home)
+    except UserError:
+        return read_last_good(home) or guess_settings(home)
+
+
+def guess_settings(home: Home) -> Settings:
+    """For a file that has a mistake: what each line says on its own. A mistaken privacy switch counts as strict."""
+    values: dict[str, Any] = {}
+    with suppress(UserError):
+        for line in _plain(_read_text(home)).split("\n"):
+            values |= _guess_line(line)
+    return msgspec.convert(values, Settings)
+
+
+def read_last_good(home: Home) -> Settings | None:
+    try:
+        return msgspec.json.decode(home.last_good_settings.read_bytes(), type=Settings)
+    except (OSError, ValueError):
+        return None
+
+
+def save_last_good(home: Home, settings: Settings) -> None:
+    """Raises OSError."""
+    write_atomically(home.last_good_settings, msgspec.json.encode(settings))
+
+
+def restore_missing_file(home: Home) -> None:
+    """Give people a file to start from, with the last good settings in it."""
     if not os.path.lexists(home.settings):
-        defaults = msgspec.structs.asdict(Settings())
-        lines = (f"# {name} = {msgspec.json.encode(value).decode()}\n" for name, value in defaults.items())
-        write_atomically(home.settings, (_HEADER + "".join(lines)).encode())
+        write_atomically(home.settings, _fresh_text(home).encode())
 
 
 def change_settings(home: Home, values: dict[str, object]) -> None:
@@ -46,8 +90,14 @@ def change_settings(home: Home, values: dict[str, object]) -> None:
     for name, value in values.items():
         if fault := _fault(name, value):
             raise UserError(fault)
+    if proxy := values.get("proxy"):
+        from tray_monitor.system.outbound import parse_proxy  # Loads aiohttp.
+
+        parse_proxy(str(proxy))
     saved = _read_text(home)
-    wanted = msgspec.convert(msgspec.structs.asdict(_parse(home, _plain(saved))) | values, Settings)
+    if _is_blank(_plain(saved)):
+        saved = _fresh_text(home)
+    wanted = with_values(_parse(home, _plain(saved)), values)
     text = _edited(_plain(saved), values)
     if _parse(home, text) != wanted:
         raise UserError(f"{home.settings} could not be edited safely. Change it in an editor.")
@@ -55,12 +105,39 @@ def change_settings(home: Home, values: dict[str, object]) -> None:
     _save(home, (_BOM if saved.startswith(_BOM) else "") + text.replace("\n", newline[0] if newline else "\n"))
 
 
+def with_values(settings: Settings, values: dict[str, object]) -> Settings:
+    return msgspec.convert(msgspec.structs.asdict(settings) | values, Settings)
+
+
+def _guess_line(line: str) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        values = tomllib.loads(line)
+        if not any(_fault(name, value) for name, value in values.items()):
+            return values
+    typed = re.split("[=:]", unicodedata.normalize("NFKC", line))[0].strip().lower()
+    return {name: _STRICTEST[name] for name in difflib.get_close_matches(typed, _STRICTEST, n=1, cutoff=0.8)}
+
+
+def _is_blank(text: str) -> bool:
+    return not text.replace("\0", "").strip()  # A power cut can leave a file of zeros.
+
+
+def _fresh_text(home: Home) -> str:
+    defaults, last_good = (msgspec.structs.asdict(each) for each in (Settings(), read_last_good(home) or Settings()))
+    lines = (f"{'# ' * (value == defaults[name])}{name} = {_as_toml(value)}\n" for name, value in last_good.items())
+    return _HEADER + "".join(lines)
+
+
+def _as_toml(value: object) -> str:
+    # JSON's escapes are all TOML 1.0, which tomlkit's are not.
+    return msgspec.json.encode(value).decode().replace("\x7f", r"\u007f")
+
+
 def _edited(text: str, values: dict[str, Any]) -> str:
     import tomlkit  # Seldom needed, and slow to load.
 
     def item(value: object) -> Any:
-        # JSON's escapes are all TOML 1.0, which tomlkit's are not.
-        return tomlkit.value(msgspec.json.encode(value).decode().replace("\x7f", r"\u007f"))
+        return tomlkit.value(_as_toml(value))
 
     document = tomlkit.parse(text)
     for name, value in values.items():

@@ -103,7 +103,7 @@ class Desk:
     def offers(self) -> list[Offer]:
         """What may go to the server now."""
         phones = tuple(self._answering_phones()) if self._waiting else ()
-        return [Offer(self._for_phone(each.ask), phones) for each in self._waiting.values()] if phones else []
+        return [Offer(self._for_phone(each), phones) for each in self._waiting.values()] if phones else []
 
     def answer_on_pc(self, id: str, answer: Answer, browser: Device) -> None:
         """Raises Refused."""
@@ -119,7 +119,7 @@ class Desk:
         if name is None:
             raise Refused("That PC takes no answers from this device.")
         waiting = self._find(id)
-        check_answer(self._for_phone(waiting.ask), relayed.answer)
+        check_answer(self._for_phone(waiting), relayed.answer)
         self._settle(waiting, relayed.answer, "phone", relayed.device, name)
 
     def _find(self, id: str) -> Waiting:
@@ -177,8 +177,9 @@ class Desk:
         is_open = link and link.state == "connected" and self._settings().answer_from_phones
         return self.phones.on(link.url) if link and is_open else {}
 
-    def _for_phone(self, ask: Ask) -> Ask:
-        return ask if self._settings().sharing is Sharing.EXCERPTS else ask.without_text()
+    def _for_phone(self, waiting: Waiting) -> Ask:
+        is_private = self._monitor.disclosure.was_private_at(waiting.opened_us)
+        return waiting.ask.without_text() if is_private else waiting.ask
 
     def _settings(self) -> Settings:
         """While the file has a mistake, the user may have been turning answers off."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 from typing import NamedTuple, Protocol
 
@@ -15,12 +14,13 @@ from tray_monitor.core import phone
 from tray_monitor.core.alerts import still_holds
 from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.overview import group_of
-from tray_monitor.core.records import SECOND_US, Alert, Conversation, State
+from tray_monitor.core.records import Alert, Conversation, State
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.sync import MachineStatus
 from tray_monitor.store import history
 from tray_monitor.store import phone as stored
 from tray_monitor.store.database import Database, StoreError
+from tray_monitor.system.local_time import local_time
 
 log = logging.getLogger(__name__)
 
@@ -210,5 +210,5 @@ class Dispatch:
 
     def _situation(self, *, at_pc: bool) -> phone.Situation:
         now_us, paused = self._clock(), self._alerting.paused_until_us is not None
-        local = time.localtime(now_us // SECOND_US)
+        local = local_time(now_us)
         return phone.Situation(now_us, local.tm_hour * 60 + local.tm_min, self._settings(), paused, at_pc)

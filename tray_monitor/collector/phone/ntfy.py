@@ -5,6 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from msgspec.structs import replace
+
+from tray_monitor.collector.disclosure import Disclosure
 from tray_monitor.collector.link.pairing import read_pairing
 from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.phone import topic as topics
@@ -26,12 +29,15 @@ _USUAL_PRIORITY, _HIGH_PRIORITY = 3, 4
 
 
 class Ntfy:
-    def __init__(self, home: Home, settings: LiveSettings, record: Callable[[int, str], None]) -> None:
+    def __init__(
+        self, home: Home, settings: LiveSettings, disclosure: Disclosure, record: Callable[[int, str], None]
+    ) -> None:
         """`record` takes an alert's id and what became of it."""
         self.topic: topics.Topic | None = None
         self.problem: str | None = None  # Why the last message failed.
         self._home = home
         self._settings = settings
+        self._disclosure = disclosure
         self._record = record
         self._courier = Courier()
         self._showing: dict[str, Alert] = {}  # By group, which is also ntfy's sequence id.
@@ -52,7 +58,12 @@ class Ntfy:
         if settings.hide_text:
             return Sharing.NAMELESS
         is_private = self.topic is not None and (settings.ntfy_excerpts or not self.topic.is_public)
-        return min(settings.sharing, Sharing.EXCERPTS if is_private and not self._settings.problem else Sharing.STATUS)
+        # While the file has a mistake, the user may have been turning excerpts off.
+        return min(
+            settings.sharing,
+            self._settings.attempted_sharing,
+            Sharing.EXCERPTS if is_private and not self._settings.problem else Sharing.STATUS,
+        )
 
     def use(self, topic: topics.Topic | None) -> None:
         for group in self._showing:
@@ -65,7 +76,10 @@ class Ntfy:
             return
 
         async def attempt() -> None:
-            words = alert_words(alert, self._language(topic), runs=runs, sharing=self.sharing)
+            shareable = replace(
+                alert, conversation=alert.conversation and self._disclosure.shareable(alert.conversation)
+            )
+            words = alert_words(shareable, self._language(topic), runs=runs, sharing=self.sharing)
             priority = _HIGH_PRIORITY if alert.kind in ("needs_you", "failed") else _USUAL_PRIORITY
             message = {"title": words.title, "message": words.body, "priority": priority, "tags": [_TAGS[alert.kind]]}
             message |= {"sequence_id": alert.group} | self._click(alert)
@@ -109,7 +123,8 @@ class Ntfy:
     def _click(self, alert: Alert) -> dict[str, str]:
         """Where a tap leads. Without a server, the phone has no page to open."""
         with suppress(UserError):  # The link reports a pairing that cannot be read.
-            if paired := read_pairing(self._home):
+            # The server's address often holds a machine's name.
+            if self.sharing > Sharing.NAMELESS and (paired := read_pairing(self._home)):
                 page = f"conversation/{alert.conversation.key}" if alert.conversation else ""
                 return {"click": f"{paired.url.rstrip('/')}/#/{page}"}
         return {}
