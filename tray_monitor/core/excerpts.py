@@ -3,41 +3,50 @@
 import re
 
 EXCERPT_CHARACTERS = 200
-_MASK = "•••"
-# Masking comes before cutting, so that no secret is cut into a shape that is not recognised.
-_EXAMINED_CHARACTERS = 2000
+# The first is enough to fill an excerpt, unless masks and white space take up much of it.
+_EXAMINED_CHARACTERS = (220, 2000)
+# Read beyond what is examined and never shown, so that a secret across that limit is still recognised.
+_CONTEXT_CHARACTERS = 200
+_MOST_ROUNDS = 8  # Two or three are usual.
 
-_SECRETS = re.compile(
-    r"""
-      -----BEGIN[A-Z ]*PRIVATE\ KEY.*
-    | \b(?:sk|pk|rk|xai)[-_][\w-]{16,}
-    | \b(?:gh[pousr]_|github_pat_|glpat-|xox[abeprs]-|npm_|pypi-|hf_|AIza)[\w-]{16,}
-    | \b(?:AKIA|ASIA)[A-Z0-9]{16}
-    | \beyJ[\w-]{8,}\.[\w-]{8,}(?:\.[\w-]*)?
-    | (?P<scheme>://)[^\s/@]+(?=@)
-    | (?<![\w.+-])[\w.+-]+@[A-Za-z][\w-]*(?:\.[\w-]+)*\.[A-Za-z]{2,}
-    | (?P<label>(?i:\b(?:bearer|basic)\s+))(?=[\w.~+/-]*[\d=])[\w.~+/=-]{12,}
-    | (?P<name>(?i:password|passwd|secret|token|api[_-]?key|access[_-]?key|secret[_-]?key)["']?\s*[=:]\s*
-               |--(?:password|token|api-key)\s+)
-      (?:"[^"]*"?|'[^']*'?|[^\s"',;]+)
-    """,
-    re.VERBOSE | re.ASCII | re.DOTALL,
-)
 # Control characters, halves of an emoji, and the marks that reverse the direction of what follows.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufeff]")
+_UNUSUAL_SPACE = re.compile(r"[^\S ]")
 
 
 def plain(text: str | None) -> str | None:
     """One short line of printable text, or None if nothing is left."""
-    if not text:
-        return None
-    line = " ".join(_UNPRINTABLE.sub(" ", text[:_EXAMINED_CHARACTERS]).split())
-    return (line if len(line) <= EXCERPT_CHARACTERS else line[: EXCERPT_CHARACTERS - 1] + "…") or None
+    return (_shortened(_one_line(text[: _EXAMINED_CHARACTERS[-1]])) or None) if text else None
 
 
 def excerpt(text: str | None) -> str | None:
-    return plain(_SECRETS.sub(_masked, text.lstrip()[:_EXAMINED_CHARACTERS])) if text else None
+    """As `plain`, with secrets masked. An excerpt's own excerpt is itself."""
+    line = (text or "").lstrip()
+    # Joining lines, cutting and masking can each bring a secret's shape to light.
+    for _ in range(_MOST_ROUNDS):
+        before, line = line, _masked_line(line)
+        if line == before:
+            break
+    return line or None
 
 
-def _masked(match: re.Match[str]) -> str:
-    return (match["scheme"] or match["label"] or match["name"] or "") + _MASK
+def _masked_line(text: str) -> str:
+    """Masking comes before cutting, so that no secret is cut into a shape that is not recognised."""
+    # Compiling the patterns takes a while, and most commands need only `plain`.
+    from tray_monitor.core.secrets import mask_secrets
+
+    for examined in _EXAMINED_CHARACTERS:
+        read = examined + _CONTEXT_CHARACTERS
+        spaced = _UNUSUAL_SPACE.sub(" ", _UNPRINTABLE.sub(" ", text[:read]))
+        line = _one_line(mask_secrets(spaced + "…" if len(text) > read else spaced, examined))
+        if len(text) <= examined or len(line) > EXCERPT_CHARACTERS:
+            return _shortened(line)
+    return line and _shortened(line + "…")
+
+
+def _one_line(text: str) -> str:
+    return " ".join(_UNPRINTABLE.sub(" ", text).split())
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= EXCERPT_CHARACTERS else line[: EXCERPT_CHARACTERS - 1] + "…"
