@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tests.browser import axe
 from tests.browser.chats import Chat, CodexChat
 from tests.browser.chromium import expect
 from tests.browser.finding import button, card, go, heading, row, titles, visit
@@ -127,3 +128,23 @@ def test_a_search_follows_an_input_method_without_breaking_its_syllable(app, pag
         keyboard.send("Input.imeSetComposition", {"text": syllable, "selectionStart": 1, "selectionEnd": 1})
         expect(titles(page)).to_have_text([found])
     expect(page.get_by_role("searchbox")).to_have_value("한")
+
+
+def test_deleting_names_the_conversation_and_leaves_no_empty_page(windows, stopped_app):
+    for number in range(31):
+        Chat().backdate(stopped_app.home, 100 - number).prompt(f"Task {number}").close()
+    stopped_app.start()
+    page = windows.signed_in(stopped_app)
+    go(page, "History")
+    page.get_by_role("link", name="Older").click()
+    expect(titles(page)).to_have_text(["Task 0"])
+    button(page, "Delete").click()
+    dialog = page.get_by_role("dialog")
+    expect(dialog).to_have_accessible_description(re.compile("^Task 0 .*shop-api .*Claude Code"))
+    assert axe.violations(page) == []
+    stopped_app.request("PATCH", "/api/v1/settings", {"hide_text": True})
+    expect(dialog).to_contain_text("Conversation #")
+    expect(dialog).not_to_contain_text("shop-api")
+    button(dialog, "Delete").click()
+    expect(titles(page)).to_have_count(30)
+    expect(page.locator(".pager")).to_have_count(0)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.browser import axe
 from tests.browser.chats import Chat, CodexChat
-from tests.browser.chromium import expect, new_link
+from tests.browser.chromium import PHONE, expect, new_link
 from tests.browser.finding import button, card, go, heading, row, titles, visit
 from tests.support.app import eventually
 
@@ -43,12 +43,13 @@ def test_markup_in_a_users_text_stays_text(app, page):
     assert page.evaluate("window.ran") is None
 
 
-def test_a_restart_shows_as_stale_and_then_mends_itself(windows, app, page):
+def test_a_stopped_app_shows_as_stale_until_the_dashboard_is_opened_again(windows, app, page):
     windows.expect_complaint("net::ERR_")
     chat = Chat().prompt("Fix the login test")
     expect(titles(page, "working")).to_have_count(1)
     app.kill()
     expect(page.get_by_role("alert")).to_contain_text("not answering. This is how things stood at")
+    expect(page.get_by_role("alert")).to_contain_text("tray-monitor open")
     expect(page).to_have_title(re.compile("^Not live"))
     assert axe.violations(page) == []
     stopped_at = page.get_by_role("timer").inner_text()
@@ -60,6 +61,7 @@ def test_a_restart_shows_as_stale_and_then_mends_itself(windows, app, page):
 
     chat.ask()
     app.start()
+    page.goto(new_link(app))
     expect(titles(page, "needs_you")).to_have_count(1)
     expect(page.get_by_role("alert")).to_be_empty()
     go(page, "Usage")
@@ -146,3 +148,35 @@ def test_a_page_that_wakes_from_sleep_does_not_trust_its_old_connection(app, pag
     Chat().prompt("After the sleep")
     expect(titles(page)).to_have_text(["After the sleep"])
     expect(page.locator(".connection")).to_have_text("Live")
+
+
+def test_the_headline_follows_the_filter_and_tells_of_requests_outside_it(app, page):
+    Chat("shop").prompt("One").ask()
+    Chat("infra").prompt("Two").ask()
+    Chat("billing").prompt("Three")
+    expect(heading(page)).to_have_text("2 agents need you")
+    for project, headline, summary in [
+        ("shop", "1 agent needs you", "1 outside the filter needs you"),
+        ("billing", "Nobody here needs you", "1 working · 2 outside the filter need you"),
+    ]:
+        page.get_by_label("Project", exact=True).select_option(label=project)
+        expect(heading(page)).to_have_text(headline)
+        expect(page.locator(".page-title p")).to_have_text(summary)
+    expect(page).to_have_title("(2) Now · Tray Monitor")
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+def test_no_filter_is_cut_off_on_a_phone(windows, app, language):
+    overflows_px = """(selects) => selects.map((select) => {
+        const style = getComputedStyle(select), pen = document.createElement("canvas").getContext("2d");
+        pen.font = `${style.fontWeight} ${style.fontSize} ${style.fontFamily}`;
+        const room = select.clientWidth - parseFloat(style.paddingLeft) - parseFloat(style.paddingRight);
+        const beyondWindow = select.getBoundingClientRect().right - innerWidth;
+        return Math.floor(Math.max(0, pen.measureText(select.selectedOptions[0].text).width - room, beyondWindow));
+    })"""
+    Chat("customer-support-portal").prompt("One")
+    CodexChat("billing").prompt("Two")
+    page = windows.signed_in(app, PHONE | {"viewport": {"width": 390, "height": 800}}, locale=language)
+    for address in ("#/?machine=DESKTOP-4F7K2QA", "#/history?machine=DESKTOP-4F7K2QA&project=customer-support-portal"):
+        visit(page, address)
+        assert page.locator(".filters select").evaluate_all(overflows_px) == [0, 0, 0]

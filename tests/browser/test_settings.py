@@ -127,3 +127,12 @@ def test_the_language_follows_the_browser_until_one_is_set(windows, app):
     expect(heading(page)).to_have_text("設定")
     expect(page.locator("html")).to_have_attribute("lang", "ja")
     assert saved(app, "language") == ["ja"]
+
+
+def test_the_apps_messages_keep_their_case(app, page):
+    app.home.settings.write_text("sound = 3")
+    go(page, "Settings")
+    message = page.locator(".banner .app-message")
+    expect(message).to_contain_text("line 1")
+    assert message.inner_text() == message.text_content()
+    assert message.evaluate("(node) => getComputedStyle(node, '::first-letter').textTransform") == "none"

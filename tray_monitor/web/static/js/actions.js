@@ -1,16 +1,20 @@
 // What the user can ask the app to do. The result comes back as an event; a refusal is shown as a notice.
 
 import { ApiError, call, conversationPath } from "./api.js";
+import { moment } from "./format.js";
 import { t } from "./language.js";
+import { agentName, titleOf, unlessHidden } from "./names.js";
 import { confirmed } from "./parts/confirm.js";
 import { showNotice } from "./parts/notice.js";
+import { settingsMistake } from "./parts/settings-mistake.js";
 import { outdateResources } from "./resource.js";
 import { hidesText, state } from "./state.js";
 
 export function errorText({ status, message }) {
   if (status === 0) return t("error.unreachable");
+  if (!hidesText()) return message;
   // A refusal may name a file.
-  return hidesText() ? `${t("error.refused")} ${t("common.detailsHidden")}` : message;
+  return settingsMistake(message) ?? `${t("error.refused")} ${t("common.detailsHidden")}`;
 }
 
 /** The answer, or null after telling the user why there is none. `refusals` has our own words for some statuses. */
@@ -57,9 +61,15 @@ async function deleteAfterAsking(path, question) {
   return true;
 }
 
-export function deleteConversation(key) {
+/** Two conversations may have one title. */
+function subjectOf(conversation) {
+  const { project, agent, state_since: at } = conversation;
+  return { name: titleOf(conversation), about: [unlessHidden(project), agentName(agent), moment(at)] };
+}
+
+export function deleteConversation(conversation) {
   const question = { title: t("delete.oneTitle"), text: t("delete.oneText"), action: t("action.delete") };
-  return deleteAfterAsking(conversationPath(key), question);
+  return deleteAfterAsking(conversationPath(conversation.key), { ...question, subject: () => subjectOf(conversation) });
 }
 
 export function deleteEverything() {

@@ -1,7 +1,7 @@
 // What things are called. A user's own text reaches the page through here, so that `hide_text` holds everywhere.
 
 import { t, translated } from "./language.js";
-import { hidesText } from "./state.js";
+import { hidesText, isOwn } from "./state.js";
 
 export const AGENTS = { claude: "Claude Code", codex: "Codex", cursor: "Cursor", grok: "Grok" };
 
@@ -11,9 +11,11 @@ export const stateName = (state) => translated("state.", state);
 /** Null while names and excerpts are hidden. */
 export const unlessHidden = (text) => (hidesText() ? null : text);
 
-/** With names hidden it has the tag that the tray and the toasts use. */
-export function titleOf({ key, title, state }) {
-  if (hidesText()) return t("conversation.tagged", { tag: `#${key.slice(-4)}` });
+/** With names hidden, or kept back by its machine, it has the tag that the tray and the toasts use. */
+export function titleOf(conversation) {
+  const { key, title, state } = conversation;
+  const isKeptBack = !title && state !== "idle" && !isOwn(conversation);
+  if (hidesText() || isKeptBack) return t("conversation.tagged", { tag: `#${key.slice(-4)}` });
   return title ?? t(state === "idle" ? "conversation.new" : "conversation.untitled");
 }
 

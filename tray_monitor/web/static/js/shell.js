@@ -12,13 +12,15 @@ import { settingsPage } from "./pages/settings.js";
 import { signedOutPage } from "./pages/signed-out.js";
 import { usagePage } from "./pages/usage.js";
 import { confirmDialog } from "./parts/confirm.js";
-import { appMessage, button } from "./parts/controls.js";
+import { appMessage, button, iconButton, withCode } from "./parts/controls.js";
 import { noticeArea } from "./parts/notice.js";
+import { offlineNews } from "./parts/offline.js";
 import { pushStatus, turnPushOn } from "./phone/push.js";
 import { route } from "./router.js";
-import { isDesktop, isStale, state, waitingCount } from "./state.js";
+import { isDesktop, isStale, redraw, state, waitingCount } from "./state.js";
 
 const APP_NAME = "Tray Monitor";
+const OFFER_DECLINED_KEY = "tray-monitor.push-offer-declined";
 const PAGES = [
   { name: "now", view: nowPage, tab: "#/" },
   { name: "conversation", view: conversationPage },
@@ -35,7 +37,8 @@ export function windowTitle() {
   if (!isReady()) return APP_NAME;
   const title = `${t(`page.${currentPage().name}`)} · ${APP_NAME}`;
   if (isStale()) return `${t("live.stale")} · ${title}`;
-  return waitingCount() ? `(${waitingCount()}) ${title}` : title;
+  const withNews = [offlineNews(state.snapshot.conversations), title].filter(Boolean).join(" · ");
+  return waitingCount() ? `(${waitingCount()}) ${withNews}` : withNews;
 }
 
 export function shell() {
@@ -88,7 +91,8 @@ function banner(tone, iconName, text, action) {
 
 function staleBanner() {
   const known = state.snapshot && t("live.asOf", { time: moment(state.staleSinceMs) });
-  return banner("failure", "warning", [h("strong", null, t("error.unreachable")), " ", known, " ", t("live.retrying")]);
+  const next = isDesktop() ? withCode(t("live.reopen")) : t("live.retrying");
+  return banner("failure", "warning", [h("strong", null, t("error.unreachable")), " ", known, " ", next]);
 }
 
 // Settings is where a failure is explained.
@@ -97,12 +101,22 @@ function offerPush() {
   location.hash = "#/settings";
 }
 
+function pushOffer() {
+  if (localStorage.getItem(OFFER_DECLINED_KEY)) return null;
+  const decline = () => {
+    localStorage.setItem(OFFER_DECLINED_KEY, "yes");
+    redraw();
+  };
+  const actions = [button(t("push.turnOn"), offerPush), iconButton(t("push.decline"), decline, { iconName: "close" })];
+  return banner("plain", "bell", t("push.offer"), actions);
+}
+
 function banners() {
   const { paused, paused_until: until, problems, link } = state.snapshot;
   const pauseText = until ? t("pause.until", { time: moment(until) }) : t("pause.indefinite");
   const mayOfferPush = !isDesktop() && !isStale() && pushStatus() === "off" && Notification.permission === "default";
   return [
-    mayOfferPush && banner("plain", "bell", t("push.offer"), button(t("push.turnOn"), offerPush)),
+    mayOfferPush && pushOffer(),
     link?.state === "offline" && banner("plain", "off", t("link.offlineNote")),
     problems.map((problem) => banner("warning", "warning", appMessage(problem))),
     paused && banner("plain", "muted", pauseText, isDesktop() && button(t("pause.resume"), resumeNotifications)),

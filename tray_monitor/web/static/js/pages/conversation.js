@@ -6,36 +6,44 @@ import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { stateShape } from "../icons.js";
 import { t } from "../language.js";
-import { stateName, titleOf, unlessHidden } from "../names.js";
+import { titleOf, unlessHidden } from "../names.js";
 import { alertsCard } from "../parts/alerts.js";
 import { button, card, definitions, facts, pageHead, placeholder } from "../parts/controls.js";
 import { answersCard, waitingRequests } from "../parts/requests.js";
-import { activity, liveActions, place, timer } from "../parts/row.js";
+import { activity, caveat, liveActions, place, stateWord, timer } from "../parts/row.js";
 import { timelineCard } from "../parts/timeline.js";
 import { usageTable } from "../parts/usage-table.js";
 import { Resource } from "../resource.js";
 import { route } from "../router.js";
-import { isDesktop, isOwn, state } from "../state.js";
+import { isDesktop, isOwn, isStale, state } from "../state.js";
+import { historyRows } from "./history.js";
 
 const detail = new Resource(300);
 
 export function conversationPage() {
-  const { data, error, isLoading } = detail.read(conversationPath(route().argument));
+  const key = route().argument;
+  const { data: answer, error, isLoading } = detail.read(conversationPath(key));
+  const data = isLoading ? null : answer;
   const back = button(t("action.back"), goBack, { kind: "quiet", iconName: "back" });
   const bar = (...more) => h("div", { class: "conversation-bar" }, back, more);
   if (error?.status === 404) return [bar(), pageHead(t("conversation.gone"), t("conversation.goneText"))];
-  if (!data || isLoading) return [bar(), pageHead(t("page.conversation")), placeholder(detail)];
-  const listed = state.snapshot.conversations.find((each) => each.key === data.conversation.key);
-  const conversation = { ...data.conversation, ...listed, runs: 1 };
-  const remove = async () => (await deleteConversation(conversation.key)) && goBack();
+  const listed = state.snapshot.conversations.find((each) => each.key === key);
+  // While the app cannot be reached, the row that was tapped is all there is to show.
+  const row = (error || isStale()) && (listed ?? historyRows().find((each) => each.key === key));
+  if (!data && !row) return [bar(), pageHead(t("page.conversation")), placeholder(detail)];
+  const conversation = { ...(data?.conversation ?? row), ...listed, runs: 1 };
+  const remove = async () => (await deleteConversation(conversation)) && goBack();
+  const record = data
+    ? [timelineCard(data.turns), usageCard(data.usage)]
+    : placeholder(detail, t("conversation.restMissing"));
   return [
     bar(isOwn(conversation) && button(t("action.delete"), remove, { kind: "quiet", iconName: "trash" })),
     head(conversation, listed !== undefined),
     h(
       "div",
       { class: "with-aside" },
-      h("div", { class: "pile" }, excerpts(conversation), timelineCard(data.turns), usageCard(data.usage)),
-      h("div", { class: "pile" }, answersCard(data.answers), alertsCard(data.alerts), detailsCard(conversation)),
+      h("div", { class: "pile" }, excerpts(conversation), record),
+      h("div", { class: "pile" }, data && [answersCard(data.answers), alertsCard(data.alerts)], detailsCard(conversation)),
     ),
   ];
 }
@@ -49,6 +57,7 @@ function goBack() {
 function head(conversation, isListed) {
   const { state: name, ended } = conversation;
   const actions = liveActions(conversation, { isListed });
+  const note = caveat(conversation);
   return h(
     "div",
     { class: "conversation-head", "data-state": name },
@@ -59,12 +68,13 @@ function head(conversation, isListed) {
       stateShape(name),
       facts(
         "",
-        h("b", { class: "state-word" }, stateName(name)),
+        h("b", { class: "state-word" }, stateWord(conversation)),
         timer(conversation),
         ended && t("conversation.ended"),
         ...activity(conversation),
       ),
     ),
+    note && h("p", null, note),
     place(conversation),
     isDesktop() &&
       h(

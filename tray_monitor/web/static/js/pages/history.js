@@ -18,23 +18,30 @@ const results = new Resource(1000);
 const recent = new Resource(30_000); // Gives the filters their choices.
 let typing;
 
+/** The conversations that History last showed. */
+export const historyRows = () => results.data?.conversations ?? [];
+
 export function historyPage() {
   const { query } = route();
   const search = { q: query.get("q") ?? "", ...chosenFilters() };
   // The start of every page so far, so that there is a way back to the one before.
   const cursors = query.get("after")?.split(",") ?? [];
   const { data, isLoading } = results.read(withQuery("search", { ...search, after: cursors.at(-1), limit: PAGE_SIZE }));
+  // Its last row was deleted, so the page before is now the last.
+  const isPastTheEnd = cursors.length > 0 && !isLoading && data?.conversations.length === 0;
+  if (isPastTheEnd) setQuery({ after: cursors.slice(0, -1).join(",") });
   const known = [state.snapshot, data, recent.read("search?limit=200").data].flatMap(
     (each) => each?.conversations ?? [],
   );
-  const isNarrowed = Object.values(search).some(Boolean) || cursors.length > 0;
+  const isNarrowed = Object.values(search).some(Boolean);
+  const isEmptyForNow = data?.conversations.length === 0 && (isPastTheEnd || isLoading);
   return [
     pageHead(t("page.history")),
     h("div", { class: "toolbar" }, searchBox(search.q), filterBar(known)),
     h(
       "div",
       { class: classes("pile", isLoading && "is-loading") },
-      data ? list(data.conversations, isNarrowed) : placeholder(results),
+      data && !isEmptyForNow ? list(data.conversations, isNarrowed) : placeholder(results),
     ),
     data && !isLoading && (data.next || cursors.length > 0) && pager(search, cursors, data.next),
   ];

@@ -4,9 +4,10 @@ import { h } from "../dom.js";
 import { compact, cost, duration, totalTokens } from "../format.js";
 import { t } from "../language.js";
 import { card, definitions, emptyState, pageHead, placeholder } from "../parts/controls.js";
-import { filterBar, filtered, noMatches } from "../parts/filters.js";
+import { chosenFilters, filterBar, filtered, noMatches } from "../parts/filters.js";
 import { limitsCard } from "../parts/limits.js";
 import { machinesCard } from "../parts/machines.js";
+import { offlineNews } from "../parts/offline.js";
 import { isFinished, liveRow, rowGroup } from "../parts/row.js";
 import { Resource } from "../resource.js";
 import { agentList, readAgents, wasJustConnected } from "../settings/agents.js";
@@ -14,6 +15,7 @@ import { isDesktop, state, waitingCount } from "../state.js";
 
 const GROUPS = {
   needs_you: (conversation) => conversation.state === "needs_you",
+  offline: (conversation) => Boolean(conversation.offline_state),
   working: (conversation) => conversation.state === "working",
   finished: isFinished,
   idle: (conversation) => conversation.state === "idle",
@@ -22,12 +24,13 @@ const today = new Resource(5000);
 
 export function nowPage() {
   const { conversations, limits, machines } = state.snapshot;
+  const shown = filtered(conversations);
   return [
-    pageHead(headline(conversations), summary(conversations), filterBar(conversations)),
+    pageHead(headline(shown), summary(shown), filterBar(conversations)),
     h(
       "div",
       { class: "with-aside" },
-      h("div", { class: "pile" }, conversations.length ? groups(filtered(conversations)) : nothingYet()),
+      h("div", { class: "pile" }, conversations.length ? groups(shown) : nothingYet()),
       h(
         "div",
         { class: "pile" },
@@ -39,17 +42,25 @@ export function nowPage() {
   ];
 }
 
+const waitingAmong = (conversations) => conversations.filter(GROUPS.needs_you).length;
+
 function headline(conversations) {
-  if (waitingCount()) return t("now.waiting", { count: waitingCount() });
+  const count = waitingAmong(conversations);
+  const filters = chosenFilters();
+  const news = [count && t("now.waiting", { count }), offlineNews(conversations, filters.machine)].filter(Boolean);
+  if (news.length) return news.join(" · ");
+  if (Object.values(filters).some(Boolean)) return t("now.nobodyHereWaits");
   return t(conversations.length ? "now.nobodyWaits" : "now.quiet");
 }
 
 function summary(conversations) {
   const phrase = (name) => {
-    const count = conversations.filter((each) => each.counted && each.state === name).length;
+    const count = conversations.filter((each) => each.counted && each.state === name && !each.offline_state).length;
     return count && t(`count.${name}`, { count });
   };
-  return ["failed", "done", "working", "unknown", "interrupted"].map(phrase).filter(Boolean).join(" · ");
+  const phrases = ["failed", "done", "working", "unknown", "interrupted"].map(phrase);
+  const elsewhere = waitingCount() - waitingAmong(conversations);
+  return [...phrases, elsewhere && t("now.waitingElsewhere", { count: elsewhere })].filter(Boolean).join(" · ");
 }
 
 function groups(conversations) {

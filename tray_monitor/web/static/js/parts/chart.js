@@ -3,11 +3,13 @@
 import { classes, h } from "../dom.js";
 import { dayLabel, sum } from "../format.js";
 import { t } from "../language.js";
-import { redraw } from "../state.js";
+import { onSignOut, redraw } from "../state.js";
 
 const MAX_GRID_STEPS = 4;
 const WEEK = 7;
 const pickedDays = new Map(); // By chart.
+
+onSignOut(() => pickedDays.clear());
 
 /** The smallest of 1, 2, 5, 10, 20… that is at least `value`. */
 export function roundStep(value) {

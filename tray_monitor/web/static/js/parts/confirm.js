@@ -3,12 +3,14 @@
 import { h } from "../dom.js";
 import { t } from "../language.js";
 import { redraw } from "../state.js";
+import { facts } from "./controls.js";
 
 let question = null;
 
-export function confirmed({ title, text, action }) {
+/** `subject` gives the `name` of what is at stake, and facts `about` it. It is called at each drawing. */
+export function confirmed({ title, subject, text, action }) {
   return new Promise((resolve) => {
-    question = { title, text, action, resolve };
+    question = { title, subject, text, action, resolve };
     redraw();
   });
 }
@@ -32,11 +34,18 @@ export function showQuestion() {
 
 export function confirmDialog() {
   if (!question) return null;
+  const subject = question.subject?.();
   return h(
     "dialog",
     { "aria-labelledby": "question-title", "aria-describedby": "question-text", oncancel: dismissQuestion },
     h("h2", { id: "question-title" }, question.title),
-    h("p", { id: "question-text" }, question.text),
+    h(
+      "div",
+      { id: "question-text" },
+      subject &&
+        h("div", { class: "subject" }, h("b", null, h("bdi", null, subject.name)), facts("", ...subject.about)),
+      h("p", null, question.text),
+    ),
     h(
       "div",
       { class: "buttons" },

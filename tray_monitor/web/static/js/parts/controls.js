@@ -5,6 +5,8 @@ import { classes, h } from "../dom.js";
 import { icon } from "../icons.js";
 import { t } from "../language.js";
 import { hidesText } from "../state.js";
+import { settingsMistake } from "./settings-mistake.js";
+import "./single-press.js";
 
 /** A busy button ignores clicks but is not disabled, which would take its focus away. */
 export function button(label, onclick, { kind, iconName, busy = false, ...props } = {}) {
@@ -76,10 +78,10 @@ export function emptyState(iconName, title, text, ...more) {
 }
 
 /** Stands in for a resource that has no data. */
-export function placeholder(resource) {
+export function placeholder(resource, title = t("error.load")) {
   if (!resource.error) return h("p", { class: "loading soft", "aria-busy": true }, t("common.loading"));
   const retry = button(t("action.retry"), () => resource.retry());
-  return emptyState("warning", t("error.load"), errorText(resource.error), retry);
+  return emptyState("warning", title, errorText(resource.error), retry);
 }
 
 /** An icon in the colour of `tone`, a name, and a word on how it is. */
@@ -108,6 +110,7 @@ export const withCode = (text) => text.split("`").map((part, index) => (index % 
 
 /** A sentence from the app. It is English, and may name paths and projects. */
 export function appMessage(text) {
-  if (hidesText()) return t("common.detailsHidden");
-  return h("span", { lang: "en", class: "app-message" }, withCode(text));
+  const shown = hidesText() ? settingsMistake(text) : text;
+  if (shown === null) return t("common.detailsHidden");
+  return h("span", { lang: "en", class: "app-message" }, withCode(shown));
 }

@@ -2,11 +2,13 @@
 
 import { h } from "../dom.js";
 import { icon } from "../icons.js";
-import { redraw } from "../state.js";
+import { onSignOut, redraw } from "../state.js";
 
 const SHOWN_MS = { ok: 3000, failure: 8000 };
 let notice = null;
 let timer;
+
+onSignOut(() => (notice = null));
 
 export function showNotice(text, status = "ok") {
   notice = { text, status };

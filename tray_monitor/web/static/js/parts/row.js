@@ -9,22 +9,34 @@ import { agentName, stateName, titleOf, unlessHidden } from "../names.js";
 import { conversationLink } from "../router.js";
 import { isDesktop, isOwn, knownUntilMs } from "../state.js";
 import { facts, iconButton } from "./controls.js";
+import { lastHeard } from "./offline.js";
 
 const isRunning = ({ state }) => state === "working" || state === "needs_you";
-export const isFinished = (conversation) => !isRunning(conversation) && conversation.state !== "idle";
+export const isFinished = (conversation) =>
+  !isRunning(conversation) && conversation.state !== "idle" && !conversation.offline_state;
+export const stateWord = (conversation) =>
+  conversation.offline_state ? t("offline.state") : stateName(conversation.state);
+
+/** Why the state may not be the whole truth, or null. */
+export function caveat(conversation) {
+  if (conversation.offline_state) return lastHeard(conversation);
+  return conversation.state === "needs_you" && conversation.maybe_answered ? t("row.maybeAnswered") : null;
+}
 
 /** How long the turn has run or the request has waited, or else when it stopped. */
 export function timer(conversation) {
   const { state, state_since: since, turn_started_at: turnStart } = conversation;
+  if (conversation.offline_state) return null; // The caveat has the time.
   if (!isRunning(conversation)) return h("time", { datetime: since }, ago(since));
   const startMs = Date.parse((state === "working" && turnStart) || since);
   return h("span", { role: "timer" }, stopwatch((knownUntilMs() - startMs) / 1000));
 }
 
-export function place({ project, branch, agent, machine, wsl }) {
-  const name = unlessHidden(project ?? t("project.none"));
+export function place({ project, branch, agent, account, machine, wsl }) {
+  const name = unlessHidden(project);
+  const who = unlessHidden(account) ? `${agentName(agent)} (${account})` : agentName(agent);
   const distribution = wsl && (unlessHidden(wsl) || t("wsl.title"));
-  return facts("row-place", name && h("b", null, name), unlessHidden(branch), agentName(agent), distribution, machine);
+  return facts("row-place", name && h("b", null, name), unlessHidden(branch), who, distribution, machine);
 }
 
 export function activity({ runs, scripted, subagents, background }) {
@@ -47,12 +59,7 @@ export function liveActions(conversation, { isListed }) {
       () => setMuted(project, !muted),
       { id: `mute-${key}`, iconName: muted ? "muted" : "bell" },
     ],
-    isListed &&
-      isFinished(conversation) && [
-        t("action.dismiss"),
-        () => dismiss(key),
-        { id: `dismiss-${key}`, iconName: "close" },
-      ],
+    isListed && [t("action.dismiss"), () => dismiss(key), { id: `dismiss-${key}`, iconName: "close" }],
   ];
 }
 
@@ -64,7 +71,8 @@ export function liveRow(conversation) {
 
 export function pastRow(conversation) {
   const { key, state_since: at } = conversation;
-  const remove = [t("action.delete"), () => deleteConversation(key), { id: `delete-${key}`, iconName: "trash" }];
+  const props = { id: `delete-${key}`, iconName: "trash" };
+  const remove = [t("action.delete"), () => deleteConversation(conversation), props];
   return row(conversation, h("time", { datetime: at }, timeOfDay(at)), null, [isOwn(conversation) && remove]);
 }
 
@@ -72,15 +80,17 @@ function row(conversation, time, detail, actions) {
   const { key, state, model, last_tool: tool, usage, counted } = conversation;
   const tokens = totalTokens(usage);
   const id = `row-${key}`;
+  const note = caveat(conversation);
   const actionButton = ([label, act, props]) => iconButton(label, act, { ...props, "aria-describedby": id });
   return h(
     "li",
     { key, class: classes("row", counted === false && "is-old"), "data-state": state },
     stateShape(state),
     h("a", { id, class: "row-title", href: conversationLink(key) }, h("bdi", null, titleOf(conversation))),
-    h("p", { class: "row-status" }, h("span", { class: "state-word" }, stateName(state)), " ", time),
+    h("p", { class: "row-status" }, h("span", { class: "state-word" }, stateWord(conversation)), " ", time),
     place(conversation),
     detail && h("p", { class: "row-detail" }, h("span", null, detail)),
+    note && h("p", { class: "row-caveat" }, note),
     h(
       "div",
       { class: "row-work" },

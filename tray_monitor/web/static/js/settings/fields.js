@@ -5,23 +5,32 @@ import { call } from "../api.js";
 import { h } from "../dom.js";
 import { select } from "../parts/controls.js";
 import { Resource } from "../resource.js";
-import { redraw } from "../state.js";
+import { onSignOut, redraw } from "../state.js";
 
 const settings = new Resource(300);
 const unsaved = new Map(); // Shown at once, and put back if the app refuses.
 let saving = Promise.resolve();
 
+onSignOut(() => unsaved.clear());
+
 export const readSettings = () => settings.read("settings");
 export const setting = (name) => (unsaved.has(name) ? unsaved.get(name) : settings.data.settings[name]);
 
-export function save(name, value) {
-  unsaved.set(name, value);
+export const save = (name, value) => saveTogether({ [name]: value });
+
+/** `showRefusal` takes the error, and returns true if it has shown the user why. Otherwise a notice does. */
+export function saveTogether(values, showRefusal = () => false) {
+  const changes = Object.entries(values);
+  for (const [name, value] of changes) unsaved.set(name, value);
   redraw();
   // In turn, so that the last change wins.
   saving = saving.then(async () => {
-    const answer = await attempt(call("PATCH", "settings", { [name]: value }));
+    const unlessShown = (error) => (showRefusal(error) ? null : Promise.reject(error));
+    const answer = await attempt(call("PATCH", "settings", values).catch(unlessShown));
     if (answer) settings.accept(answer);
-    if (unsaved.get(name) === value) unsaved.delete(name);
+    for (const [name, value] of changes) {
+      if (unsaved.get(name) === value) unsaved.delete(name);
+    }
     redraw();
   });
 }

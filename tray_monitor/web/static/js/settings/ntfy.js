@@ -9,7 +9,6 @@ import { button, card, segmented, statusLine } from "../parts/controls.js";
 import { qrCode } from "../parts/qr.js";
 import { Resource } from "../resource.js";
 import { hidesText, redraw } from "../state.js";
-import { setting, switchSetting } from "./fields.js";
 import { Form, problemBanner } from "./forms.js";
 
 const PUBLIC_SERVER = "https://ntfy.sh";
@@ -23,8 +22,10 @@ const settingUp = new Form("ntfy", async (values) => {
   trial = null;
 });
 
+export const readNtfy = () => status.read("ntfy");
+
 export function ntfySection() {
-  const { data } = status.read("ntfy");
+  const { data } = readNtfy();
   return card(
     "ntfy",
     { tool: data?.ntfy && button(t("ntfy.remove"), remove) },
@@ -57,9 +58,6 @@ function topicView(ntfy, problem) {
     h("div", { class: "trial" }, button(t("ntfy.test"), test, { iconName: "bell", busy: trial === "busy" })),
     h("div", { role: "status" }, trial?.sent && statusLine("ok", "ok", t("ntfy.sent"), t("ntfy.sentHelp"))),
     problemBanner(cause ? t(`cause.${cause}`) : problem && t("ntfy.lastFailed"), trial?.message ?? problem),
-    ntfy.public &&
-      !setting("status_only") &&
-      switchSetting("ntfy_excerpts", t("ntfy.excerpts"), t("ntfy.excerptsHelp")),
   ];
 }
 

@@ -3,6 +3,7 @@ import { t } from "../language.js";
 import { confirmed } from "../parts/confirm.js";
 import { button, card } from "../parts/controls.js";
 import { field, numberSetting, save, setting, switchSetting } from "./fields.js";
+import { sharingFields } from "./sharing.js";
 
 const describe = (days) => (days ? t("unit.days", { count: days }) : t("privacy.forever"));
 
@@ -21,6 +22,7 @@ export function privacySection() {
   return card(
     t("privacy.title"),
     {},
+    sharingFields(),
     switchSetting("hide_text", t("privacy.hide"), t("privacy.hideHelp")),
     numberSetting("keep_days", t("privacy.keep"), t("privacy.keepHelp"), retention),
     field(

@@ -1,0 +1,39 @@
+// The proxy for the server and ntfy. An address that the app refuses stays in the field, to be corrected.
+
+import { h } from "../dom.js";
+import { t } from "../language.js";
+import { isAboutSettingsFile } from "../parts/settings-mistake.js";
+import { hidesText, onSignOut } from "../state.js";
+import { field, saveTogether, setting } from "./fields.js";
+import { problemBanner } from "./forms.js";
+
+let refused = null; // The address.
+
+const forget = () => (refused = null);
+addEventListener("hashchange", forget);
+onSignOut(forget);
+
+function saveProxy(proxy) {
+  refused = null;
+  saveTogether({ proxy }, ({ status, message }) => {
+    if (status === 400 && !isAboutSettingsFile(message)) refused = proxy;
+    return refused !== null;
+  });
+}
+
+export function proxyField() {
+  const input = h("input", {
+    id: "proxy",
+    type: hidesText() ? "password" : "text", // It may hold a password.
+    placeholder: "http://host:port",
+    spellcheck: "false",
+    value: refused ?? setting("proxy"),
+    "aria-invalid": refused !== null,
+    "aria-describedby": "proxy-problem",
+    onchange: ({ target }) => saveProxy(target.value.trim()),
+  });
+  return [
+    field("proxy", t("server.proxy"), t("server.proxyHelp"), input),
+    h("div", { id: "proxy-problem" }, problemBanner(refused !== null && t("server.badProxy"))),
+  ];
+}
