@@ -14,7 +14,8 @@ from tray_monitor.core.events import Signal
 from tray_monitor.core.journal import Journal, add_signals, moved_back
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US, Conversation
-from tray_monitor.store import forgetting, timelines, tracking, usage
+from tray_monitor.core.sync import under
+from tray_monitor.store import forgetting, lineage, timelines, tracking, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position, Tracking
 
@@ -43,13 +44,14 @@ class Conversations:
         self._database = database
         self._disclosure = disclosure
         self._clock = clock
+        self._origin_id = lineage.origin_id(database) or machine.id
         self._undo: dict[str, Tracked | None] = {}
         for key in tracking.watched_keys(database):
             if loaded := self._load(key):
                 self.tracked[key] = loaded
 
     def key_of(self, agent: str, id: str) -> str:
-        return conversation_key(self.machine.id, agent, id)
+        return under(self.machine.id, conversation_key(self._origin_id, agent, id))
 
     def records(self) -> list[Conversation]:
         return [each.record for each in list(self.tracked.values()) if not each.progress.is_subagent]

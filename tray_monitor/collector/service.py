@@ -70,7 +70,7 @@ class Service:
 
     def dismiss(self, keys: Sequence[str]) -> None:
         self.monitor.dismiss(list(keys))
-        self._link.peers.mark_seen(keys)
+        self._link.peers.dismiss(keys)
 
     async def run(self, stopping: asyncio.Event, on_ready: Callable[[], None]) -> None:
         """Returns when told to stop, or when the database has been found damaged."""

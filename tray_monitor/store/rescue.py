@@ -56,6 +56,7 @@ def _copy(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
     version = version if 0 <= version <= len(MIGRATIONS) else 0
     new.executescript(";".join((*MIGRATIONS[:version], f"PRAGMA user_version = {version}")))
     tables = [name for (name,) in new.execute(_TABLES) if not name.startswith("sqlite_")]
+    [origin_id] = next(_readable(damaged, "SELECT value FROM meta WHERE name = 'origin_id'"), [None])
     for table in tables:
         columns = new.execute("SELECT name, pk FROM pragma_table_info(?) ORDER BY cid", (table,)).fetchall()
         (sql,) = new.execute("SELECT sql FROM sqlite_master WHERE name = ?", (table,)).fetchone()
@@ -65,10 +66,10 @@ def _copy(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
         whole = (row for row in _from_both_ends(damaged, table, keys) if len(row) == len(names))
         rows = (dict(zip(names, row, strict=True)) for row in whole)
         if table == "conversations":
-            rows = (row if _is_intact(table, row) else row | _ONLY_FOR_ITS_TOTALS for row in rows)
+            rows = (row if _is_intact(table, row, origin_id) else row | _ONLY_FOR_ITS_TOTALS for row in rows)
         verb = "REPLACE" if table == "usage_days" else "IGNORE"
         insert = f"INSERT OR {verb} INTO {table} VALUES ({', '.join('?' * len(columns))})"
-        new.executemany(insert, (tuple(row.values()) for row in rows if _is_intact(table, row)))
+        new.executemany(insert, (tuple(row.values()) for row in rows if _is_intact(table, row, origin_id)))
     if version:
         # On a server, a mark that no machine knows makes each send everything again.
         new.execute("UPDATE machines SET record = CAST(json_set(CAST(record AS TEXT), '$.mark.batch', '?') AS BLOB)")
@@ -106,10 +107,10 @@ def _readable(damaged: sqlite3.Connection, query: str) -> Iterator[tuple[Any, ..
                 raise
 
 
-def _is_intact(table: str, row: dict[str, Any]) -> bool:
+def _is_intact(table: str, row: dict[str, Any], origin_id: str | None) -> bool:
     try:
         if row.get("tracking") is not None:
-            decode_own_record(row["key"], row["record"])
+            decode_own_record(row["key"], row["record"], origin_id)
         for column, value in row.items():
             shape = SHAPES.get((table, column))
             if isinstance(value, bytes) or (shape and value is not None):  # Every blob is JSON.

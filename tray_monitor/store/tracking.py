@@ -8,6 +8,7 @@ import msgspec
 from tray_monitor.core.events import Signal
 from tray_monitor.core.records import Conversation
 from tray_monitor.store.database import Database
+from tray_monitor.store.lineage import origin_id
 from tray_monitor.store.search import searched_text, words_of
 from tray_monitor.store.shapes import Position, Tracking, decode, decode_own_record
 
@@ -16,7 +17,9 @@ _encode = msgspec.json.Encoder().encode
 
 def load(database: Database, key: str) -> tuple[Conversation, Tracking] | None:
     row = database.execute("SELECT record, tracking FROM conversations WHERE key = ?", (key,)).fetchone()
-    return (decode_own_record(key, row[0]), decode(row[1], Tracking)) if row and row[0] else None
+    if not (row and row[0]):
+        return None
+    return decode_own_record(key, row[0], origin_id(database)), decode(row[1], Tracking)
 
 
 def watched_keys(database: Database) -> list[str]:

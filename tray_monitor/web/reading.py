@@ -74,7 +74,8 @@ def read_routes(
 
     async def usage(request: web.Request) -> web.Response:
         query = read_query(request, _UsageQuery)
-        document = await read(partial(documents.usage_document, by=query.by, now_us=now_us(), days=query.days), pricing)
+        make = partial(documents.usage_document, by=query.by, now_us=now_us(), days=query.days, view=view)
+        document = await read(make, pricing)
         if query.format == "csv":
             return web.Response(body=usage_csv(document), content_type="text/csv", charset="utf-8")
         return answer(document)
