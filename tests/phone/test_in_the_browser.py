@@ -143,7 +143,7 @@ def test_the_desktop_connects_pairs_a_phone_and_offers_no_action_on_another_mach
         Chat().prompt("Over there")
         expect(card(page, "Other machines")).to_contain_text("Online")
         expect(button(row(page, "Here").filter(has_not_text="Over"), "Show its window")).to_have_count(1)
-        expect(row(page, "Over there").get_by_role("button")).to_have_count(1)
+        expect(row(page, "Over there").get_by_role("button")).to_have_count(2)
         row(page, "Over there").get_by_role("link").click()
         expect(heading(page)).to_have_text("Over there")
         expect(button(page, "Delete")).to_have_count(0)
@@ -193,7 +193,7 @@ def test_ntfy_is_set_up_and_tested_from_the_settings(windows, app, service):
     for said in ("The quota is used up.", "ntfy took the message"):
         button(section, "Send a test to the phone").click()
         expect(section).to_contain_text(said)
-    section.get_by_label("Include excerpts").check()
+    page.get_by_label("Include excerpts").check()
     eventually(lambda: app.get("/api/v1/ntfy")["ntfy"]["excerpts"])
     assert violations(page) == []
     button(section, "Remove").click()

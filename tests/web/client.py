@@ -21,8 +21,9 @@ class Page:
         parts = urlsplit(link)
         self.port, self.code, self.token = parts.port, parts.fragment.removeprefix("code="), None
 
-    def sign_in(self):
-        self.token = self.send("POST", "/api/v1/pair", {"code": self.code, "name": "test"}).json["token"]
+    def sign_in(self, name="test", **headers):
+        """As a script, unless the name or the headers are a browser's."""
+        self.token = self.send("POST", "/api/v1/pair", {"code": self.code, "name": name}, **headers).json["token"]
         return self
 
     def open(self, method, path, body=None, **headers):

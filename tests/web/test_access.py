@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.app import cli
 from tests.web.client import Page
+from tray_monitor.collector.local_devices import LocalDevices
 from tray_monitor.store.devices import CODE_LIFE_US, Devices, Role
 
 WEB_APP = ("/", "/static/index.html", "/manifest.webmanifest", "/sw.js")
@@ -87,8 +88,11 @@ def test_after_ten_wrong_codes_even_a_good_one_must_wait(collector):
 
 
 @pytest.mark.parametrize(("age_us", "works"), [(CODE_LIFE_US - 1, True), (CODE_LIFE_US, False)])
-def test_a_code_expires(simulation, age_us, works):
-    devices = Devices(simulation.monitor.database, simulation.monitor.clock)
-    code = devices.invite(Role.OWNER)
+@pytest.mark.parametrize("on_pc", [True, False])
+def test_a_code_expires(simulation, age_us, works, on_pc):
+    devices = (LocalDevices if on_pc else Devices)(simulation.monitor.database, simulation.monitor.clock)
+    if on_pc:
+        devices.move_to(50_000)
+    code = devices.invite(Role.OWNER if on_pc else Role.VIEWER)
     simulation.now_us += age_us
     assert (devices.pair(code, "test") is not None) == works

@@ -46,7 +46,7 @@ class Service:
         self._link = link = Link(monitor, monitor.phone.is_here)
         monitor.phone.others = link.peers
         monitor.phone.has_server = lambda: link.is_paired
-        self._answering = Answering(monitor, link, self.listener.devices)
+        self._answering = Answering(monitor, link)
         self._stream = LiveStream("now", lambda: now_document(facade.snapshot()), self.listener.devices)
         monitor.alerting.on_change += [self._stream.changed, link.poke]
         self._damaged = asyncio.Event()
@@ -122,7 +122,7 @@ class Service:
             *ntfy_routes(monitor.home, monitor.ntfy),
             *read_routes(monitor.home, monitor.clock, others=others),
             *sign_in_routes(listener.devices, host="desktop", machine_id=monitor.conversations.machine.id, **abilities),
-            *page_routes(),
+            *page_routes(on_pc=True),
             Route("GET", "/api/v1/events", self._stream.serve, READERS),
         ]
 

@@ -18,6 +18,7 @@ from tray_monitor.core.answers import (
     Refused,
     check_answer,
 )
+from tray_monitor.server.acceptance import acceptance_routes
 from tray_monitor.server.machines import Machines
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal, token_of
@@ -54,6 +55,7 @@ class Offers:
             Route("POST", OFFERS_PATH + "/{id}/outcome", self._take_outcome, {Role.MACHINE}),
             Route("GET", REQUESTS_ROUTE, self._list, {Role.VIEWER}),
             Route("POST", ANSWER_ROUTE, self._answer, {Role.VIEWER}),
+            *acceptance_routes(self._machines, self._devices, self._changed),
         ]
 
     async def _hold(self, request: web.Request) -> web.StreamResponse:

@@ -1,6 +1,7 @@
 """One-time codes, and the tokens that they are exchanged for. Only their hashes are stored."""
 
 import hashlib
+import re
 import secrets
 import unicodedata
 from collections.abc import Callable
@@ -15,13 +16,13 @@ CODE_LIFE_US = 10 * MINUTE_US
 # Crockford's base 32: people read a code off one screen and type it into another.
 _ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _LOOKALIKES = str.maketrans("OIL", "011")
-_MAX_BROWSERS = 50
+_ACCEPTED_PHONES = "phones_accepted_by_machines"
 
 
 class Role(StrEnum):
     HOOK = "hook"
     COMMAND = "command"
-    OWNER = "owner"  # A browser on this PC.
+    OWNER = "owner"  # A browser or a script on this PC.
     MACHINE = "machine"
     VIEWER = "viewer"  # A phone or a browser, on the server.
 
@@ -31,6 +32,15 @@ class Device(Struct, frozen=True):
     name: str
     role: Role
     paired_us: int = 0
+    from_earlier_run: bool = False  # A script whose token is older than the app's port, and may have been caught since.
+
+
+class Caller(Struct, frozen=True):
+    """Who brings a code."""
+
+    is_browser: bool = False
+    port: int | None = None  # The port that the request came to.
+    token: str = ""  # The token that the caller already has.
 
 
 class Devices:
@@ -39,36 +49,40 @@ class Devices:
         self._clock = clock
 
     def invite(self, role: Role) -> str:
-        code = "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(4))
+        code = new_code()
         with self._database.transaction():
             self._database.execute("DELETE FROM invites WHERE expires_us <= ?", (self._clock(),))
-            row = (_hash_code(code), role.value, self._clock() + CODE_LIFE_US)
+            row = (hash_code(code), role.value, self._clock() + CODE_LIFE_US)
             self._database.execute("INSERT INTO invites VALUES (?, ?, ?)", row)
         return code
 
-    def pair(self, code: str, name: str, role: Role | None = None) -> str | None:
-        """The new device's token; None if the code is wrong, used, expired, or for another role than a given one."""
-        token, execute, now_us = secrets.token_urlsafe(32), self._database.execute, self._clock()
+    def role_of(self, code: str) -> Role | None:
+        """None if the code is wrong, used or expired."""
+        row = self._database.execute(
+            "SELECT role FROM invites WHERE code_hash = ? AND expires_us > ?", (hash_code(code), self._clock())
+        ).fetchone()
+        return Role(row[0]) if row else None
+
+    def pair(self, code: str, name: str, role: Role | None = None, caller: Caller | None = None) -> str | None:
+        """The device's token; None if the code is wrong, used, expired, or for another role than a given one.
+
+        A phone that is already paired stays the same device, so that it keeps its acceptance and its subscription.
+        """
         with self._database.transaction():
-            invites = execute(
-                """DELETE FROM invites WHERE code_hash = ? AND expires_us > ? AND role = coalesce(?, role)
-                   RETURNING role""",
-                (_hash_code(code), now_us, role and role.value),
-            ).fetchall()
-            if not invites:
+            invited = self.role_of(code)
+            if invited is None or role not in (None, invited):
                 return None
-            row = (secrets.token_hex(4), name, invites[0][0], now_us, _hash(token))
-            execute("INSERT INTO devices VALUES (?, ?, ?, ?, ?)", row)
-            execute(
-                """DELETE FROM devices WHERE id IN
-                   (SELECT id FROM devices WHERE role = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)""",
-                (Role.OWNER.value, _MAX_BROWSERS),
-            )
+            self._database.execute("DELETE FROM invites WHERE code_hash = ?", (hash_code(code),))
+            if caller and (known := self.identify(caller.token)) and known.role is invited is Role.VIEWER:
+                self._database.execute("UPDATE devices SET paired_us = ? WHERE id = ?", (self._clock(), known.id))
+                return caller.token
+            token = secrets.token_urlsafe(32)
+            self._add(Device(new_device_id(), name, invited, self._clock()), token)
         return token
 
     def identify(self, token: str) -> Device | None:
         row = self._database.execute(
-            "SELECT id, name, role FROM devices WHERE token_hash = ?", (_hash(token),)
+            "SELECT id, name, role FROM devices WHERE token_hash = ?", (hash_token(token),)
         ).fetchone()
         return Device(row[0], row[1], Role(row[2])) if row else None
 
@@ -79,14 +93,38 @@ class Devices:
     def revoke(self, id: str) -> bool:
         return self._database.execute("DELETE FROM devices WHERE id = ?", (id,)).rowcount > 0
 
-    def revoke_all(self, role: Role) -> None:
-        self._database.execute("DELETE FROM devices WHERE role = ?", (role.value,))
+    def accepted_phones(self) -> dict[str, list[str]]:
+        """On a server: the phones that each machine says it has accepted, by the machine's device id."""
+        return self._database.meta_record(_ACCEPTED_PHONES, dict[str, list[str]]) or {}
+
+    def note_accepted_phones(self, machine: str, phones: list[str]) -> None:
+        paired = {each.id for each in self.all()}
+        noted = {id: accepted for id, accepted in self.accepted_phones().items() if id in paired}
+        if noted.get(machine) != phones:
+            self._database.set_meta_record(_ACCEPTED_PHONES, noted | {machine: phones})
+
+    def _add(self, device: Device, token: str) -> None:
+        row = (device.id, device.name, device.role.value, device.paired_us, hash_token(token))
+        self._database.execute("INSERT INTO devices VALUES (?, ?, ?, ?, ?)", row)
 
 
-def _hash_code(code: str) -> str:
+def is_browsers_name(name: str) -> bool:
+    """Whether it is a name that the dashboard gives itself (web/static/js/sign-in.js)."""
+    return re.fullmatch("Browser( on .+)?", name) is not None
+
+
+def new_device_id() -> str:
+    return secrets.token_hex(4)
+
+
+def new_code() -> str:
+    return "-".join("".join(secrets.choice(_ALPHABET) for _ in range(4)) for _ in range(4))
+
+
+def hash_code(code: str) -> str:
     typed = unicodedata.normalize("NFKC", code).upper().translate(_LOOKALIKES)
-    return _hash("".join(character for character in typed if character in _ALPHABET))
+    return hash_token("".join(character for character in typed if character in _ALPHABET))
 
 
-def _hash(secret: str) -> str:
-    return hashlib.sha256(secret.encode()).hexdigest()
+def hash_token(token: str) -> str:
+    return hashlib.sha256(token.encode()).hexdigest()

@@ -67,6 +67,10 @@ def token_of(request: web.Request) -> str:
     return token if scheme.lower() == "bearer" and token.isascii() else ""
 
 
+def is_loopback_host(host: str, port: int) -> bool:
+    return host in (f"127.0.0.1:{port}", f"localhost:{port}")
+
+
 def guarded_runner(
     routes: Sequence[Route],
     identify: Callable[[str], Device | None],

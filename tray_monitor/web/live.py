@@ -1,6 +1,7 @@
 """The event stream. Each reader is sent the latest state when it is ready for it, so none can hold up the others."""
 
 import asyncio
+import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -43,6 +44,8 @@ class LiveStream:
         self._version = 0
         self._latest = _Event(-1, 0.0, b"")
         self._closed = False
+        # A page that reconnects learns from this whether it has reached the same app, or whatever has the port now.
+        self._id = secrets.token_hex(16)
 
     def changed(self) -> None:
         self._version += 1
@@ -57,6 +60,7 @@ class LiveStream:
         if len(self._readers) >= self._limit:
             return refusal(429, f"At most {self._limit} event streams may be open.", {"Retry-After": "10"})
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
+        response.headers["Stream-Id"] = self._id
         stale, sent = asyncio.Event(), self._version
         self._readers.add(stale)
         try:

@@ -10,6 +10,7 @@ from tray_monitor.store.devices import Role
 DEVICES_PATH = "/api/v1/devices"
 INVITES_PATH = "/api/v1/invites"
 HELD_PATH = "/api/v1/held"
+ACCEPTANCE_PATH = "/api/v1/acceptance"
 # Every device can read a machine's id. Only its own database has this, and it goes with each batch.
 SECRET_HEADER = "Machine-Secret"
 
@@ -28,6 +29,12 @@ class ListedDevice(Struct):
 
 class DeviceList(Struct):
     devices: list[ListedDevice]
+
+
+class Acceptance(Struct):
+    """The ids of the phones that a machine has accepted."""
+
+    phones: Annotated[list[Annotated[str, Meta(max_length=64)]], Meta(max_length=1000)]
 
 
 class Held(Struct):

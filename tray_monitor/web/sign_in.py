@@ -9,12 +9,13 @@ from msgspec import Struct
 
 from tray_monitor import __version__
 from tray_monitor.core.excerpts import plain
-from tray_monitor.store.devices import Devices, Role
-from tray_monitor.web.guard import DEVICE, READERS, Route, answer, read_body, refusal
+from tray_monitor.store.devices import Caller, Devices, Role, is_browsers_name
+from tray_monitor.web.guard import DEVICE, READERS, Route, answer, read_body, refusal, token_of
 
 _MAX_FAILURES = 10
 _FAILURE_WINDOW_S = 60
 _REMEMBERED_FAILURES = 1000
+_KINDS = {Role.MACHINE: "a PC", Role.VIEWER: "a phone", Role.OWNER: "a browser on this PC"}
 
 
 class _Pairing(Struct):
@@ -29,16 +30,21 @@ def sign_in_routes(devices: Devices, *, host: str, **about: object) -> list[Rout
 
     async def pair(request: web.Request) -> web.Response:
         pairing = await read_body(request, _Pairing)
-        caller = _caller(request) if host == "server" else ""
-        failed_s = [at_s for who, at_s in failures if who == caller][-_MAX_FAILURES:]
+        address = _address(request) if host == "server" else ""
+        failed_s = [at_s for who, at_s in failures if who == address][-_MAX_FAILURES:]
         wait_s = failed_s[0] + _FAILURE_WINDOW_S - time.monotonic() if len(failed_s) == _MAX_FAILURES else 0
         if wait_s > 0:
             return refusal(429, "Too many wrong codes. Try again in a minute.", {"Retry-After": str(math.ceil(wait_s))})
-        token = devices.pair(pairing.code, plain(pairing.name) or "unnamed", pairing.role)
-        if token is None:
-            failures.append((caller, time.monotonic()))
-            return refusal(401, "The code is wrong, used, expired, or for another kind of device.")
-        return answer({"token": token})
+        name = plain(pairing.name) or "unnamed"
+        caller = _caller(request, name)
+        role = pairing.role or (Role.VIEWER if host == "server" and caller.is_browser else None)
+        if token := devices.pair(pairing.code, name, role, caller):
+            return answer({"token": token})
+        if (invited := devices.role_of(pairing.code)) and role not in (None, invited):
+            error = f"The code is for another kind of device: {_KINDS[invited]}. It has not been used."
+            return answer({"error": error, "code": "other_kind_of_device"}, 401)
+        failures.append((address, time.monotonic()))
+        return refusal(401, "The code is wrong, used or expired.")
 
     async def me(request: web.Request) -> web.Response:
         return answer({"host": host, "version": __version__, "device": request[DEVICE].id} | about)
@@ -46,7 +52,14 @@ def sign_in_routes(devices: Devices, *, host: str, **about: object) -> list[Rout
     return [Route("POST", "/api/v1/pair", pair, None), Route("GET", "/api/v1/me", me, READERS)]
 
 
-def _caller(request: web.Request) -> str:
+def _caller(request: web.Request, name: str) -> Caller:
+    # A browser adds these headers by itself. Not Sec-Fetch-Mode, which Node's fetch sends too.
+    is_browser = "Origin" in request.headers or "Sec-Fetch-Site" in request.headers or is_browsers_name(name)
+    own_address = request.get_extra_info("sockname")
+    return Caller(is_browser, own_address[1] if own_address else None, token_of(request))
+
+
+def _address(request: web.Request) -> str:
     """Counted apart, so that a stranger's guesses do not lock the owner out. Only a local proxy is believed."""
     remote = request.remote or ""
     forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()

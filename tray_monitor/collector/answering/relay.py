@@ -6,6 +6,7 @@ from contextlib import aclosing
 from functools import partial
 from http import HTTPStatus
 
+from tray_monitor.collector.answering.acceptance import AcceptanceReport
 from tray_monitor.collector.answering.desk import Desk
 from tray_monitor.collector.link.client import LinkError
 from tray_monitor.collector.link.link import Link
@@ -24,9 +25,11 @@ class Relay:
         self._link = link
         self._offered: dict[Offer, asyncio.Task[None]] = {}
         self._answering: set[Offer] = set()
+        self._acceptance = AcceptanceReport(desk.phones, link)
 
     def review(self) -> None:
         """Closing an offer's connection is what takes it off the server."""
+        self._acceptance.review()
         wanted = self._desk.offers()
         for offer, task in self._offered.items():
             if offer not in wanted and offer not in self._answering:

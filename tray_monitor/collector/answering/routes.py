@@ -8,27 +8,25 @@ from tray_monitor.collector.answering.desk import Desk
 from tray_monitor.collector.link.link import Link
 from tray_monitor.core.answers import Answer, Refused
 from tray_monitor.core.excerpts import plain
-from tray_monitor.store.devices import Devices, Role
+from tray_monitor.store.devices import Role
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 from tray_monitor.web.requests import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
 from tray_monitor.web.server_api import DEVICES_PATH, DeviceList, ListedDevice
 
 _MAX_PHONES = 100
-_SIGN_IN_AGAIN = "Tray Monitor has restarted since this browser signed in. Open the dashboard again from the tray."
+# While the app was down, a script may have sent its token to whatever program had the port.
+_SIGN_IN_AGAIN = "Tray Monitor has restarted since this token was made. Get a new one with: tray-monitor open --print"
 
 
-def answering_routes(desk: Desk, link: Link, devices: Devices, changed: Callable[[], None]) -> list[Route]:
-    # While the app was down, an open dashboard may have sent its token to whatever program had the port.
-    from_earlier_runs = {device.id for device in devices.all()}
-
+def answering_routes(desk: Desk, link: Link, changed: Callable[[], None]) -> list[Route]:
     async def requests(request: web.Request) -> web.Response:
         asks = desk.asks_on_pc(request.match_info["key"])
-        if request[DEVICE].id in from_earlier_runs:
+        if request[DEVICE].from_earlier_run:
             return answer(requests_document([], sign_in_again=bool(asks)))
         return answer(requests_document(asks))
 
     async def give_answer(request: web.Request) -> web.Response:
-        if request[DEVICE].id in from_earlier_runs:
+        if request[DEVICE].from_earlier_run:
             return refusal(403, _SIGN_IN_AGAIN)
         given = await read_body(request, Answer)
         try:
@@ -56,7 +54,7 @@ def answering_routes(desk: Desk, link: Link, devices: Devices, changed: Callable
         return phones_document(server, paired)
 
     async def accept(request: web.Request) -> web.Response:
-        if request[DEVICE].id in from_earlier_runs:
+        if request[DEVICE].from_earlier_run:
             return refusal(403, _SIGN_IN_AGAIN)
         server, paired = await paired_phones()
         phone = next((each for each in paired if each.id == request.match_info["id"]), None)

@@ -12,16 +12,15 @@ from tray_monitor.collector.link.link import Link
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core.answers import HOOK_WAIT_S, denial_message
 from tray_monitor.hook.endpoint import Endpoint
-from tray_monitor.store.devices import Devices
 
 # Neither an expiry nor an edit of the settings file is announced.
 _REVIEW_S = 1
 
 
 class Answering:
-    def __init__(self, monitor: Monitor, link: Link, devices: Devices) -> None:
+    def __init__(self, monitor: Monitor, link: Link) -> None:
         self.desk = Desk(monitor, lambda: link.status)
-        self.routes = answering_routes(self.desk, link, devices, lambda: monitor.alerting.announce(()))
+        self.routes = answering_routes(self.desk, link, lambda: monitor.alerting.announce(()))
         self._relay = Relay(self.desk, link)
         monitor.alerting.on_change.append(self._review)
 

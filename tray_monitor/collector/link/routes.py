@@ -8,6 +8,7 @@ from msgspec import Struct
 from tray_monitor.collector.link import pairing
 from tray_monitor.collector.link.leftovers import delete_leftovers, find_leftovers
 from tray_monitor.collector.link.link import Link
+from tray_monitor.collector.link.phone_address import phone_address, set_phone_address
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.store.devices import Role
 from tray_monitor.web.documents import Document
@@ -19,6 +20,11 @@ from tray_monitor.web.server_api import DEVICES_PATH, INVITES_PATH, Invite
 class _Connect(Struct):
     url: str
     code: str
+    allow_http: bool = False
+
+
+class _Invite(Struct):
+    url: str | None = None  # The server's address for phones, which is remembered.
     allow_http: bool = False
 
 
@@ -46,10 +52,15 @@ def link_routes(monitor: Monitor, link: Link) -> list[Route]:
         return await status(request)
 
     async def invite(request: web.Request) -> web.Response:
+        body = await read_body(request, _Invite)
         async with await link.client() as client:
+            server = str(client.url)
+            if body.url is not None:
+                set_phone_address(monitor.database, server, body.url, allow_http=body.allow_http)
             code = (await client.request("POST", INVITES_PATH, None, Invite)).code
-        address = f"{str(client.url).rstrip('/')}/#code={code}"
-        return answer({"link": address, "code": code, "qr": qr_rows(address)})
+        for_phones = phone_address(monitor.database, server)
+        address = f"{for_phones or server.rstrip('/')}/#code={code}"
+        return answer({"link": address, "code": code, "qr": qr_rows(address) if for_phones else None})
 
     async def devices(request: web.Request) -> web.Response:
         return answer(await ask_server(link, "GET", DEVICES_PATH))

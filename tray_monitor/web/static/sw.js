@@ -1,5 +1,6 @@
 // The service worker: keeps the app's files for when the server cannot be reached, and shows pushes.
 // It never sees the token or an answer from the API. server/phones.py writes the messages.
+// The cache exists only while somebody is signed in: the page has it made, and deletes it at sign-out.
 
 const CACHE = "tray-monitor.files";
 const PATIENCE_MS = 3000;
@@ -27,7 +28,8 @@ addEventListener("fetch", (event) => {
 addEventListener("push", (event) => {
   // In turn, since each looks at what the last one left. A push that shows nothing costs the permission.
   const showAnything = () => registration.showNotification("Tray Monitor", LOOK);
-  showing = showing.then(() => show(event.data.json())).catch(showAnything).catch(console.error);
+  const showIfSignedIn = async () => ((await caches.has(CACHE)) ? show(event.data.json()) : unsubscribe());
+  showing = showing.then(showIfSignedIn).catch(showAnything).catch(console.error);
   event.waitUntil(showing);
 });
 
@@ -42,7 +44,12 @@ async function keepFiles(urls) {
   await Promise.allSettled(urls.map(async ({ pathname }) => (await cache.match(pathname)) ?? cache.add(pathname)));
 }
 
+async function unsubscribe() {
+  await (await registration.pushManager.getSubscription())?.unsubscribe();
+}
+
 async function freshOrKept(path) {
+  if (!(await caches.has(CACHE))) return fetch(path);
   const cache = await caches.open(CACHE);
   const kept = await cache.match(path);
   // Modules load one after another, so only the first may wait for a server that is not there.

@@ -1,7 +1,7 @@
 // Keeps the shared state current. A browser allows six connections to one host, and each click on the tray can open
 // another window. So only the window that was last looked at reads the stream, and it tells the others.
 
-import { change, state } from "./state.js";
+import { change, onSignOut, state } from "./state.js";
 import { followStream } from "./stream.js";
 
 const NAME = "tray-monitor.stream";
@@ -17,6 +17,8 @@ otherWindows.onmessage = ({ data }) => {
 document.addEventListener("visibilitychange", () => {
   if (claim && reading !== claim && !document.hidden) askForStream({ steal: true });
 });
+
+onSignOut(stopLive);
 
 export function startLive(listener) {
   onSnapshot = listener;
@@ -34,6 +36,7 @@ function askForStream({ steal }) {
   const read = () => {
     reading = mine;
     return followStream(mine.signal, (fields) => {
+      if (mine.signal.aborted) return;
       apply(fields);
       otherWindows.postMessage(fields);
     });

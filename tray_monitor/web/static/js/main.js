@@ -7,12 +7,12 @@ import { useLanguage } from "./language.js";
 import { startLive, stopLive } from "./live.js";
 import { dismissQuestion, showQuestion } from "./parts/confirm.js";
 import { followServer } from "./phone/follow.js";
-import { followPhase, recallState } from "./phone/last-known.js";
+import { recallState } from "./phone/last-known.js";
 import { outdateResources } from "./resource.js";
 import { adoptAddress } from "./router.js";
 import { shell, windowTitle } from "./shell.js";
-import { noticeToken, signIn, takeCodeFromAddress } from "./sign-in.js";
-import { change, drawWith, isStale, redraw, state } from "./state.js";
+import { noticeSignOut, noticeToken, signIn, takeCodeFromAddress } from "./sign-in.js";
+import { change, drawWith, isStale, onSignOut, redraw, state } from "./state.js";
 
 const IDLE_TICK_MS = 30_000;
 const RECALL_AFTER_MS = 2000;
@@ -20,12 +20,17 @@ let tick;
 let askingWhoServes = false;
 let identifiedToken = null; // The one that `state.me` is about.
 
+onSignOut(() => {
+  identifiedToken = null;
+  adoptAddress();
+});
+
 function draw() {
   if (state.phase === "signed-in") startLive(onSnapshot);
   else stopLive();
   // The app may come back as another version.
   if (isStale()) identifiedToken = null;
-  followPhase();
+  if (isStale()) recallState();
   if (state.phase === "signed-out") dismissQuestion();
   keepingFocus(() => patch(document.getElementById("app"), shell()));
   showQuestion();
@@ -69,7 +74,13 @@ const firstCode = takeCodeFromAddress();
 await useLanguage();
 drawWith(draw);
 addEventListener("hashchange", () => followAddress());
-addEventListener("storage", ({ key }) => (key === TOKEN_KEY || key === null) && noticeToken());
+addEventListener("storage", ({ key, newValue }) => {
+  if (key !== TOKEN_KEY && key !== null) return;
+  if (newValue === null) noticeSignOut(); // Even if another window has signed in again since.
+  noticeToken();
+});
+// A page that Back brings out of the browser's memory has missed those events.
+addEventListener("pageshow", ({ persisted }) => persisted && noticeToken());
 addEventListener("keydown", stepThroughRows);
 document.addEventListener("visibilitychange", redraw);
 await followAddress(takeCodeFromAddress() ?? firstCode);

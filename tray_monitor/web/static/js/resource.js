@@ -1,15 +1,22 @@
 // A document from the API that a view reads. It is fetched on first use, and again after the app reports a change.
 
 import { call } from "./api.js";
-import { redraw } from "./state.js";
+import { onSignOut, redraw } from "./state.js";
 
 let generation = 0;
+const everyResource = [];
 
 /** Every resource is fetched again when it is next read. */
 export function outdateResources() {
   generation += 1;
   redraw();
 }
+
+export function forgetResources() {
+  everyResource.forEach((resource) => resource.forget());
+}
+
+onSignOut(forgetResources);
 
 // The app reports no change to an agent's own files, so look again when the user arrives.
 addEventListener("focus", outdateResources);
@@ -30,6 +37,7 @@ export class Resource {
   /** A busy agent reports many changes a second. One path is fetched at most once in `restMs`. */
   constructor(restMs) {
     this.#restMs = restMs;
+    everyResource.push(this);
   }
 
   read(path) {
@@ -64,6 +72,12 @@ export class Resource {
 
   retry() {
     this.#path = null;
+    redraw();
+  }
+
+  /** Drops the document, and any that is on its way. */
+  forget() {
+    this.#request = this.#path = this.data = this.dataPath = this.error = null;
     redraw();
   }
 

@@ -3,10 +3,12 @@
 export const state = {
   phase: "starting", // Or "signed-out", or "signed-in".
   signInProblem: null, // A catalogue key.
+  signOutNote: null, // Why the page is signed out: a catalogue key, and what the message needs.
   me: null,
   snapshot: null, // The last `now` event.
   clockOffsetMs: 0, // The server's clock less the browser's.
   staleSinceMs: null, // By the server's clock. Null while the stream is up.
+  streamId: null, // Tells the app that was first reached from whatever may answer at its address later.
 };
 
 let draw = () => {};
@@ -35,6 +37,11 @@ export function change(fields) {
 /** A module that keeps anything from the app gives a way to forget it. */
 export function onSignOut(forget) {
   forgetters.push(forget);
+}
+
+export function forgetLoadedData() {
+  change({ me: null, snapshot: null, clockOffsetMs: 0, staleSinceMs: null, streamId: null });
+  forgetters.forEach((forget) => forget());
 }
 
 export const serverNowMs = () => Date.now() + state.clockOffsetMs;

@@ -1,7 +1,8 @@
 // Reads the app's server-sent events, and reconnects. EventSource cannot send a token, so this uses fetch.
 
 import { send } from "./api.js";
-import { serverNowMs } from "./state.js";
+import { SERVED_BY_PC } from "./host.js";
+import { serverNowMs, state } from "./state.js";
 
 const SILENCE_MS = 35_000; // The app sends something every 15 s.
 const OVERDUE_MS = 20_000;
@@ -26,12 +27,18 @@ export async function followStream(signal, report) {
     try {
       expectMore();
       const response = await send("GET", "events", { signal: AbortSignal.any([signal, silence.signal]) });
+      const streamId = response.headers.get("Stream-Id");
+      // The app never comes back to a port that it has left, so another id is another program's.
+      if (SERVED_BY_PC && state.streamId && streamId !== state.streamId) {
+        response.body.cancel();
+        return report({ staleSinceMs: serverNowMs() });
+      }
       for await (const events of batches(response.body)) {
         expectMore();
         const latest = events.findLast((event) => event.name === "now");
         if (latest) {
           const snapshot = JSON.parse(latest.data);
-          report({ snapshot, clockOffsetMs: Date.parse(snapshot.now) - Date.now(), staleSinceMs: null });
+          report({ snapshot, streamId, clockOffsetMs: Date.parse(snapshot.now) - Date.now(), staleSinceMs: null });
           failures = 0;
         }
         heardAtMs = serverNowMs();

@@ -6,8 +6,9 @@ import { h } from "../dom.js";
 import { moment, timeOfDay } from "../format.js";
 import { t, translated } from "../language.js";
 import { unlessHidden } from "../names.js";
+import { acceptances } from "../phone/acceptance.js";
 import { Resource, outdateResources } from "../resource.js";
-import { hidesText, isDesktop, isStale, redraw, state } from "../state.js";
+import { hidesText, isDesktop, isStale, onSignOut, redraw, state } from "../state.js";
 import { button, card, definitions } from "./controls.js";
 import { showNotice } from "./notice.js";
 import { visible } from "./visible.js";
@@ -33,11 +34,11 @@ function rearm() {
 document.addEventListener("visibilitychange", rearm);
 // The full text is not kept for a page that has been left.
 addEventListener("hashchange", () => forget());
+onSignOut(forget);
 
 function forget() {
   forms = new Map();
-  waiting.accept(null);
-  waiting.retry();
+  waiting.forget();
 }
 
 function keepForms(requests) {
@@ -48,6 +49,7 @@ function keepForms(requests) {
 }
 
 async function send({ id, digest }, form, behavior) {
+  if (form.busy) return;
   form.busy = true;
   redraw();
   const body = { behavior, digest, message: behavior === "deny" ? form.message.toWellFormed() : "" };
@@ -101,10 +103,10 @@ function requestCard(request) {
   return card([t("answer.title"), " ", visible(request.tool)], props, content(request), controls(request, form));
 }
 
-function whyNotHere({ sign_in_again: signInAgain }, conversation) {
-  if (signInAgain) return t("answer.signInAgain");
-  const isAsking = conversation.agent === "claude" && conversation.state === "needs_you";
-  return isAsking && state.me && !isDesktop() && t("answer.notHere", { id: state.me.device });
+function whyNotHere({ agent, state: name, machine_id: machineId }) {
+  if (agent !== "claude" || name !== "needs_you" || !state.me || isDesktop()) return null;
+  const said = acceptances().find(({ id }) => id === machineId);
+  return said && (said.accepted ? t("answer.nothingWaits") : t("answer.notHere", { id: state.me.device }));
 }
 
 /** One card for each, or else perhaps a word on how to get them. */
@@ -112,7 +114,7 @@ export function waitingRequests(conversation) {
   const { data, isLoading } = waiting.read(`${conversationPath(conversation.key)}/requests`);
   const requests = (!isLoading && data?.requests) || [];
   keepForms(requests);
-  const hint = data && !requests.length && whyNotHere(data, conversation);
+  const hint = data && !requests.length && whyNotHere(conversation);
   return { cards: requests.map(requestCard), hint: hint ? h("p", { class: "help" }, hint) : null };
 }
 

@@ -1,11 +1,27 @@
 // The page's side of the service worker, which only a server's pages use.
 
-import { state } from "../state.js";
+import { SERVED_BY_PC } from "../host.js";
+import { onSignOut, state } from "../state.js";
 
 // The page allows no script address that has not passed through a policy.
 const SCRIPT = "/sw.js";
 const policy = globalThis.trustedTypes?.createPolicy("worker", { createScriptURL: () => SCRIPT });
 let started = null;
+
+onSignOut(() => {
+  started = null;
+  if (!SERVED_BY_PC) clearWorker();
+});
+
+/** Needs no network. Without its cache, the worker knows that nobody is signed in, and shows no more pushes. */
+async function clearWorker() {
+  const registration = await navigator.serviceWorker?.getRegistration().catch(() => null);
+  const deleteCaches = async () => Promise.all((await caches.keys()).map((name) => caches.delete(name)));
+  const closeNotifications = async () => (await registration.getNotifications()).forEach((each) => each.close());
+  const unsubscribe = async () => (await registration.pushManager.getSubscription())?.unsubscribe();
+  // Each of these is missing from some browser.
+  await Promise.allSettled([deleteCaches().finally(closeNotifications), unsubscribe(), navigator.setAppBadge?.(0)]);
+}
 
 /** Its registration, or null where there is none: on plain HTTP, for one. */
 export function worker() {
@@ -18,6 +34,7 @@ async function start() {
   serviceWorker.onmessage = ({ data }) => (location.hash = data.address);
   await serviceWorker.register(policy?.createScriptURL(SCRIPT) ?? SCRIPT);
   const registration = await serviceWorker.ready;
+  if (state.phase !== "signed-in") return registration;
   const loaded = performance.getEntriesByType("resource").map(({ name }) => name);
   registration.active.postMessage({ files: ["/", "/static/icon.svg", ...loaded] });
   return registration;

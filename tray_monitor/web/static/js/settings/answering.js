@@ -6,15 +6,19 @@ import { t } from "../language.js";
 import { confirmed } from "../parts/confirm.js";
 import { button, card } from "../parts/controls.js";
 import { Resource } from "../resource.js";
-import { state } from "../state.js";
+import { redraw, state } from "../state.js";
 import { field, setting, switchSetting } from "./fields.js";
 
 const paired = new Resource(2000);
+const changing = new Set(); // The phones' ids.
 
 async function setAccepted({ id, name }, accepted) {
-  const question = { title: t("answering.acceptTitle", { name }), text: t("answering.acceptText", { id }) };
+  const question = { title: t("answering.acceptTitle", { name: `${name} (${id})` }), text: t("answering.acceptText", { id }) };
   if (accepted && !(await confirmed({ ...question, action: t("answering.accept") }))) return;
-  await attempt(call(accepted ? "PUT" : "DELETE", `answering/phones/${id}`), { 403: t("answer.signInAgain") });
+  changing.add(id);
+  redraw();
+  await attempt(call(accepted ? "PUT" : "DELETE", `answering/phones/${id}`));
+  changing.delete(id);
   paired.retry();
 }
 
@@ -25,7 +29,11 @@ function phoneField(phone) {
     null,
     h("bdi", null, name),
     t(accepted ? "answering.accepted" : "answering.notAccepted", { id, time: moment(pairedAt) }),
-    button(label, () => setAccepted(phone, !accepted), { id: `accept-${id}`, "aria-label": `${label}: ${name} ${id}` }),
+    button(label, () => setAccepted(phone, !accepted), {
+      id: `accept-${id}`,
+      "aria-label": `${label}: ${name} ${id}`,
+      busy: changing.has(id),
+    }),
   );
 }
 

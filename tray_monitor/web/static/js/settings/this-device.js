@@ -1,25 +1,28 @@
 // A phone's own settings: its notifications, and signing out.
 
 import { attempt } from "../actions.js";
-import { TOKEN_KEY, call } from "../api.js";
+import { call } from "../api.js";
 import { t } from "../language.js";
+import { unlessHidden } from "../names.js";
 import { confirmed } from "../parts/confirm.js";
 import { button, card } from "../parts/controls.js";
 import { showNotice } from "../parts/notice.js";
+import { acceptances } from "../phone/acceptance.js";
 import { chooseSummary, push, pushStatus, turnPushOff, turnPushOn, wantsSummary } from "../phone/push.js";
-import { tidyNotifications } from "../phone/worker.js";
-import { noticeToken } from "../sign-in.js";
-import { state } from "../state.js";
+import { signOut } from "../sign-out.js";
+import { redraw, state } from "../state.js";
 import { field, switchField } from "./fields.js";
 import { problemBanner } from "./forms.js";
+
+let isTesting = false;
 
 export function thisDeviceSection() {
   const status = pushStatus();
   const isOn = status === "on";
-  const toggle = (on) => (on ? turnPushOn() : turnPushOff());
+  const toggle = (on) => (push.busy ? redraw() : on ? turnPushOn() : turnPushOff());
   return card(
     t("push.title"),
-    { tool: isOn && button(t("notify.test"), test, { iconName: "bell", busy: push.busy }) },
+    { tool: isOn && button(t("notify.test"), test, { iconName: "bell", busy: push.busy || isTesting }) },
     problemBanner(null, push.problem),
     isOn || status === "off"
       ? switchField("push", t("notify.title"), t("push.help"), isOn, toggle)
@@ -27,22 +30,31 @@ export function thisDeviceSection() {
     isOn &&
       navigator.userAgent.includes("Android") &&
       switchField("summary", t("push.summary"), t("push.summaryHelp"), wantsSummary(), chooseSummary),
-    field(null, t("answering.title"), t("answer.notHere", { id: state.me.device }), null),
-    field(null, t("signOut.action"), t("signOut.text"), button(t("signOut.action"), signOut, { kind: "danger" })),
+    field(null, t("answering.title"), acceptanceText(), null),
+    field(null, t("signOut.action"), t("signOut.text"), button(t("signOut.action"), askToSignOut, { kind: "danger" })),
   );
 }
 
+function acceptanceText() {
+  const id = state.me.device;
+  const said = acceptances();
+  const known = state.snapshot.machines.map((machine) => ({ ...machine, ...said.find(({ id }) => id === machine.id) }));
+  const accepting = known.filter(({ accepted }) => accepted);
+  if (known.every(({ accepted }) => accepted === false)) return t("answer.notHere", { id });
+  if (!accepting.length) return t("device.id", { id });
+  const machines = unlessHidden(accepting.map(({ name }) => name).join(", "));
+  return `${machines ? t("answer.acceptedBy", { machines }) : t("answer.accepted")} ${t("device.id", { id })}`;
+}
+
 async function test() {
+  isTesting = true;
+  redraw();
   const trial = await attempt(call("POST", "push/test"));
+  isTesting = false;
+  redraw();
   if (trial) showNotice(trial.message ?? t("notify.testSent"), trial.sent ? "ok" : "failure");
 }
 
-async function signOut() {
-  if (!(await confirmed({ title: t("signOut.title"), text: t("signOut.text"), action: t("signOut.action") }))) return;
-  if (pushStatus() === "on") await turnPushOff();
-  // If the server cannot be told, the token is still forgotten here, and nobody else has it.
-  await call("DELETE", "devices/own").catch(() => {});
-  localStorage.removeItem(TOKEN_KEY);
-  noticeToken();
-  tidyNotifications();
+async function askToSignOut() {
+  if (await confirmed({ title: t("signOut.title"), text: t("signOut.text"), action: t("signOut.action") })) signOut();
 }
