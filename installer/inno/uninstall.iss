@@ -13,7 +13,7 @@ procedure RemoveHooks;
 var
   Output: String;
 begin
-  HooksRemoved := RunCommand('hooks uninstall', Output);
+  HooksRemoved := RunCommand('hooks uninstall --strict', Output);
   if not HooksRemoved then
     Warn(FmtMessage(CustomMessage('HooksNotRemoved'), [Output, DataFolder + '\bin']), UninstallSilent);
 end;
@@ -45,12 +45,17 @@ end;
 procedure CleanDataFolder;
 begin
   if UserWantsHistoryDeleted then DeleteAllButHook;
-  // Unread events hold whole prompts and tool output, which history never does.
+  // Unread events hold prompts that are not yet masked.
   DelTree(DataFolder + '\spool', True, True, True);
+  DelTree(DataFolder + '\spool.*', False, True, False);
   // Tokens are here if the Credential Manager refused them.
   DelTree(DataFolder + '\*.token', False, True, False);
   // While an entry still names the hook it must stay, or the agent would report an error at every step.
-  if HooksRemoved then DelTree(DataFolder + '\bin', True, True, True);
+  if HooksRemoved then
+  begin
+    DelTree(DataFolder + '\bin', True, True, True);
+    DeleteFile(DataFolder + '\disconnected');
+  end;
   RemoveDir(DataFolder);
 end;
 

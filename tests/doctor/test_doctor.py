@@ -1,6 +1,7 @@
 import json
 import os
 import time
+from importlib import resources
 
 import pytest
 
@@ -8,11 +9,13 @@ from tests.registration.files import THEIRS, file_of, handlers, ours, read, writ
 from tests.rigs.cursor.rig import path_with_powershell
 from tests.support.app import cli, eventually, run_hook
 from tray_monitor.agents import AGENTS
+from tray_monitor.core.settings import Settings
 from tray_monitor.doctor import diagnose, repair
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.hook.spool import spooled
 from tray_monitor.registration.connections import inspect, install, uninstall
 from tray_monitor.system.home import Home
+from tray_monitor.system.settings_file import save_last_good
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Hi"}
@@ -275,5 +278,20 @@ def test_settings_that_hold_toasts_back_are_named(home):
         "There is no toast for shop-api.",
         "There is no toast during 22:00-07:00.",
     ]
-    home.settings.write_text("notify_done = maybe\n")
-    assert finding(home, "settings").status == "failure"
+
+
+def test_each_such_setting_is_called_what_the_dashboard_calls_it(home):
+    off = [f"notify_{kind} = false" for kind in ("needs_you", "done", "failed", "limits", "scripted")]
+    others = ["skip_turns_under_s = 9", 'muted_projects = ["a"]', 'quiet_hours = "22:00-07:00"']
+    home.settings.write_text("\n".join(off + others))
+    labels = json.loads((resources.files("tray_monitor.web") / "static/locales/en.json").read_bytes()).values()
+    fixes = [each.fix for each in findings(home, "settings")]
+    assert [fix.split('"')[1] in labels and "settings.toml" not in fix for fix in fixes] == [True] * 8
+
+
+@pytest.mark.parametrize(("text", "status"), [("notify_done = maybe\n", "failure"), ("", "warning")])
+def test_with_an_unusable_settings_file_the_last_good_settings_are_the_ones_checked(home, text, status):
+    save_last_good(home, Settings(notify_failed=False))
+    home.settings.write_text(text)
+    unusable, held = findings(home, "settings")
+    assert (unusable.status, held.message) == (status, "There is no toast when a turn fails.")

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 
@@ -11,6 +12,8 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.core.errors import UserError
 from tray_monitor.registration.connections import inspect, install, repair, uninstall
 from tray_monitor.registration.folders import agent_folders
+from tray_monitor.store.database import Database
+from tray_monitor.store.reading import note_hook_event
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links")
 SETTINGS = '{\n  "model": "opus",\n  "hooks": { }\n}\n'
@@ -172,3 +175,16 @@ def test_settings_refuses_a_bad_path_and_writes_nothing(user_home, usual, app):
         with pytest.raises(UserError, match=reason):
             app.request("POST", f"/api/v1/agents/{agent}/connect", {"folder": folder})
     assert sorted(user_home.rglob("*")) == before
+
+
+def test_what_0_1_0_connected_is_remembered_and_its_last_event_still_proves_approval(home, user_home):
+    second = user_home / ".codex-work"
+    install_with_variable(home, "codex", second)
+    [path] = home.root.glob("registrations/*")
+    receipt = json.loads(path.read_bytes())
+    path.write_text(json.dumps({name: receipt[name] for name in receipt.keys() - {"target", "restored"}}))
+    with closing(Database.open(home)) as database:
+        note_hook_event(database, "codex", receipt["changed_us"] + 1)
+        database.flush()
+    install(home, ["codex"])
+    assert standings(home, "codex") == [(None, "needs_approval"), ("work", "connected")]

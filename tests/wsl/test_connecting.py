@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import stat
 import subprocess
 
@@ -129,6 +130,22 @@ def test_a_folder_moved_by_the_login_profile_is_found(home, ubuntu, monkeypatch,
     (ubuntu.home / ".profile").write_text('echo Welcome; export CODEX_HOME="$HOME/work codex"\n')
     connections.install(home, "Ubuntu", ["codex"])
     assert list(ubuntu.home.glob("*/hooks.json")) == [ubuntu.home / "work codex/hooks.json"]
+
+
+def test_a_second_folder_is_never_said_to_be_connected_beside_the_first(home, ubuntu):
+    connections.install(home, "Ubuntu", ["claude"])
+    work = shutil.copytree(ubuntu.home / ".claude", ubuntu.home / ".claude-work")
+    (work / "projects/-shop").mkdir(parents=True)
+    (work / "projects/-shop/s1.jsonl").touch()
+    [noticed] = [each for each in diagnose(home) if each.check == "other_folder"]
+    assert (noticed.wsl, "only one folder is followed" in noticed.fix) == ("Ubuntu", True)
+
+    (ubuntu.home / ".profile").write_text(f"export CLAUDE_CONFIG_DIR={work}\n")
+    assert not connections.inspect(home, "Ubuntu", ["claude"])[0].connected
+    [switched] = connections.install(home, "Ubuntu", ["claude"])
+    assert (switched.connected, f"{settings(ubuntu)} no longer is" in switched.message) == (True, True)
+    connections.uninstall(home, "Ubuntu")
+    assert not any(b"tray-monitor-hook" in path.read_bytes() for path in ubuntu.home.rglob("*.json"))
 
 
 def test_a_file_shared_with_windows_is_left_alone(home, ubuntu, monkeypatch):

@@ -16,6 +16,10 @@ _POWERSHELL_QUOTE = re.compile("['‘’‚‛]")
 _PROGRAM_NAME = re.compile(r"(?:^|[/\\])tray-monitor-hook(?:\.\w+)?$", re.IGNORECASE)
 WORD = r"""(?:'[^']*'|"[^"]*"|[^\s'"|;&])+"""
 _CALL = re.compile(rf"\s*(?:&\s*)?({WORD})(?:\s+--forward-hook\s+\w+)?\s*")
+_CALL_WITHIN = re.compile(rf"({WORD})\s+--forward-hook\s+(\w+)")
+_ABSOLUTE = re.compile(r"""['"]?(?:[A-Za-z]:)?[/\\]""")
+_VARIABLE = re.compile(r"\$[\w{]|%\w+%")
+_QUOTED = re.compile(r"""'[^']*'|("[^"]*")""")
 
 INTEROP_CALL = rf"/bin/sh -c (?:{WORD})"
 WSL_OPTION = "--wsl"
@@ -24,8 +28,8 @@ _CROSSING = "WSLENV=CLAUDE_PID:CLAUDE_CODE_SESSION_ATTENDED"
 # Without interop a shell may take the hook for a script and exit 2, which would block the user's prompt.
 _OR_NOTHING = "|| { cat >/dev/null; echo {}; }"
 _INTEROP_SCRIPT = re.compile(
-    rf"exec 2>/dev/null; cd {WORD} && WSLENV=[\w:]+ (?P<program>{WORD}) --forward-hook \w+ {WSL_OPTION} {WORD} "
-    + re.escape(_OR_NOTHING)
+    rf"exec 2>/dev/null; cd (?P<folder>{WORD}) && WSLENV=[\w:]+ (?P<program>{WORD}) "
+    rf"--forward-hook \w+ {WSL_OPTION} {WORD} {re.escape(_OR_NOTHING)}"
 )
 
 
@@ -60,6 +64,10 @@ class HookProgram(Struct, frozen=True):
             return f"{self.plain_path} --forward-hook {agent}"
         return self.for_powershell(agent) if self.windows else self.for_sh(agent)
 
+    def is_spelled(self, word: str) -> bool:
+        """Whether a word of one of our own entries, however it is quoted, is this program."""
+        return _bare(word) in (_bare(path) for path in (self.path, self.short_path) if path)
+
     def _with_slashes(self, path: str) -> str:
         return path.replace("\\", "/") if self.windows else path
 
@@ -83,23 +91,51 @@ class InteropProgram(HookProgram, frozen=True, kw_only=True):
 
 
 def is_hook_path(path: str) -> bool:
-    return _PROGRAM_NAME.search(path) is not None
+    """Whether this is the full path of a hook, in any folder."""
+    return _ABSOLUTE.match(path) is not None and _PROGRAM_NAME.search(path) is not None
 
 
 def is_hook_call(command: str) -> bool:
-    """Whether a command starts the hook, from any folder, and does nothing else."""
-    if re.fullmatch(INTEROP_CALL, command):
-        return _is_interop_call(command)
-    call = _CALL.fullmatch(command)
-    return call is not None and is_hook_path(call[1].strip("'\""))
-
-
-def _is_interop_call(command: str) -> bool:
-    try:
-        script = _INTEROP_SCRIPT.fullmatch(shlex.split(command)[-1])
-    except ValueError:
+    """Whether a command is one that we could have written: it starts a hook by its full path, and does nothing else."""
+    if _interop_program(command):
+        return True
+    word = sole_program(command)
+    if word is None or _VARIABLE.search(_QUOTED.sub(r"\1", word)):
         return False
-    return script is not None and is_hook_path(script["program"])
+    return is_hook_path(word.strip("'\""))
+
+
+def sole_program(command: str) -> str | None:
+    """The program as it is spelled, if the command is that word and at most `--forward-hook NAME`."""
+    call = _CALL.fullmatch(command)
+    return call[1] if call else None
+
+
+def hook_calls(command: str) -> list[tuple[str, str]]:
+    """Each hook that is started anywhere in a command, as it is spelled, and the agent that it is told of."""
+    calls = _CALL_WITHIN.findall(command) if "--forward-hook" in command else []
+    return [(word, agent) for word, agent in calls if _PROGRAM_NAME.search(word.strip("'\""))]
+
+
+def started_hook(command: str) -> str:
+    """The hook that one of our own commands starts, as it is spelled."""
+    if interop := re.search(INTEROP_CALL, command):
+        return _interop_program(interop[0]) or command
+    return next((word for word, _ in hook_calls(command)), command)
+
+
+def _interop_program(command: str) -> str | None:
+    try:
+        script = re.fullmatch(INTEROP_CALL, command) and _INTEROP_SCRIPT.fullmatch(shlex.split(command)[-1])
+        if script and _PROGRAM_NAME.search(script["program"]):
+            return posixpath.join(shlex.split(script["folder"])[0], posixpath.basename(script["program"]))
+    except ValueError:
+        pass
+    return None
+
+
+def _bare(word: str) -> str:
+    return os.path.normcase(_POWERSHELL_QUOTE.sub("", word).replace('"', "").replace("\\", "/"))
 
 
 def through_powershell(command: str) -> list[str]:

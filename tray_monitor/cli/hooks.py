@@ -19,6 +19,7 @@ from tray_monitor.system.home import Home
 from tray_monitor.wsl import connections as wsl
 from tray_monitor.wsl.launcher import WslError
 
+_NO_AGENT = "No agent was found. Start one once, or name it with --agent."
 _agent_option = click.option(
     "--agent",
     "names",
@@ -60,18 +61,31 @@ def install(
 @_agent_option
 @_folder_option
 @_wsl_option
+@click.option("--strict", is_flag=True, help="Exit 1 also if an entry that you wrote still starts the hook.")
 @_json_option
-def uninstall(names: tuple[str, ...], folder: str | None, distribution: str | None, as_json: bool) -> None:
-    """Remove what `install` added, and nothing else. With no option, in the connected WSL distributions too."""
+def uninstall(
+    names: tuple[str, ...], folder: str | None, distribution: str | None, strict: bool, as_json: bool
+) -> None:
+    """Remove what `install` added, and nothing else. With no option, from every folder and WSL distribution."""
+    from tray_monitor.collector.disconnecting import disconnect  # It loads the whole collector.
+
     home = home_to_change()
     only = _folder(home, names, folder, distribution)
-    if distribution:
-        results = wsl.uninstall(home, distribution, names or None)
-        _report(results, as_json, if_none=f"Nothing is connected in {distribution}.")
-        return
-    results = connections.uninstall(home, names or None, folder=only)
-    inside, problems = ([], []) if names else wsl.uninstall_everywhere(home)
-    _report(results + inside, as_json, problems=problems)
+
+    def remove() -> tuple[list[Connection], list[str]]:
+        if distribution:
+            return wsl.uninstall(home, distribution, names or None), []
+        results = connections.uninstall(home, names or None, folder=only)
+        inside, problems = ([], []) if names else wsl.uninstall_everywhere(home)
+        return results + inside, problems
+
+    (results, problems), spool_notes = disconnect(home, remove)
+    for note in spool_notes:
+        click.echo(note, err=True)
+    if_none = f"Nothing is connected in {distribution}." if distribution else _NO_AGENT
+    _report(results, as_json, problems=problems, if_none=if_none)
+    if strict and any(result.connected for result in results):
+        raise SystemExit(1)
 
 
 @hooks.command()
@@ -133,7 +147,7 @@ def _report(
     *,
     offers: Sequence[wsl.Offer] = (),
     problems: Sequence[str] = (),
-    if_none: str = "No agent was found. Start one once, or name it with --agent.",
+    if_none: str = _NO_AGENT,
 ) -> None:
     if as_json:
         document = {"agents": results, "distributions": offers, "problems": problems}

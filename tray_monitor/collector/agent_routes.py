@@ -7,10 +7,11 @@ from aiohttp import web
 from msgspec import Struct
 
 from tray_monitor.agents import AGENTS
+from tray_monitor.collector.disconnecting import disconnect
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.doctor import diagnose, make_repairs
 from tray_monitor.registration import connections
-from tray_monitor.registration.connection import Connection, by_agent, summary
+from tray_monitor.registration.connection import Connection, by_agent, summary, with_last_notes
 from tray_monitor.registration.folders import chosen_folder
 from tray_monitor.store.reading import last_hook_events
 from tray_monitor.system.home import Home
@@ -52,7 +53,7 @@ async def _change_agent(monitor: Monitor, request: web.Request) -> web.Response:
             repairs = make_repairs(home, (name, folder) if folder else None)
             return _agents_document(home, repairs.connections) | {"repairs": repairs.report}
         if change == "disconnect":
-            results = connections.uninstall(home, [name], folder=folder)
+            results = with_last_notes(*disconnect(home, lambda: connections.uninstall(home, [name], folder=folder)))
         elif folder:
             results = connections.install(home, [name], folder=folder, status_line=body.status_line)
         else:

@@ -6,12 +6,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tray_monitor.agents import AGENTS
+from tray_monitor.collector.disconnecting import disconnect
 from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.language import _
 from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
 from tray_monitor.registration import connections
-from tray_monitor.registration.connection import Connection, by_agent, summary
+from tray_monitor.registration.connection import Connection, by_agent, summary, with_last_notes
 from tray_monitor.registration.survey import Standing
 from tray_monitor.system.home import Home
 from tray_monitor.wsl import connections as wsl
@@ -63,13 +64,13 @@ class Connecting:
 
     def disconnect_wsl(self, distribution: str) -> None:
         with self._editing:
-            results = wsl.uninstall(self._home, distribution)
+            results = with_last_notes(*disconnect(self._home, lambda: wsl.uninstall(self._home, distribution)))
             self._inspect_now()
         self._explain(results)
 
     def disconnect(self, agent: str) -> None:
         with self._editing:
-            results = connections.uninstall(self._home, [agent])
+            results = with_last_notes(*disconnect(self._home, lambda: connections.uninstall(self._home, [agent])))
             self._inspect_now()
         # In a dialog, since it may list the user's own hooks that now need approving again.
         self._explain(results)

@@ -1,16 +1,18 @@
 """One agent's way to the collector: its file, its switches, a test event, and its real events."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from tray_monitor.agents.setup import Location
+from tray_monitor.agents.quoting import sole_program
+from tray_monitor.agents.setup import JsonObject, Location
 from tray_monitor.core.records import MINUTE_US
 from tray_monitor.doctor.findings import Finding, Status, local_time
 from tray_monitor.doctor.probe import ProbeFailed, send_probe
+from tray_monitor.doctor.transcripts import modified_us, transcript_times, transcripts_folder
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.registration.connections import Connection
-from tray_monitor.registration.entries import our_handlers
+from tray_monitor.registration.entries import is_ours, our_handlers
+from tray_monitor.registration.hand_made import HandMade
 from tray_monitor.registration.hooks_file import HooksFile, Refusal
 from tray_monitor.registration.site import Site
 from tray_monitor.registration.survey import Standing
@@ -42,9 +44,9 @@ class AgentChecks:
             yield self._finding(status, "switched_off", obstacle.message, obstacle.fix)
         if connection.connected:
             if self._with_probe:
-                yield self._delivery(collector_runs)
+                yield from self._delivery(collector_runs)
             if database_opens:
-                yield self._last_event(connection.last_event_us, events_wait)
+                yield self._last_event(events_wait)
 
     def _registration(self) -> Iterator[Finding]:
         connection = self._connection
@@ -58,14 +60,26 @@ class AgentChecks:
             status, "registered", _as_sentence(connection.detail), connection.fix, connection.repairable
         )
 
-    def _delivery(self, collector_runs: bool) -> Finding:
+    def _delivery(self, collector_runs: bool) -> Iterator[Finding]:
         try:
             config = HooksFile(self._setup, self._setup.file()).document.value
-            _, handler = our_handlers(self._setup, config)[0]
+            hand_made = HandMade(self._connection.agent, self._setup, self._site.hook(), config).handlers
+        except (Refusal, OSError):
+            yield self._finding(Status.WARNING, "delivery", "Its file changed during the test.", "Run this again.")
+            return
+        ours = [handler for _, handler in our_handlers(self._setup, config)]
+        # A longer command of the user's may do other things, which a check must not set off.
+        plain = [each for each in hand_made if sole_program(each["command"]) and each.get("args") is None]
+        for handler in (*ours[:1], *plain[:1]):
+            yield self._probe(handler, collector_runs)
+
+    def _probe(self, handler: JsonObject, collector_runs: bool) -> Finding:
+        try:
             received = send_probe(self._home, self._site.launch(self._connection.agent, handler), collector_runs)
-        except (Refusal, OSError, IndexError):
-            return self._finding(Status.WARNING, "delivery", "Its file changed during the test.", "Run this again.")
         except ProbeFailed as failure:
+            if not is_ours(handler):
+                fix = f"Correct it in {self._connection.file} for the agent's shell. A repair leaves it alone."
+                return self._finding(Status.FAILURE, "delivery", f"Your own command for the hook {failure}.", fix)
             fix = f"Run `tray-monitor doctor --repair`, and let {hook_path(self._home)} through your antivirus."
             return self._finding(Status.FAILURE, "delivery", f"The registered command {failure}.", fix, True)
         if received:
@@ -76,12 +90,15 @@ class AgentChecks:
             return self._finding(Status.WARNING, "delivery", message, fix)
         return self._finding(Status.OK, "delivery", "The registered command delivered a test event to the spool.")
 
-    def _last_event(self, last_event_us: int | None, events_wait: bool) -> Finding:
+    def _last_event(self, events_wait: bool) -> Finding:
         connection = self._connection
-        last = f"The last event came at {local_time(last_event_us)}." if last_event_us else "No event has come yet."
+        last, last_event_us = "No event has come yet.", connection.possible_event_us
+        if last_event_us:
+            whose = "" if last_event_us == connection.last_event_us else " from any of its folders"
+            last = f"The last event{whose} came at {local_time(last_event_us)}."
         expected_by_us = max(
             (last_event_us or 0) + _SILENT_AFTER_EVENT_US,
-            (connection.registered_us or 0) + _SILENT_AFTER_REGISTERING_US,
+            (connection.registered_us or modified_us(self._setup.file())) + _SILENT_AFTER_REGISTERING_US,
         )
         active_us = self._last_activity_us()
         if events_wait or active_us <= expected_by_us:
@@ -93,12 +110,11 @@ class AgentChecks:
         return self._finding(Status.FAILURE, "silent", message, fix)
 
     def _last_activity_us(self) -> int:
-        newest_ns = 0
-        pattern = self._setup.transcripts
-        for transcript in self._setup.folder().glob(pattern) if pattern else ():
-            with suppress(OSError):
-                newest_ns = max(newest_ns, transcript.stat().st_mtime_ns)
-        return newest_ns // 1000
+        """Accounts may share their transcripts by a link, and then a transcript does not tell which was at work."""
+        others = [each for each in self._site.setups(self._connection.agent) if each.folder() != self._setup.folder()]
+        if transcripts_folder(self._setup) in map(transcripts_folder, others):
+            return 0
+        return max(transcript_times(self._setup).values(), default=0)
 
     def _finding(self, status: Status, check: str, message: str, fix: str = "", repairable: bool = False) -> Finding:
         connection = self._connection

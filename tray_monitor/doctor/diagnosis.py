@@ -14,6 +14,7 @@ from tray_monitor.doctor.agent_checks import AgentChecks
 from tray_monitor.doctor.app_checks import check_collector, check_hook, check_spool, unreadable_database
 from tray_monitor.doctor.findings import Finding
 from tray_monitor.doctor.notification_checks import check_notifications
+from tray_monitor.doctor.other_folders import check_other_folders
 from tray_monitor.doctor.running import read_diagnostics
 from tray_monitor.doctor.wsl_checks import check_wsl
 from tray_monitor.hook.deploy import deploy_hook, hook_kind, hook_path
@@ -54,6 +55,7 @@ def diagnose(home: Home, *, platform: str = sys.platform) -> list[Finding]:
         *check_hook(home, _any_connected(home, agents)),
         check_spool(waiting, collector_runs),
         *chain.from_iterable(by_agent),
+        *check_other_folders(Site(home, platform)),
         *check_wsl(home, check_agent, collector_runs),
         *check_notifications(home, diagnostics),
     ]

@@ -6,10 +6,11 @@ from collections.abc import Iterator
 
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.frontend import UNTIL_RESUMED_US
+from tray_monitor.core.settings import Settings
 from tray_monitor.doctor.findings import Finding, Status, local_time
 from tray_monitor.doctor.running import Diagnostics, read_last_alert
 from tray_monitor.system.home import Home
-from tray_monitor.system.settings_file import read_settings
+from tray_monitor.system.settings_file import BlankSettings, read_last_good, read_written, settings_in_force
 
 _SUBJECT = "Notifications"
 
@@ -37,24 +38,29 @@ def _collector_holds(diagnostics: Diagnostics) -> Iterator[Finding]:
 
 def _settings(home: Home) -> Iterator[Finding]:
     try:
-        settings = read_settings(home)
+        read_written(home)
+    except BlankSettings as blank:
+        if read_last_good(home) not in (None, Settings()):
+            fix = "Change any switch in the dashboard's Settings, which writes the file again."
+            yield Finding(Status.WARNING, _SUBJECT, "settings", str(blank), fix)
     except UserError as error:
-        yield Finding(Status.FAILURE, _SUBJECT, "settings", str(error), f"Correct or delete {home.settings}.")
-        return
+        yield Finding(Status.FAILURE, _SUBJECT, "settings", str(error), f"Correct {home.settings}.")
+    settings = settings_in_force(home)
     short_s, muted = settings.skip_turns_under_s, ", ".join(settings.muted_projects)
-    holds = {
-        "notify_needs_you": not settings.notify_needs_you and "when an agent needs you",
-        "notify_done": not settings.notify_done and "when a turn is done",
-        "notify_failed": not settings.notify_failed and "when a turn fails",
-        "notify_limits": not settings.notify_limits and "for plan limits",
-        "notify_scripted": not settings.notify_scripted and "for scripted runs",
-        "skip_turns_under_s": short_s and f"for turns under {short_s} s",
-        "muted_projects": muted and f"for {muted}",
-        "quiet_hours": settings.quiet_hours and f"during {settings.quiet_hours}",
+    # By the name that each has on the dashboard.
+    switches = {
+        "When an agent needs you": not settings.notify_needs_you and "when an agent needs you",
+        "When a turn is done": not settings.notify_done and "when a turn is done",
+        "When a turn fails": not settings.notify_failed and "when a turn fails",
+        "Near a plan limit": not settings.notify_limits and "for plan limits",
+        "For scripted runs": not settings.notify_scripted and "for scripted runs",
+        "Skip short turns": short_s and f"for turns under {short_s} s",
+        "Muted projects": muted and f"for {muted}",
+        "Quiet hours": settings.quiet_hours and f"during {settings.quiet_hours}",
     }
-    for key, case in holds.items():
+    for switch, case in switches.items():
         if case:
-            fix = f"Change `{key}` in {home.settings}."
+            fix = f'Change "{switch}" under Notifications in the dashboard\'s Settings.'
             yield Finding(Status.WARNING, _SUBJECT, "settings", f"There is no toast {case}.", fix)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from tray_monitor.doctor.findings import Finding, Status
+from tray_monitor.doctor.other_folders import check_other_folders
 from tray_monitor.doctor.probe import ProbeFailed, send_probe
 from tray_monitor.hook.deploy import hook_kind
 from tray_monitor.registration import connections
@@ -53,6 +54,7 @@ def _check_inside(home: Home, name: str, check_agent: AgentCheck, collector_runs
     yield from filter(None, [interop])
     for connection in connections.inspect_at(site):
         yield from check_agent(site, connection, interop is not None and interop.status is Status.OK)
+    yield from check_other_folders(site)
 
 
 def _check_interop(site: WslSite, collector_runs: bool) -> Finding | None:

@@ -9,6 +9,7 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.agents.quoting import HookProgram
 from tray_monitor.core.errors import UserError
 from tray_monitor.registration import entries
+from tray_monitor.registration.hand_made import HandMade
 from tray_monitor.registration.hooks_file import HooksFile, Refusal, printable
 from tray_monitor.registration.jsonc import Document, JsoncError
 from tray_monitor.registration.ledger import Ledger, Receipt
@@ -23,6 +24,7 @@ class Change:
     def __init__(self, site: Site, agent: str, ledger: Ledger, path: Path, receipt: Receipt | None = None) -> None:
         """`receipt` is for a file that the ledger knows only by a name which no longer leads to it."""
         self._setup = setup = site.setup(agent)
+        self._agent = agent
         self._label = AGENTS[agent].label
         self._write = site.write
         self._ledger = ledger
@@ -35,19 +37,23 @@ class Change:
         self._editor = entries.Editor(setup, self._before, self._starting_receipt())
         self.notes: list[str] = []  # What the user should know about a change that was made.
 
-    def register(self, hook: HookProgram, events: Sequence[str], *, status_line: bool, force: bool) -> bool:
-        """Whether the file changed."""
-        editor, receipt = self._editor, self._editor.receipt
+    def register(
+        self, hook: HookProgram, events: Sequence[str], *, restored: Sequence[str], status_line: bool, force: bool
+    ) -> bool:
+        """Whether the file changed. `restored` is those of `events` that another program had overwritten."""
+        editor, receipt, old = self._editor, self._editor.receipt, self._old_receipt
+        hand_made = HandMade(self._agent, self._setup, hook, self._before.value)
+        needed = [event for event in events if event not in hand_made.events]
         try:
-            editor.register(hook, events)
+            editor.register(hook, needed)
             hooks_changed = editor.document is not self._before
-            if status_line or entries.has_status_line(self._setup, self._before.value):
+            if (status_line and not hand_made.status_line) or entries.has_status_line(self._setup, self._before.value):
                 editor.wrap_status_line(hook)
         except UserError as error:
             raise Refusal(f"{self._file.path}: the status line cannot be shared", str(error)) from None
         except JsoncError:
             raise self._damage() from None
-        self._verify(events)
+        self._verify(needed)
         rejection = self._file.rejection(editor.document, self._label)
         if rejection and not (force or receipt.forced):
             # Line numbers must be those of the file that the user will open.
@@ -55,12 +61,12 @@ class Change:
         receipt.target = str(self._file.path.resolve())
         receipt.forced = rejection is not None
         receipt.events = tuple(events)
+        receipt.restored = tuple(restored) or receipt.restored
         receipt.declined = tuple(event for event in self._setup.safe_events() if event not in events)
         receipt.status_line = entries.has_status_line(self._setup, editor.document.value)
         receipt.rest_digest = entries.rest_digest(self._setup, editor.document.value)
         receipt.event_digests = entries.event_digests(self._setup, editor.document.value)
-        if hooks_changed:
-            receipt.changed_us = time.time_ns() // 1000
+        receipt.changed_us = time.time_ns() // 1000 if hooks_changed else old.changed_us if old else 0
         changed = editor.document is not self._before
         if changed:
             self._save_with(receipt)

@@ -39,10 +39,21 @@ class Connection(Struct, frozen=True, kw_only=True):
     forced: bool = False  # Registered although the agent is expected to reject the file.
     status_line: bool = False
     registered_us: int | None = None
-    last_event_us: int | None = None
+    last_event_us: int | None = None  # Known to be from this folder.
+    possible_event_us: int | None = None  # The last that may have been.
     folder: str = ""
     account: str | None = None  # Tells the folder from the agent's others.
     wsl: str | None = None  # The distribution that the agent is in.
+
+
+def with_notes(connection: Connection, notes: Sequence[str]) -> Connection:
+    note = " ".join(filter(None, [connection.note, *notes]))
+    return replace(connection, note=note, message=" ".join([connection.message, *notes]))
+
+
+def with_last_notes(connections: list[Connection], notes: Sequence[str]) -> list[Connection]:
+    """For notes about a whole change."""
+    return [*connections[:-1], *(with_notes(last, notes) for last in connections[-1:])]
 
 
 def by_agent(connections: Iterable[Connection]) -> dict[str, list[Connection]]:

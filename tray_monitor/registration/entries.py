@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from tray_monitor.agents.quoting import HookProgram, is_hook_call, is_hook_path
+from tray_monitor.agents.quoting import HookProgram, is_hook_call, is_hook_path, started_hook
 from tray_monitor.agents.setup import HookSetup, JsonObject, JsonPath, grouped_handlers, listed_hooks
 from tray_monitor.core.errors import UserError
 from tray_monitor.registration import splice
@@ -15,7 +15,7 @@ from tray_monitor.registration.ledger import Receipt
 
 
 def is_ours(handler: Any) -> bool:
-    """An entry that only starts a copy of the hook. A command that the user built around it is theirs."""
+    """An entry that only starts a copy of the hook by its full path. Any other way to start it is the user's."""
     command = handler.get("command") if isinstance(handler, dict) else None
     return isinstance(command, str) and (is_hook_call(command) or ("args" in handler and is_hook_path(command)))
 
@@ -41,6 +41,14 @@ def status_command(setup: HookSetup, config: JsonObject) -> str | None:
 def has_status_line(setup: HookSetup, config: JsonObject) -> bool:
     command = status_command(setup, config)
     return bool(setup.status_line and command and setup.status_line.is_wrapped(command))
+
+
+def other_hooks(setup: HookSetup, hook: HookProgram, config: JsonObject) -> list[str]:
+    """The hooks of other machines or data folders that entries of our kind start."""
+    commands = [handler["command"] for _, handler in our_handlers(setup, config)]
+    if has_status_line(setup, config):
+        commands.append(status_command(setup, config))
+    return sorted({word.strip("'\"") for word in map(started_hook, commands) if not hook.is_spelled(word)})
 
 
 def moved_commands(setup: HookSetup, before: JsonObject, after: JsonObject) -> list[str]:

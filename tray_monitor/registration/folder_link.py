@@ -7,19 +7,20 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.agents.accounts import account_name, folder_source
+from tray_monitor.agents.accounts import account_name
 from tray_monitor.agents.setup import HookSetup
-from tray_monitor.core.errors import UserError
+from tray_monitor.hook import spool
 from tray_monitor.hook.deploy import deploy_hook, hook_kind
 from tray_monitor.registration import entries
 from tray_monitor.registration.changes import Change
-from tray_monitor.registration.connection import Connection
+from tray_monitor.registration.connection import Connection, with_notes
+from tray_monitor.registration.hand_made import HandMade
 from tray_monitor.registration.hooks_file import HooksFile, Refusal
+from tray_monitor.registration.last_events import LastEvents, last_events
 from tray_monitor.registration.ledger import Ledger, Receipt, real_name
 from tray_monitor.registration.site import Site
 from tray_monitor.registration.survey import Standing, Survey, survey
 from tray_monitor.registration.wording import Wording
-from tray_monitor.store.reading import last_hook_events
 
 _REPAIRABLE = (Standing.OUTDATED, Standing.OVERWRITTEN, Standing.HOOK_MISSING)
 _CONNECTED = (Standing.CONNECTED, Standing.NEEDS_APPROVAL, Standing.PARTIAL)
@@ -82,20 +83,23 @@ class FolderLink:
             raise rejection
         standing = found.standing
         if standing in (Standing.CONNECTED, Standing.PARTIAL):
-            if not self._is_followed():
+            # Entries can come with a copied or linked file.
+            if not self._site.follows(self._agent.name, self._setup):
                 return self._connection(Standing.NOT_CONNECTED, *self._wording.not_followed())
             if hook_kind(self._home) is None:
                 standing = Standing.HOOK_MISSING
             # Only an event proves approval, and only one that is newer than the entries.
-            elif self._setup.approval and (self._last_event_us() or 0) <= (receipt.changed_us if receipt else 0):
+            elif self._setup.approval and (self._last_events().own_us or 0) <= (receipt.changed_us if receipt else 0):
                 standing = Standing.NEEDS_APPROVAL
         detail, fix = self._wording.describe(standing, found)
         if rejection and not fix:
             detail, fix = f"connected by force, although it may not work. {rejection.problem}", rejection.fix
+        if standing in (Standing.OUTDATED, Standing.OVERWRITTEN) and file.is_read_only():
+            detail, fix = f"{detail} The file is read-only, so a repair cannot change it.", f"Make it writable. {fix}"
         return replace(
             self._connection(standing, detail, fix),
             forced=rejection is not None,
-            status_line=entries.has_status_line(self._setup, file.document.value),
+            status_line=entries.has_status_line(self._setup, file.document.value) or self._hand_made(file).status_line,
             registered_us=receipt.changed_us if receipt else None,
         )
 
@@ -108,17 +112,25 @@ class FolderLink:
 
     def _register(self, events: tuple[str, ...], status_line: bool, force: bool) -> Connection:
         self._check_connectable()
-        change = self._change(self._path)
+        change, hook, file = self._change(self._path), self._site.hook(), HooksFile(self._setup, self._path)
+        found = self._survey(file)
+        restored = found.missing if found.standing is Standing.OVERWRITTEN else ()
         self._home.create()
         deploy_hook(self._home)
-        changed = change.register(self._site.hook(), events, status_line=status_line, force=force)
+        changed = change.register(hook, events, restored=restored, status_line=status_line, force=force)
+        spool.reopen(self._home)
         notes = [f"If it is running, {self._setup.reload}."] if changed and self._setup.reload else []
+        if other_hooks := entries.other_hooks(self._setup, hook, file.document.value):
+            notes.append(self._wording.replaced(other_hooks))
+        if changed and (astray := self._hand_made(file).astray):
+            notes.append(self._wording.astray(astray))
         return _after_change(self._inspect(), changed, [*notes, *change.notes])
 
     def _uninstall(self, alone: bool) -> Connection:
         receipt, remembered = self._ledger.get(self._path), self._remembered_files()
         sharing = [each.folder() for each in self._others if real_name(each.file()) == real_name(self._path)]
         orphans = self._orphans(receipt)
+        other_hooks, keeps_hand_made = self._not_from_here()
         changed, notes, refusals = False, [], []
         for path in filter(self._site.owns, dict.fromkeys([*orphans, self._path, *remembered])):
             try:
@@ -133,8 +145,23 @@ class FolderLink:
             notes.append(f"This also disconnected {', '.join(map(str, sharing))}, whose file is the same.")
         if remembered and not changed and not self.is_found():
             notes.append(self._wording.forgotten())
+        if changed and other_hooks:
+            notes.append(self._wording.removed(other_hooks))
+        if keeps_hand_made:
+            left = self._connection(Standing.CONNECTED, "not wholly disconnected.")
+            return _after_change(left, changed, [self._wording.hand_made_left(), *notes])
         detail = "disconnected." if changed or self._had_receipt else "was not connected."
         return _after_change(self._connection(Standing.NOT_CONNECTED, detail), changed, notes)
+
+    def _not_from_here(self) -> tuple[list[str], bool]:
+        """The other machines' hooks that the file starts, and whether entries of the user's start ours."""
+        try:
+            file = HooksFile(self._setup, self._path)
+            hand_made = self._hand_made(file)
+            other_hooks = entries.other_hooks(self._setup, self._site.hook(), file.document.value)
+        except (Refusal, OSError):  # Disconnecting reports a bad file, and works where the hook cannot be reached.
+            return [], False
+        return other_hooks, bool(hand_made.handlers) or hand_made.status_line
 
     def _orphans(self, receipt: Receipt | None) -> list[Path]:
         """The file that we edited through a link which has since been deleted, unless another folder uses it."""
@@ -144,10 +171,6 @@ class FolderLink:
 
     def _remembered_files(self) -> list[Path]:
         return [file for file in self._ledger.files() if self._site.belongs_to(file, self._setup)]
-
-    def _is_followed(self) -> bool:
-        """Entries can come with a copied or linked file, but the app reads only the folders that it knows."""
-        return bool(self._site.wsl) or self._folder == self._setup.usual_folder() or self.is_remembered()
 
     def _check_connectable(self) -> None:
         if not self._site.owns(self._path):
@@ -161,7 +184,12 @@ class FolderLink:
 
     def _survey(self, file: HooksFile) -> Survey:
         config = None if file.content is None else file.document.value
-        return survey(self._setup, self._site.hook(), config, self._ledger.get(self._path))
+        return survey(
+            self._setup, self._site.hook(), config, self._ledger.get(self._path), self._hand_made(file).events
+        )
+
+    def _hand_made(self, file: HooksFile) -> HandMade:
+        return HandMade(self._agent.name, self._setup, self._site.hook(), file.document.value)
 
     def _rejection(self, file: HooksFile) -> Refusal | None:
         document = file.document
@@ -173,23 +201,14 @@ class FolderLink:
                 return None
         return file.rejection(document, self._agent.label)
 
-    def _last_event_us(self) -> int | None:
-        try:
-            events = last_hook_events(self._home)
-        except UserError:  # Such as a database that the collector has yet to upgrade.
-            return None
+    def _last_events(self) -> LastEvents:
+        others = [self._ledger.get(each.file()) for each in self._others]
         source = self._site.source(self._agent.name)
-        own_source = folder_source(source, self._folder)
-        own_us, any_us = events.get(own_source), events.get(source)
-        # Not every event tells its folder, and 0.1.0 noted none. Such an event counts if it can be from no other.
-        if any_us is None or any(name.startswith(f"{source}@") and name != own_source for name in events):
-            return own_us
-        receipts = (self._ledger.get(each.file()) for each in self._others)
-        return own_us if any(each and each.changed_us < any_us for each in receipts) else max(any_us, own_us or 0)
+        return last_events(self._home, source, self._folder, self._ledger.get(self._path), others)
 
     def _connection(self, standing: Standing, detail: str, fix: str = "") -> Connection:
         account = account_name(self._setup, self._folder, [self._folder, *(each.folder() for each in self._others)])
-        label = self._site.label(self._agent.name)
+        label, events = self._site.label(self._agent.name), self._last_events()
         return Connection(
             agent=self._agent.name,
             label=f"{label} ({account})" if account else label,
@@ -205,9 +224,10 @@ class FolderLink:
             connected=standing in _CONNECTED,
             refused=standing is Standing.REFUSED,
             repairable=standing in _REPAIRABLE,
-            last_event_us=self._last_event_us(),
+            last_event_us=events.own_us,
+            possible_event_us=events.possible_us,
         )
 
 
 def _after_change(connection: Connection, changed: bool, notes: list[str]) -> Connection:
-    return replace(connection, changed=changed, note=" ".join(notes), message=" ".join([connection.message, *notes]))
+    return replace(with_notes(connection, notes), changed=changed)

@@ -47,9 +47,13 @@ class HooksFile:
         target = self.path.resolve()
         return [str(path) for path in (target, *target.parents) if not path.exists()]
 
-    def check_writable(self) -> None:
+    def is_read_only(self) -> bool:
         # The mode is read as well because root may write anything, and so would miss what the user meant.
-        if self.content is not None and not (self.path.stat().st_mode & stat.S_IWUSR and os.access(self.path, os.W_OK)):
+        exists = self.content is not None
+        return exists and not (self.path.stat().st_mode & stat.S_IWUSR and os.access(self.path, os.W_OK))
+
+    def check_writable(self) -> None:
+        if self.is_read_only():
             raise Refusal(f"{self.path} is read-only", "Make it writable and try again.")
 
     def save(self, content: bytes, write: Callable[[Path, bytes], None]) -> None:

@@ -19,6 +19,7 @@ class Receipt(Struct, kw_only=True):
     target: str = ""  # Where the links in `file` led.
     events: tuple[str, ...] = ()
     declined: tuple[str, ...] = ()  # Events that the user took out, and a repair therefore left out.
+    restored: tuple[str, ...] = ()  # Events whose entries we last put back after another program overwrote them.
     status_line: bool = False
     forced: bool = False
     changed_us: int = 0  # When our entries last changed.

@@ -8,7 +8,7 @@ from tray_monitor.agents.quoting import HookProgram
 from tray_monitor.agents.setup import HookSetup, JsonObject
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.registration.folders import agent_folders, folder_of
-from tray_monitor.registration.ledger import real_name
+from tray_monitor.registration.ledger import Ledger, real_name
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
 
@@ -38,6 +38,11 @@ class Site:
     def belongs_to(self, file: Path, setup: HookSetup) -> bool:
         """Whether the receipt for `file` was made by connecting that folder."""
         return real_name(folder_of(setup, file)) == real_name(setup.folder())
+
+    def follows(self, agent: str, setup: HookSetup) -> bool:
+        """Whether the app knows to read the transcripts in that folder."""
+        remembered = Ledger(self.home, agent).files()
+        return setup.folder() == setup.usual_folder() or any(self.belongs_to(file, setup) for file in remembered)
 
     def label(self, agent: str) -> str:
         return AGENTS[agent].label

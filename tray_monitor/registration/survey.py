@@ -29,29 +29,39 @@ class Survey(Struct, frozen=True):
     missing: tuple[str, ...] = ()
     wanted: tuple[str, ...] = ()  # The events that a repair would leave registered.
     wants_status_line: bool = False
+    again: bool = False  # An earlier overwrite was repaired.
+    other_hooks: tuple[str, ...] = ()  # What outdated entries start instead of our hook.
 
 
-def survey(setup: HookSetup, hook: HookProgram, config: JsonObject | None, receipt: Receipt | None) -> Survey:
-    """`config` is None where there is no file."""
+def survey(
+    setup: HookSetup, hook: HookProgram, config: JsonObject | None, receipt: Receipt | None, hand_made: set[str]
+) -> Survey:
+    """`config` is None where there is no file. `hand_made` is the events that the user's own entries send us."""
     safe = setup.safe_events()
-    present = entries.our_events(setup, config or {})
+    ours = entries.our_events(setup, config or {})
+    present = {*ours, *hand_made}
+    again = bool(receipt and receipt.restored)
     if config is None or not present:
         if receipt is None:
             return Survey(Standing.NOT_CONNECTED)
-        # Someone who means to remove our entries changes nothing else; a tool that writes its own file does.
-        if config is None or entries.rest_digest(setup, config) == receipt.rest_digest:
+        # Someone who means to remove our entries changes nothing else; a tool that writes its own file does. But the
+        # second time, that tool writes just what the receipt has noted as the user's.
+        if config is None or (entries.rest_digest(setup, config) == receipt.rest_digest and not again):
             return Survey(Standing.REMOVED)
         wanted = tuple(event for event in safe if event not in receipt.declined)
-        return Survey(Standing.OVERWRITTEN, wanted, wanted, receipt.status_line)
+        return Survey(Standing.OVERWRITTEN, wanted, wanted, receipt.status_line, again)
 
     missing = tuple(event for event in safe if event not in present)
-    displaced = tuple(event for event in missing if receipt and _is_displaced(setup, config, receipt, event))
+    lost_again = receipt.restored if receipt and set(receipt.restored) <= set(missing) else ()
+    displaced = tuple(
+        event for event in missing if event in lost_again or (receipt and _is_displaced(setup, config, receipt, event))
+    )
     new = [event for event in missing if receipt and event not in (*receipt.events, *receipt.declined)]
     wanted = tuple(event for event in safe if event in (*present, *displaced, *new))
     if displaced:
-        return Survey(Standing.OVERWRITTEN, displaced, wanted)
-    if sorted(present) != sorted(wanted) or _calls_differ(setup, hook, config):
-        return Survey(Standing.OUTDATED, missing, wanted)
+        return Survey(Standing.OVERWRITTEN, displaced, wanted, again=again)
+    if sorted(ours) != sorted(set(wanted) - hand_made) or _calls_differ(setup, hook, config):
+        return Survey(Standing.OUTDATED, missing, wanted, other_hooks=tuple(entries.other_hooks(setup, hook, config)))
     return Survey(Standing.PARTIAL if missing else Standing.CONNECTED, missing, wanted)
 
 

@@ -1,12 +1,16 @@
 """Puts a folder's standing into words."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.setup import HookSetup
 from tray_monitor.hook.deploy import hook_path
+from tray_monitor.registration.hooks_file import printable
 from tray_monitor.registration.site import Site
 from tray_monitor.registration.survey import Standing, Survey
+
+_ONE_FOR_ALL = "For a synced file, write the path by hand with a variable such as $HOME: such entries are left alone."
 
 
 def folder_option(folder: Path) -> str:
@@ -18,6 +22,7 @@ class Wording:
 
     def __init__(self, site: Site, name: str, setup: HookSetup, *, is_only: bool) -> None:
         self._site = site
+        self._name = name
         self._label = AGENTS[name].label
         self._setup = setup
         self._is_only = is_only
@@ -39,6 +44,24 @@ class Wording:
         detail = f"not connected: {self._setup.file()} starts the hook, but Tray Monitor does not know that folder."
         return detail, f"Run {self._connect}."
 
+    def replaced(self, other_hooks: Sequence[str]) -> str:
+        return (
+            f"Replaced the entries that started {_listed(other_hooks)}, the hook of another machine or data folder."
+            f" If the file is synced, that machine is no longer connected. {_ONE_FOR_ALL}"
+        )
+
+    def removed(self, other_hooks: Sequence[str]) -> str:
+        return f"Removed the entries that started {_listed(other_hooks)}, the hook of another machine or data folder."
+
+    def astray(self, programs: Sequence[str]) -> str:
+        return (
+            f"Your own entries with {_listed(programs)} were left alone. Here they do not start"
+            f" `{hook_path(self._site.home)} --forward-hook {self._name}`."
+        )
+
+    def hand_made_left(self) -> str:
+        return f"Entries that you wrote in {self._setup.file()} still start the hook. Remove them yourself."
+
     def describe(self, standing: Standing, found: Survey) -> tuple[str, str]:
         setup, path = self._setup, self._setup.file()
         missing = ", ".join(found.missing)
@@ -53,9 +76,22 @@ class Wording:
                 return detail, f"To have them back, run {self._connect}."
             case Standing.PARTIAL:
                 return f"connected, but without {missing}.", f"To have every event back, run {self._connect}."
+            case Standing.OUTDATED if found.other_hooks:
+                others = _listed(found.other_hooks)
+                detail = f"the entries in {path} start {others}, the hook of another machine or data folder."
+                return detail, f"Run `tray-monitor doctor --repair` to replace them. {_ONE_FOR_ALL}"
             case Standing.OUTDATED:
-                detail = f"the entries in {path} are from another version or data folder."
+                detail = f"the entries in {path} are from another version, or repeat entries of your own."
                 return detail, "Run `tray-monitor doctor --repair`."
+            case Standing.OVERWRITTEN if found.again:
+                detail = (
+                    f"our entries in {path} were overwritten again after a repair. Some program keeps writing its own"
+                    " copy of that file, as settings switchers and sync tools do."
+                )
+                return detail, (
+                    "Run `tray-monitor doctor --repair`, then have that program save the file as its copy;"
+                    f" or {self._disconnect} if you removed them yourself."
+                )
             case Standing.OVERWRITTEN:
                 detail = f"another program seems to have overwritten our entries in {path} ({missing})."
                 return (
@@ -67,3 +103,7 @@ class Wording:
                 return detail, "Run `tray-monitor doctor --repair`. If it goes again, allow it in your antivirus."
             case _:
                 return f"connected in {path}.", ""
+
+
+def _listed(programs: Sequence[str]) -> str:
+    return printable(", ".join(programs))

@@ -1,10 +1,13 @@
 """Connects and disconnects the agents in a distribution. These calls block, and raise WslError."""
 
+from pathlib import Path
+
 from msgspec import Struct
 from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.registration import connections
+from tray_monitor.registration.connection import with_notes
 from tray_monitor.registration.connections import Connection, Names
 from tray_monitor.registration.ledger import Ledger
 from tray_monitor.system.home import Home
@@ -45,7 +48,10 @@ def install(
     site = WslSite(home, find(distribution))
     # First, so that no entry exists that a later `uninstall` would not know of.
     remember(home, site.distribution)
-    results = connections.install_at(site, names, status_line=status_line, force=force)
+    results = [
+        with_notes(each, [_no_longer_followed(file) for file in site.earlier_files(each.agent)])
+        for each in connections.install_at(site, names, status_line=status_line, force=force)
+    ]
     _forget_if_unused(home, site.distribution.name)
     if obstacle := site.disabled_interop():
         warning = f"{obstacle.message} {obstacle.fix}"
@@ -97,6 +103,10 @@ def repair(home: Home) -> list[Connection]:
         remember(home, site.distribution)
         results += connections.repair_at(site)
     return results
+
+
+def _no_longer_followed(file: Path) -> str:
+    return f"In WSL only one folder of an agent is followed, so that of {file} no longer is."
 
 
 def _ledger(home: Home, distribution: str, agent: str) -> Ledger:

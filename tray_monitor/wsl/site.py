@@ -12,10 +12,10 @@ from tray_monitor.agents.quoting import WSL_OPTION, HookProgram, InteropProgram
 from tray_monitor.agents.setup import HookSetup, JsonObject, Obstacle
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.registration.hooks_file import Refusal
-from tray_monitor.registration.ledger import real_name
+from tray_monitor.registration.ledger import Ledger, real_name
 from tray_monitor.registration.site import Site
 from tray_monitor.system.home import Home
-from tray_monitor.wsl.distribution import AgentPaths, Distribution, source_name
+from tray_monitor.wsl.distribution import AgentPaths, Distribution, recall, source_name
 from tray_monitor.wsl.launcher import WslError, command_in, run_script
 
 # Takes our data folder, then each agent's variable, folder and file. Prints one line for each answer.
@@ -60,7 +60,17 @@ class WslSite(Site):
         return AGENTS[agent].setup.at(self.distribution.location(agent))
 
     def setups(self, agent: str) -> list[HookSetup]:
+        """Only the folder that a login shell names is followed."""
         return [self.setup(agent)]
+
+    def follows(self, agent: str, setup: HookSetup) -> bool:
+        known = recall(self.home, self.distribution.name)
+        return known is not None and agent in known.agents and known.location(agent).folder == setup.folder()
+
+    def earlier_files(self, agent: str) -> list[Path]:
+        """Those that were connected while the login shell named another folder."""
+        files = Ledger(self.home, self.source(agent)).files()
+        return [file for file in files if file != self.setup(agent).file()]
 
     def belongs_to(self, file: Path, setup: HookSetup) -> bool:
         return True

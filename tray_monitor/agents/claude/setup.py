@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from tray_monitor.agents.claude.status_command import StatusCommand
+from tray_monitor.agents.claude.status_command import StatusCommand, git_bash
 from tray_monitor.agents.quoting import HookProgram, through_powershell
 from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject, Obstacle
 from tray_monitor.core.answers import REGISTERED_TIMEOUT_S
@@ -53,6 +53,8 @@ class ClaudeSetup(HookSetup):
             return [handler["command"], *map(str, handler["args"])]
         if handler.get("shell") == "powershell":
             return through_powershell(handler["command"])
+        if windows and (bash := git_bash()):
+            return [bash, "-c", handler["command"]]
         return super().launch(handler, windows)
 
     def obstacles(self, windows: bool) -> Iterator[Obstacle]:

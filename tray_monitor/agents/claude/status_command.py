@@ -37,7 +37,7 @@ class StatusCommand:
     key = "statusLine"
 
     def wrap(self, hook: HookProgram, own: str | None) -> str:
-        if hook.windows and not _has_git_bash():
+        if hook.windows and not git_bash():
             return _wrap_for_powershell(hook.for_powershell("claude"), own)
         call = hook.for_sh("claude")
         if own is None:
@@ -66,11 +66,11 @@ def _wrap_for_powershell(call: str, own: str | None) -> str:
     return f"{_POWERSHELL_READ}try {{ {_POWERSHELL_FEED}{call} *> $null }} catch {{}}; {_POWERSHELL_FEED}{own}"
 
 
-def _has_git_bash() -> bool:
-    """Claude Code runs the status line in Git Bash if there is one, and it cannot be told otherwise."""
-    if os.environ.get("CLAUDE_CODE_GIT_BASH_PATH"):
-        return True
+def git_bash() -> str | None:
+    """Claude Code runs commands in Git Bash if there is one. The status line cannot be told otherwise."""
+    if chosen := os.environ.get("CLAUDE_CODE_GIT_BASH_PATH"):
+        return chosen
     installations = [Path(os.environ.get("PROGRAMFILES", "C:/Program Files"), "Git")]
     if git := shutil.which("git"):
         installations += Path(git).parents[1:3]
-    return any((installation / "bin/bash.exe").exists() for installation in installations)
+    return next((str(bash) for each in installations if (bash := each / "bin/bash.exe").exists()), None)
