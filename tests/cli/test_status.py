@@ -1,11 +1,16 @@
 import json
 import re
 import socket
+import subprocess
 
 import pytest
 
-from tests.support.app import cli, run_hook
+from tests.desktop.samples import conversation
+from tests.support.app import cli, eventually, run_hook
 from tests.support.payloads import BASH, claude, cursor, tokens
+from tray_monitor.cli.status import print_conversations
+from tray_monitor.core.records import State
+from tray_monitor.web.documents import conversation_document
 
 
 def cells(text):
@@ -33,6 +38,25 @@ def test_status_lists_the_open_conversations_most_urgent_first(app):
     app.kill()
     stopped = cli("status", "--json", check=False)
     assert (stopped.returncode, stopped.stdout, "is not running" in stopped.stderr) == (1, "", True)
+
+
+def test_a_worktree_shows_its_branch_and_not_its_folder(app, tmp_path):
+    git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", "-C", tmp_path / "shop"]
+    (tmp_path / "shop").mkdir()
+    for command in ("init", "commit --allow-empty -m first", "worktree add -b retry ../tree-2"):
+        subprocess.run([*git, *command.split()], check=True, capture_output=True)
+    run_hook(*claude("UserPromptSubmit", cwd=str(tmp_path / "tree-2")))
+    eventually(lambda: cells(cli("status").stdout)[1][3:5], ["shop", "retry"])
+
+
+def test_status_tells_the_account_a_possible_answer_and_an_offline_pc(capsys):
+    waiting = conversation(1, "needs_you", account="work", maybe_answered=True)
+    offline = conversation(2, "unknown", offline_state=State.NEEDS_YOU)
+    print_conversations([conversation_document(each) for each in (waiting, offline)])
+    assert [(row[0], row[2]) for row in cells(capsys.readouterr().out)[1:]] == [
+        ("needs you (may have been answered)", "claude (work)"),
+        ("desk offline (was waiting for you)", "claude"),
+    ]
 
 
 def test_neither_a_proxy_nor_a_code_page_comes_between_the_hook_and_the_status(app, monkeypatch):

@@ -114,6 +114,16 @@ def test_a_finished_row_leaves_the_count_when_cleared_or_old(tray, home):
     eventually(tray.icon, ("idle", 0))
 
 
+def test_a_running_row_can_be_dismissed_until_its_next_sign_of_life(tray):
+    cursor_turn(status=None)
+    eventually(tray.icon, ("working", 1))
+    tray.click(f"× {ROW}")
+    eventually(tray.icon, ("idle", 0))
+    assert "No conversations" in tray.labels()
+    run_hook("cursor", cursor_event("postToolUse", tool_name="Shell"))
+    eventually(tray.icon, ("working", 1))
+
+
 def test_a_toasts_link_opens_the_dashboard_when_there_is_no_window_even_after_the_row_has_gone(tray):
     cursor_turn()
     eventually(tray.outcomes, ["shown"])
@@ -129,7 +139,7 @@ def test_a_toasts_link_opens_the_dashboard_when_there_is_no_window_even_after_th
 
 def test_a_toast_opens_a_request_that_can_be_answered_rather_than_its_window(tray, home):
     tray.shell.has_windows = True
-    home.settings.write_text("answer_on_pc = true")
+    Client(home).request("PATCH", "/api/v1/settings", {"answer_on_pc": True})
     with closing(WaitingHook(*request_for())) as hook:
         eventually(tray.outcomes, ["shown"])
         toast = tray.shell.popped_up[-1]
@@ -162,6 +172,20 @@ def test_another_machine_is_listed_and_toasts_and_the_link_shows(tray, home, ser
     server.kill()
     cursor_turn("c-2", status=None)
     eventually(lambda: detail("Server"), "Offline · 2 records waiting")
+
+
+def test_a_pc_that_cannot_be_reached_says_so_until_its_row_is_dismissed(tray, home, server):
+    Client(home).request("POST", "/api/v1/server/connect", {"url": server.url, "code": server.invite()})
+    with as_machine(server.add_machine("build-box").home):
+        cursor_turn(status=None)
+    eventually(tray.icon, ("working", 1))
+    server.kill()
+    eventually(lambda: "PC unreachable. Last known: 1 working" in tray.shell.glance.tooltip)
+    tray.click(ROW)
+    eventually(lambda: len(tray.shell.opened), 1)
+    assert find(tray.desktop.menu(), ROW).detail.startswith("PC unreachable (was working)")
+    tray.click(f"× {ROW}")
+    eventually(tray.icon, ("idle", 0))
 
 
 def test_toasts_from_before_a_damaged_database_was_replaced_are_still_withdrawn(tray, home, server):
@@ -230,6 +254,16 @@ def test_a_bad_settings_file_is_reported_once(start, home):
     cursor_turn()
     eventually(tray.outcomes, ["shown"])
     assert sum("line 2" in line for toast in tray.shell.popped_up for line in toast.lines) == 1
+
+
+def test_a_mistake_in_the_settings_is_readable_while_names_are_hidden(start, home):
+    home.settings.write_text("hide_text = true\nsuond = true\n")
+    tray = start()
+    mistake = "settings.toml, line 2: there is no setting suond. Did you mean sound?"
+    eventually(lambda: (mistake,) in [toast.lines for toast in tray.shell.popped_up])
+    [row] = [label for label in tray.labels() if label.startswith("settings.toml, line 2: there is no setting suond.")]
+    tray.click(row)
+    eventually(lambda: tray.shell.dialogs, [mistake])
 
 
 def test_a_test_notification_that_cannot_be_shown_says_why(tray):

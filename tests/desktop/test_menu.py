@@ -1,12 +1,14 @@
 import pytest
+from msgspec.structs import replace
 
 from tests.desktop.samples import NOW_US, conversation, find, snapshot, walk
 from tray_monitor import __version__
-from tray_monitor.core.frontend import UNTIL_RESUMED_US
-from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, PlanLimit, Process
-from tray_monitor.desktop.intents import ChangeSetting, Command, Reveal
+from tray_monitor.core.frontend import UNTIL_RESUMED_US, LinkStatus
+from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, PlanLimit, Process, State
+from tray_monitor.desktop.intents import ChangeSetting, Command, Dismiss, Reveal
 from tray_monitor.desktop.labels import tooltip
 from tray_monitor.desktop.menu import build_menu
+from tray_monitor.wsl.connections import Offer
 
 
 def menu(*conversations, **options):
@@ -31,6 +33,9 @@ def test_a_row_names_project_title_state_time_agent_and_host():
         ({"state": "working", "subagents": 2}, "Working (2 subagents) · 2 min"),
         ({"state": "working", "turn_started_us": NOW_US - 75 * MINUTE_US}, "Working · 1 h 15 min"),
         ({"state": "done", "background": 1}, "Done (1 running) · 2 min"),
+        ({"state": "needs_you", "maybe_answered": True}, "Needs you (may have been answered) · 2 min"),
+        ({"state": "unknown", "offline_state": State.NEEDS_YOU}, "PC offline (was waiting for you) · 2 min"),
+        ({"state": "unknown", "offline_state": State.WORKING}, "PC offline (was working) · 2 min"),
         ({"state": "idle", "minutes_ago": -5}, "Idle · 0 s"),
     ],
 )
@@ -48,6 +53,8 @@ def test_every_conversation_can_be_reached_and_no_menu_is_too_tall(count):
     conversations = [conversation(number, ("working", "done", "idle")[number % 3]) for number in range(count)]
     items = menu(*conversations)
     assert sorted(row.intent.key for row in rows(*conversations)) == sorted(each.key for each in conversations)
+    dismissed = [key for item in walk(items) if isinstance(item.intent, Dismiss) for key in item.intent.keys]
+    assert sorted(dismissed) == sorted(each.key for each in conversations)
     assert max(len(items), *(len(item.children) for item in walk(items))) <= 28
 
 
@@ -57,6 +64,26 @@ def test_two_in_one_project_can_be_told_apart():
     for title in (None, "Same", "The same long beginning, of which the menu shows only a part: {}"):
         twins = rows(*(conversation(number, title=title and title.format(number)) for number in (1, 2)))
         assert twins[0].label != twins[1].label
+
+
+def test_a_worktrees_row_names_its_branch_and_not_its_folder():
+    [row] = rows(conversation(worktree="tree-2", branch="retry"))
+    assert row.label == "shop-api (retry) · Fix the login test"
+
+
+def test_accounts_can_be_told_apart():
+    details = [row.detail for row in rows(conversation(1), conversation(2, account="work"))]
+    assert details == ["Done · 2 min · Claude Code", "Done · 2 min · Claude Code (work)"]
+
+
+def test_an_offline_pc_is_neither_finished_nor_quiet():
+    waiting = conversation(1, "unknown", minutes_ago=90, offline_state=State.NEEDS_YOU)
+    assert find(menu(waiting), "Clear finished").intent is None
+    assert tooltip(snapshot(waiting), True) == "Tray Monitor\nPC offline. Last known: 1 needs you"
+    without_server = replace(snapshot(waiting, conversation(2, "working")), link=LinkStatus("https://a", "offline"))
+    assert tooltip(without_server, True).split("\n")[1:3] == ["1 working", "PC unreachable. Last known: 1 needs you"]
+    many = menu(*(conversation(number, "unknown", offline_state=State.WORKING) for number in range(15)))
+    assert [item.detail for item in many if item.label == "5 more"] == ["PC offline"]
 
 
 def test_scripted_runs_share_one_row():
@@ -70,11 +97,18 @@ def test_users_text_cannot_break_a_row():
 
 
 def test_hiding_text_leaves_no_name_anywhere():
-    private = dict.fromkeys(("project", "title", "branch", "worktree", "last_tool"), "secret")
+    private = dict.fromkeys(("project", "title", "branch", "worktree", "last_tool", "account", "wsl"), "secret")
     conversations = [conversation(1, "working", **private), conversation(2, scripted=True, **private)]
-    options = {"hide_text": True, "muted_projects": ("secret",), "problems": ("secret.toml, line 2",)}
-    shown = [item.label + item.detail for item in walk(menu(*conversations, **options))]
-    assert "secret" not in "".join(shown) + tooltip(snapshot(*conversations, **options), True)
+    problems = (
+        "Cannot write to /home/secret/data.",
+        r"C:\Users\a secret\settings.toml, line 2: sound is set twice.",
+        "Cannot read /home/secret/settings.toml: Permission denied.",
+        "/data/settings.toml is a link to /home/secret/settings.toml, which is missing.",
+    )
+    hidden = snapshot(*conversations, hide_text=True, muted_projects=("secret",), problems=problems)
+    shown = [item.label + item.detail for item in walk(build_menu(hidden, [], False, [Offer("secret", [])]))]
+    assert "secret" not in "".join(shown) + tooltip(hidden, True)
+    assert {"settings.toml, line 2: sound is set twice.", "Cannot read settings.toml: Permission denied."} < set(shown)
 
 
 def test_plan_limits_show_until_they_reset():

@@ -38,6 +38,11 @@ def test_the_footer_has_host_branch_and_the_turns_length():
     assert footer.text == "VS Code · main · Took 5 min"
 
 
+def test_a_toast_names_the_account_and_a_worktrees_branch():
+    toast = alert_toast(alert(conversation(account="work", worktree="tree-2", branch="retry")), snapshot())
+    assert (toast.title, toast.footer) == ("shop-api: Claude Code (work) is done", "retry")
+
+
 def test_silence_is_reported_as_a_guess():
     toast = alert_toast(alert(conversation(state="working", agent="cursor", minutes_ago=3), kind="quiet"), snapshot())
     assert toast.title == "shop-api: Cursor may be waiting"
@@ -67,7 +72,7 @@ def test_users_text_stays_text(text, shown):
 
 @pytest.mark.parametrize("state", ["done", "failed", "needs_you"])
 def test_hiding_text_leaves_no_name_in_a_toast(state):
-    names = ("project", "title", "branch", "worktree", "last_reply", "request", "error")
+    names = ("project", "title", "branch", "worktree", "last_reply", "request", "error", "account", "wsl")
     private, hidden = alert(conversation(state=state, **dict.fromkeys(names, "secret"))), snapshot(hide_text=True)
     assert "secret" not in toast_xml(alert_toast(private, hidden)) + toast_xml(summary_toast([private] * 3, hidden))
 

@@ -56,14 +56,23 @@ def history(as_json: bool) -> None:
 
 def _row(conversation: Document) -> tuple[object, ...]:
     state, title = conversation["state"], conversation["title"]
+    account, wsl = conversation.get("account"), conversation["wsl"]
     since = conversation["turn_started_at"] if state == State.WORKING else conversation["state_since"]
     seconds = max(0, int((datetime.now(UTC) - datetime.fromisoformat(since)).total_seconds()))
     return (
-        state.replace("_", " ") + (" (ended)" if conversation["ended"] else ""),
+        _state(conversation),
         f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}",
-        conversation["agent"] + (f" in {conversation['wsl']}" if conversation["wsl"] else ""),
+        conversation["agent"] + (f" ({account})" if account else "") + (f" in {wsl}" if wsl else ""),
         conversation["project"],
-        conversation["worktree"] or conversation["branch"],
+        conversation["branch"],
         conversation["model"],
         title[: _TITLE_CHARACTERS - 1] + "…" if title and len(title) > _TITLE_CHARACTERS else title,
     )
+
+
+def _state(conversation: Document) -> str:
+    if last_known := conversation.get("offline_state"):
+        was = "waiting for you" if last_known == State.NEEDS_YOU else "working"
+        return f"{conversation['machine']} offline (was {was})"
+    note = "ended" if conversation["ended"] else "may have been answered" if conversation.get("maybe_answered") else ""
+    return str(conversation["state"]).replace("_", " ") + (f" ({note})" if note else "")

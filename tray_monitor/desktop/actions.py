@@ -6,7 +6,6 @@ from typing import assert_never
 
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.frontend import Facade
-from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.records import Conversation
 from tray_monitor.desktop import autostart
 from tray_monitor.desktop.connecting import Connecting
@@ -15,6 +14,7 @@ from tray_monitor.desktop.intents import (
     Command,
     Connect,
     Disconnect,
+    Dismiss,
     Explain,
     Intent,
     Pause,
@@ -24,6 +24,7 @@ from tray_monitor.desktop.intents import (
 )
 from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.language import _
+from tray_monitor.desktop.rows import has_finished
 from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
 from tray_monitor.system.home import Home
@@ -61,6 +62,8 @@ class Actions:
         match intent:
             case Reveal(key, from_dashboard):
                 self._reveal(key, from_dashboard)
+            case Dismiss(keys):
+                self._facade.dismiss(keys)
             case ChangeSetting(name, value):
                 self._facade.change_settings(**{name: value})
             case Pause(seconds):
@@ -108,7 +111,7 @@ class Actions:
         conversation = row.conversation if row else self._alerted.get(key)
         if conversation is None:
             return
-        if conversation.state in FINISHED:
+        if has_finished(conversation):
             self._facade.mark_seen(row.keys if row else [key])
         if self._shell.raise_window(conversation):
             return

@@ -21,6 +21,7 @@ from tray_monitor.desktop.labels import APP_NAME, tooltip
 from tray_monitor.desktop.language import _, use_language
 from tray_monitor.desktop.menu import build_menu
 from tray_monitor.desktop.notifier import Notifier
+from tray_monitor.desktop.problems import brief
 from tray_monitor.desktop.shell import Glance, NoTray, Shell
 from tray_monitor.desktop.toasts import Toast, already_running_toast, notice, welcome_toast
 from tray_monitor.system.home import Home
@@ -171,7 +172,7 @@ class Desktop:
         if before and snapshot.settings.hide_text and not before.settings.hide_text:
             self._notifier.clear()
         if new := [problem for problem in snapshot.problems if before is None or problem not in before.problems]:
-            text = _("There is a problem: see the menu") if snapshot.settings.hide_text else new[0]
+            text = brief(new[0], snapshot.settings.hide_text) or _("There is a problem: see the menu")
             self._shell.show_toast(notice(APP_NAME, text))
 
     def _announce(self, toast: Toast) -> None:

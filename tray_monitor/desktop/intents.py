@@ -10,6 +10,10 @@ class Reveal(Struct, frozen=True):
     from_dashboard: bool = False
 
 
+class Dismiss(Struct, frozen=True):
+    keys: tuple[str, ...]
+
+
 class ChangeSetting(Struct, frozen=True):
     name: str
     value: object
@@ -56,4 +60,4 @@ class Command(Enum):
     QUIT = auto()
 
 
-Intent = Reveal | ChangeSetting | Pause | Connect | Disconnect | SetWsl | SetAutostart | Explain | Command
+Intent = Reveal | Dismiss | ChangeSetting | Pause | Connect | Disconnect | SetWsl | SetAutostart | Explain | Command

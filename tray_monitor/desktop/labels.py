@@ -10,6 +10,7 @@ from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, Conversation
 from tray_monitor.desktop.focus import host_name
 from tray_monitor.desktop.language import _, ngettext
 from tray_monitor.desktop.text import joined, one_line, shorten
+from tray_monitor.system.local_time import follow_time_zone
 
 APP_NAME = "Tray Monitor"
 _DAY_MINUTES = 24 * 60
@@ -17,6 +18,16 @@ _DAY_MINUTES = 24 * 60
 
 def agent_name(agent: str) -> str:
     return AGENTS[agent].label if agent in AGENTS else one_line(agent)
+
+
+def agent_and_account(conversation: Conversation, hide_text: bool) -> str:
+    agent = agent_name(conversation.agent)
+    return f"{agent} ({shorten(conversation.account, 16)})" if conversation.account and not hide_text else agent
+
+
+def offline_note(snapshot: Snapshot) -> str:
+    """Without the server, this PC cannot tell whether another is running."""
+    return _("PC unreachable") if snapshot.link and snapshot.link.state != "connected" else _("PC offline")
 
 
 def state_name(state: State) -> str:
@@ -100,6 +111,7 @@ def duration(length_us: int) -> str:
 
 def local_time(at_us: int, now_us: int) -> str:
     """A time, with as much of the date as it needs."""
+    follow_time_zone()
     try:
         at, now = datetime.fromtimestamp(at_us / SECOND_US), datetime.fromtimestamp(now_us / SECOND_US)
     except (OverflowError, OSError, ValueError):
@@ -143,7 +155,11 @@ def pause_note(snapshot: Snapshot) -> str:
 
 
 def tooltip(snapshot: Snapshot, any_connected: bool) -> str:
-    counts = state_counts(row.conversation.state for row in snapshot.overview.rows if row.counted)
+    counted = [row.conversation for row in snapshot.overview.rows if row.counted]
+    counts = state_counts(each.state for each in counted if not each.offline_state)
+    if last_known := state_counts(each.offline_state for each in counted if each.offline_state):
+        silent = _("{offline}. Last known: {counts}").format(offline=offline_note(snapshot), counts=last_known)
+        counts = f"{counts}\n{silent}".strip()
     quiet = _("Nothing is running") if any_connected or snapshot.overview.rows else _("No agent is connected")
     problem = _("There is a problem: see the menu") if snapshot.problems else ""
     offline = _("The server is offline") if snapshot.link and snapshot.link.state == "offline" else ""

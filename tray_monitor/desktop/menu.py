@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from tray_monitor import __version__
 from tray_monitor.agents import AGENTS
 from tray_monitor.core.frontend import Snapshot
-from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
 from tray_monitor.desktop import labels
@@ -22,7 +21,8 @@ from tray_monitor.desktop.intents import (
 )
 from tray_monitor.desktop.item import SEPARATOR, Item
 from tray_monitor.desktop.language import LANGUAGES, _
-from tray_monitor.desktop.rows import conversation_items
+from tray_monitor.desktop.problems import brief
+from tray_monitor.desktop.rows import conversation_items, dismissal_items, has_finished
 from tray_monitor.desktop.text import shorten
 from tray_monitor.registration.connections import Connection
 from tray_monitor.registration.survey import Standing
@@ -30,12 +30,14 @@ from tray_monitor.wsl.connections import Offer
 
 _SHORT_TURNS_S = (10, 30, 60, 300)
 _MUTABLE_PROJECTS = 20
+_PROBLEM_COLUMNS = 60
 
 
 def build_menu(
     snapshot: Snapshot, connections: Sequence[Connection], autostart: bool, distributions: Sequence[Offer] = ()
 ) -> tuple[Item, ...]:
-    any_finished = any(row.conversation.state in FINISHED for row in snapshot.overview.rows)
+    any_finished = any(has_finished(row.conversation) for row in snapshot.overview.rows)
+    in_wsl = _distributions(distributions, snapshot.settings.hide_text)
     sections = [
         conversation_items(snapshot) or [Item(_("No conversations"))],
         [*_limits(snapshot), *_link(snapshot)],
@@ -43,11 +45,12 @@ def build_menu(
         [
             Item(_("Open the dashboard"), Command.OPEN_DASHBOARD),
             Item(_("Clear finished"), Command.CLEAR_FINISHED if any_finished else None),
+            Item(_("Dismiss"), children=tuple(dismissal_items(snapshot))),
             _pause(snapshot),
             _switch(_("Hide names and excerpts"), snapshot.settings, "hide_text"),
         ],
         [
-            Item(_("Connect agents"), children=(*map(_connection, connections), *_distributions(distributions))),
+            Item(_("Connect agents"), children=(*map(_connection, connections), *in_wsl)),
             _notifications(snapshot),
             _settings(snapshot.settings, autostart),
             _help(),
@@ -72,10 +75,11 @@ def _link(snapshot: Snapshot) -> Iterator[Item]:
 
 
 def _warnings(snapshot: Snapshot, connections: Sequence[Connection], distributions: Sequence[Offer]) -> Iterator[Item]:
+    hide_text = snapshot.settings.hide_text
     for problem in snapshot.problems:
-        # It may quote a path or a project's name.
-        label = _("There is a problem…") if snapshot.settings.hide_text else shorten(problem, 50)
-        yield Item(label, Explain(problem))
+        shown = brief(problem, hide_text)
+        label = shorten(shown, _PROBLEM_COLUMNS) if shown else _("There is a problem…")
+        yield Item(label, Explain(shown if shown and hide_text else problem))
     for connection in connections:
         if connection.standing is Standing.NEEDS_APPROVAL:
             yield Item(f"{connection.label}: {_approval(connection)}", _explanation(connection))
@@ -105,11 +109,12 @@ def _connection(connection: Connection) -> Item:
     return Item(connection.label, detail=_("Not found"), checked=False)
 
 
-def _distributions(distributions: Sequence[Offer]) -> Iterator[Item]:
+def _distributions(distributions: Sequence[Offer], hide_text: bool) -> Iterator[Item]:
     if distributions:
         yield SEPARATOR
-    for each in distributions:
-        label = _("Agents in {distribution} (WSL)").format(distribution=shorten(each.name, 30))
+    for number, each in enumerate(distributions, 1):
+        name = f"#{number}" if hide_text else shorten(each.name, 30)
+        label = _("Agents in {distribution} (WSL)").format(distribution=name)
         detail = ", ".join(map(labels.agent_name, each.agents)) or _("Not connected")
         yield Item(label, SetWsl(each.name, not each.agents), detail, checked=bool(each.agents))
 

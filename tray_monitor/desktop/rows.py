@@ -1,13 +1,13 @@
 """The conversations' part of the menu."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from tray_monitor.core.frontend import Snapshot
-from tray_monitor.core.overview import Row
+from tray_monitor.core.overview import FINISHED, Row
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.desktop import labels
-from tray_monitor.desktop.intents import Reveal
+from tray_monitor.desktop.intents import Dismiss, Intent, Reveal
 from tray_monitor.desktop.item import Item
 from tray_monitor.desktop.language import _, ngettext
 from tray_monitor.desktop.text import joined, shorten
@@ -18,29 +18,43 @@ _SUBMENU_ROWS = 20
 _NAME_COLUMNS = 50
 
 
+def has_finished(conversation: Conversation) -> bool:
+    """One whose PC is offline is in an unknown state too, but may well be going on."""
+    return conversation.state in FINISHED and not conversation.offline_state
+
+
 def conversation_items(snapshot: Snapshot) -> list[Item]:
+    return _items(snapshot, "", lambda row: Reveal(row.conversation.key))
+
+
+def dismissal_items(snapshot: Snapshot) -> list[Item]:
+    """The rows again, for a submenu of their own: a submenu on each row would cost the usual click a second one."""
+    return _items(snapshot, "× ", lambda row: Dismiss(row.keys))
+
+
+def _items(snapshot: Snapshot, mark: str, intent: Callable[[Row], Intent]) -> list[Item]:
     rows = snapshot.overview.rows
     items = [
-        Item(name, Reveal(row.conversation.key), _detail(row.conversation, snapshot), row.conversation.state)
+        Item(mark + name, intent(row), _detail(row.conversation, snapshot), row.conversation.state)
         for row, name in zip(rows, _distinct_names(rows, snapshot.settings.hide_text), strict=True)
     ]
     if len(items) <= _TOP_ROWS + 2:
         return items
-    top = items[:_TOP_ROWS]
-    for state in State:
-        rest = [item for item in items[_TOP_ROWS:] if item.state is state]
-        top += [_more(rest, state)] if len(rest) > 1 else rest
-    return top
+    rest: dict[str, list[Item]] = {}
+    for row, item in zip(rows[_TOP_ROWS:], items[_TOP_ROWS:], strict=True):
+        rest.setdefault(_state_name(row.conversation, snapshot), []).append(item)
+    return items[:_TOP_ROWS] + [_more(group, name) if len(group) > 1 else group[0] for name, group in rest.items()]
 
 
-def _more(items: list[Item], state: State) -> Item:
-    shown = items if len(items) <= _SUBMENU_ROWS + 1 else [*items[:_SUBMENU_ROWS], _more(items[_SUBMENU_ROWS:], state)]
+def _more(items: list[Item], state_name: str) -> Item:
+    fits = len(items) <= _SUBMENU_ROWS + 1
+    shown = items if fits else [*items[:_SUBMENU_ROWS], _more(items[_SUBMENU_ROWS:], state_name)]
     label = _("{count} more").format(count=len(items))
-    return Item(label, detail=labels.state_name(state), state=state, children=tuple(shown))
+    return Item(label, detail=state_name, state=items[0].state, children=tuple(shown))
 
 
 def _distinct_names(rows: Sequence[Row], hide_text: bool) -> list[str]:
-    """The branch is named where it tells a project's conversations apart, and an id where nothing else does."""
+    """The branch is named in a worktree or where it tells a project's rows apart, and an id where nothing does."""
     branches: dict[str | None, set[str | None]] = {}
     for row in rows:
         branches.setdefault(row.conversation.project, set()).add(row.conversation.branch)
@@ -59,22 +73,32 @@ def _name(row: Row, hide_text: bool, with_branch: bool) -> str:
         return joined(project, labels.scripted_runs(len(row.keys)))
     if hide_text:
         return project
-    if branch := conversation.worktree or (with_branch and conversation.branch):
-        project += f" ({shorten(branch, 14)})"
+    if conversation.branch and (with_branch or conversation.worktree):
+        project += f" ({shorten(conversation.branch, 14)})"
     return shorten(joined(project, conversation.title), _NAME_COLUMNS)
 
 
 def _detail(conversation: Conversation, snapshot: Snapshot) -> str:
     working = conversation.state is State.WORKING
     since_us = (working and conversation.turn_started_us) or conversation.since_us
-    state = labels.state_name(conversation.state)
+    state = _state_name(conversation, snapshot)
     if activity := _activity(conversation, snapshot.settings.hide_text):
         state += f" ({activity})"
-    agent, host = labels.agent_name(conversation.agent), labels.whereabouts(conversation, snapshot)
-    return joined(state, labels.duration(snapshot.now_us - since_us), agent, host if host != agent else None)
+    agent = labels.agent_and_account(conversation, snapshot.settings.hide_text)
+    host = labels.whereabouts(conversation, snapshot)
+    is_own_host = host == labels.agent_name(conversation.agent)
+    return joined(state, labels.duration(snapshot.now_us - since_us), agent, None if is_own_host else host)
+
+
+def _state_name(conversation: Conversation, snapshot: Snapshot) -> str:
+    return labels.offline_note(snapshot) if conversation.offline_state else labels.state_name(conversation.state)
 
 
 def _activity(conversation: Conversation, hide_text: bool) -> str:
+    if conversation.offline_state:
+        return _("was waiting for you") if conversation.offline_state is State.NEEDS_YOU else _("was working")
+    if conversation.state is State.NEEDS_YOU and conversation.maybe_answered:
+        return _("may have been answered")
     if conversation.state is State.DONE and conversation.background:
         return _("{count} running").format(count=conversation.background)
     if conversation.state is not State.WORKING:

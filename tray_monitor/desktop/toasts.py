@@ -42,7 +42,7 @@ def alert_toast(alert: Alert, snapshot: Snapshot) -> Toast:
         return Toast(alert.group, _headline(alert, snapshot), _lines(reset or _("Near a plan limit")), sound=sound)
     hide_text = snapshot.settings.hide_text
     lines = _lines(_subject(conversation, snapshot), _news(alert, conversation, hide_text))
-    branch = None if hide_text else shorten(conversation.worktree or conversation.branch or "", 24)
+    branch = None if hide_text else shorten(conversation.branch or "", 24)
     footer = joined(labels.whereabouts(conversation, snapshot), branch, _turn_length(alert, conversation))
     return Toast(alert.group, _headline(alert, snapshot), lines, footer, link_to(conversation.key), _tone(alert), sound)
 
@@ -105,8 +105,9 @@ def _headline(alert: Alert, snapshot: Snapshot) -> str:
         "failed": _("{project}: {agent} failed"),
         "quiet": _("{project}: {agent} may be waiting"),
     }[alert.kind]
-    project = labels.project_name(conversation, snapshot.settings.hide_text)
-    return phrase.format(project=project, agent=labels.agent_name(conversation.agent))
+    hide_text = snapshot.settings.hide_text
+    project, agent = labels.project_name(conversation, hide_text), labels.agent_and_account(conversation, hide_text)
+    return phrase.format(project=project, agent=agent)
 
 
 def _subject(conversation: Conversation, snapshot: Snapshot) -> str | None:
