@@ -97,6 +97,9 @@ def plan(keyword: str, number: int | None, claude: bool) -> Reply:
                 {"questions": [{"title": "Which database?", "options": ["Postgres", "SQLite"]}]},
             )
         ],
+        # Claude Code's timers. Neither can fire sooner than in the next minute.
+        "cron": [("CronCreate", {"cron": "* * * * *", "prompt": "Check the deploy", "recurring": True})],
+        "wakeup": [("ScheduleWakeup", {"delaySeconds": 60, "reason": "Deploying", "prompt": "Check the deploy"})],
         "subagent": [subagent("Check the orders module mock:tool")],
         "subagent-awaited": [
             subagent("Check the orders module mock:tool"),
@@ -107,6 +110,9 @@ def plan(keyword: str, number: int | None, claude: bool) -> Reply:
     }
     if keyword in calls:
         return Reply("Working on it.", tuple(calls[keyword]))
+    if keyword == "review":
+        verdict = {"risk_level": "low", "user_authorization": "high", "outcome": "allow", "rationale": "A build."}
+        return Reply(json.dumps(verdict))
     if keyword == "slow":
         return Reply(seconds=wait)
     if keyword.isdigit() and int(keyword) in ERROR_TYPES:
@@ -254,6 +260,7 @@ class MockModel(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Json] = []
+        self.delay_s = 0.0  # Before each response: the way to slow a request that no keyword reaches.
 
     def start(self) -> MockModel:
         """Serve on a background thread; ``shutdown()`` stops it."""
@@ -289,6 +296,8 @@ class Handler(BaseHTTPRequestHandler):
         # A client's request for a session title quotes the prompt, and must not trigger its keyword.
         for_title = not tools or "format" in (body.get("text") or {})
         keyword, number = ("side-request", None) if for_title else pending_keyword(items)
+        if "risk_level" in json.dumps(body.get("text")):  # The answer's schema, from Codex's "Approve for me".
+            keyword = "review"
         if not for_title and wants_another_call(items):
             keyword = "tool"
         reply, reply_id = plan(keyword, number, claude), new_id("msg" if claude else "resp")
@@ -300,6 +309,7 @@ class Handler(BaseHTTPRequestHandler):
             "usage": None,
             "tool_results": tool_results(items),
         }
+        time.sleep(self.server.delay_s)
         try:
             if reply.status != 200:
                 error = {"type": ERROR_TYPES[reply.status], "message": f"Scripted error {reply.status}"}

@@ -1,4 +1,4 @@
-"""The interactive Claude Code on a pseudo-terminal, under the same isolation as a headless run."""
+"""The interactive Claude Code and Codex on a pseudo-terminal, under the same isolation as a headless run."""
 
 import json
 import os
@@ -42,10 +42,8 @@ class Terminal:
 
 
 @contextmanager
-def claude_in_terminal(home, prompt):
+def claude_in_terminal(home, prompt, args=(), env=None):
     """Starts on `prompt`, past the first-run questions, and is killed at the end."""
-    import termios  # Not at the top: pytest collects this module's users on Windows too.
-
     project = scratch_project(home)
     first_run_answers = {
         "hasCompletedOnboarding": True,
@@ -53,14 +51,30 @@ def claude_in_terminal(home, prompt):
         "projects": {str(project): {"hasTrustDialogAccepted": True}},
     }
     (project.parent / ".claude.json").write_text(json.dumps(first_run_answers))
+    with _in_terminal("claude", project, prompt, args, env, headless_words=("-p",)) as terminal:
+        yield terminal
+
+
+@contextmanager
+def codex_in_terminal(home, prompt, args=(), env=None):
+    """Likewise. It runs without the shared daemon, which would outlive the test."""
+    project = scratch_project(home)
+    args = ["--no-daemon", "-c", f'projects={{"{project}"={{trust_level="trusted"}}}}', *args]
+    with _in_terminal("codex", project, prompt, args, env, ("exec", "--skip-git-repo-check")) as terminal:
+        yield terminal
+
+
+@contextmanager
+def _in_terminal(agent, project, prompt, args, env, headless_words):
+    import termios  # Not at the top: pytest collects this module's users on Windows too.
+
     with MockModel().start() as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temp:
-        arguments, variables = client_command("claude", model.url, prompt, (), trust_hooks=True)
-        arguments.remove("-p")
-        variables |= clean_environment(project.parent, temp) | {"TERM": "xterm-256color"}
+        arguments, variables = client_command(agent, model.url, prompt, args, trust_hooks=True)
+        variables |= clean_environment(project.parent, temp) | {"TERM": "xterm-256color"} | (env or {})
         keyboard, screen = os.openpty()
         termios.tcsetwinsize(screen, (40, 120))
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), screen)
-        command = [binary("claude"), *arguments]
+        command = [binary(agent), *(word for word in arguments if word not in headless_words)]
         client = subprocess.Popen(command, cwd=project, env=variables, start_new_session=True, **streams)
         os.close(screen)
         terminal = Terminal(keyboard, project, model)
