@@ -37,14 +37,16 @@ TRUTH = {
         ["working 5159 needs_you 5589 working 8932 done 10164 working 11960 needs_you 12114 working 14488 done 14578"
          " ended 16388"], "needs_you done needs_you done", 4, 0),
     "claude/plain": (["working 6403 done 7567 working 9468 done 9771 ended 11865"], "done done", 2, 0),
-    "claude/queued-prompt": (["working 4455 done 12785 working 17161 done 24412"], "done done", 4, 1),
+    "claude/queued-prompt": (
+        ["working 4455 done 8659 working 8807 done 12785 working 17161 interrupted 20341 working 20386 done 24412"],
+        "done done", 4, 1),
     "claude/resume": (
         ["working 5816 done 7027 ended 8952 working 14277 done 14707 ended 16684",
          "working 22236 done 22791 ended 24742"], "done done done", 4, 0),
     "claude/statusline": (["working 4832 done 5341 ended 9164"], "done", 2, 0),
     "claude/subagent-permission": (
         ["working 5142 needs_you 5781 working 13962 done 16343 ended 19175"], "needs_you done", 5, 0),
-    "claude/subagent-result-queued": (["working 4483 done 11043"], "done", 6, 0),
+    "claude/subagent-result-queued": (["working 4483 done 5593 working 5593 done 11043"], "done", 6, 0),
     "claude/tools": (
         ["working 6559 done 8723 working 10627 done 12734 working 14709 done 15523 ended 17484"],
         "done done done", 6, 0),

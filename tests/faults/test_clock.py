@@ -35,6 +35,7 @@ def test_jumps_while_the_app_is_up_or_down_keep_the_order(simulation, seed, dire
                 simulation.set_clock(direction * chance.choice([10, HOUR_S, 400 * DAY_S]))
             simulation.sleep(chance.choice([0, 1, 20]))
             simulation.send(*cursor(event, turn=f"g-{turn}", status="completed", **tokens(output=turn)))
+            simulation.poll()
     if simulation.monitor is None:
         simulation.start()
     # A leap forward in mid-turn looks like a long silence.

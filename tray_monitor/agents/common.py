@@ -4,13 +4,13 @@ import re
 import zlib
 from collections.abc import Iterable
 
+from tray_monitor.agents.calls import target_of
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.payload import UnusableInput
 from tray_monitor.core.records import Process, Usage
 
 _USER_QUERY = re.compile(r"<user_query>(.*?)(?:</user_query>|$)", re.DOTALL)
 _FILE_NAME_SAFE = re.compile(r"[\w-]+")
-_TARGET_FIELDS = ("command", "file_path", "notebook_path", "url")
 _SUBAGENT_TASKS = ("subagent", "workflow")  # A workflow is a script that runs subagents.
 _FINISHED_TASK = ("completed", "failed", "killed", "stopped", "cancelled")
 
@@ -37,23 +37,14 @@ def user_query(prompt: str | None) -> str | None:
     return wrapped[1] if wrapped else prompt
 
 
-def tool_call(payload: Fields) -> int:
-    """The same for a permission request and for the use that follows it, which share no id."""
-    return zlib.crc32(f"{payload.text('tool_name')}\0{_target(payload.child('tool_input'))}".encode())
-
-
 def request_text(payload: Fields) -> str | None:
     tool_input = payload.child("tool_input")
     if questions := tool_input.children("questions"):
         return questions[0].text("question")
-    tool, target = payload.text("tool_name"), _target(tool_input)
+    tool, target = payload.text("tool_name"), target_of(tool_input)
     if target and target.startswith("*** Begin Patch"):
         target = None  # That is file content.
     return f"{tool}: {target}" if tool and target else tool
-
-
-def _target(tool_input: Fields) -> str | None:
-    return next(filter(None, map(tool_input.text, _TARGET_FIELDS)), None)
 
 
 def running_tasks(payload: Fields, name: str) -> tuple[tuple[str, ...] | None, int]:

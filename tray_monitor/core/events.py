@@ -26,6 +26,7 @@ class Timer(StrEnum):
     QUIET = "quiet"
     UNKNOWN = "unknown"
     EXPIRE = "expire"
+    SLEEP = "sleep"  # The PC has slept since `since_us`.
 
 
 class _Event(Struct, frozen=True, tag=True, kw_only=True, omit_defaults=True):
@@ -41,6 +42,7 @@ class _Activity(_Event, frozen=True, kw_only=True):
 
 class SessionOpened(_Event, frozen=True):
     forked: bool = False
+    compacted: bool = False  # It is open again after a compaction.
 
 
 class PromptSubmitted(_Event, frozen=True):
@@ -48,6 +50,15 @@ class PromptSubmitted(_Event, frozen=True):
     text: str | None = None  # None if it arrived damaged.
     by_user: bool = True
     joins_turn: bool = False  # In mid-turn it is queued, and one stop may end both.
+    by_timer: bool = False  # The agent's own loop or schedule sent it.
+    digest: int | None = None  # Of its text, to be found in `TurnEnded.scheduled`.
+
+
+class TriggerRead(_Event, frozen=True):
+    """The transcript shows whether the agent's own timer started a turn."""
+
+    turn: str
+    by_timer: bool
 
 
 class ToolUsed(_Activity, frozen=True):
@@ -58,6 +69,14 @@ class ToolUsed(_Activity, frozen=True):
 
 class InputRequested(_Activity, frozen=True):
     text: str | None = None
+    answer_unseen: bool = False  # An approval will give no sign until its tool has ended.
+
+
+class RequestAnswered(_Event, frozen=True):
+    """The user has answered one request of `actor`. Without `call`, it is not known which."""
+
+    actor: str | None = None
+    call: int | None = None
 
 
 class TurnEnded(_Event, frozen=True):
@@ -66,6 +85,20 @@ class TurnEnded(_Event, frozen=True):
     error: str | None = None
     subagents: tuple[str, ...] | None = None  # Those still running, if the agent lists them.
     background: int = 0
+    scheduled: tuple[int, ...] = ()  # Digests of the prompts that the agent's timers will send.
+
+
+class ChoreStarted(_Event, frozen=True):
+    """The transcript shows the start of work that no hook announces, such as `/compact`."""
+
+    turn: str | None = None
+
+
+class ChoreEnded(_Event, frozen=True):
+    outcome: State
+    turn: str | None = None
+    error: str | None = None
+    duration_us: int | None = None
 
 
 class SubagentStarted(_Event, frozen=True):
@@ -134,6 +167,10 @@ class Dismissed(_Event, frozen=True):
     """The user took the row off the list while it was live, so its state is no longer vouched for."""
 
 
+class EventsLost(_Event, frozen=True):
+    """The hook could keep one or more of the conversation's events nowhere, so what it did next is not known."""
+
+
 class Noted(_Event, frozen=True):
     """Nothing but the details."""
 
@@ -141,9 +178,13 @@ class Noted(_Event, frozen=True):
 Event = (
     SessionOpened
     | PromptSubmitted
+    | TriggerRead
     | ToolUsed
     | InputRequested
+    | RequestAnswered
     | TurnEnded
+    | ChoreStarted
+    | ChoreEnded
     | SubagentStarted
     | SubagentEnded
     | SessionEnded
@@ -157,6 +198,7 @@ Event = (
     | TimerFired
     | MarkedSeen
     | Dismissed
+    | EventsLost
     | Noted
 )
 
@@ -182,7 +224,7 @@ class Details(Struct, frozen=True, omit_defaults=True):
     started_by_script: bool = False  # Weaker than `attended`: a person may resume it.
     scripted_unless_prompted: bool = False
     may_be_subagent: bool = False
-    is_subagent: bool = False
+    is_subagent: bool = False  # Or any other thread that the agent runs for itself.
 
 
 class Signal(Struct, frozen=True):

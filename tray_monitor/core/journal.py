@@ -38,9 +38,14 @@ class Journal(Struct, frozen=True):
         """Whether a signal of this time can be added. If not, add all the signals to an empty journal."""
         return at_us > self.base_us
 
+    def first_open_us(self, at_us: int) -> int:
+        """If signals are added from `at_us` on, `add_signals` returns every change from this time on."""
+        earlier = (step.progress for step in reversed(self.steps) if step.signal.at_us < at_us)
+        return next(earlier, self.base).since_us + 1
+
 
 def add_signals(journal: Journal, signals: Iterable[Signal]) -> tuple[Journal, list[Change]]:
-    """The new journal, and its state changes from the earliest of `signals` on."""
+    """The new journal, and the changes that replace those from `journal.first_open_us` on."""
     pending = list(signals)
     earliest_us = min(signal.at_us for signal in pending)
     steps = [step for step in journal.steps if step.signal.at_us < earliest_us]
@@ -51,11 +56,10 @@ def add_signals(journal: Journal, signals: Iterable[Signal]) -> tuple[Journal, l
         pending = [unique[key] for key in sorted(unique)]
     progress = steps[-1].progress if steps else journal.base
     base, base_us = journal.base, journal.base_us
-    changes = []
+    changes: list[Change] = []
     for signal in pending:
-        before, progress = progress, advance(progress, signal)
-        if progress.state is not before.state or progress.started_us != before.started_us:
-            changes.append(Change(progress.state, signal.at_us))
+        progress, added = advance(progress, signal)
+        changes += added
         steps.append(Step(signal, progress))
         if len(steps) > _REMEMBERED_STEPS:
             oldest = steps.pop(0)

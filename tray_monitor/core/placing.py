@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from tray_monitor.core.events import Noted, OutcomeRead, Signal, TitleRead, ToolsReturned
+from tray_monitor.core.events import Noted, OutcomeRead, Signal, TitleRead, ToolsReturned, TriggerRead
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import State
 
@@ -16,7 +16,12 @@ def place_rows(signals: Iterable[Signal], progress: Progress, now_us: int) -> li
         at_us, event = min(signal.at_us, now_us), signal.event
         if isinstance(event, ToolsReturned) and (signal.at_us > now_us or not progress.requests):
             continue
-        if isinstance(event, OutcomeRead) and _is_of_running_turn(event, signal.at_us, progress):
+        if isinstance(event, TriggerRead):
+            if not (event.by_timer or progress.by_timer or progress.scheduled):
+                continue  # Nearly every turn is the user's, and is taken for that anyway.
+            if progress.turn and event.turn in progress.turn.ids:
+                at_us = max(at_us, progress.started_us)  # A first turn's row is written before any hook runs.
+        elif isinstance(event, OutcomeRead) and _is_of_running_turn(event, signal.at_us, progress):
             at_us = _last_moment_of_turn(progress)
             # Its true time is not known, and a turn that completes has a hook to say when.
             event = replace(event, final=event.final and event.outcome is not State.DONE)

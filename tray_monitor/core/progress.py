@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from tray_monitor.core.events import Place, Presence
+from tray_monitor.core.events import Place, Presence, TriggerRead
 from tray_monitor.core.records import Process, State
 
 
@@ -15,6 +15,9 @@ class Turn(Struct, frozen=True, omit_defaults=True):
     error: str | None = None
     inferred: bool = False  # No hook gave the outcome, so a hook may correct it.
     hint: State | None = None  # The outcome so far, according to the transcript.
+    hint_us: int = 0
+    follows_on: bool = False  # It takes up a subagent's result, so the user sees it as part of the turn before.
+    left_prompt: bool = False  # It ended with a prompt still queued, whose turn no hook will announce.
     unconfirmed: bool = False  # Known only from the agent being busy, as it also is while it compacts.
     previous: "Turn | None" = None  # What to go back to if an unconfirmed turn was none.
 
@@ -24,19 +27,22 @@ class Request(Struct, frozen=True, omit_defaults=True):
     actor: str | None = None
     call: int | None = None
     text: str | None = None
+    answer_unseen: bool = False
+    presumed: bool = False  # One of several requests was answered, and this one stands for it.
 
 
 class Progress(Struct, omit_defaults=True):
     """Changed only by `transitions.advance`, on a copy."""
 
     state: State = State.IDLE
-    since_us: int = 0
+    since_us: int = 0  # Of the last signal that changed the state or began another turn.
     started_us: int = 0
     updated_us: int = 0
     active_us: int = 0  # The last sign of work.
     seen_us: int = 0
     quiet_us: int = 0  # When the present silence was noticed.
     silent: bool = False  # For so long that the state is unknown.
+    dismissed: State | None = None  # The state that the user dismissed, until the next sign of life.
     ended: bool = False
     end_inferred: bool = False
 
@@ -44,14 +50,22 @@ class Progress(Struct, omit_defaults=True):
     past_turns: tuple[str, ...] = ()
     recent_uses: tuple[int, ...] = ()
     requests: tuple[Request, ...] = ()
+    answered_us: int = 0  # The last answer that named no request.
     subagents: tuple[str, ...] = ()
     past_subagents: tuple[str, ...] = ()
     report_awaited_us: int = 0
     queued: bool = False  # A prompt or a subagent's result came in mid-turn, and no tool has ended since.
+    prompt_queued: bool = False  # A prompt was among them.
     queue_awaited_us: int = 0
+    chore_us: int = 0  # When work began that has no turn yet.
     background: int = 0
     presence: Presence | None = None
     presence_us: int = 0
+
+    by_timer: bool = False  # The agent's own timer started the turn.
+    user_waits: bool = False  # The turn also carries on work that the user asked for.
+    scheduled: tuple[int, ...] = ()
+    trigger: TriggerRead | None = None  # It can be read before its turn's first hook.
 
     introduced: bool = False  # It has had a prompt, a session start or an end of its own.
     prompted: bool = False
@@ -101,7 +115,14 @@ class Progress(Struct, omit_defaults=True):
         """By its own status, since its last sign of work."""
         return self.presence is Presence.IDLE and self.presence_us > self.active_us
 
+    @property
+    def alive_us(self) -> int:
+        """The last sign of life."""
+        return max(self.updated_us, self.active_us)
+
     def derive_state(self) -> State:
+        if self.dismissed:
+            return State.UNKNOWN
         if self.requests and not self.scripted:
             return State.NEEDS_YOU
         if self.running:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from tray_monitor.core.records import Change, State
 
-_WITHIN_A_TURN = (State.WORKING, State.NEEDS_YOU, State.UNKNOWN)
+WITHIN_A_TURN = (State.WORKING, State.NEEDS_YOU, State.UNKNOWN)
 
 
 class Span(Struct, frozen=True):
@@ -22,11 +22,23 @@ class TurnSpans(Struct, frozen=True):
 
 
 def split_into_turns(changes: Sequence[Change]) -> list[TurnSpans]:
-    turns, spans = [], []
+    turns: list[TurnSpans] = []
+    spans: list[Span] = []
     for change, following in zip_longest(changes, changes[1:]):
-        if change.state in _WITHIN_A_TURN and (following or change.state is not State.UNKNOWN):
+        if not _ends_turn(change, following):
             spans.append(Span(change.state, change.at_us, following.at_us if following else None))
-        elif spans:
+            continue
+        # A turn that was given up, or whose end is not known, lasted only until its last sign of life.
+        while spans and spans[-1].state is State.UNKNOWN and change.state in (State.UNKNOWN, State.INTERRUPTED):
+            spans.pop()
+        if spans:
             turns.append(TurnSpans(tuple(spans), change.state))
             spans = []
     return [*turns, TurnSpans(tuple(spans), None)] if spans else turns
+
+
+def _ends_turn(change: Change, following: Change | None) -> bool:
+    """`unknown` is a silence within a turn if it has a length. Without one, it is the turn's outcome."""
+    if change.state is State.UNKNOWN:
+        return following is None or following.at_us == change.at_us
+    return change.state not in WITHIN_A_TURN

@@ -9,7 +9,7 @@ from tray_monitor.core.settings import Settings
 # Hooks and the transcript trail the agent's own status by up to half a second.
 _SETTLE_US = 750_000
 _STIR_US = 1_500_000
-_QUEUE_US = SECOND_US
+QUEUE_US = SECOND_US
 _REPORT_US = 10 * SECOND_US
 # An agent that turns idle this soon after its stop is not speaking of its subagents.
 _IDLE_AFTER_STOP_US = 3 * SECOND_US
@@ -21,7 +21,7 @@ def next_timer(progress: Progress, settings: Settings, *, reports_requests: bool
     waits_us = {
         Timer.SETTLE: _SETTLE_US,
         Timer.STIR: _STIR_US,
-        Timer.QUEUE: _QUEUE_US,
+        Timer.QUEUE: QUEUE_US,
         Timer.REPORT: _REPORT_US,
         Timer.UNKNOWN: settings.unknown_after_s * SECOND_US,
         Timer.EXPIRE: _PROVISIONAL_LIFE_US if progress.provisional else DAY_US,
@@ -33,6 +33,13 @@ def next_timer(progress: Progress, settings: Settings, *, reports_requests: bool
         return None
     at_us, timer, since_us = min(due)
     return Signal(at_us, TimerFired(timer, since_us))
+
+
+def slept(progress: Progress, looked_us: int, now_us: int) -> list[Signal]:
+    """A signal if the watcher has not looked for a long time. A busy status then does not vouch for that time."""
+    if progress.busy and progress.state is State.WORKING and looked_us and now_us - looked_us > turns.SILENCE_US:
+        return [Signal(now_us, TimerFired(Timer.SLEEP, looked_us))]
+    return []
 
 
 def apply_timer(progress: Progress, at_us: int, event: TimerFired) -> None:
@@ -66,6 +73,8 @@ def _running(progress: Progress) -> dict[Timer, int]:
             timers[Timer.SETTLE] = progress.presence_us
     if progress.busy and not progress.running and progress.presence_us > max(turn_ended_us, progress.active_us):
         timers[Timer.STIR] = progress.presence_us
+    elif progress.chore_us and not progress.running:
+        timers[Timer.STIR] = progress.chore_us
     if progress.queue_awaited_us:
         timers[Timer.QUEUE] = progress.queue_awaited_us
     if progress.report_awaited_us:

@@ -4,35 +4,46 @@ from copy import copy
 
 from msgspec.structs import replace
 
-from tray_monitor.core import events, turns
+from tray_monitor.core import chores, events, prompts, turns, waiting
+from tray_monitor.core.changes import changes_between
 from tray_monitor.core.events import Details, Place, Presence, Signal
 from tray_monitor.core.progress import Progress, Request
-from tray_monitor.core.records import SECOND_US, State
-from tray_monitor.core.timers import apply_timer
+from tray_monitor.core.records import SECOND_US, Change, State
+from tray_monitor.core.timers import QUEUE_US, apply_timer
 
-_MAX_REQUESTS = 32
 # Whoever closes a conversation this long after its turn ended has seen the result.
 _GLANCE_US = 5 * SECOND_US
 # The agent's own status says "waiting" about 100 ms after the hook of a request.
 _DIALOG_US = 150_000
+_NO_NEWS_OF_THE_AGENT = (
+    events.TitleRead,
+    events.OutcomeRead,
+    events.TriggerRead,
+    events.RequestAnswered,
+    events.MarkedSeen,
+    events.Dismissed,
+    events.TimerFired,
+)
 
 
-def advance(before: Progress, signal: Signal) -> Progress:
+def advance(before: Progress, signal: Signal) -> tuple[Progress, list[Change]]:
+    """The progress after the signal, and what the signal adds to the history."""
     progress = copy(before)
     at_us, event = signal.at_us, signal.event
     if isinstance(event, events.SessionOpened) and _is_another_process(signal.details, progress):
         turns.close(progress, at_us, State.INTERRUPTED, inferred=True)  # The last one died unseen.
     _apply_details(progress, signal.details)
     _apply_event(progress, at_us, event)
-    if not isinstance(
-        event, events.TitleRead | events.OutcomeRead | events.MarkedSeen | events.Dismissed | events.TimerFired
-    ):
+    if not isinstance(event, _NO_NEWS_OF_THE_AGENT):
         progress.started_us = progress.started_us or at_us
         progress.updated_us = at_us
-    state = progress.derive_state()
-    if state is not before.state or progress.started_us != before.started_us:
-        progress.state, progress.since_us = state, at_us
-    return progress
+    progress.state = progress.derive_state()
+    if changes := changes_between(before, progress, signal):
+        progress.since_us = at_us
+        finished = before.running and progress.state in (State.DONE, State.FAILED)
+        if before.dismissed and progress.active_us == before.active_us and not finished:
+            progress.seen_us = at_us  # To be found stopped or dead is no sign of life.
+    return progress, changes
 
 
 def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
@@ -40,13 +51,21 @@ def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
         case events.ToolUsed():
             _tool_used(progress, at_us, event)
         case events.SessionOpened():
-            _session_opened(progress, event)
+            _session_opened(progress, at_us, event)
         case events.PromptSubmitted():
-            _prompt_submitted(progress, at_us, event)
+            prompts.prompt_submitted(progress, at_us, event)
+        case events.TriggerRead():
+            prompts.trigger_read(progress, event)
         case events.InputRequested():
-            _input_requested(progress, at_us, event)
+            waiting.input_requested(progress, at_us, event)
+        case events.RequestAnswered():
+            waiting.request_answered(progress, at_us, event)
         case events.TurnEnded():
             _turn_ended(progress, at_us, event)
+        case events.ChoreStarted():
+            chores.chore_started(progress, at_us, event)
+        case events.ChoreEnded():
+            chores.chore_ended(progress, at_us, event)
         case events.SubagentStarted():
             _subagent_started(progress, at_us, event)
         case events.SubagentEnded():
@@ -73,7 +92,17 @@ def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
         case events.MarkedSeen():
             progress.seen_us = at_us
         case events.Dismissed():
-            progress.requests, progress.silent, progress.seen_us = (), True, at_us
+            _dismissed(progress, at_us)
+        case events.EventsLost() if not progress.ended and (progress.running or progress.state is not State.UNKNOWN):
+            turn = progress.turn if progress.turn and progress.running else turns.start_turn(progress, at_us, None)
+            turns.end_turn(progress, turn, at_us, State.UNKNOWN, None, inferred=True)
+
+
+def _dismissed(progress: Progress, at_us: int) -> None:
+    progress.seen_us = at_us
+    if progress.running or progress.requests:
+        progress.dismissed = progress.dismissed or progress.state
+        progress.requests, progress.quiet_us = (), 0
 
 
 def _is_another_process(details: Details, progress: Progress) -> bool:
@@ -104,38 +133,13 @@ def _is_better_place(new: Place, old: Place | None) -> bool:
     return new.project == old.project and (new.branch, new.worktree) != (old.branch, old.worktree)
 
 
-def _session_opened(progress: Progress, event: events.SessionOpened) -> None:
+def _session_opened(progress: Progress, at_us: int, event: events.SessionOpened) -> None:
+    if event.compacted:
+        chores.compacted(progress, at_us)
     progress.introduced = True
     progress.ended = progress.end_inferred = False
     if event.forked and not progress.prompted:
         progress.title, progress.titled = None, False
-
-
-def _prompt_submitted(progress: Progress, at_us: int, event: events.PromptSubmitted) -> None:
-    turn = progress.turn
-    if event.by_user:
-        progress.prompted = True
-        if not progress.titled:
-            progress.title, progress.titled = event.text, True
-    progress.introduced = True
-    if event.turn in progress.past_turns:
-        return
-    known = turn is not None and event.turn in turn.ids
-    joins = (event.joins_turn or event.turn is None) and not progress.stopped
-    if turn and turn.outcome is None and (known or joins):
-        progress.queued = event.joins_turn and not turn.unconfirmed
-        turns.continue_turn(progress, turn, event.turn)
-    elif known:
-        return
-    else:
-        turns.start_turn(progress, at_us, event.turn)
-        progress.last_tool = progress.last_reply = None
-        if not event.joins_turn:
-            progress.subagents = ()
-    if event.by_user and not known:
-        progress.requests = tuple(request for request in progress.requests if request.actor)
-    progress.ended = progress.end_inferred = False
-    turns.mark_active(progress, at_us)
 
 
 def _tool_used(progress: Progress, at_us: int, event: events.ToolUsed) -> None:
@@ -146,54 +150,32 @@ def _tool_used(progress: Progress, at_us: int, event: events.ToolUsed) -> None:
     if event.actor is None and not turns.accept_work(progress, at_us, event.turn, event.may_follow_end):
         return
     if event.actor is None:
-        progress.queued = False  # What was queued goes to the model with the tool's result.
+        # What was queued goes to the model with the tool's result, within this turn.
+        progress.queued = progress.prompt_queued = False
     if progress.requests:
-        progress.requests = _still_waiting(progress, at_us, event)
-    if progress.running:
+        waiting.tool_used(progress, at_us, event)
+    if progress.running or progress.dismissed:
         progress.last_tool = event.tool or progress.last_tool
         turns.mark_active(progress, at_us)
 
 
-def _still_waiting(progress: Progress, at_us: int, event: events.ToolUsed) -> tuple[Request, ...]:
-    """A parallel tool, or another subagent's, answers no request."""
-
-    def is_answered(request: Request) -> bool:
-        if request.call is None:
-            return progress.presence is not Presence.WAITING
-        if request.actor != event.actor:
-            return False
-        moved_on = event.duration_us is not None and at_us - event.duration_us > request.at_us + SECOND_US
-        return request.call == event.call or (moved_on and progress.presence is not Presence.WAITING)
-
-    return tuple(request for request in progress.requests if not is_answered(request))
-
-
-def _input_requested(progress: Progress, at_us: int, event: events.InputRequested) -> None:
-    vague = event.call is None
-    if vague and progress.requests:
-        return
-    if event.actor is not None or (vague and progress.subagents):
-        if progress.ended:
-            return
-    elif not turns.accept_work(progress, at_us, event.turn, event.may_follow_end):
-        return
-    specific = tuple(request for request in progress.requests if request.call is not None)
-    if not any((request.actor, request.call) == (event.actor, event.call) for request in specific):
-        progress.requests = (*specific, Request(at_us, event.actor, event.call, event.text))[-_MAX_REQUESTS:]
-    turns.mark_active(progress, at_us)
-
-
 def _turn_ended(progress: Progress, at_us: int, event: events.TurnEnded) -> None:
-    turn = progress.turn
     progress.introduced = True
     if event.turn in progress.past_turns:
         return
+    if event.turn:
+        turns.yield_to_queued_prompt(progress, event.turn)
+    if event.outcome is State.DONE:
+        progress.scheduled = event.scheduled
+    turn = progress.turn
     if turn is None or (turn.outcome is not None and not turns.belongs_to(turn, event.turn)):
-        turn = turns.start_turn(progress, at_us, event.turn)
+        turn = turns.start_unannounced_turn(progress, at_us, event.turn)
     elif turn.outcome is not None and not turn.inferred and not progress.running:
         return  # The first report of a turn's end stands.
     elif not turns.belongs_to(turn, event.turn) and event.turn:
         turn = replace(turn, ids=(*turn.ids, event.turn))
+    elif event.turn and progress.prompt_queued:  # A queued prompt with an id of its own is still to be run.
+        turn = replace(turn, ids=turn.ids[: turn.ids.index(event.turn) + 1])
     if not progress.ended:
         progress.background = event.background
         if event.subagents is not None:
@@ -259,17 +241,17 @@ def _outcome_read(progress: Progress, at_us: int, event: events.OutcomeRead) -> 
     elif event.final and progress.presence is not Presence.BUSY:
         turns.end_turn(progress, turn, at_us, event.outcome, event.error, inferred=True)
     else:
-        progress.turn = replace(turn, hint=event.outcome, error=event.error)
+        progress.turn = replace(turn, hint=event.outcome, hint_us=at_us, error=event.error)
 
 
 def _presence_read(progress: Progress, at_us: int, presence: Presence | None) -> None:
     turn = progress.turn
     if presence is Presence.BUSY:
         _turned_busy(progress, at_us)
-    elif presence is Presence.WAITING and not progress.requests:
+    elif presence is Presence.WAITING and not waiting.is_waiting(progress):
         if progress.queue_awaited_us or not progress.running:
             turns.start_unconfirmed_turn(progress, at_us)
-        progress.requests = (Request(at_us),)
+        progress.requests, progress.dismissed = (Request(at_us),), None
     elif presence is Presence.IDLE and turn and turn.hint in (State.INTERRUPTED, State.FAILED):
         turns.settle(progress, at_us, State.INTERRUPTED)
     progress.presence, progress.presence_us = presence, at_us
@@ -277,10 +259,12 @@ def _presence_read(progress: Progress, at_us: int, presence: Presence | None) ->
 
 def _turned_busy(progress: Progress, at_us: int) -> None:
     """It may have been waiting or idle in between, too briefly to be seen, or while the app was not running."""
-    if progress.queue_awaited_us:
+    turns.yield_to_queued_prompt(progress)
+    turn = progress.turn
+    if progress.queue_awaited_us or (turn and turn.left_prompt and at_us - turn.ended_us < QUEUE_US):
         turns.start_unconfirmed_turn(progress, at_us)  # No hook announces the turn of a queued prompt.
     answered_us = at_us if progress.presence is Presence.WAITING else at_us - _DIALOG_US
-    waiting = tuple(request for request in progress.requests if request.at_us > answered_us)
-    if waiting != progress.requests:
-        progress.requests = waiting
+    unanswered = tuple(request for request in progress.requests if request.at_us > answered_us)
+    if unanswered != progress.requests or (progress.dismissed and progress.presence is Presence.WAITING):
+        progress.requests = unanswered
         turns.mark_active(progress, at_us)

@@ -3,30 +3,58 @@
 from msgspec.structs import replace
 
 from tray_monitor.core.progress import Progress, Turn
-from tray_monitor.core.records import SECOND_US, State
+from tray_monitor.core.records import MINUTE_US, SECOND_US, State
 
 REMEMBERED_IDS = 16
+# A gap this long is a silence even if no timer has said so, as when the app was not running.
+SILENCE_US = 30 * MINUTE_US
 # A turn that really goes on after its end needs a model response first. Anything sooner was already on its way.
 _STRAGGLER_US = 2 * SECOND_US
 
 
 def mark_active(progress: Progress, at_us: int) -> None:
     progress.active_us = at_us
-    progress.quiet_us = 0
+    progress.quiet_us = progress.chore_us = 0
     progress.silent = False
+    progress.dismissed = None
 
 
 def _await_nothing(progress: Progress) -> None:
     progress.report_awaited_us = progress.queue_awaited_us = 0
-    progress.queued = False
+    progress.queued = progress.prompt_queued = False
 
 
-def start_turn(progress: Progress, at_us: int, turn_id: str | None) -> Turn:
-    if progress.turn:
-        progress.past_turns = (*progress.past_turns, *progress.turn.ids)[-REMEMBERED_IDS:]
-    progress.turn = Turn(at_us, at_us, (turn_id,) if turn_id else ())
+def _begin(progress: Progress, turn: Turn, *, prompted: bool) -> Turn:
+    follows_on = progress.running and not prompted
+    progress.user_waits = progress.running and (progress.user_waits or not progress.by_timer)
+    progress.by_timer &= follows_on
+    progress.turn = replace(turn, follows_on=follows_on)
     _await_nothing(progress)
     return progress.turn
+
+
+def start_turn(
+    progress: Progress, at_us: int, turn_id: str | None, *, prompted: bool = False, started_us: int | None = None
+) -> Turn:
+    if progress.turn:
+        progress.past_turns = (*progress.past_turns, *progress.turn.ids)[-REMEMBERED_IDS:]
+    return _begin(progress, Turn(started_us or at_us, at_us, (turn_id,) if turn_id else ()), prompted=prompted)
+
+
+def start_unannounced_turn(progress: Progress, at_us: int, turn_id: str | None) -> Turn:
+    """A hook names a turn that no prompt has started. If a prompt was queued, this is its turn."""
+    last = progress.turn
+    if last and last.left_prompt and at_us - last.ended_us < SILENCE_US:
+        return start_turn(progress, at_us, turn_id, prompted=True, started_us=last.ended_us)
+    return start_turn(progress, at_us, turn_id)
+
+
+def yield_to_queued_prompt(progress: Progress, turn_id: str | None = None) -> None:
+    """Esc with a prompt queued: the agent goes on to that prompt at once, and is never seen to stop."""
+    turn = progress.turn
+    if turn and turn.hint is State.INTERRUPTED and progress.prompt_queued and turn_id not in turn.ids:
+        progress.turn = replace(turn, outcome=turn.hint, ended_us=turn.hint_us, inferred=True, left_prompt=True)
+        progress.requests = tuple(request for request in progress.requests if request.actor)
 
 
 def continue_turn(progress: Progress, turn: Turn, turn_id: str | None) -> None:
@@ -41,13 +69,15 @@ def belongs_to(turn: Turn, turn_id: str | None) -> bool:
 
 def accept_work(progress: Progress, at_us: int, turn_id: str | None, may_follow_end: bool) -> bool:
     """Start, continue or resume a turn for a sign of the agent's work. False if that belongs to a finished turn."""
-    turn = progress.turn
     if turn_id in progress.past_turns:
         return False
+    if turn_id:
+        yield_to_queued_prompt(progress, turn_id)
+    turn = progress.turn
     if turn and turn.outcome is None:
         continue_turn(progress, turn, turn_id)
     elif turn is None or not belongs_to(turn, turn_id):
-        start_turn(progress, at_us, turn_id)
+        start_unannounced_turn(progress, at_us, turn_id)
     else:
         can_resume = turn.inferred or (may_follow_end and turn.outcome is State.DONE)
         closed = progress.ended and not progress.end_inferred
@@ -60,7 +90,9 @@ def accept_work(progress: Progress, at_us: int, turn_id: str | None, may_follow_
 
 
 def end_turn(progress: Progress, turn: Turn, at_us: int, outcome: State, error: str | None, *, inferred: bool) -> None:
-    progress.turn = Turn(turn.started_us, turn.armed_us, turn.ids, outcome, at_us, error, inferred)
+    ended = Turn(turn.started_us, turn.armed_us, turn.ids, outcome, at_us, error, inferred)
+    progress.turn = replace(ended, follows_on=turn.follows_on, left_prompt=progress.prompt_queued)
+    progress.dismissed = None
     if outcome is not State.DONE:
         progress.subagents = ()
     _await_nothing(progress)
@@ -74,6 +106,7 @@ def settle(progress: Progress, at_us: int, assumed: State) -> None:
     """The agent has stopped, though no hook said how. Go by the transcript, or else by `assumed`."""
     turn = progress.turn
     progress.subagents = progress.requests = ()
+    progress.dismissed = None
     _await_nothing(progress)
     if turn is None or turn.outcome is not None:
         return
@@ -84,8 +117,8 @@ def settle(progress: Progress, at_us: int, assumed: State) -> None:
 
 
 def start_unconfirmed_turn(progress: Progress, at_us: int) -> None:
-    progress.turn = Turn(at_us, at_us, unconfirmed=True, previous=progress.turn)
-    _await_nothing(progress)
+    last = progress.turn
+    _begin(progress, Turn(at_us, at_us, unconfirmed=True, previous=last), prompted=bool(last and last.left_prompt))
     mark_active(progress, at_us)
 
 

@@ -1,13 +1,12 @@
 """What to show of a permission request, so that the user can answer it away from the terminal."""
 
-import json
-import zlib
 from typing import Any
 
 import msgspec
 
 from tray_monitor.agents import common
 from tray_monitor.agents.agent import Permission
+from tray_monitor.agents.calls import call_by_input, call_by_target
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.answers import MAX_SHOWN_CHARACTERS, Content, Part
 from tray_monitor.core.excerpts import plain
@@ -44,11 +43,8 @@ def tool_call(payload: Payload) -> int:
     """Not always by the whole input, which the dialog of a question or an edit can change."""
     tool = payload.text("tool_name") or ""
     if tool in _PARALLEL or tool.startswith(_MCP_PREFIX):
-        try:
-            return zlib.crc32(json.dumps([tool, payload.child("tool_input").values], sort_keys=True).encode())
-        except RecursionError:  # Nesting that could just be read may be too deep to write.
-            pass
-    return common.tool_call(payload)
+        return call_by_input(payload)
+    return call_by_target(payload)
 
 
 def _whole_content(envelope: Envelope, subagent: str | None) -> Content | None:

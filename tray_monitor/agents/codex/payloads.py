@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from tray_monitor.agents import common
 from tray_monitor.agents.agent import Report
+from tray_monitor.agents.calls import call_by_target
 from tray_monitor.agents.codex.rollout import read_usage
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
@@ -53,12 +54,12 @@ def _event(name: str, payload: Payload) -> Event | None:
     turn, actor, tool = payload.id("turn_id"), payload.id("agent_id"), plain(payload.text("tool_name"))
     match name:
         case "PostToolUse":
-            use, call = common.digest(payload.text("tool_use_id")), common.tool_call(payload)
+            use, call = common.digest(payload.text("tool_use_id")), call_by_target(payload)
             return events.ToolUsed(tool, use, turn=turn, actor=actor, call=call, may_follow_end=True)
         case "PreToolUse" if tool != _BLOCKING_QUESTION:
             return events.ToolUsed(tool, turn=turn, actor=actor, may_follow_end=True)
         case "PreToolUse" | "PermissionRequest":
-            text, call = common.request_text(payload), common.tool_call(payload)
+            text, call = common.request_text(payload), call_by_target(payload)
             return events.InputRequested(text, turn=turn, actor=actor, call=call, may_follow_end=True)
         case "SessionStart" if not actor:
             return events.SessionOpened(forked=payload.text("source") == "fork")
