@@ -34,6 +34,7 @@ ANY_PASSWORD = lines(r"""
     'secret' => '§',
     os.environ["API_KEY"] = "§"
     define('DB_PASSWORD', '§');
+    headers.set("X-Api-Key", "§")
     user.setPassword("§")
     if password == "§":
     requests.get(url, auth=("admin", "§"))
@@ -191,6 +192,8 @@ ODD_PASSWORD = lines(r"""
     change the password to §
     the token is §
     pw: §
+    § is my password
+    §がパスワードです
     Bearer §
     log in with admin / §
     {"auth": "§"}

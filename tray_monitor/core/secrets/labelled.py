@@ -39,6 +39,9 @@ _COUNTER = re.compile(r" ?(?:[文桁回個件日分秒時万자글개회일분�
 _SETTER = re.compile(
     r"(?:\b(?:set|setx|setenv|ENV|config)(?: [-/]\S+){0,2}|\b(?:login|user|username) \S+)\s+(?:\S+:)?$"
 )
+# "The password is X", or "change it to X". Before anything else, a word such as "bcrypt" is the sentence's own.
+_STATEMENT_END = re.compile(r" ?(?:$|[。.,]|です|だ|に[変設し]|입니|이[에야다]|예요|야|임|으?로 [변설])")
+_VALUE_FIRST = re.compile(r"(?<![!-~])([!-~]{4,80}+)(?: is (?:my|the|our) pass| ?がパスワード| ?[이가] 비밀번호)")
 _OPTION = re.compile(r"--.*|-[A-Za-z]+|-[a-z]{2}[a-z_.-]*")
 _USER_BEFORE_PASSWORD = re.compile(
     r"(?i:log ?in|sign in|credentials?|creds|account)(?: with| as| are|:) [\w@.•-]{1,60}+ ?/ ?", re.ASCII
@@ -61,6 +64,9 @@ def find(text: str) -> Iterator[Span]:
             masked_to = span[1]
             yield span
     yield from _keys_near(names, text)
+    for statement in _VALUE_FIRST.finditer(text) if names else ():
+        if (value := value_at(text, statement.start())) and look_of(value) >= Look.ODD:
+            yield statement.span(1)
     for user in _USER_BEFORE_PASSWORD.finditer(text) if "/" in text else ():
         if (value := value_at(text, user.end())) and look_of(value) >= Look.ODD and _DIGIT.search(value.text):
             yield value.span
@@ -131,7 +137,8 @@ def _is_secret(name: Name, how: str, value: Value, text: str) -> bool:
         is_password = kind is not Kind.TOKEN and not name.text.upper().endswith("PWD")
         return look >= (Look.PATH if is_password else Look.PROSE)
     if how in ("compared", "argument"):
-        return value.quoted and look >= Look.ODD and (kind is Kind.PASSWORD or not value.text.isidentifier())
+        is_next_in_list = name.text.islower() and value.text.isidentifier() and not _DIGIT.search(value.text)
+        return value.quoted and look >= Look.ODD and (kind is Kind.PASSWORD or not is_next_in_list)
     if how == "option":
         return look >= Look.WORDS
     if not value.quoted and _COUNTER.match(text, value.end) and value.text.isdigit() and len(value.text) < 4:
@@ -153,31 +160,8 @@ def _is_secret_in_sentence(kind: Kind, how: str, value: Value, look: Look, text:
     if look is not Look.WORDS:
         return look >= Look.ODD
     if how == "particle":
-        rest = text[value.end : value.end + 5].lstrip()
-        return value.text.isascii() and (not rest or rest.startswith(_ENDINGS))
+        return value.text.isascii() and _STATEMENT_END.match(text, value.end) is not None
     return how == "copula" and not is_participle(value)
-
-
-# "X is the password", or "change it to X", where a bare word such as "bcrypt" would otherwise be the means.
-_ENDINGS = (
-    "です",
-    "だ",
-    "に変",
-    "に設",
-    "にし",
-    "。",
-    ".",
-    ",",
-    "입니",
-    "이에",
-    "예요",
-    "이야",
-    "야",
-    "이다",
-    "임",
-    "로 변",
-    "로 설",
-)
 
 
 def _is_hinted_secret(name: Name, how: str, value: Value, look: Look, text: str) -> bool:
