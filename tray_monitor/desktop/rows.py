@@ -7,7 +7,7 @@ from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.overview import FINISHED, Row
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.desktop import labels
-from tray_monitor.desktop.intents import Dismiss, Intent, Reveal
+from tray_monitor.desktop.intents import Dismiss, Reveal
 from tray_monitor.desktop.item import Item
 from tray_monitor.desktop.language import _, ngettext
 from tray_monitor.desktop.text import joined, shorten
@@ -24,20 +24,21 @@ def has_finished(conversation: Conversation) -> bool:
 
 
 def conversation_items(snapshot: Snapshot) -> list[Item]:
-    return _items(snapshot, "", lambda row: Reveal(row.conversation.key))
+    def item(row: Row, name: str) -> Item:
+        return Item(name, Reveal(row.conversation.key), _detail(row.conversation, snapshot), row.conversation.state)
+
+    return _items(snapshot, item)
 
 
 def dismissal_items(snapshot: Snapshot) -> list[Item]:
     """The rows again, for a submenu of their own: a submenu on each row would cost the usual click a second one."""
-    return _items(snapshot, "× ", lambda row: Dismiss(row.keys))
+    # Without details. A submenu too wide to fit beside the menu opens under the pointer, and takes the same click.
+    return _items(snapshot, lambda row, name: Item(f"× {name}", Dismiss(row.keys), state=row.conversation.state))
 
 
-def _items(snapshot: Snapshot, mark: str, intent: Callable[[Row], Intent]) -> list[Item]:
+def _items(snapshot: Snapshot, make_item: Callable[[Row, str], Item]) -> list[Item]:
     rows = snapshot.overview.rows
-    items = [
-        Item(mark + name, intent(row), _detail(row.conversation, snapshot), row.conversation.state)
-        for row, name in zip(rows, _distinct_names(rows, snapshot.settings.hide_text), strict=True)
-    ]
+    items = list(map(make_item, rows, _distinct_names(rows, snapshot.settings.hide_text)))
     if len(items) <= _TOP_ROWS + 2:
         return items
     rest: dict[str, list[Item]] = {}
