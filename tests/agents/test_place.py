@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.app import eventually
 from tests.support.payloads import claude, cursor
 
 
@@ -30,7 +31,8 @@ def test_the_branch_follows_the_repository_but_the_project_does_not_follow_cd(si
     (repository / ".git" / "HEAD").write_text("ref: refs/heads/fix/ログイン\n", encoding="utf-8")
     simulation.send(*claude("PostToolUse", cwd=str(repository)))
     simulation.send(*claude("Stop", cwd="/tmp"))
-    assert place(simulation) == ("주문 api", "fix/ログイン", None)
+    simulation.poll()
+    eventually(lambda: simulation.wait(1) or place(simulation), ("주문 api", "fix/ログイン", None))
 
 
 def test_a_worktree_counts_under_its_repository(simulation, repository, user_home):

@@ -113,7 +113,11 @@ class Simulation:
         return data
 
     def deliver(self, data):
-        self.monitor.receive(data)
+        async def take():
+            await self.monitor.take(data)
+            await self.monitor.intake.settled()
+
+        self._runner.run(take())
 
     def spool(self, data):
         wall_us = data.split(b"\n")[2].split()[1].decode()

@@ -29,6 +29,12 @@ class Report(Struct):
     transcripts: list[str] = field(default_factory=list)  # As the agent named them; not yet checked.
     of_parent: bool = False  # `conversation` is a subagent's id, and the report is for whoever started it.
     consults: bool = False  # It is applied only once `Agent.consult` has seen it.
+    account: str | None = None  # Filled in by the collector. Empty for the usual folder; None says nothing.
+
+    def of_account(self, account: str | None) -> "Report":
+        if account is None:
+            return self
+        return replace(self, account=account, limits=[replace(each, account=account or None) for each in self.limits])
 
     def masked(self) -> "Report":
         return replace(self, signals=list(map(masked, self.signals)))
@@ -84,6 +90,13 @@ class Agent(ABC):
     def recognises(self, payload: Payload) -> bool:
         """Whether this is its payload whichever registration ran the hook. Some agents run the others' hooks."""
         return False
+
+    def may_be_garbled(self, payload: Payload) -> bool:
+        return False
+
+    def find_original(self, payload: Payload) -> Payload | None:
+        """A payload that `may_be_garbled`, as the agent wrote it. Runs off the event loop, while its hook waits."""
+        return None
 
     @abstractmethod
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-import time
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
@@ -13,7 +13,6 @@ from tray_monitor.core.excerpts import plain
 _SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
 _MAX_PATH_CHARACTERS = 4096
 _BRANCH_PREFIX = "ref: refs/heads/"
-_SEARCH_EVERY_S = 30
 
 
 class _Repository(NamedTuple):
@@ -23,34 +22,35 @@ class _Repository(NamedTuple):
 
 
 def locate(folder: str | None, *, doubtful: bool = False) -> Place | None:
-    """Runs for every event, while the agent waits: usually it costs one `stat`."""
+    """By the folder's name alone, without touching the disk. The collector then has it looked up."""
     if not folder or len(folder) > _MAX_PATH_CHARACTERS:
         return None
     folder = _SLASH_BEFORE_DRIVE.sub("", folder)
-    try:
-        if repository := _find_repository(folder, int(time.monotonic()) // _SEARCH_EVERY_S):
-            head = os.stat(repository.head)
-            return _place(folder, doubtful, repository, (head.st_mtime_ns, head.st_ino, head.st_size))
-    except (OSError, ValueError):
-        pass
-    return _place(folder, doubtful, None, None)
+    name = _name_of(folder)
+    return Place(folder, name, doubtful=doubtful) if name else None
 
 
+def look_up(named: Place) -> Place:
+    """With its repository's name, branch and worktree, if it is in one. Waits for the folder's drive."""
+    with suppress(OSError, ValueError):
+        if (repository := _find_repository(named.folder)) and os.path.exists(repository.head):
+            project, branch = plain(repository.project) or named.project, _read_branch(Path(repository.head))
+            return Place(named.folder, project, plain(branch), plain(repository.worktree))
+    return Place(named.folder, _name_of(named.folder) or named.project)
+
+
+@lru_cache(maxsize=128)
 def is_local(path: str) -> bool:
     """Merely looking at a network path can hang, or send the user's credentials to its host."""
     return not path.replace("\\", "/").startswith("//") and Path(path).is_absolute()
 
 
 @lru_cache(maxsize=128)
-def _place(folder: str, doubtful: bool, repository: _Repository | None, head_stamp: object) -> Place | None:
-    # Windows' rules read both kinds of separator.
-    name = plain(repository.project if repository else PureWindowsPath(folder).name or folder)
-    branch, worktree = (_read_branch(Path(repository.head)), repository.worktree) if repository else (None, None)
-    return Place(folder, name, plain(branch), plain(worktree), doubtful) if name else None
+def _name_of(folder: str) -> str | None:
+    return plain(PureWindowsPath(folder).name or folder)  # Windows' rules read both kinds of separator.
 
 
-@lru_cache(maxsize=128)
-def _find_repository(folder: str, period: int) -> _Repository | None:
+def _find_repository(folder: str) -> _Repository | None:
     if not is_local(folder):
         return None
     start, home = Path(folder), Path.home()

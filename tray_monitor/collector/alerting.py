@@ -38,7 +38,7 @@ class Alerting:
         self._settings = settings
         self._clock = clock
         self._showing: Showing = {}
-        self._limits = {(each.agent, each.window_minutes): (each, step) for each, step in usage.load_limits(database)}
+        self._limits = {each.window: (each, step) for each, step in usage.load_limits(database)}
         self._paused_until_us = int(database.meta(_PAUSED_UNTIL) or 0)
 
     @property
@@ -80,7 +80,7 @@ class Alerting:
 
     def note_limits(self, limits: Iterable[PlanLimit]) -> None:
         for limit in limits:
-            window = (limit.agent, limit.window_minutes)
+            window = limit.window
             old, alerted = self._limits.get(window, (None, 0))
             if old and (old.at_us > limit.at_us or replace(old, at_us=limit.at_us) == limit):
                 continue

@@ -94,6 +94,8 @@ class Conversations:
             current = self._with_signals(current, report.signals)
         total = current.record.usage
         record = describe(key, self.machine, agent, id, current.progress, total)
+        if account := current.record.account if report.account is None else report.account:
+            record = replace(record, account=account)
         self._disclosure.note_recorded(record, report.signals)
         if report.responses:
             borrowers = usage.borrowers(self._database, record, report.responses)
@@ -131,7 +133,14 @@ class Conversations:
                 timelines.add_changes(self._database, key, changes)
                 old = current.record
                 record = describe(key, self.machine, old.agent, old.id, journal.progress, old.usage)
-                self._keep(Tracked(record, journal, current.alerted.moved_back(by_us), current.positions))
+                self._keep(
+                    Tracked(
+                        replace(record, account=old.account),
+                        journal,
+                        current.alerted.moved_back(by_us),
+                        current.positions,
+                    )
+                )
 
     def rename(self, key: str) -> None:
         """Give it the machine's present name."""

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
-from tray_monitor.core.describe import Machine
+from tray_monitor.core.describe import Machine, opaque_key
 from tray_monitor.core.events import Signal, TitleRead
 from tray_monitor.core.masking import texts_of
-from tray_monitor.core.records import Conversation
+from tray_monitor.core.records import Conversation, PlanLimit
 from tray_monitor.core.sharing import TEXT_FIELDS, Sharing, machine_alias, shared
 from tray_monitor.store import withheld
 from tray_monitor.store.database import Database
@@ -73,10 +73,14 @@ class Disclosure:
             case sync.ConversationRecord(conversation):
                 return replace(record, conversation=self.shareable(conversation))
             case sync.AnswerRecord(answered) if not self._may_quote(answered):
-                return replace(record, answered=replace(answered, request=None, message=None))
+                device = answered.device if self.sharing > Sharing.NAMELESS else ""
+                return replace(record, answered=replace(answered, request=None, message=None, device=device))
             case sync.AlertRecord():
                 channels = record.channels if self.sharing is Sharing.EXCERPTS else _without_causes(record.channels)
-                return replace(record, channels=channels, discreet=self._settings().hide_text)
+                limit = record.limit and self._shareable_limit(record.limit)
+                return replace(record, channels=channels, limit=limit, discreet=self._settings().hide_text)
+            case sync.LimitRecord(limit):
+                return replace(record, limit=self._shareable_limit(limit))
         return record
 
     @property
@@ -87,6 +91,10 @@ class Disclosure:
     @property
     def _keeps_text(self) -> bool:
         return self._strictest < Sharing.EXCERPTS
+
+    def _shareable_limit(self, limit: PlanLimit) -> PlanLimit:
+        """An account is named after its folder. The alias is the same at every level, so no named copy stays behind."""
+        return replace(limit, account=limit.account and f"#{opaque_key(limit.account)[:4]}")
 
     def _may_quote(self, answered: Answered) -> bool:
         return not (self.was_private_at(answered.at_us) or self._is_withheld(answered.key, answered.request))

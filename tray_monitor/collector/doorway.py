@@ -2,10 +2,11 @@
 
 An agent waits for each hook, and aiohttp's way to a handler takes longer than storing the event. So a request that has
 arrived whole, and begins with exactly the bytes that our hook sends, is answered here. All others go to aiohttp unread,
-as does a permission request, whose hook may have to wait.
+as does a permission request, whose hook may have to wait, and a payload that Windows PowerShell may have garbled.
 """
 
 import asyncio
+import codecs
 import hmac
 import logging
 import os
@@ -24,6 +25,7 @@ Receive = Callable[[bytes, Callable[[], None]], object]  # An envelope, and what
 
 _PEEK_BYTES = 65_536
 _LENGTH = re.compile(rb"(\d{1,5})\r\n\r\n")
+_WITH_BOM = b"\n\n" + codecs.BOM_UTF8  # Where the payload begins.
 _SILENCE_S = 20
 _MAX_SILENT = 128
 _MAX_AT_ONCE = 16
@@ -87,7 +89,7 @@ class Doorway:
         self._stop_waiting(connection)
         if not request:
             connection.close()
-        elif (envelope := self._envelope_in(request)) is None or may_wait(envelope):
+        elif (envelope := self._envelope_in(request)) is None or may_wait(envelope) or _WITH_BOM in envelope:
             handover = self._loop.create_task(self._hand_over(connection))
             self._handovers.add(handover)
             handover.add_done_callback(self._handovers.discard)

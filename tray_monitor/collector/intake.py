@@ -1,25 +1,30 @@
 """Takes envelopes in, live or from the spool."""
 
+import asyncio
 import logging
 import traceback
 from collections import Counter, deque
 from collections.abc import Callable
+from functools import partial
 
 import msgspec
 from msgspec.structs import replace
 
+import tray_monitor.core.secrets  # noqa: F401 - its patterns are compiled now, not while the first hook waits
 from tray_monitor.agents import AGENTS
-from tray_monitor.agents.agent import Agent, Report
+from tray_monitor.agents.accounts import folder_source
+from tray_monitor.agents.agent import Agent
 from tray_monitor.agents.payload import Payload, UnusableInput, read_payload
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.backlog import Backlog
+from tray_monitor.collector.completion import Completion, News
 from tray_monitor.collector.conversations import Conversations
-from tray_monitor.core.events import ToolUsed
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.hook.envelope import Envelope, EnvelopeError, is_from_newer_version, parse_envelope
 from tray_monitor.store import envelopes, reading
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.timekeeping import Timekeeper
+from tray_monitor.system.background import ends_within, in_background
 from tray_monitor.system.home import Home
 from tray_monitor.wsl.agents import distribution_of, translate_report
 from tray_monitor.wsl.distribution import recall, source_name
@@ -29,25 +34,25 @@ log = logging.getLogger(__name__)
 _PROBE_FIELD = "tray_monitor_probe"
 _MAX_HELD = 10_000
 _LAST_EVENT_PRECISION_US = 5 * SECOND_US
+_ORIGINAL_S = 0.3
 _encode = msgspec.json.Encoder().encode
+
+Applied = Callable[[set[str]], None]  # Takes the keys of the conversations to announce.
 
 
 class NewerEnvelope(Exception):
     """Left for the version that can read it."""
 
 
-class _News(msgspec.Struct):
-    """What an envelope says. Unlike the envelope, it holds nothing that may not be kept."""
-
-    envelope: envelopes.EnvelopeId
-    agent: str
-    reports: list[Report]
-    wsl: str | None = None
-
-
 class Intake:
     def __init__(
-        self, home: Home, database: Database, conversations: Conversations, alerting: Alerting, timekeeper: Timekeeper
+        self,
+        home: Home,
+        database: Database,
+        conversations: Conversations,
+        alerting: Alerting,
+        timekeeper: Timekeeper,
+        completion: Completion,
     ) -> None:
         self.probes: deque[str] = deque(maxlen=32)
         self.unusable: Counter[str] = Counter()
@@ -57,18 +62,25 @@ class Intake:
         self._conversations = conversations
         self._alerting = alerting
         self._timekeeper = timekeeper
+        self._completion = completion
+        self._queue: deque[tuple[News, bool, Applied, asyncio.Event]] = (
+            deque()
+        )  # In order, behind one that is not ready.
+        self._worker: asyncio.Task[None] | None = None
         self._noted_us: dict[str, int] = {}
         self._has_unapplied = True
         self._has_caught_up = False
         # What the store would not take. A full disk has no room for the hook's copy in the spool either.
-        self._held: deque[_News] = deque(maxlen=_MAX_HELD)
+        self._held: deque[News] = deque(maxlen=_MAX_HELD)
 
-    def receive(self, data: bytes, acknowledge: Callable[[], None] = lambda: None) -> set[str]:
-        """Store one envelope, acknowledge it, apply it, and return the keys of the conversations to announce.
+    def receive(
+        self, data: bytes, acknowledge: Callable[[], None], applied: Applied, original: Payload | None = None
+    ) -> None:
+        """Store one envelope, acknowledge it, and apply it, now or in a moment.
 
         Input that cannot be used is counted and dropped. After a StoreError or NewerEnvelope, the hook must keep it.
         """
-        news = self._read(data, spooled=False)
+        news = self._read(data, original, spooled=False)
         try:
             is_new = news is not None and envelopes.claim(self._database, news.envelope, _encode(news))
         except StoreError:
@@ -77,19 +89,48 @@ class Intake:
             raise
         # The agent is waiting, and what follows can be done again after a crash.
         acknowledge()
-        return self._apply(news) if news and is_new else set()
+        if news and is_new:
+            self._apply_in_turn(news, applied, live=True)
+        else:
+            applied(set())
+
+    async def find_original(self, data: bytes) -> Payload | None:
+        """For a payload that was garbled on its way. The agent keeps the original only while the hook waits."""
+        try:
+            envelope = parse_envelope(data)
+            payload = read_payload(envelope.head, envelope.tail)
+            agent = _sender(payload, envelope)
+        except (EnvelopeError, UnusableInput):
+            return None
+        if not agent.may_be_garbled(payload):
+            return None
+        found = in_background(partial(agent.find_original, payload))
+        return found.result() if await ends_within(found, _ORIGINAL_S) and not found.exception() else None
+
+    async def settled(self) -> None:
+        """Returns once all that has been received so far has been applied."""
+        if self._queue:
+            await self._queue[-1][-1].wait()
+
+    def close(self) -> None:
+        """What has not been applied is in the store, for the next start."""
+        if self._worker:
+            self._worker.cancel()
 
     async def catch_up(self, changed: set[str]) -> None:
         """Take in all that waits. Adds the keys to announce, even if it fails: only a backlog's last state is news."""
 
-        def store(news: _News | None) -> None:
+        def store(news: News | None) -> None:
             if news and envelopes.claim(self._database, news.envelope, _encode(news)):
-                changed.update(self._apply(news))
+                self._apply_in_turn(news, changed.update, live=False)
 
+        await self.settled()
         if self._has_unapplied:
             pending, self._has_unapplied = envelopes.unapplied(self._database), False
             for envelope, stored in pending:
-                changed |= self._apply_stored(envelope, stored)
+                if news := self._decode(envelope, stored):
+                    self._apply_in_turn(news, changed.update, live=False)
+            await self.settled()
         if not self._has_caught_up and (by_us := self._timekeeper.set_back_us()):
             with self._conversations.changing():
                 self._conversations.move_back(by_us)
@@ -98,20 +139,22 @@ class Intake:
         while self._held:
             store(self._held[0])
             self._held.popleft()
-        await self.backlog.drain(lambda data: store(self._read(data, spooled=True)))
+            await self.settled()
+        await self.backlog.drain(lambda data: store(self._read(data, None, spooled=True)))
+        await self.settled()
 
     @property
     def is_behind(self) -> bool:
         return self._has_unapplied or bool(self._held)
 
-    def _read(self, data: bytes, *, spooled: bool) -> _News | None:
+    def _read(self, data: bytes, original: Payload | None, *, spooled: bool) -> News | None:
         try:
             envelope = parse_envelope(data)
             id = (envelope.wall_us, envelope.id)
             if spooled:
                 at_us = self._timekeeper.on_this_clock(envelope.wall_us, envelope.monotonic_us)
                 envelope = replace(envelope, wall_us=at_us)
-            return self._interpret(id, envelope)
+            return self._interpret(id, envelope, original)
         except (EnvelopeError, UnusableInput) as error:
             if is_from_newer_version(data):
                 raise NewerEnvelope from None
@@ -120,42 +163,64 @@ class Intake:
             self._count_fault(error)
         return None
 
-    def _interpret(self, id: envelopes.EnvelopeId, envelope: Envelope) -> _News | None:
-        payload = read_payload(envelope.head, envelope.tail)
+    def _interpret(self, id: envelopes.EnvelopeId, envelope: Envelope, original: Payload | None) -> News | None:
+        payload = read_payload(envelope.head, envelope.tail) if original is None else original
         if probe := payload.id(_PROBE_FIELD):
             self.probes.append(probe)
             return None
         agent = _sender(payload, envelope)
-        reports = [
-            (agent.consult(each) if each.consults else each).masked() for each in agent.interpret(payload, envelope)
-        ]
+        reports = [report.masked() for report in agent.interpret(payload, envelope)]
         if wsl := distribution_of(envelope):
             distribution = recall(self.home, wsl)
             reports = [translate_report(report, agent.name, wsl, distribution) for report in reports]
-        return _News(id, agent.name, reports, wsl) if reports else None
+        return News(id, agent.name, reports, wsl) if reports else None
 
-    def _apply_stored(self, envelope: envelopes.EnvelopeId, stored: bytes) -> set[str]:
+    def _decode(self, envelope: envelopes.EnvelopeId, stored: bytes) -> News | None:
         try:
-            news = msgspec.json.decode(stored, type=_News)
+            news = msgspec.json.decode(stored, type=News)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             self._count_unusable("garbled in the database", type(error).__name__)
             envelopes.mark_applied(self._database, envelope)
-            return set()
-        return self._apply(replace(news, envelope=envelope))
+            return None
+        return replace(news, envelope=envelope)
 
-    def _apply(self, news: _News) -> set[str]:
+    def _apply_in_turn(self, news: News, applied: Applied, *, live: bool) -> None:
+        if not self._queue and self._completion.is_ready(news, live=live):
+            applied(self._apply(news))
+            return
+        self._queue.append((news, live, applied, asyncio.Event()))
+        if self._worker is None:
+            self._worker = asyncio.create_task(self._work_through_queue())
+
+    async def _work_through_queue(self) -> None:
+        while self._queue:
+            news, live, applied, done = self._queue[0]
+            try:
+                applied(self._apply(await self._completion.prepare(news, live=live)))
+            except Exception as error:
+                self._database.note(error)
+                self._count_fault(error)
+            finally:
+                self._queue.popleft()
+                done.set()
+            await asyncio.sleep(0)
+        self._worker = None
+
+    def _apply(self, news: News) -> set[str]:
         at_us, changed = news.envelope[0], set[str]()
         try:
+            accounts = [self._completion.account_of(news, report) for report in news.reports]
+            reports = [self._completion.finish(news.agent, *each) for each in zip(news.reports, accounts, strict=True)]
             with self._conversations.changing() as changed:
                 envelopes.mark_applied(self._database, news.envelope)
-                for report in news.reports:
-                    self._conversations.apply(news.agent, self._without_repeated_details(news.agent, report))
-            for report in news.reports:
+                for report in reports:
+                    self._conversations.apply(news.agent, report)
+            for report in reports:
                 self._alerting.note_limits(report.limits)
-            source = source_name(news.wsl, news.agent) if news.wsl else news.agent
-            if changed and abs(at_us - self._noted_us.get(source, 0)) > _LAST_EVENT_PRECISION_US:
-                reading.note_hook_event(self._database, source, at_us)
-                self._noted_us[source] = at_us
+            if any(report.signals for report in reports):
+                self._note_event(source_name(news.wsl, news.agent) if news.wsl else news.agent, at_us)
+                for account in filter(None, accounts):
+                    self._note_event(folder_source(news.agent, account.agent.folder()), at_us)
         except StoreError as error:
             self._database.note(error)
             self._has_unapplied = True
@@ -164,14 +229,10 @@ class Intake:
             envelopes.mark_applied(self._database, news.envelope)
         return changed
 
-    def _without_repeated_details(self, agent: str, report: Report) -> Report:
-        """Nearly all events are tool events, and their ancestors would be most of the journal."""
-        if len(report.signals) == 1 and isinstance((signal := report.signals[0]).event, ToolUsed):
-            known = self._conversations.tracked.get(self._conversations.key_of(agent, report.conversation))
-            if known and known.progress.ancestors:
-                place = None if signal.details.place == known.progress.place else signal.details.place
-                report.signals[0] = replace(signal, details=replace(signal.details, ancestors=(), place=place))
-        return report
+    def _note_event(self, source: str, at_us: int) -> None:
+        if abs(at_us - self._noted_us.get(source, 0)) > _LAST_EVENT_PRECISION_US:
+            reading.note_hook_event(self._database, source, at_us)
+            self._noted_us[source] = at_us
 
     def _count_fault(self, error: Exception) -> None:
         # Without its message, which may quote the payload.

@@ -5,16 +5,17 @@ by asking whether the distribution runs, and leaves no file open.
 """
 
 import logging
-import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future
 from functools import partial
 
 from msgspec.structs import replace
 
+from tray_monitor.collector.accounts import Account
 from tray_monitor.collector.conversations import Tracked
 from tray_monitor.collector.scan import Findings, Watch, scan
 from tray_monitor.core.records import SECOND_US, State
+from tray_monitor.system.background import in_background
 from tray_monitor.system.home import Home
 from tray_monitor.wsl import launcher
 from tray_monitor.wsl.agents import agents_in, translate_session
@@ -100,7 +101,8 @@ class _Post:
         for _, watch in targets:
             watch.running_us = now_us
         sightings = []
-        for target, found in zip(to_read, scan(to_read, now_us, agents_in(distribution)), strict=True):
+        accounts = {name: [Account(agent)] for name, agent in agents_in(distribution).items()}
+        for target, found in zip(to_read, scan(to_read, now_us, accounts), strict=True):
             session = found.session and translate_session(found.session, distribution)
             sightings.append((target, replace(found, session=session)))
         return sightings
@@ -125,18 +127,13 @@ def _wants_reading(tracked: Tracked, watch: Watch, now_us: int) -> bool:
 
 
 def _in_background(look: Callable[[], list[Sighting]]) -> Future[list[Sighting]]:
-    """Not in an executor, where a thread that hangs would keep the app from exiting."""
-    future: Future[list[Sighting]] = Future()
-
-    def run() -> None:
-        sightings = []
+    def run() -> list[Sighting]:
         try:
-            sightings = look()
+            return look()
         except (launcher.WslError, OSError) as error:
             log.debug("Cannot look into WSL: %s", error)
         except Exception:
             log.exception("Looking into WSL failed")
-        future.set_result(sightings)
+        return []
 
-    threading.Thread(target=run, name="wsl", daemon=True).start()
-    return future
+    return in_background(run, "wsl")

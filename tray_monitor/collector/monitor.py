@@ -6,7 +6,10 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from tray_monitor.agents.payload import Payload
+from tray_monitor.collector.accounts import Accounts
 from tray_monitor.collector.alerting import Alerting
+from tray_monitor.collector.completion import Completion
 from tray_monitor.collector.conversations import Clock, Conversations
 from tray_monitor.collector.disclosure import Disclosure
 from tray_monitor.collector.identity import is_first_run, own_machine_id
@@ -14,6 +17,7 @@ from tray_monitor.collector.intake import Intake, NewerEnvelope
 from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.phone.dispatch import Dispatch
 from tray_monitor.collector.phone.ntfy import Ntfy
+from tray_monitor.collector.places import Places
 from tray_monitor.collector.watcher import Watcher
 from tray_monitor.core.describe import Machine
 from tray_monitor.core.events import Dismissed, MarkedSeen, Signal
@@ -21,7 +25,6 @@ from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.overview import FINISHED, make_overview
 from tray_monitor.core.records import DAY_US, SECOND_US, Conversation
 from tray_monitor.core.sync import LIVE
-from tray_monitor.hook import spool
 from tray_monitor.store import envelopes, forgetting, history, tracking
 from tray_monitor.store.database import Database, StoreError, cannot_write
 from tray_monitor.store.reading import read_aside
@@ -55,27 +58,31 @@ class Monitor:
         self.conversations = Conversations(database, machine, self.disclosure, clock)
         self.alerting = Alerting(database, self.conversations, self.settings, clock)
         self.alerting.on_change.append(self._follow_settings)
-        self.ntfy = Ntfy(home, self.settings, self.disclosure, self._record_ntfy)
+        self.ntfy = Ntfy(home, database, self.settings, self.disclosure, self._record_ntfy)
         self.phone = Dispatch(database, self.conversations, self.alerting, self.ntfy, self.settings, clock)
-        self.intake = Intake(home, database, self.conversations, self.alerting, self._timekeeper)
-        self.watcher = Watcher(database, self.conversations, self.intake, self.alerting, self.settings, clock)
+        accounts, places = Accounts(home), Places(clock)
+        completion = Completion(home, self.conversations, accounts, places)
+        self.intake = Intake(home, database, self.conversations, self.alerting, self._timekeeper, completion)
+        self.watcher = Watcher(
+            database, self.conversations, self.intake, self.alerting, accounts, places, self.settings, clock
+        )
 
-    def receive(self, envelope: bytes, acknowledge: Callable[[], None] = lambda: None) -> bool:
+    def receive(
+        self, envelope: bytes, acknowledge: Callable[[], None] = lambda: None, original: Payload | None = None
+    ) -> bool:
         """Store a live envelope, and then raise its alert. If False, the hook must keep it."""
         try:
-            changed = self.intake.receive(envelope, acknowledge)
+            self.intake.receive(envelope, acknowledge, self._announce_hook, original)
         except StoreError as error:
             self.database.note(error)
             return False
         except NewerEnvelope:
             return False
-        self.watcher.touch(changed)
-        try:
-            self.alerting.announce(changed)
-        except StoreError as error:
-            self.database.note(error)
-            self.watcher.announce_later(changed)
         return True
+
+    async def take(self, envelope: bytes) -> bool:
+        """As `receive`, for an envelope whose payload may have been garbled."""
+        return self.receive(envelope, original=await self.intake.find_original(envelope))
 
     def mark_seen(self, keys: list[str]) -> None:
         """Only what has finished can be dealt with by looking at it."""
@@ -135,7 +142,6 @@ class Monitor:
 
     async def tidy(self, sent_seq: int | None = None) -> None:
         """Call it only once the spool has been read: a retry comes from there."""
-        spool.sweep(self.home)
         forgetting.finish_scrubbing(self.database)
         # By whole days, or an idle app would write whenever a row came of age.
         today_us = self._timekeeper.trusted_us() // DAY_US * DAY_US
@@ -162,6 +168,14 @@ class Monitor:
             tuple(filter(None, problems)),
             self.first_run,
         )
+
+    def _announce_hook(self, changed: set[str]) -> None:
+        self.watcher.touch(changed)
+        try:
+            self.alerting.announce(changed)
+        except StoreError as error:
+            self.database.note(error)
+            self.watcher.announce_later(changed)
 
     def _machine_name(self) -> str:
         return self.settings().machine_name or self._host_name

@@ -1,14 +1,14 @@
 """One look at what hooks do not say: processes, status files and transcripts. Blocks: keep it off the event loop."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from tray_monitor.agents import AGENTS
 from tray_monitor.agents.agent import Agent, Session
+from tray_monitor.collector.accounts import Account, ByAgent, owner
 from tray_monitor.collector.conversations import Tracked
 from tray_monitor.collector.tail import Piece, Stamp, read_piece
 from tray_monitor.core.records import SECOND_US, Process
@@ -26,6 +26,8 @@ class Watch(Struct):
 
     paths: dict[str, Path | None] = field(default_factory=dict)  # None for a name outside the agent's folder.
     stamps: dict[str, Stamp | None] = field(default_factory=dict)
+    account: Account | None = None  # The one whose folder has its files.
+    accounts: list[Account] | None = None  # Those that `paths` were checked against.
     searched_us: int = 0
     looked_us: int = 0
     touched_us: int = 0  # When a hook last reported on it.
@@ -42,45 +44,62 @@ class Findings(Struct):
     session: Session | None
     pieces: dict[str, Piece]
     stopped_us: int = 0  # When its WSL distribution was found shut down.
+    account: str | None = None
 
 
 def scan(
     targets: Sequence[tuple[Tracked, Watch]],
     now_us: int,
-    agents: Mapping[str, Agent] = AGENTS,
+    accounts: ByAgent,
     piece_bytes: int = PIECE_BYTES,
 ) -> list[Findings]:
     # Processes come first: whatever one wrote before it exited is then sure to be read too.
     processes = {tracked.progress.process for tracked, _ in targets}
     exited = {process for process in processes if process and has_exited(process)}
     sessions = {
-        (name, session.conversation): session
+        (name, session.conversation): (session, account)
         for name in {tracked.record.agent for tracked, _ in targets if not tracked.record.ended}
-        for session in agents[name].read_sessions()
+        for session, account in sorted(read_sessions(accounts[name]), key=lambda pair: pair[0].at_us)
     }
-    return [
-        Findings(
-            tracked.progress.process if tracked.progress.process in exited else None,
-            sessions.get((tracked.record.agent, tracked.record.id)),
-            _read_transcripts(agents[tracked.record.agent], tracked, watch, now_us, piece_bytes),
-        )
-        for tracked, watch in targets
-    ]
+    findings = []
+    for tracked, watch in targets:
+        own = accounts[tracked.record.agent]
+        _find_transcripts(own, tracked, watch, now_us)
+        session, account = sessions.get((tracked.record.agent, tracked.record.id), (None, watch.account))
+        pieces = _read_transcripts(own[0].agent, tracked, watch, now_us, piece_bytes)
+        process = tracked.progress.process if tracked.progress.process in exited else None
+        findings.append(Findings(process, session, pieces, account=account.name if account else None))
+    return findings
 
 
-def _read_transcripts(agent: Agent, tracked: Tracked, watch: Watch, now_us: int, piece_bytes: int) -> dict[str, Piece]:
-    id = tracked.record.id
+def read_sessions(accounts: list[Account]) -> list[tuple[Session, Account]]:
+    return [(session, account) for account in accounts for session in account.agent.read_sessions()]
+
+
+def _find_transcripts(accounts: list[Account], tracked: Tracked, watch: Watch, now_us: int) -> None:
+    def admit(name: str) -> None:
+        account = owner(accounts, name)
+        watch.paths[name] = account.agent.own_transcript(name) if account else None
+        watch.account = watch.account or account
+
+    if watch.accounts is not accounts:  # A folder may have been connected.
+        watch.accounts, watch.paths = accounts, {name: path for name, path in watch.paths.items() if path}
     for name in tracked.positions.keys() - watch.paths.keys():
-        watch.paths[name] = agent.own_transcript(name)
+        admit(name)
     if abs(now_us - watch.searched_us) >= _SEARCH_EVERY_US or watch.touched_us >= watch.searched_us:
         watch.searched_us = now_us
         known = [path for path in watch.paths.values() if path]
         try:
-            for name in map(str, agent.find_transcripts(id, tracked.progress, known)):
-                if name not in watch.paths:
-                    watch.paths[name] = agent.own_transcript(name)
+            for account in [watch.account] if watch.account else accounts:
+                for name in map(str, account.agent.find_transcripts(tracked.record.id, tracked.progress, known)):
+                    if name not in watch.paths:
+                        admit(name)
         except OSError as error:
             log.debug("Cannot search for transcripts: %s", error)
+
+
+def _read_transcripts(agent: Agent, tracked: Tracked, watch: Watch, now_us: int, piece_bytes: int) -> dict[str, Piece]:
+    id = tracked.record.id
     pieces, read_bytes = {}, 0
     # Unfinished files come first, or a backlog of many would check all the finished ones at every step.
     for name in sorted(watch.paths, key=lambda name: watch.stamps.get(name) is not None):

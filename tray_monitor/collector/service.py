@@ -100,6 +100,7 @@ class Service:
         finally:
             for task in tasks:
                 task.cancel()
+            monitor.intake.close()
             self._answering.desk.release_all()
             self._stream.close()
             await self.listener.stop()
@@ -120,7 +121,7 @@ class Service:
             *wsl_routes(monitor),
             *link_routes(monitor, link),
             *ntfy_routes(monitor.home, monitor.ntfy),
-            *read_routes(monitor.home, monitor.clock, others=others),
+            *read_routes(monitor.home, monitor.clock, others=others, settled=monitor.intake.settled),
             *sign_in_routes(listener.devices, host="desktop", machine_id=monitor.conversations.machine.id, **abilities),
             *page_routes(on_pc=True),
             Route("GET", "/api/v1/events", self._stream.serve, READERS),

@@ -10,11 +10,13 @@ from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.agent import Report, Session
+from tray_monitor.collector.accounts import Accounts
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations, Tracked
 from tray_monitor.collector.intake import Intake
 from tray_monitor.collector.lookout import Lookout
-from tray_monitor.collector.scan import PIECE_BYTES, Findings, Watch, scan
+from tray_monitor.collector.places import Places
+from tray_monitor.collector.scan import PIECE_BYTES, Findings, Watch, read_sessions, scan
 from tray_monitor.core import events
 from tray_monitor.core.events import Signal
 from tray_monitor.core.placing import place_rows
@@ -45,6 +47,8 @@ class Watcher:
         conversations: Conversations,
         intake: Intake,
         alerting: Alerting,
+        accounts: Accounts,
+        places: Places,
         settings: Callable[[], Settings],
         clock: Clock,
     ) -> None:
@@ -52,6 +56,8 @@ class Watcher:
         self._conversations = conversations
         self._intake = intake
         self._alerting = alerting
+        self._accounts = accounts
+        self._places = places
         self._settings = settings
         self._clock = clock
         self._lookout = Lookout(intake.home)
@@ -76,13 +82,11 @@ class Watcher:
     async def catch_up(self) -> None:
         """At start: what happened while the app was not running."""
         await self._intake.catch_up(self._unannounced)
-        for agent in AGENTS.values():
-            for session in await asyncio.to_thread(agent.read_sessions):
-                known = self._conversations.tracked.get(self._conversations.key_of(agent.name, session.conversation))
+        for agent, accounts in (await asyncio.to_thread(self._accounts.current)).items():
+            for session, account in await asyncio.to_thread(read_sessions, accounts):
+                known = self._conversations.tracked.get(self._conversations.key_of(agent, session.conversation))
                 if session.details.process and (known is None or known.record.ended):
-                    with self._conversations.changing() as changed:
-                        self._conversations.apply(agent.name, Report(session.conversation, _opening(session)))
-                    self._unannounced |= changed
+                    await self._adopt(agent, session, account.name)
 
     async def run(self) -> None:
         while True:
@@ -108,10 +112,11 @@ class Watcher:
         in_wsl = [(each, watch) for each, watch in targets if each.record.wsl]
         targets = [(each, watch) for each, watch in targets if not each.record.wsl]
         piece_bytes = _SMALL_PIECE_BYTES if abs(now_us - self._last_hook_us) < _LULL_US else PIECE_BYTES
-        findings = await asyncio.to_thread(scan, targets, now_us, piece_bytes=piece_bytes) if targets else []
+        findings = await asyncio.to_thread(self._scan, targets, now_us, piece_bytes) if targets else []
         sightings = [*zip(targets, findings, strict=True), *self._lookout.take()]
         # A hook that ran just before its agent exited may be in the spool.
         await self._take_backlog()
+        self._correct_places()
         settings = self._settings()
         for (each, watch), found in sightings:
             if self._watches.get(each.record.key) is watch:  # Else it has been deleted meanwhile.
@@ -131,6 +136,25 @@ class Watcher:
         intervals = [self._interval_s(each, self._watch(key)) for key, each in self._conversations.tracked.items()]
         intervals.append(_RETRY_S if self._intake.is_behind else None)
         return min((interval for interval in intervals if interval is not None), default=None)
+
+    async def _adopt(self, agent: str, session: Session, account: str) -> None:
+        """An agent that was already running when the app started."""
+        if named := session.details.place:
+            await self._places.look(named)
+            place = self._places.best(agent, session.conversation, session.at_us, named)
+            session = replace(session, details=replace(session.details, place=place or replace(named, doubtful=True)))
+        with self._conversations.changing() as changed:
+            self._conversations.apply(agent, Report(session.conversation, _opening(session), account=account))
+        self._unannounced |= changed
+
+    def _scan(self, targets: list[tuple[Tracked, Watch]], now_us: int, piece_bytes: int) -> list[Findings]:
+        return scan(targets, now_us, self._accounts.current(), piece_bytes)
+
+    def _correct_places(self) -> None:
+        for agent, report in self._places.corrections():
+            with self._conversations.changing() as changed:
+                self._conversations.apply(agent, report)
+            self._unannounced |= changed
 
     async def _take_backlog(self) -> None:
         backlog, changed = self._intake.backlog, set[str]()
@@ -169,12 +193,13 @@ class Watcher:
         behind = any(piece.stamp is None for piece in found.pieces.values())
         signals = [] if tracked.record.ended else _session_signals(tracked, watch, found, self._clock())
         exited = None if behind else found.exited
-        if signals or found.pieces or exited or conversations.is_ahead_of_clock(tracked):
+        account = None if tracked.record.account else found.account or None  # A hook's word counts first.
+        if signals or found.pieces or exited or account or conversations.is_ahead_of_clock(tracked):
             with conversations.changing() as changed:
                 if conversations.is_ahead_of_clock(tracked):
                     signals.append(Signal(now_us, events.Noted()))
-                if signals:
-                    conversations.apply(tracked.record.agent, Report(tracked.record.id, signals))
+                if signals or account:
+                    conversations.apply(tracked.record.agent, Report(tracked.record.id, signals, account=account))
                 for name, piece in found.pieces.items():
                     placed = place_rows(piece.report.signals, conversations.tracked[key].progress, self._clock())
                     responses = [_not_after(each, self._clock()) for each in piece.report.responses]
@@ -187,7 +212,8 @@ class Watcher:
                     conversations.add_signal(key, Signal(at_us, events.ProcessExited(exited)))
             self._unannounced |= changed
             for piece in found.pieces.values():
-                self._alerting.note_limits(_not_after(each, self._clock()) for each in piece.report.limits)
+                limits = piece.report.of_account(conversations.tracked[key].record.account).limits
+                self._alerting.note_limits(_not_after(each, self._clock()) for each in limits)
         if signals:
             watch.session_stamp, watch.touched_us = found.session and found.session.stamp, now_us
         watch.session_missing = found.session is None
@@ -250,7 +276,10 @@ def _session_signals(tracked: Tracked, watch: Watch, found: Findings, now_us: in
         return _shutdown_signals(tracked, watch, found.stopped_us)
     session = found.session
     if session and session.stamp != watch.session_stamp:
-        return [Signal(min(session.at_us, now_us), events.PresenceRead(session.presence), session.details)]
+        # Its place has not been looked up, and is of use only until a hook gives one.
+        place = None if tracked.progress.place else session.details.place
+        details = replace(session.details, place=place and replace(place, doubtful=True))
+        return [Signal(min(session.at_us, now_us), events.PresenceRead(session.presence), details)]
     # Missing once, it may have been caught while it was being rewritten.
     if session is None and watch.session_missing and tracked.progress.presence:
         return [Signal(max(now_us, tracked.journal.latest_us + 1), events.PresenceRead(None))]

@@ -16,6 +16,7 @@ class Row(Struct, frozen=True):
     conversation: Conversation
     keys: tuple[str, ...]
     counted: bool  # Whether it counts towards the icon.
+    runs: int = 1
 
 
 class Overview(Struct, frozen=True):
@@ -53,7 +54,10 @@ def make_overview(conversations: Iterable[Conversation], now_us: int, finished_c
     groups: dict[tuple[str, ...], list[Conversation]] = {}
     for conversation in listed:
         groups.setdefault(group_of(conversation), []).append(conversation)
-    rows = tuple(Row(group[0], tuple(each.key for each in group), counts(group[0])) for group in groups.values())
+    rows = tuple(
+        Row(group[0], tuple(each.key for each in group), counts(group[0]), sum(each.runs for each in group))
+        for group in groups.values()
+    )
     counted = [row.conversation.state for row in rows if row.counted]
     state = counted[0] if counted else State.IDLE
     ageing = [old_at_us(each) for each in listed if each.state in FINISHED and counts(each) and not each.offline_state]

@@ -49,12 +49,18 @@ class Response(Struct, frozen=True):
     copied: bool = False  # From the conversation that this one was forked from, which has the first claim to it.
 
 
-class PlanLimit(Struct, frozen=True):
+class PlanLimit(Struct, frozen=True, omit_defaults=True):
     agent: str
     window_minutes: int
     used_percent: float
     resets_at_us: int | None
     at_us: int
+    account: str | None = None
+
+    @property
+    def window(self) -> tuple[str, str, int]:
+        """Reports of one window replace each other."""
+        return (self.agent, self.account or "", self.window_minutes)
 
     def is_current(self, now_us: int) -> bool:
         return now_us < (self.resets_at_us or self.at_us + self.window_minutes * MINUTE_US)
@@ -93,6 +99,7 @@ class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     seen: bool = False  # The user has clicked or cleared its present state.
     ancestors: tuple[Process, ...] = ()  # Of its latest hook, nearest first: one of them owns its window.
     offline_state: State | None = None  # The live state that it was in when its machine was last heard from.
+    runs: int = 1  # How many of another machine's scripted runs it stands for. Never stored.
 
 
 class Change(Struct, frozen=True):

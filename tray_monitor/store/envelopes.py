@@ -21,3 +21,7 @@ def unapplied(database: Database) -> list[tuple[EnvelopeId, bytes]]:
 
 def forget(database: Database, before_us: int) -> None:
     database.execute("DELETE FROM envelopes WHERE at_us < ? AND pending IS NULL", (before_us,))
+
+
+def is_claimed(database: Database, envelope: EnvelopeId) -> bool:
+    return database.execute("SELECT 1 FROM envelopes WHERE at_us = ? AND id = ?", envelope).fetchone() is not None

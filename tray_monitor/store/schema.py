@@ -153,6 +153,17 @@ MIGRATIONS = (
     INSERT INTO meta SELECT 'format_1_status_only', json_extract(value, '$.status_only') FROM meta
         WHERE name = 'forwarding' AND json_valid(value);
 
+    -- Each account has limits of its own. The usual one's name is ''.
+    ALTER TABLE plan_limits RENAME TO old_limits;
+    CREATE TABLE plan_limits (
+        seq INTEGER PRIMARY KEY,
+        machine_id TEXT, agent TEXT, account TEXT, window_minutes INTEGER,
+        record BLOB NOT NULL, alerted_percent INTEGER NOT NULL,
+        UNIQUE (machine_id, agent, account, window_minutes)
+    );
+    INSERT INTO plan_limits SELECT seq, machine_id, agent, '', window_minutes, record, alerted_percent FROM old_limits;
+    DROP TABLE old_limits;
+
     {FORWARDING}
     """,
 )

@@ -91,9 +91,9 @@ def load_limits(database: Database) -> list[tuple[PlanLimit, int]]:
 def newest_limits(database: Database) -> list[PlanLimit]:
     """One for each window: several machines may share a plan."""
     limits = sorted((limit for limit, _ in load_limits(database)), key=lambda limit: limit.at_us)
-    return [limit for _, limit in sorted({(each.agent, each.window_minutes): each for each in limits}.items())]
+    return [limit for _, limit in sorted({each.window: each for each in limits}.items())]
 
 
 def save_limit(database: Database, machine_id: str, limit: PlanLimit, alerted_percent: int) -> None:
-    row = (machine_id, limit.agent, limit.window_minutes, msgspec.json.encode(limit), alerted_percent)
-    database.execute("INSERT OR REPLACE INTO plan_limits VALUES (?, ?, ?, ?, ?, ?)", (database.next_seq(), *row))
+    row = (machine_id, *limit.window, msgspec.json.encode(limit), alerted_percent)
+    database.execute("INSERT OR REPLACE INTO plan_limits VALUES (?, ?, ?, ?, ?, ?, ?)", (database.next_seq(), *row))

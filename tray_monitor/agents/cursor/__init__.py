@@ -22,10 +22,15 @@ class Cursor(Agent):
     def recognises(self, payload: Payload) -> bool:
         return payload.text("cursor_version") is not None
 
+    def may_be_garbled(self, payload: Payload) -> bool:
+        return garbling.may_be_garbled(payload)
+
+    def find_original(self, payload: Payload) -> Payload | None:
+        original = garbling.find_original(payload)
+        return None if original is None else Payload(original.values)
+
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
-        doubtful = garbling.may_be_garbled(payload)
-        original = garbling.find_original(payload) if doubtful else None
-        return payloads.interpret(original or payload, envelope, doubtful=doubtful and original is None)
+        return payloads.interpret(payload, envelope, doubtful=garbling.may_be_garbled(payload))
 
     def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
         """The transcript is read only for a first prompt that may have arrived damaged."""

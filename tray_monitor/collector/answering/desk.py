@@ -51,6 +51,11 @@ class Desk:
         self._link_status = link_status
         self._waiting: dict[str, Waiting] = {}
 
+    async def open_once_applied(self, envelope: bytes) -> Waiting | None:
+        if may_wait(envelope) and self._can_be_answered():
+            await self._monitor.intake.settled()
+        return self.open(envelope)
+
     def open(self, envelope: bytes) -> Waiting | None:
         """For an envelope that a live hook has just delivered. None if that hook is not to wait."""
         if not (may_wait(envelope) and self._can_be_answered()) or len(self._waiting) >= _MAX_WAITING:

@@ -9,11 +9,13 @@ from msgspec.structs import replace
 
 from tray_monitor.collector.disclosure import Disclosure
 from tray_monitor.collector.link.pairing import read_pairing
+from tray_monitor.collector.link.phone_address import phone_address
 from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.phone import topic as topics
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.records import Alert
 from tray_monitor.core.sharing import Sharing
+from tray_monitor.store.database import Database
 from tray_monitor.system.courier import SENT, Courier
 from tray_monitor.system.home import Home
 from tray_monitor.web.phone_texts import alert_words, trial_words
@@ -30,12 +32,18 @@ _USUAL_PRIORITY, _HIGH_PRIORITY = 3, 4
 
 class Ntfy:
     def __init__(
-        self, home: Home, settings: LiveSettings, disclosure: Disclosure, record: Callable[[int, str], None]
+        self,
+        home: Home,
+        database: Database,
+        settings: LiveSettings,
+        disclosure: Disclosure,
+        record: Callable[[int, str], None],
     ) -> None:
         """`record` takes an alert's id and what became of it."""
         self.topic: topics.Topic | None = None
         self.problem: str | None = None  # Why the last message failed.
         self._home = home
+        self._database = database
         self._settings = settings
         self._disclosure = disclosure
         self._record = record
@@ -124,9 +132,10 @@ class Ntfy:
         """Where a tap leads. Without a server, the phone has no page to open."""
         with suppress(UserError):  # The link reports a pairing that cannot be read.
             # The server's address often holds a machine's name.
-            if self.sharing > Sharing.NAMELESS and (paired := read_pairing(self._home)):
+            if self._disclosure.sharing > Sharing.NAMELESS and (paired := read_pairing(self._home)):
                 page = f"conversation/{alert.conversation.key}" if alert.conversation else ""
-                return {"click": f"{paired.url.rstrip('/')}/#/{page}"}
+                address = phone_address(self._database, paired.url) or paired.url.rstrip("/")
+                return {"click": f"{address}/#/{page}"}
         return {}
 
     def _note_showing(self, alert: Alert) -> None:
