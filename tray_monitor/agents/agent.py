@@ -119,6 +119,10 @@ class Agent(ABC):
     def read_sessions(self) -> list[Session]:
         return []
 
+    def find_answers(self, conversation: str, progress: Progress) -> list[Signal]:
+        """Answers to its waiting requests that no hook or transcript shows yet. Runs off the event loop."""
+        return []
+
     def own_transcript(self, name: str | Path) -> Path | None:
         """The real path, if it is a transcript inside the agent's folder. No other file is ever opened."""
         folder = self.folder()

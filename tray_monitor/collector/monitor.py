@@ -99,7 +99,7 @@ class Monitor:
         tracked = self.conversations.tracked
         with self.conversations.changing() as changed:
             for key in keys:
-                if key in tracked and not tracked[key].record.seen:
+                if key in tracked and (tracked[key].record.state in LIVE or not tracked[key].record.seen):
                     at_us = max(self.clock(), tracked[key].journal.latest_us + 1)
                     event = Dismissed() if tracked[key].record.state in LIVE else MarkedSeen()
                     self.conversations.add_signal(key, Signal(at_us, event))

@@ -11,6 +11,7 @@ from tray_monitor.agents.agent import Agent, Session
 from tray_monitor.collector.accounts import Account, ByAgent, owner
 from tray_monitor.collector.conversations import Tracked
 from tray_monitor.collector.tail import Piece, Stamp, read_piece
+from tray_monitor.core.events import Signal
 from tray_monitor.core.records import SECOND_US, Process
 from tray_monitor.store.shapes import Position
 from tray_monitor.system.processes import has_exited
@@ -45,6 +46,7 @@ class Findings(Struct):
     pieces: dict[str, Piece]
     stopped_us: int = 0  # When its WSL distribution was found shut down.
     account: str | None = None
+    answers: list[Signal] = field(default_factory=list)
 
 
 def scan(
@@ -68,7 +70,9 @@ def scan(
         session, account = sessions.get((tracked.record.agent, tracked.record.id), (None, watch.account))
         pieces = _read_transcripts(own[0].agent, tracked, watch, now_us, piece_bytes)
         process = tracked.progress.process if tracked.progress.process in exited else None
-        findings.append(Findings(process, session, pieces, account=account.name if account else None))
+        reader, progress = (account or own[0]).agent, tracked.progress
+        answers = reader.find_answers(tracked.record.id, progress) if progress.requests else []
+        findings.append(Findings(process, session, pieces, account=account.name if account else None, answers=answers))
     return findings
 
 

@@ -22,7 +22,7 @@ from tray_monitor.core.events import Signal
 from tray_monitor.core.placing import place_rows
 from tray_monitor.core.records import SECOND_US, PlanLimit, Response, State
 from tray_monitor.core.settings import Settings
-from tray_monitor.core.timers import next_timer
+from tray_monitor.core.timers import next_timer, slept
 from tray_monitor.store.checkpoints import Checkpoints
 from tray_monitor.store.database import Database, may_pass
 
@@ -37,7 +37,7 @@ _RETRY_S = 2.0
 _LULL_US = SECOND_US // 2
 _SMALL_PIECE_BYTES = 256 * 1024
 
-_Stamped = TypeVar("_Stamped", Response, PlanLimit)
+_Stamped = TypeVar("_Stamped", Response, PlanLimit, Signal)
 
 
 class Watcher:
@@ -192,6 +192,8 @@ class Watcher:
         tracked = conversations.tracked[key]
         behind = any(piece.stamp is None for piece in found.pieces.values())
         signals = [] if tracked.record.ended else _session_signals(tracked, watch, found, self._clock())
+        signals += [_not_after(each, self._clock()) for each in found.answers]
+        signals += slept(tracked.progress, watch.looked_us, now_us)
         exited = None if behind else found.exited
         account = None if tracked.record.account else found.account or None  # A hook's word counts first.
         if signals or found.pieces or exited or account or conversations.is_ahead_of_clock(tracked):
