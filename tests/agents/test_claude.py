@@ -2,30 +2,11 @@ import json
 
 import pytest
 
+from tests.support.claude_client import Client
 from tests.support.payloads import BASH, claude, claude_reply, claude_says, claude_transcript
-from tray_monitor.agents import AGENTS
 
 SUBAGENT = {"agent_id": "a1", "agent_type": "Explore"}
 RUNNING = {"background_tasks": [{"id": "a1", "type": "subagent", "status": "running"}]}
-
-
-class Client:
-    """A Claude Code with a process and a session file."""
-
-    def __init__(self, simulation):
-        self.simulation = simulation
-        self.process = simulation.process("claude")
-        self.file = AGENTS["claude"].folder() / "sessions" / f"{self.process.pid}.json"
-
-    def hook(self, event, **fields):
-        self.simulation.send(*claude(event, **fields), ancestors=[(1, 1, "sh"), self.process.ancestor])
-
-    def status(self, status, **fields):
-        self.simulation.now_us += 10_000
-        own = {"pid": self.process.pid, "procStart": str(self.process.start), "sessionId": "s-1", "cwd": "/work/shop"}
-        self.simulation.write(
-            self.file, own | {"status": status, "statusUpdatedAt": self.simulation.now_us // 1000} | fields
-        )
 
 
 @pytest.fixture
@@ -246,18 +227,6 @@ def test_a_turn_goes_on_when_another_hook_refuses_its_stop(working, simulation):
     working.hook("PostToolUse", tool_use_id="t2", **BASH)
     working.hook("Stop", stop_hook_active=True)
     assert simulation.states() == ["working", "done", "working", "done"]
-
-
-def test_a_long_compaction_is_work_and_then_gives_the_old_state_back(working, simulation):
-    working.hook("Stop")
-    simulation.wait(1)
-    working.status("busy")
-    simulation.wait(30)
-    assert simulation.state() == "working"
-    working.hook("SessionStart", source="compact")
-    working.status("idle")
-    simulation.wait(2)
-    assert (simulation.state(), simulation.alerts()) == ("done", ["done"])
 
 
 def test_the_idle_notice_settles_a_turn_that_nothing_ended(working, simulation):

@@ -1,11 +1,8 @@
 import pytest
 
 from tests.support.payloads import BASH, codex, codex_rollout, grok
+from tests.support.payloads import codex_event as event
 from tray_monitor.agents import AGENTS
-
-
-def event(type, **fields):
-    return {"type": "event_msg", "payload": {"type": type, **fields}}
 
 
 def test_codex_lives_as_long_as_its_daemon_not_the_terminal_that_started_it(simulation):

@@ -17,6 +17,11 @@ TRUTH = {
     "claude/compact-clear": (
         ["working 5631 done 6907 working 8797 done 8946 working 14611 done 15027 ended 17049",
          "working 19220 done 19621 ended 21590"], "done done done done", 5, 0),
+    "claude/compact-failed": (["working 993 done 1681 working 4436 failed 10616"], "done failed", 2, 0),
+    "claude/compact-long": (
+        ["working 893 done 1651 working 10986 done 11164 working 14828 done 42916 working 47624 done 47827"
+         " working 51549 done 64637"], "done done done done", 6, 0),
+    "claude/cron": (["working 770 done 1509 working 45351 done 45402 working 49098 done 49147"], "done done", 4, 0),
     "claude/headless-error-429": (["working 384 failed 2313 ended 2572"], "failed", 0, 0),
     "claude/headless-error-500": (["working 687 failed 2572 ended 2640"], "failed", 0, 0),
     "claude/headless-permission": (["working 289 done 586 ended 630"], "done", 2, 0),
@@ -50,13 +55,21 @@ TRUTH = {
     "claude/tools": (
         ["working 6559 done 8723 working 10627 done 12734 working 14709 done 15523 ended 17484"],
         "done done done", 6, 0),
+    "claude/wakeup": (["working 758 done 1501 working 78299 done 78353 working 82063 done 82131"], "done done", 4, 0),
     "codex/api-error": (
         ["working 12368 failed 13600 working 18090 failed 18440 working 22679 done 22838"], "failed failed done", 1, 0),
     "codex/ask": (["working 10471 done 10886"], "done", 2, 0),
     "codex/ask-plan": (["working 13833 needs_you 14293 working 21422 done 21636"], "needs_you done", 2, 0),
+    "codex/auto-review": (
+        ["working 2293 needs_you 2458 working 5508 done 5560 working 12325 done 15576 working 17788 done 20141"
+         " working 22871 done 32202 working 37090 needs_you 45159 working 50680 done 50737"],
+        "needs_you done done done done needs_you done", 12, 0),
     "codex/compact-clear": (
         ["working 19195 done 20048 working 25498 done 25951 ended 87928", "working 31756 done 32170 ended 94062"],
         "done done done", 5, 0),
+    "codex/compact-long": (
+        ["working 939 done 1252 working 10571 done 10806 working 14451 done 28559 working 33363 done 33954"
+         " working 37619 interrupted 50632"], "done done done done", 8, 0),
     "codex/headless-background": (["working 2347 done 4032 ended 4201"], "done", 2, 0),
     "codex/headless-error-500": (["working 1749 failed 3000 ended 3077"], "failed", 0, 0),
     "codex/headless-permission": (["working 2543 done 3578 ended 3965"], "done", 2, 0),

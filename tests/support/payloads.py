@@ -32,6 +32,10 @@ def codex_rollout(id="x-1"):
     return AGENTS["codex"].folder() / "sessions" / f"rollout-{id}.jsonl"
 
 
+def codex_event(type, **fields):
+    return {"type": "event_msg", "payload": {"type": type, **fields}}
+
+
 def claude_reply(id, output=20, model="claude-sonnet-4-5", stop_reason="tool_use", input=100, **fields):
     usage = {"cache_creation_input_tokens": 10, "cache_read_input_tokens": 1000}
     usage |= {"input_tokens": input, "output_tokens": output}

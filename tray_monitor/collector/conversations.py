@@ -179,7 +179,7 @@ class Conversations:
         if journal is not current.journal:
             timelines.delete_changes(database, key, 0)
         elif earliest_us <= journal.latest_us:
-            timelines.delete_changes(database, key, earliest_us)
+            timelines.delete_changes(database, key, journal.first_open_us(earliest_us))
         journal, changes = add_signals(journal, unfolded)
         tracking.add_signals(database, key, signals)
         timelines.add_changes(database, key, changes)

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from tray_monitor.agents.agent import Agent, Permission, Reading, Report, Session
 from tray_monitor.agents.claude import payloads, permissions, sessions, setup, transcript
 from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.payload import Payload
+from tray_monitor.core.events import Signal, TurnEnded
 from tray_monitor.core.progress import Progress
 from tray_monitor.hook.envelope import Envelope
 
@@ -19,6 +22,13 @@ class Claude(Agent):
 
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         return payloads.interpret(payload, envelope)
+
+    def consult(self, report: Report) -> Report:
+        [stop] = report.signals
+        path = self.own_transcript(report.transcripts[0]) if report.transcripts else None
+        turn = stop.event.turn if isinstance(stop.event, TurnEnded) else None
+        trigger = transcript.find_trigger(path, turn) if path and turn else None
+        return replace(report, signals=[Signal(stop.at_us - 1, trigger), stop]) if trigger else report
 
     def read_permission(self, payload: Payload, envelope: Envelope) -> Permission | None:
         return permissions.read_permission(payload, envelope)

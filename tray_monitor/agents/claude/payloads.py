@@ -5,6 +5,7 @@ import sys
 from tray_monitor.agents import common
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.claude.permissions import tool_call
+from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.core import events
@@ -17,14 +18,18 @@ from tray_monitor.system.processes import find_process, started_at_us
 # Finished background work comes back as a prompt that no user sent.
 TASK_NOTIFICATION = "<task-notification>"
 _LIMIT_WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
+_TIMER_SOURCES = ("loop_wakeup", "schedule_wakeup")
+# A stop may list a scheduled prompt cut short.
+_COMPARED_CHARACTERS = 200
 _ATTENDED = {"1": True, "0": False}
 _SIGNS_OF_LIFE = ("PreCompact", "PostCompact", "CwdChanged", "PostModelSwitch")
 
 
 def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
     conversation = common.required(payload, "session_id")
+    transcripts = list(filter(None, [payload.text("transcript_path")]))
     if "hook_event_name" not in payload and "workspace" in payload:
-        return [Report(conversation, limits=_plan_limits(payload, envelope.wall_us))]
+        return [Report(conversation, limits=_plan_limits(payload, envelope.wall_us), transcripts=transcripts)]
     event = _event(common.required(payload, "hook_event_name"), payload)
     if event is None:
         return []
@@ -37,8 +42,10 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
         ancestors=envelope.ancestors,
         attended=_ATTENDED.get(envelope.variables.get("CLAUDE_CODE_SESSION_ATTENDED", "")),
     )
-    transcripts = list(filter(None, [payload.text("transcript_path")]))
-    return [Report(conversation, [Signal(envelope.wall_us, event, details)], transcripts=transcripts)]
+    report = Report(conversation, [Signal(envelope.wall_us, event, details)], transcripts=transcripts)
+    # A timer may have started this turn, and the watcher may not have read the row that says so.
+    report.consults = isinstance(event, events.TurnEnded) and bool(payload.children("session_crons"))
+    return [report]
 
 
 def _event(name: str, payload: Payload) -> Event | None:
@@ -59,11 +66,10 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "PreToolUse":
             return events.ToolUsed(tool=plain(payload.text("tool_name")), turn=turn, actor=actor, may_follow_end=True)
         case "SessionStart":
-            return events.SessionOpened(forked=payload.text("source") == "fork")
+            source = payload.text("source")
+            return events.SessionOpened(forked=source == "fork", compacted=source == "compact")
         case "UserPromptSubmit":
-            prompt = payload.text("prompt")
-            by_user = not (prompt or "").startswith(TASK_NOTIFICATION)
-            return events.PromptSubmitted(turn, prompt if by_user else None, by_user, joins_turn=True)
+            return _prompt(payload, turn)
         case "PermissionRequest":
             text, call = common.request_text(payload), tool_call(payload)
             return events.InputRequested(text, turn=turn, actor=actor, call=call, may_follow_end=True)
@@ -73,7 +79,8 @@ def _event(name: str, payload: Payload) -> Event | None:
             return events.ToolUsed(turn=turn, actor=actor)
         case "Stop" if not actor:
             subagents, background = common.running_tasks(payload, "background_tasks")
-            return events.TurnEnded(State.DONE, turn, subagents=subagents, background=background)
+            scheduled = tuple(filter(None, map(_prompt_digest, payload.children("session_crons"))))
+            return events.TurnEnded(State.DONE, turn, subagents=subagents, background=background, scheduled=scheduled)
         case "StopFailure" | "Interrupt" if actor:
             return events.SubagentEnded(actor, reports_back=True)
         case "StopFailure":
@@ -87,6 +94,19 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "SessionEnd":
             return events.SessionEnded()
     return events.Noted() if name in _SIGNS_OF_LIFE else None
+
+
+def _prompt(payload: Payload, turn: str | None) -> Event:
+    """2.1.358 defines a `source` for a timer's prompt, but was not seen to send it."""
+    prompt, by_timer = payload.text("prompt"), payload.text("source") in _TIMER_SOURCES
+    if by_timer or (prompt or "").startswith(TASK_NOTIFICATION):
+        return events.PromptSubmitted(turn, by_user=False, joins_turn=True, by_timer=by_timer)
+    return events.PromptSubmitted(turn, prompt, joins_turn=True, digest=_prompt_digest(payload))
+
+
+def _prompt_digest(holder: Fields) -> int | None:
+    prompt = holder.text("prompt")
+    return common.digest(prompt and prompt[:_COMPARED_CHARACTERS])
 
 
 def _notification(name: str, payload: Payload, turn: str | None) -> Event | None:

@@ -4,14 +4,18 @@ import re
 from pathlib import Path
 
 from tray_monitor.agents.agent import Reading
+from tray_monitor.agents.backwards import lines_backwards
 from tray_monitor.agents.fields import Fields
-from tray_monitor.core.events import Details, Event, Noted, OutcomeRead, Signal, TitleRead
+from tray_monitor.core.events import ChoreEnded, Details, Event, Noted, OutcomeRead, Signal, TitleRead, TriggerRead
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import Response, State, Usage
 
 _INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 _NOT_A_MODEL = "<synthetic>"
 _LONG_ROW_BYTES = 4096
+# The watcher has had the time to read the start of any longer turn.
+_SHORT_TURN_BYTES = 1024 * 1024
+_MARKS = (b"[Request interrupted", b'"compact_boundary"', b'"local_command"')
 _TOOL_RESULT = re.compile(rb'"role":"user","content":\[\{(?:"tool_use_id"|"type":"tool_result")')
 
 
@@ -19,12 +23,28 @@ def is_subagents(path: Path) -> bool:
     return path.name.startswith("agent-")
 
 
+def find_trigger(path: Path, turn: str) -> TriggerRead | None:
+    """What began a turn that has just ended. Blocks."""
+    lines = (line for line in lines_backwards(path, _SHORT_TURN_BYTES) if turn.encode() in line)
+    triggers = map(_trigger, map(Fields.parse, lines))
+    return next((each for each in triggers if each and each.turn == turn), None)
+
+
+def _trigger(row: Fields) -> TriggerRead | None:
+    turn = row.id("promptId")
+    if turn is None or row.text("type") != "user":
+        return None
+    if row.text("scheduledTaskId") or row.text("wakeupSource"):
+        return TriggerRead(turn, by_timer=True)
+    return TriggerRead(turn, by_timer=False) if row.child("origin").text("kind") == "human" else None
+
+
 def read_row(line: bytes, reading: Reading) -> None:
     # Most of a transcript's bytes are tool results and attachments, which are not worth parsing.
     if len(line) > _LONG_ROW_BYTES and _TOOL_RESULT.search(line, 0, _LONG_ROW_BYTES):
         return
     is_response = b'"usage"' in line and b'"assistant"' in line
-    if not (is_response or b"[Request interrupted" in line or (b'"user"' in line and b'"tool_result"' not in line)):
+    if not (is_response or (b'"user"' in line and b'"tool_result"' not in line) or any(map(line.__contains__, _MARKS))):
         return
     row = Fields.parse(line)
     at_us = row.iso_time_us("timestamp")
@@ -35,6 +55,18 @@ def read_row(line: bytes, reading: Reading) -> None:
             _read_reply(row, at_us, reading)
     elif row.values.get("type") == "user" and own and at_us:
         _read_prompt(row, at_us, reading)
+    elif row.values.get("type") == "system" and own and at_us and (ending := _end_of_compaction(row)):
+        _add(reading, at_us, ending)
+
+
+def _end_of_compaction(row: Fields) -> ChoreEnded | None:
+    """Only of one that the user asked for."""
+    compaction = row.child("compactMetadata")
+    if compaction.text("trigger") == "manual":
+        return ChoreEnded(State.DONE, duration_us=compaction.milliseconds_as_us("durationMs"))
+    if row.child("commandRun").text("command") == "compact" and row.child("commandOutcome").text("kind") == "failed":
+        return ChoreEnded(State.FAILED, error=re.sub("</?local-command-stderr>", "", row.text("content") or "") or None)
+    return None
 
 
 def _read_usage(row: Fields, at_us: int, reading: Reading) -> None:
@@ -71,6 +103,8 @@ def _read_prompt(row: Fields, at_us: int, reading: Reading) -> None:
     )
     if turn := row.id("promptId"):
         reading.notes["turn"] = turn
+    if trigger := _trigger(row):
+        _add(reading, at_us, trigger)
     if text in _INTERRUPTED:
         _add(reading, at_us, OutcomeRead(State.INTERRUPTED, turn))
     elif text and "titled" not in reading.notes and _is_typed(row, text):

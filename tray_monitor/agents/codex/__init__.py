@@ -1,8 +1,13 @@
 """Codex."""
 
+from msgspec.structs import replace
+
 from tray_monitor.agents.agent import Agent, Reading, Report
-from tray_monitor.agents.codex import payloads, rollout, setup
+from tray_monitor.agents.codex import log, payloads, rollout, setup
+from tray_monitor.agents.codex.asking import read_asking
 from tray_monitor.agents.payload import Payload
+from tray_monitor.core.events import InputRequested, RequestAnswered, Signal, ToolUsed
+from tray_monitor.core.progress import Progress
 from tray_monitor.hook.envelope import Envelope
 
 
@@ -16,7 +21,32 @@ class Codex(Agent):
 
     def consult(self, report: Report) -> Report:
         path = self.own_transcript(report.transcripts[0]) if report.transcripts else None
-        return payloads.with_runner(report, rollout.who_runs(path)) if path else report
+        [signal] = report.signals
+        event, details = signal.event, signal.details
+        request = event if isinstance(event, InputRequested) else None
+        if request and self._sees_answer(report.conversation, request):
+            event = replace(request, answer_unseen=False)
+        if path:
+            asking = read_asking(path, request.turn if request else None)
+            details = replace(details, started_by_script=asking.started_by_script)
+            if asking.attended is not None and not (request and request.actor):
+                details = replace(details, attended=asking.attended)
+            if request and asking.reviewed:
+                event = ToolUsed(turn=request.turn, actor=request.actor, may_follow_end=True)
+        return replace(report, signals=[Signal(signal.at_us, event, details)])
+
+    def find_answers(self, conversation: str, progress: Progress) -> list[Signal]:
+        # The oldest request of each actor comes last, and so stays.
+        asked_us = {request.actor: request.at_us for request in reversed(progress.requests)}
+        return [
+            Signal(at_us, RequestAnswered(actor))
+            for actor, since_us in asked_us.items()
+            for at_us in log.answer_times_us(self.folder(), actor or conversation, max(since_us, progress.answered_us))
+        ]
 
     def read_row(self, line: bytes, reading: Reading) -> None:
         rollout.read_row(line, reading)
+
+    def _sees_answer(self, conversation: str, request: InputRequested) -> bool:
+        tool = (request.text or "").partition(":")[0]
+        return tool in log.LOGGED_TOOLS and log.shows_answers(self.folder(), request.actor or conversation)

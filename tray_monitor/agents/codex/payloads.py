@@ -1,10 +1,9 @@
 """Codex's hook payloads."""
 
-from msgspec.structs import replace
-
 from tray_monitor.agents import common
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.calls import call_by_target
+from tray_monitor.agents.codex import helpers
 from tray_monitor.agents.codex.rollout import read_usage
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
@@ -15,6 +14,7 @@ from tray_monitor.core.records import Response, State
 from tray_monitor.hook.envelope import Envelope
 
 _BLOCKING_QUESTION = "request_user_input"
+_HEARTBEAT = "<heartbeat>"  # How the desktop app's automations wrap their prompt.
 
 
 def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
@@ -32,22 +32,16 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
         ancestors=envelope.ancestors,
         # A rollout may say only how its first run began. To miss a real request is the worse mistake.
         attended=True if resumed else None,
+        # `codex exec --ephemeral`. A side chat has no rollout either, but is a fork.
+        started_by_script=payload.text("source") == "startup" and helpers.has_no_rollout(payload),
+        is_subagent=helpers.is_helper(payload, envelope),
     )
     report = Report(conversation, [Signal(envelope.wall_us, event, details)])
-    # `codex exec` reports requests that it asks nobody, and only its rollout says so.
     report.consults = resumed or name == "PermissionRequest"
     report.transcripts += filter(None, map(payload.text, ("transcript_path", "agent_transcript_path")))
     if (id := payload.id("response_id")) and (usage := read_usage(payload.child("token_usage"))):
         report.responses.append(Response(id, envelope.wall_us, payload.id("model"), usage))
     return [report]
-
-
-def with_runner(report: Report, runner: Details) -> Report:
-    [signal] = report.signals
-    of_subagent = isinstance(signal.event, events.InputRequested) and signal.event.actor is not None
-    attended = signal.details.attended if of_subagent or runner.attended is None else runner.attended
-    details = replace(signal.details, attended=attended, started_by_script=runner.started_by_script)
-    return replace(report, signals=[replace(signal, details=details)])
 
 
 def _event(name: str, payload: Payload) -> Event | None:
@@ -60,11 +54,14 @@ def _event(name: str, payload: Payload) -> Event | None:
             return events.ToolUsed(tool, turn=turn, actor=actor, may_follow_end=True)
         case "PreToolUse" | "PermissionRequest":
             text, call = common.request_text(payload), call_by_target(payload)
-            return events.InputRequested(text, turn=turn, actor=actor, call=call, may_follow_end=True)
+            unseen = name == "PermissionRequest"
+            return events.InputRequested(text, unseen, turn=turn, actor=actor, call=call, may_follow_end=True)
         case "SessionStart" if not actor:
             return events.SessionOpened(forked=payload.text("source") == "fork")
         case "UserPromptSubmit" if not actor:
-            return events.PromptSubmitted(turn, payload.text("prompt"), joins_turn=True)
+            prompt = payload.text("prompt")
+            by_timer = (prompt or "").startswith(_HEARTBEAT)
+            return events.PromptSubmitted(turn, prompt, not by_timer, joins_turn=True, by_timer=by_timer)
         case "SubagentStart" if actor:
             return events.SubagentStarted(actor)
         case "SubagentStop" | "Stop" | "Interrupt" | "SessionEnd" if actor:

@@ -1,32 +1,37 @@
 """Codex's rollout: one file for each conversation, and one for each of its subagents."""
 
 import re
-from pathlib import Path
 
 from tray_monitor.agents.agent import Reading
+from tray_monitor.agents.calls import call_by_target
 from tray_monitor.agents.common import usage_with_cache_in_input
 from tray_monitor.agents.fields import Fields
 from tray_monitor.core.events import (
+    ChoreEnded,
+    ChoreStarted,
     Details,
     Event,
     Noted,
     OutcomeRead,
+    RequestAnswered,
     Signal,
     SubagentEnded,
     SubagentStarted,
     ToolsReturned,
+    TriggerRead,
 )
-from tray_monitor.core.records import PlanLimit, Response, State, Usage
+from tray_monitor.core.records import SECOND_US, PlanLimit, Response, State, Usage
 
 _WORTH_PARSING = re.compile(
-    rb'"(?:session_meta|token_usage_record|token_count|task_started|task_complete|turn_aborted)"'
+    rb'"(?:session_meta|token_usage_record|token_count|task_started|task_complete|turn_aborted|CommandExecution)"'
 )
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
-_TURN_TRIGGER = re.compile(rb'(?<!\\)"turn_trigger": ?"(\w+)"')
-_ATTENDED = {b"user": True, b"exec": False}
+# Such as "automation_heartbeat_scheduled", from other people's captures of the desktop app.
+_BY_TIMER = re.compile(r"automation_(?:\w+_)?(?:scheduled|timer)")
 # A row names its type near its start.
-_TYPE_WITHIN_BYTES = 512
-_EXAMINED_BYTES = 512 * 1024
+TYPE_WITHIN_BYTES = 512
+# A command that needs no approval starts within this time.
+_STARTING_US = 300_000
 
 
 def read_usage(counts: Fields) -> Usage | None:
@@ -35,40 +40,34 @@ def read_usage(counts: Fields) -> Usage | None:
     )
 
 
-def who_runs(path: Path) -> Details:
-    """Whether `codex exec` began the conversation, and whether a person began its latest turn."""
-    try:
-        if not path.is_file():
-            return Details()
-        with path.open("rb") as file:
-            meta = Fields.parse(file.readline(_EXAMINED_BYTES)).child("payload")
-            file.seek(max(0, path.stat().st_size - _EXAMINED_BYTES))
-            triggers = _TURN_TRIGGER.findall(file.read(_EXAMINED_BYTES))
-    except OSError:
-        return Details()
-    return Details(started_by_script=_is_exec(meta), attended=_ATTENDED.get(triggers[-1]) if triggers else None)
+def row_type(row: Fields) -> str | None:
+    return row.child("payload").text("type") if row.text("type") == "event_msg" else row.text("type")
 
 
-def _is_exec(meta: Fields) -> bool:
+def turn_trigger(task: Fields) -> str | None:
+    return task.child("turn_attribution").text("turn_trigger")
+
+
+def is_exec(meta: Fields) -> bool:
     return meta.text("source") == "exec" or meta.text("originator") == "codex_exec"
 
 
 def read_row(line: bytes, reading: Reading) -> None:
-    start = line[:_TYPE_WITHIN_BYTES]
+    start = line[:TYPE_WITHIN_BYTES]
     if b'_call_output"' in start and (timestamp := _TIMESTAMP.search(start)):
         reading.notes["returned"] = timestamp[1].decode("ascii", "replace")
         return
-    if not (_WORTH_PARSING.search(start) or _WORTH_PARSING.search(line[-_TYPE_WITHIN_BYTES:])):
+    if not (_WORTH_PARSING.search(start) or _WORTH_PARSING.search(line[-TYPE_WITHIN_BYTES:])):
         return
     row = Fields.parse(line)
     body, report = row.child("payload"), reading.report
     at_us = row.iso_time_us("timestamp") or reading.now_us
-    match body.text("type") if row.text("type") == "event_msg" else row.text("type"):
+    match row_type(row):
         case "session_meta" if "thread" not in reading.notes:
             reading.notes["thread"] = body.id("id") or ""
             if body.id("parent_thread_id"):
                 reading.notes["subagent"] = reading.notes["thread"]
-            elif _is_exec(body):
+            elif is_exec(body):
                 report.signals.append(Signal(at_us, Noted(), Details(started_by_script=True)))
         case "token_usage_record":
             # Only this row is one response: `token_count` repeats, estimates, and includes a fork's parent.
@@ -82,8 +81,34 @@ def read_row(line: bytes, reading: Reading) -> None:
             report.limits = _plan_limits(body.child("rate_limits"), at_us) or report.limits
         case "task_started" if subagent := reading.notes.get("subagent"):
             report.signals.append(Signal(at_us, SubagentStarted(subagent, again=True)))
+        case "task_started" if turn := body.id("turn_id"):
+            if (trigger := turn_trigger(body)) is None:  # No prompt began it, as with `/compact`.
+                reading.notes["chore"] = turn
+                report.signals.append(Signal(at_us, ChoreStarted(turn)))
+            elif _BY_TIMER.fullmatch(trigger):
+                report.signals.append(Signal(at_us, TriggerRead(turn, by_timer=True)))
+        case "item_completed":
+            report.signals += _approval(body, at_us, reading.notes.get("subagent"))
         case "task_complete" | "turn_aborted":
-            report.signals.append(Signal(at_us, _ending(body, reading.notes.get("subagent"))))
+            ending = _ending(body, reading.notes.get("subagent"))
+            if isinstance(ending, OutcomeRead) and ending.turn == reading.notes.pop("chore", ""):
+                chore = ChoreEnded(ending.outcome, ending.turn, ending.error, body.milliseconds_as_us("duration_ms"))
+                report.signals.append(Signal(at_us - 1, chore))
+            report.signals.append(Signal(at_us, ending))
+
+
+def _approval(completed: Fields, at_us: int, subagent: str | None) -> list[Signal]:
+    """A finished command says how long it ran. If it had to be approved, the wait was over when it began."""
+    item = completed.child("item")
+    words, duration = item.values.get("command"), item.child("duration")
+    if item.text("type") != "CommandExecution" or not (words and isinstance(words, list)):
+        return []
+    ran_us = (duration.count("secs") or 0) * SECOND_US + (duration.count("nanos") or 0) // 1000
+    began_us, asked_us = at_us - ran_us, completed.milliseconds_as_us("started_at_ms") or 0
+    if ran_us < _STARTING_US or began_us - asked_us < _STARTING_US:
+        return []
+    call = call_by_target(Fields({"tool_name": "Bash", "tool_input": {"command": words[-1]}}))
+    return [Signal(began_us, RequestAnswered(subagent, call))]
 
 
 def _ending(body: Fields, subagent: str | None) -> Event:

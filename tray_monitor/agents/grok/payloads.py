@@ -7,11 +7,14 @@ from tray_monitor.agents.place import locate
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
 from tray_monitor.core.excerpts import plain
-from tray_monitor.core.records import State
+from tray_monitor.core.records import SECOND_US, State
 from tray_monitor.hook.envelope import Envelope
 
 _TOOL_EVENTS = ("pre_tool_use", "post_tool_use", "post_tool_use_failure", "permission_denied")
 _GAVE_UP = ("max_turns", "no_progress")
+# Grok names the prompts that it sends to itself by how their ids begin.
+_TIMER_PROMPT = "scheduler-fired-"
+_OWN_PROMPTS = (_TIMER_PROMPT, "task-completed-", "subagent-completed-", "workflow-completed-")
 
 
 def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
@@ -21,7 +24,8 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
         subagent = payload.id("subagentId") or conversation
         ended = name == "subagent_stop"
         event = events.SubagentEnded(subagent, reports_back=True) if ended else _activity(name, payload, subagent)
-        return [Report(subagent, [Signal(envelope.wall_us, event)], of_parent=True)] if event else []
+        signals = [*_approval(event, envelope.wall_us), Signal(envelope.wall_us, event)] if event else []
+        return [Report(subagent, signals, of_parent=True)] if signals else []
     event = _activity(name, payload, None) or _event(name, payload)
     if event is None:
         return []
@@ -32,16 +36,26 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
         process=common.process_named(envelope.ancestors, "grok"),
         ancestors=envelope.ancestors,
     )
-    return [Report(conversation, [Signal(envelope.wall_us, event, details)])]
+    return [Report(conversation, [*_approval(event, envelope.wall_us), Signal(envelope.wall_us, event, details)])]
+
+
+def _approval(event: Event, at_us: int) -> list[Signal]:
+    """If a tool that ran for some time had to be approved, the wait was over when it began."""
+    if isinstance(event, events.ToolUsed) and event.duration_us and SECOND_US < event.duration_us < at_us:
+        return [Signal(at_us - event.duration_us, events.RequestAnswered(event.actor))]
+    return []
 
 
 def _activity(name: str, payload: Payload, actor: str | None) -> Event | None:
     turn = payload.id("promptId")
     if name in _TOOL_EVENTS:
         use = None if name == "pre_tool_use" else common.digest(payload.text("toolUseId"))
-        return events.ToolUsed(plain(payload.text("toolName")), use, turn=turn, actor=actor, may_follow_end=True)
+        tool, duration_us = plain(payload.text("toolName")), payload.milliseconds_as_us("durationMs")
+        return events.ToolUsed(tool, use, duration_us, turn=turn, actor=actor, may_follow_end=True)
     if name == "notification" and payload.text("notificationType") in ("permission_prompt", "elicitation_dialog"):
-        return events.InputRequested(payload.text("message"), turn=turn, actor=actor, may_follow_end=True)
+        return events.InputRequested(
+            payload.text("message"), answer_unseen=True, turn=turn, actor=actor, may_follow_end=True
+        )
     return None
 
 
@@ -51,7 +65,8 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "session_start":
             return events.SessionOpened()
         case "user_prompt_submit":
-            return events.PromptSubmitted(turn, common.user_query(payload.text("prompt")))
+            by_user, by_timer = not (turn or "").startswith(_OWN_PROMPTS), (turn or "").startswith(_TIMER_PROMPT)
+            return events.PromptSubmitted(turn, common.user_query(payload.text("prompt")), by_user, by_timer=by_timer)
         case "notification" if payload.text("notificationType") == "idle_prompt":
             return events.IdleNoticed(State.UNKNOWN)
         case "stop" if reason in (None, "end_turn"):  # It also sends a stop as it exits.

@@ -1,0 +1,47 @@
+"""The real, interactive Codex: who is asked for an approval, and when the wait is over."""
+
+import time
+from datetime import datetime
+
+import pytest
+
+from tests.rigs.agents.run_agent import run_agent
+from tests.rigs.agents.terminal import codex_in_terminal
+from tests.support.app import cli, eventually
+
+pytestmark = pytest.mark.agents
+
+APPROVE_FOR_ME = ["-c", 'approvals_reviewer="auto_review"']
+
+
+@pytest.fixture(autouse=True)
+def connected(app):
+    cli("hooks", "install", "--agent", "codex")
+
+
+@pytest.mark.parametrize("keyword", ["permission", "subagent-permission"])
+def test_approve_for_me_never_needs_you(app, user_home, keyword):
+    with codex_in_terminal(user_home, f"Build it mock:{keyword}=2", APPROVE_FOR_ME) as terminal:
+        eventually(app.alerts, ["done"], timeout_s=60)
+        assert "review" in [request["keyword"] for request in terminal.model.requests]
+        assert (terminal.project / "build.log").exists()
+        assert (app.states(), len(app.conversations())) == (["idle", "working", "done"], 1)
+
+
+def test_an_approval_ends_the_wait_while_its_command_still_runs(app, user_home):
+    with codex_in_terminal(user_home, "Build it mock:permission=120") as terminal:
+        eventually(lambda: terminal.has_shown("Yes, proceed"), timeout_s=60)
+        eventually(app.alerts, ["needs_you"])
+        time.sleep(2)  # The dialog ignores keys at first.
+        assert app.only()["state"] == "needs_you"
+        approved_s = time.time()
+        terminal.type("\r")
+        eventually(app.states, ["idle", "working", "needs_you", "working"], timeout_s=25)
+        working_s = datetime.fromisoformat(app.history()["changes"][-1]["at"]).timestamp()
+        assert working_s == pytest.approx(approved_s, abs=2)
+
+
+def test_an_ephemeral_exec_is_shown_as_a_scripted_run(app, user_home):
+    run_agent("codex", user_home, "Build it mock:permission=0", args=["--ephemeral"])
+    eventually(app.alerts, ["done"])
+    assert (app.states(), app.only()["scripted"]) == (["idle", "working", "done"], True)

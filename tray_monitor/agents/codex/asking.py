@@ -1,0 +1,62 @@
+"""Whom a request of Codex's is put to. Its hook fires even when nobody is asked, and only the rollout says so."""
+
+import re
+from pathlib import Path
+
+from msgspec import Struct
+
+from tray_monitor.agents.backwards import lines_backwards
+from tray_monitor.agents.codex.rollout import TYPE_WITHIN_BYTES, is_exec, row_type, turn_trigger
+from tray_monitor.agents.fields import Fields
+
+_ABOUT_THE_TURN = re.compile(rb'"(?:turn_context|task_started|thread_settings_applied)"')
+_ATTENDED = {"user": True, "exec": False}
+_REVIEWERS = ("auto_review", "guardian_subagent")  # "Approve for me", and its older name.
+_NOT_REVIEWED_POLICIES = ("untrusted", "on-failure")  # Under these the user is asked whoever the reviewer is.
+_MAX_META_BYTES = 512 * 1024
+_MAX_TURN_BYTES = 256 * 1024 * 1024
+
+
+class Asking(Struct, frozen=True):
+    started_by_script: bool  # `codex exec` began the conversation.
+    attended: bool | None  # A person began the turn.
+    reviewed: bool  # A model answers the turn's requests for approval.
+
+
+def read_asking(path: Path, turn: str | None) -> Asking:
+    """For this turn, or without one for the latest. Blocks."""
+    context = latest_settings = trigger = None
+    for line in lines_backwards(path, _MAX_TURN_BYTES):
+        if not _ABOUT_THE_TURN.search(line, 0, TYPE_WITHIN_BYTES):
+            continue
+        row = Fields.parse(line)
+        body, kind = row.child("payload"), row_type(row)
+        of_turn = turn is None or body.id("turn_id") in (None, turn)
+        if kind == "thread_settings_applied":
+            latest_settings = latest_settings or body.child("thread_settings")
+        elif kind == "turn_context":
+            # A change of reviewer in mid-turn holds only from the next turn, so the turn's first context decides.
+            context, latest_settings = body if of_turn else context, latest_settings or body
+        elif kind == "task_started" and of_turn:
+            trigger = turn_trigger(body)
+            if turn or trigger:  # A compaction is a task too, and says nothing of who is there.
+                break
+    return Asking(_was_started_by_script(path), _ATTENDED.get(trigger or ""), _is_reviewed(context or latest_settings))
+
+
+def _is_reviewed(settings: Fields | None) -> bool:
+    return (
+        settings is not None
+        and settings.text("approvals_reviewer") in _REVIEWERS
+        and settings.text("approval_policy") not in _NOT_REVIEWED_POLICIES
+    )
+
+
+def _was_started_by_script(path: Path) -> bool:
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return is_exec(Fields.parse(file.readline(_MAX_META_BYTES)).child("payload"))
+    except OSError:
+        return False
