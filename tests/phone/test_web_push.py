@@ -164,6 +164,21 @@ def test_a_machine_that_goes_silent_at_work_is_reported_unless_it_was_paused(ser
     assert phone.titles() == ["box went silent", "Tray Monitor"]
 
 
+@pytest.mark.parametrize("setting", [{"hide_text": True}, {"send_names": False}])
+def test_no_push_names_anything_while_names_are_hidden(server, app, phone, setting):
+    app.request("PATCH", "/api/v1/settings", {"machine_name": "secret-desk"})
+    server.connect(app)
+    app.request("PATCH", "/api/v1/settings", setting)
+    run_hook(*claude("UserPromptSubmit", prompt="secret-prompt", cwd="/secret-shop"))
+    run_hook(*claude("PermissionRequest", tool_name="Bash", tool_input={"command": "secret"}, cwd="/secret-shop"))
+    eventually(phone.titles, ["Claude Code needs you"])
+    alias = "PC " + app.get("/api/v1/me")["machine_id"][:4]
+    app.kill()
+    server.ahead_s = 100
+    eventually(lambda: phone.titles()[1:], [f"{alias} went silent"])
+    assert "secret" not in json.dumps(phone.messages())
+
+
 def test_a_headless_box_is_quiet_while_its_owner_is_at_another_pc(server, phone, home, pc):
     desktop = App(home)
     server.connect(desktop)

@@ -12,7 +12,7 @@ from yarl import URL
 from tests.support.app import eventually
 from tests.support.payloads import cursor, tokens
 from tests.support.server import http
-from tray_monitor.collector.link.client import ServerClient
+from tray_monitor.collector.link.client import LinkError, ServerClient
 from tray_monitor.collector.link.forwarder import Forwarder
 from tray_monitor.core import sync
 from tray_monitor.core.records import SECOND_US, Conversation, State
@@ -65,6 +65,9 @@ class Running:
         self.now_us += seconds * SECOND_US
         self.call(self.server.hub.notice_silence)
 
+    def tidy(self):
+        asyncio.run_coroutine_threadsafe(self.server.tidy(), self.loop).result()
+
     def peers(self):
         return self.call(self.server.hub.peers)
 
@@ -106,26 +109,36 @@ class Machine:
 
 
 class Pair:
-    def __init__(self, pc, server):
-        self.pc, self.server, self.token = pc, server, server.pair(Role.MACHINE)
-        self.url = server.url
+    def __init__(self, pc, server, token=None):
+        self.pc, self.server, self.token = pc, server, token or server.pair(Role.MACHINE)
+        self.url, self.client = server.url, ServerClient
 
     def turn(self, id="c-1", turn="g-1", prompt="Fix it"):
         self.pc.send(*cursor("beforeSubmitPrompt", id, turn, prompt=prompt))
         self.pc.send(*cursor("stop", id, turn, status="completed", **tokens()))
 
-    def forward(self, forwarder=None):
+    def forward(self, forwarder=None, *, leaving=False):
+        """As the app does, it opens its folder again if the server finds that to be a copy."""
+
         async def drain():
-            async with ServerClient(URL(self.url), "", self.token) as client:
+            async with self.client(URL(self.url), "", self.token) as client:
                 await forwarder.send(client)
                 while forwarder.has_news():
                     await forwarder.send(client)
+                if leaving:
+                    await forwarder.send(client, leaving=True)
 
         forwarder = forwarder or Forwarder(self.pc.monitor, lambda: False)
-        asyncio.run(drain())
+        try:
+            asyncio.run(drain())
+        except LinkError:
+            if not self.pc.monitor.reopening.is_set():
+                raise
+            self.pc.restart()
+            self.forward(leaving=leaving)
 
     def configure(self, text):
-        self.pc.home.settings.write_text(text)
+        self.pc.edit_settings(text)
         self.pc.restart()
 
     def replace_database(self, *, save_as=None, restore=None):
@@ -135,9 +148,6 @@ class Pair:
         if restore:
             shutil.copy(restore, self.pc.home.database)
         self.pc.start()
-
-    def thin_out_server(self):
-        asyncio.run_coroutine_threadsafe(self.server.server.tidy(), self.server.loop).result()
 
     def titles(self):
         listed = http("GET", f"{self.server.url}/api/v1/conversations?all=1", self.server.viewer)[1]

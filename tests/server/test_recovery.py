@@ -3,15 +3,11 @@
 import asyncio
 from contextlib import suppress
 
-import pytest
-
 from tests.support.payloads import claude, claude_reply, claude_transcript, cursor
 from tests.support.relay import Relay
-from tests.support.simulation import Simulation
 from tray_monitor.collector.link.client import LinkError
 from tray_monitor.collector.link.forwarder import Forwarder
 from tray_monitor.core.records import DAY_US
-from tray_monitor.system.home import Home
 
 
 def test_the_servers_retention_does_not_refuse_what_it_has_yet_to_hear(pair):
@@ -19,7 +15,7 @@ def test_the_servers_retention_does_not_refuse_what_it_has_yet_to_hear(pair):
     pair.forward()
     pair.turn(turn="g-2")
     pair.server.now_us += 91 * DAY_US
-    pair.thin_out_server()
+    pair.server.tidy()
     assert (pair.titles(), pair.server.server.hub.conversation(pair.pc.only()["key"])) == ([], None)
     pair.forward()
     assert pair.responses() == 2
@@ -32,7 +28,7 @@ def test_what_the_server_has_thinned_out_is_not_counted_again(pair):
     pair.pc.wait(5)
     pair.forward()
     pair.server.now_us += 90 * DAY_US + 300 * 10**6
-    pair.thin_out_server()
+    pair.server.tidy()
     assert (pair.titles(), pair.responses()) == ([], 1)
     pair.configure("status_only = true")
     pair.forward()
@@ -74,11 +70,11 @@ def test_a_first_pairing_sends_no_excerpt_while_the_settings_cannot_be_read(pair
 
 def test_an_old_copy_does_not_undo_a_second_deletion(pair, tmp_path):
     pair.turn()
-    pair.pc.monitor.delete(None)
+    pair.pc.delete(None)
     pair.turn(turn="g-2")
     pair.replace_database(save_as=tmp_path / "copy")
     pair.pc.sleep(1)
-    pair.pc.monitor.delete(None)
+    pair.pc.delete(None)
     pair.forward()
     pair.replace_database(restore=tmp_path / "copy")
     pair.forward()
@@ -87,11 +83,11 @@ def test_an_old_copy_does_not_undo_a_second_deletion(pair, tmp_path):
 
 def test_a_second_deletion_counts_though_the_clock_was_set_back(pair):
     pair.turn()
-    pair.pc.monitor.delete(None)
+    pair.pc.delete(None)
     pair.turn(turn="g-2")
     pair.forward()
     pair.pc.sleep(-3600)
-    pair.pc.monitor.delete(None)
+    pair.pc.delete(None)
     pair.forward()
     assert pair.titles() == []
 
@@ -108,28 +104,13 @@ def test_a_database_that_was_lost_can_be_restored_later(pair, tmp_path):
     assert pair.titles() == ["Fix it"]
 
 
-def test_two_copies_of_a_data_folder_are_told_so_and_wait(pair, tmp_path):
-    pair.turn()
-    (copy := Home(tmp_path / "copy")).create()
-    pair.replace_database(save_as=copy.database)
-    clone = Simulation(copy)
-    both = [Forwarder(each.monitor, lambda: False) for each in (pair.pc, clone)]
-    with pytest.raises(LinkError, match="copy of this data folder") as raised:  # noqa: PT012
-        for forwarder in both * 6:
-            pair.forward(forwarder)
-    clone.close()
-    assert raised.value.retry_after_s >= 60
-
-
 def test_a_record_too_large_for_a_proxy_does_not_block_the_rest(pair):
-    for number in range(60):
-        pair.pc.send(*cursor("beforeSubmitPrompt", turn=f"g-{number}"))
-        pair.pc.send(*cursor("stop", turn=f"g-{number}", status="aborted"))
+    pair.pc.send(*cursor("beforeSubmitPrompt", prompt="😀" * 200))
     pair.turn("c-2")
     forwarder = Forwarder(pair.pc.monitor, lambda: False)
     with Relay(pair.server.port) as relay:
-        pair.url, relay.fault = relay.url, lambda body: (413, {}) if len(body) > 4000 else None
-        for _ in range(20):
+        pair.url, relay.fault = relay.url, lambda body: (413, {}) if len(body) > 1400 else None
+        for _ in range(40):
             with suppress(LinkError):
                 pair.forward(forwarder)
     assert (pair.responses(), forwarder.rejected, forwarder.has_news()) == (1, 1, False)

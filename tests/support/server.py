@@ -89,6 +89,15 @@ class Server:
         assert status == 200, document
         return document
 
+    def now(self):
+        """What a phone's Now page is sent."""
+        self._viewer = self._viewer or self.pair()
+        request = urllib.request.Request(
+            f"{self.url}/api/v1/events", headers={"Authorization": f"Bearer {self._viewer}"}
+        )
+        with DIRECT.open(request, timeout=30) as stream:
+            return json.loads(next(line for line in stream if line.startswith(b"data: "))[6:])
+
     def conversations(self):
         return self.get("/api/v1/conversations?all=1")["conversations"]
 

@@ -7,9 +7,10 @@ from contextlib import suppress
 import click
 
 from tray_monitor.collector.link import pairing
+from tray_monitor.core.sharing import Sharing
 from tray_monitor.system.control import Client, NotRunning
 from tray_monitor.system.home import Home
-from tray_monitor.system.settings_file import read_settings
+from tray_monitor.system.settings_file import settings_in_force
 
 
 @click.command()
@@ -19,8 +20,9 @@ from tray_monitor.system.settings_file import read_settings
 def connect(url: str, code: str, allow_http: bool) -> None:
     """Pair this machine with your server. `tray-monitor server invite` prints the CODE."""
     home = Home.locate()
-    settings = read_settings(home)
-    name = settings.machine_name or socket.gethostname()
+    settings = settings_in_force(home)
+    # The server renames the device after its machine with the first batch.
+    name = "PC" if settings.sharing is Sharing.NAMELESS else settings.machine_name or socket.gethostname()
     paired = asyncio.run(pairing.connect(home, url, code, name, settings.proxy, allow_http=allow_http))
     click.echo(f"This machine is paired with {paired.url}. {pairing.token_note(home, paired)}")
     try:
@@ -36,4 +38,4 @@ def disconnect() -> None:
     with suppress(NotRunning):
         click.echo(Client(home).request("POST", "/api/v1/server/disconnect")["message"])
         return
-    click.echo(asyncio.run(pairing.disconnect(home, read_settings(home).proxy)))
+    click.echo(asyncio.run(pairing.disconnect(home, settings_in_force(home).proxy)))

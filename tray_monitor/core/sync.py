@@ -7,12 +7,20 @@ from msgspec.structs import replace
 
 from tray_monitor.core.answers import Answered
 from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Change, Conversation, PlanLimit, State, Usage
+from tray_monitor.core.sharing import Sharing
 
+# Raise it when a server of the one before would reject or drop something. Each PC then sends everything again.
+PROTOCOL = 2
+FIRST_PROTOCOL = 1  # Version 0.1.0, which does not name it.
 SYNC_PATH = "/api/v1/sync"
 PEERS_PATH = "/api/v1/peers"
+# Copies of a data folder may share a token. These say which of them asks.
+MACHINE_HEADER = "Machine-Id"
+PLACE_HEADER = "Machine-Place"
 MAX_BATCH_RECORDS = 1000
 MAX_BATCH_BYTES = 1024 * 1024
 MAX_TIMELINE_CHANGES = 5000
+MAX_EARLIER_STAYS = 32
 HEARTBEAT_S = 30
 OFFLINE_AFTER_S = 90
 LATEST_US = 2**55
@@ -37,8 +45,19 @@ class ConversationRecord(_Record, frozen=True):
 
 
 class TimelineRecord(_Record, frozen=True):
+    """In the first protocol: all of a conversation's state changes, or as many of the last as fit."""
+
     key: Key
     changes: Annotated[list[Change], Meta(max_length=MAX_TIMELINE_CHANGES)]
+
+
+class StretchRecord(_Record, frozen=True):
+    """Replaces a conversation's state changes from `from_us` up to `until_us`, or with None to the end."""
+
+    key: Key
+    from_us: Time
+    changes: Annotated[list[Change], Meta(max_length=MAX_TIMELINE_CHANGES)]
+    until_us: Time | None = None
 
 
 class ResponseRecord(_Record, frozen=True):
@@ -79,7 +98,14 @@ class AnswerRecord(_Record, frozen=True):
 
 
 Record = (
-    ConversationRecord | TimelineRecord | ResponseRecord | AlertRecord | LimitRecord | DeletionRecord | AnswerRecord
+    ConversationRecord
+    | TimelineRecord
+    | StretchRecord
+    | ResponseRecord
+    | AlertRecord
+    | LimitRecord
+    | DeletionRecord
+    | AnswerRecord
 )
 
 
@@ -89,6 +115,16 @@ class Mark(Struct, frozen=True):
     epoch: Count = 0
     cursor: Count = 0
     batch: Name = ""
+
+
+class Stay(Struct, frozen=True):
+    """A data folder's time at one place. By it the server tells a folder that was moved from one that was copied."""
+
+    id: MachineId
+    place: MachineId  # A digest of the computer and the path.
+    run: MachineId  # New at each start of the app.
+    earlier: Annotated[tuple[MachineId, ...], Meta(max_length=MAX_EARLIER_STAYS)]  # The ids of its stays before.
+    brought_us: Time  # What happened up to this time, happened before it came here.
 
 
 class Batch(Struct, frozen=True, kw_only=True):
@@ -104,6 +140,15 @@ class Batch(Struct, frozen=True, kw_only=True):
     hushed: bool = False  # If the machine falls silent now, the phone is not to be told.
     leaving: bool = False
     status_only: bool = False
+    nameless: bool = False
+    discreet: bool = False  # No notification about this machine shows a name or an excerpt.
+    limits_deleted_us: Time = 0  # When its plan limits were last deleted.
+    protocol: Count = FIRST_PROTOCOL
+    stay: Stay | None = None
+
+    @property
+    def sharing(self) -> Sharing:
+        return Sharing.NAMELESS if self.nameless else Sharing.STATUS if self.status_only else Sharing.EXCERPTS
 
 
 class Delivery(Struct, frozen=True):
@@ -120,6 +165,14 @@ class Receipt(Struct, frozen=True):
     mark: Mark
     rejected: tuple[str, ...] = ()  # One cause for each record that was left out.
     deliveries: tuple[Delivery, ...] = ()
+    is_copy: bool = False  # Another folder speaks for this machine, so this one must take an id of its own.
+    protocol: Count = FIRST_PROTOCOL
+
+
+class GivenUp(Struct, frozen=True):
+    """The answer to a machine that gives up its token."""
+
+    is_shared: bool = False  # With a copy of its data folder, so it was not revoked.
 
 
 class MachineStatus(Struct, frozen=True):
@@ -137,6 +190,12 @@ class Peers(Struct, frozen=True):
     machines: tuple[MachineStatus, ...] = ()
     conversations: tuple[Conversation, ...] = ()
     alerts: tuple[Alert, ...] = ()  # Of the last minute.
+    roll_call: tuple[str, ...] = ()  # The machines that are to send a heartbeat at once.
+
+
+def machine_of(key: str) -> str:
+    """The id with which a conversation's key or an alert's uid begins."""
+    return key[: len(key) // 2]
 
 
 def under(machine_id: str, key: str) -> str:

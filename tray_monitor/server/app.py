@@ -65,11 +65,11 @@ class Server:
         self._phones = Phones(self.database, hub, push, clock)
         hub.observers.append(self)
         self.routes = [
-            *server_routes(hub, self.devices),
+            *server_routes(hub, self._machines, self.devices),
             *Offers(self._machines, self.devices, self._now.changed).routes(),
             *push_routes(self.database, self._phones, push),
             *read_routes(home, clock, hub.view),
-            *sign_in_routes(self.devices, host="server"),
+            *sign_in_routes(self.devices, host="server", protocol=sync.PROTOCOL),
             *page_routes(),
             Route("GET", "/api/v1/events", self._now.serve, READERS),
             Route("GET", sync.PEERS_PATH, self._peers.serve, {Role.MACHINE}),
@@ -121,10 +121,13 @@ class Server:
         self.hub.tidy()
         forgetting.finish_scrubbing(self.database)
         self._machines.save_last_seen()
-        days = self._options.keep_days
+        days, has_thinned = self._options.keep_days, False
         while days and (key := forgetting.thin_out_one(self.database, self._clock() - days * DAY_US)):
             self.hub.forget(key)
+            has_thinned = True
             await asyncio.sleep(0)
+        if has_thinned:
+            forgetting.scrub(self.database)
 
     async def _keep_house(self) -> None:
         for check in itertools.count(1):

@@ -1,7 +1,9 @@
 """All machines' conversations and fresh alerts, as they are now."""
 
+import asyncio
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Protocol
 
 from msgspec.structs import replace
@@ -14,10 +16,13 @@ from tray_monitor.core.records import DAY_US, MINUTE_US, Alert, Change, Conversa
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.sharing import Sharing, shared
 from tray_monitor.server.ingest import Ingested, ingest
-from tray_monitor.server.machines import Machines, NotYourMachine
-from tray_monitor.store import forgetting, history, received, timelines, usage
+from tray_monitor.server.kin import Kin
+from tray_monitor.server.machines import AnotherCopy, Machine, Machines, NotYourMachine
+from tray_monitor.store import forgetting, history, received, retracting, timelines, usage
 from tray_monitor.store.database import Database
+from tray_monitor.store.shapes import StoredMachine
 
+ROLL_CALL_S = 4
 _FRESH_US = MINUTE_US
 _MAX_PEER_CONVERSATIONS = 200
 _MAX_UNSENT_DELIVERIES = 100
@@ -45,39 +50,22 @@ class Hub:
         self._conversations = {each.key: each for each in received.current_conversations(database, clock() - DAY_US)}
         self._limits = usage.newest_limits(database)
         self._alerts: deque[Alert] = deque(maxlen=100)
+        self._roll_call: list[str] = []
 
-    def receive(self, device: str, secret: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
+    async def receive(self, device: str, secret: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
         """Whether the batch was stored, and the answer. Raises NotYourMachine."""
-        machine, retired = self._machines.claim(device, secret, batch)
-        stored = replace(machine.stored, name=batch.machine, last_seen_us=self._clock(), has_left=batch.leaving)
-        stored = replace(stored, behind_us=sync.steady_offset_us(machine.behind_us, self._clock() - batch.now_us))
-        restarts = batch.start == sync.Mark(batch.start.epoch) and batch.start.epoch > stored.mark.epoch
-        accepted, result = restarts or batch.start == stored.mark, Ingested()
-        says_more = batch.records or batch.to != batch.start or batch.leaving != machine.stored.has_left
-        if accepted and (restarts or says_more or retired):
-            stored, own = replace(stored, mark=batch.to), self._machines.ids_of(device)
-            with self._database.transaction():
-                closed = self._close(own if restarts else retired, status_only=batch.status_only)
-                result = ingest(self._database, batch, [id for id in own if id != stored.id])
-                received.save_machine(self._database, stored)
-            result.conversations = closed | result.conversations
-            result.deleted |= restarts and batch.status_only
-            machine.stored = stored
-        looks_different = machine.hear(batch, self._clock())
-        self._take_in(result)
-        self._pass_on_alerts(result, batch.now_us)
-        if batch.records or restarts or looks_different:
-            self._changed()
-        deliveries, machine.deliveries = tuple(machine.deliveries), []
-        return accepted, sync.Receipt(machine.stored.mark, tuple(result.rejected), deliveries)
+        rival = self._machines.rival(device, secret, batch)
+        with suppress(AnotherCopy):
+            if not (rival and await self._answers_roll_call(rival)):
+                return self._receive(*self._machines.claim(device, secret, batch), batch)
+        return False, sync.Receipt(sync.Mark(), is_copy=True, protocol=sync.PROTOCOL)
 
-    def held_keys(self, device: str) -> list[str]:
-        return [key for id in self._machines.ids_of(device) for key in received.keys_of(self._database, id)]
+    def held_keys(self, machine_ids: list[str]) -> list[str]:
+        return [key for id in machine_ids for key in received.keys_of(self._database, id)]
 
-    def delete(self, device: str, deletions: list[sync.DeletionRecord]) -> None:
+    def delete(self, machine_ids: list[str], deletions: list[sync.DeletionRecord]) -> None:
         """For conversations that their machine no longer has, and so cannot forward. Raises NotYourMachine."""
-        own = tuple(self._machines.ids_of(device))
-        if not all(each.key.startswith(own) for each in deletions):
+        if not all(each.key.startswith(tuple(machine_ids)) for each in deletions):
             raise NotYourMachine
         with self._database.transaction():
             deleted = [each.key for each in deletions if received.put_deletion(self._database, each)]
@@ -87,7 +75,7 @@ class Hub:
     def report_delivery(self, uid: str, channel: str, outcome: str) -> None:
         """Add to an alert's trace, here and, with its next answer, on its machine."""
         history.record_delivery_by_uid(self._database, uid, channel, outcome)
-        machine = next(each for id, each in self._machines.by_id.items() if uid.startswith(id))
+        machine = self._machines.by_id[sync.machine_of(uid)]
         machine.deliveries = [*machine.deliveries, sync.Delivery(uid, channel, outcome)][-_MAX_UNSENT_DELIVERIES:]
 
     def notice_silence(self) -> None:
@@ -125,6 +113,10 @@ class Hub:
         """By its own settings, such as a pause or quiet hours, when it last spoke."""
         return not self._machines.by_id[machine_id].hushed
 
+    def may_show(self, machine_id: str) -> Sharing:
+        """What a notification about this machine may say, by its own settings when it last spoke."""
+        return self._machines.by_id[machine_id].may_show
+
     def snapshot(self) -> Snapshot:
         now_us = self._clock()
         overview = make_overview(map(self.view, self._conversations.values()), now_us, _SETTINGS.finished_counts_for_s)
@@ -136,23 +128,79 @@ class Hub:
         keys = [key for row in snapshot.overview.rows for key in row.keys][:_MAX_PEER_CONVERSATIONS]
         conversations = tuple(self.view(self._conversations[key]) for key in keys)
         alerts = tuple(alert for alert in self._alerts if snapshot.now_us - alert.at_us < _FRESH_US)
-        return sync.Peers(snapshot.now_us, snapshot.machines, conversations, alerts)
+        return sync.Peers(snapshot.now_us, snapshot.machines, conversations, alerts, tuple(self._roll_call))
 
-    def _close(self, machine_ids: list[str], *, status_only: bool) -> dict[str, Conversation | None]:
+    async def _answers_roll_call(self, machine: Machine) -> bool:
+        """Whether it is still running at its place. It would count as online for a while after being killed."""
+        machine.heard.clear()
+        self._roll_call.append(machine.stored.id)
+        self._changed()
+        try:
+            await asyncio.wait_for(machine.heard.wait(), ROLL_CALL_S)
+        except TimeoutError:
+            return False
+        finally:
+            self._roll_call.remove(machine.stored.id)
+        return True
+
+    def _receive(self, machine: Machine, retired: list[str], batch: sync.Batch) -> tuple[bool, sync.Receipt]:
+        before, now_us, result = machine.stored, self._clock(), Ingested()
+        restarts = batch.start == sync.Mark(batch.start.epoch) and batch.start.epoch > before.mark.epoch
+        accepted = restarts or batch.start == before.mark
+        stored = replace(
+            before, mark=batch.to, name=batch.machine, has_left=batch.leaving, limits_deleted_us=batch.limits_deleted_us
+        )
+        is_news = machine.hear(batch, now_us)
+        if accepted and (restarts or retired or batch.records or stored != before):
+            stored = replace(stored, last_seen_us=now_us, behind_us=machine.behind_us)
+            past = self._machines.past_ids(stored)
+            kin = Kin(self._database, stored, self._machines.kin_of(stored))
+            with self._database.transaction():
+                self._close([stored.id, *past] if restarts else retired, result)
+                self._retract([stored.id, *past], before, batch, result, restarts=restarts)
+                ingest(self._database, batch, past, kin, result)
+                self._machines.save(stored)
+            machine.stored, is_news = stored, True
+        self._take_in(result)
+        self._pass_on_alerts(result, batch.now_us)
+        if is_news:
+            self._changed()
+        deliveries, machine.deliveries = tuple(machine.deliveries), []
+        return accepted, sync.Receipt(machine.stored.mark, tuple(result.rejected), deliveries, protocol=sync.PROTOCOL)
+
+    def _close(self, machine_ids: list[str], result: Ingested) -> None:
         """A machine that starts over sends again all that it knows. It may never speak of its other conversations."""
-        closed: dict[str, Conversation | None] = {}
-        for key, each in self._conversations.items():
-            if each.machine_id in machine_ids:
-                state = State.UNKNOWN if each.state in sync.LIVE else each.state
-                record = replace(each, ended=True, state=state, request=None)
-                closed[key] = shared(record, Sharing.STATUS) if status_only else record
-                if record != each:
-                    received.put_conversation(self._database, record, hidden=False)
-                if state != each.state:  # Or its last turn, and the time that it waited, would grow for ever.
-                    timelines.add_changes(self._database, key, [Change(state, max(each.updated_us, each.since_us + 1))])
-        for id in machine_ids if status_only else ():
-            received.drop_excerpts(self._database, id)
-        return closed
+        for each in self._of(machine_ids):
+            state = State.UNKNOWN if each.state in sync.LIVE else each.state
+            record = result.conversations[each.key] = replace(each, ended=True, state=state, request=None)
+            if record != each:
+                received.put_conversation(self._database, record, hidden=False)
+            if state != each.state:  # Or its last turn, and the time that it waited, would grow for ever.
+                ended = Change(state, max(each.updated_us, each.since_us + 1))
+                timelines.insert_changes(self._database, each.key, [ended])
+
+    def _retract(
+        self, machine_ids: list[str], before: StoredMachine, batch: sync.Batch, result: Ingested, *, restarts: bool
+    ) -> None:
+        """Bring what the machine sent earlier into line with its level and its name, and with its last deletion."""
+        database, tightens = self._database, restarts and batch.sharing < Sharing.EXCERPTS
+        if tightens or batch.machine != before.name:
+            for id in machine_ids:
+                if tightens:
+                    retracting.tighten(database, id, batch.sharing)
+                retracting.rename(database, id, batch.machine)
+            for each in self._of(machine_ids):
+                bare = shared(result.conversations.get(each.key) or each, batch.sharing)
+                result.conversations[each.key] = replace(bare, machine=batch.machine)
+        if tightens:
+            result.erased_from = machine_ids
+        if batch.limits_deleted_us > 0 and batch.limits_deleted_us != before.limits_deleted_us:
+            for id in machine_ids:
+                retracting.delete_limits(database, id)
+            result.limits_changed = result.deleted = True
+
+    def _of(self, machine_ids: list[str]) -> list[Conversation]:
+        return [each for each in self._conversations.values() if each.machine_id in machine_ids] if machine_ids else []
 
     def _take_in(self, result: Ingested) -> None:
         for key, conversation in result.conversations.items():
@@ -162,12 +210,17 @@ class Hub:
                 self._conversations.pop(key, None)
         if result.limits_changed:
             self._limits = usage.newest_limits(self._database)
-        if result.deleted:
-            kept = (
-                each for each in self._alerts if not each.conversation or each.conversation.key in self._conversations
-            )
-            self._alerts = deque(kept, self._alerts.maxlen)
+        if result.deleted or result.erased_from:
+            self._alerts = deque(self._alerts_as_now(result.erased_from), self._alerts.maxlen)
             forgetting.scrub(self._database)
+
+    def _alerts_as_now(self, erased_from: list[str]) -> Iterator[Alert]:
+        """Each fresh alert holds its conversation as it was, text and all."""
+        for alert in self._alerts:
+            if alert.conversation is None:
+                yield alert
+            elif present := self.conversation(alert.conversation.key):
+                yield replace(alert, conversation=present) if present.machine_id in erased_from else alert
 
     def _pass_on_alerts(self, result: Ingested, machine_now_us: int) -> None:
         for record in result.new_alerts:

@@ -4,10 +4,13 @@ from datetime import date
 
 import msgspec
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tray_monitor.core import sync
+from tray_monitor.core.excerpts import excerpt
 from tray_monitor.core.records import Conversation, PlanLimit, Usage
-from tray_monitor.store import answers, received, usage
+from tray_monitor.server.kin import Kin
+from tray_monitor.store import answers, received, twins, usage
 from tray_monitor.store.database import Database
 
 _MAX_CONVERSATION_BYTES = 32 * 1024
@@ -21,12 +24,12 @@ class Ingested(Struct):
     for_phone: list[sync.AlertRecord] = field(default_factory=list)
     rejected: list[str] = field(default_factory=list)
     deleted: bool = False
+    erased_from: list[str] = field(default_factory=list)  # The machines whose text or names were taken back.
     limits_changed: bool = False
 
 
-def ingest(database: Database, batch: sync.Batch, earlier_ids: list[str]) -> Ingested:
+def ingest(database: Database, batch: sync.Batch, earlier_ids: list[str], kin: Kin, result: Ingested) -> None:
     """Call it inside a transaction. `earlier_ids` are the same machine's, from databases that it has lost."""
-    result = Ingested()
     for raw in batch.records:
         try:
             record = _decode(raw)
@@ -34,20 +37,36 @@ def ingest(database: Database, batch: sync.Batch, earlier_ids: list[str]) -> Ing
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
             result.rejected.append(str(error)[:200])
         else:
-            _store(database, batch.machine_id, earlier_ids, record, result)
-    return result
+            if admitted := kin.admit(_brought_up_to_date(record, batch)):
+                _store(database, batch.machine_id, earlier_ids, admitted, result)
+            while kin.withdrawn:
+                result.conversations[kin.withdrawn.pop()] = None
+
+
+def _brought_up_to_date(record: sync.Record, batch: sync.Batch) -> sync.Record:
+    """A PC of the first protocol sends whole timelines, and masks fewer kinds of secret."""
+    match record:
+        case sync.TimelineRecord(key, changes):
+            is_cut_short = len(changes) == sync.MAX_TIMELINE_CHANGES
+            return sync.StretchRecord(key, changes[0].at_us if is_cut_short else 0, changes)
+        case sync.ConversationRecord(each) if batch.protocol == sync.FIRST_PROTOCOL:
+            texts = {name: excerpt(getattr(each, name)) for name in ("title", "last_reply", "request", "error")}
+            return replace(record, conversation=replace(each, **texts))
+        case sync.AnswerRecord(old) if batch.protocol == sync.FIRST_PROTOCOL:
+            return replace(record, answered=replace(old, request=excerpt(old.request), message=excerpt(old.message)))
+    return record
 
 
 def _store(database: Database, machine_id: str, earlier_ids: list[str], record: sync.Record, result: Ingested) -> None:
     match record:
         # A new database reads the open conversations' transcripts again.
-        case sync.ResponseRecord() if not received.has_response(database, earlier_ids, record):
+        case sync.ResponseRecord() if not any(twins.has_response(database, id, record) for id in earlier_ids):
             received.put_response(database, machine_id, record)
         case sync.ConversationRecord(conversation, hidden):
             if received.put_conversation(database, conversation, hidden=hidden):
                 result.conversations[conversation.key] = None if hidden else conversation
-        case sync.TimelineRecord():
-            received.put_timeline(database, record)
+        case sync.StretchRecord():
+            received.put_stretch(database, record)
         case sync.AlertRecord():
             is_new, is_released = received.put_alert(database, record)
             result.new_alerts += [record] if is_new else []
@@ -79,6 +98,10 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
         case sync.TimelineRecord(key, changes):
             keys = [key]
             _check_times(*(change.at_us for change in changes))
+        case sync.StretchRecord(key, from_us, changes, until_us):
+            keys = [key]
+            is_within = (from_us <= each.at_us < (until_us or sync.LATEST_US) for each in changes)
+            _require(all(is_within), "a state change is outside its stretch")
         case sync.AlertRecord():
             keys = [record.uid, record.key]
             if record.limit:

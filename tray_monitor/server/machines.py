@@ -1,5 +1,6 @@
 """The machines: which device may speak for each, and when it was last heard from."""
 
+import asyncio
 import hashlib
 import hmac
 from collections.abc import Callable
@@ -8,7 +9,10 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from tray_monitor.core import sync
+from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import SECOND_US
+from tray_monitor.core.sharing import Sharing
+from tray_monitor.server import stays
 from tray_monitor.store import received
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Devices
@@ -19,14 +23,21 @@ class NotYourMachine(Exception):
     pass
 
 
+class AnotherCopy(Exception):
+    """Two copies of a data folder speak for one machine. This one must take an id of its own."""
+
+
 class Machine(Struct):
     stored: StoredMachine
     last_seen_us: int
     online: bool
     at_pc: bool = False
     hushed: bool = False
+    may_show: Sharing = Sharing.EXCERPTS  # In a notification.
     behind_us: int = 0  # Its clock, compared with ours.
     deliveries: list[sync.Delivery] = field(default_factory=list)  # For its next receipt.
+    runs: stays.Runs = field(default_factory=stays.Runs)
+    heard: asyncio.Event = field(default_factory=asyncio.Event)
 
     @property
     def status(self) -> sync.MachineStatus:
@@ -36,7 +47,10 @@ class Machine(Struct):
         """Whether it is now shown differently."""
         before = (self.online, self.at_pc, self.behind_us)
         self.last_seen_us, self.online, self.at_pc, self.hushed = now_us, not batch.leaving, batch.at_pc, batch.hushed
+        self.may_show = Sharing.NAMELESS if batch.discreet else batch.sharing
         self.behind_us = sync.steady_offset_us(self.behind_us, now_us - batch.now_us)
+        self.runs.hear(batch.stay)
+        self.heard.set()
         return before != (self.online, self.at_pc, self.behind_us)
 
 
@@ -57,40 +71,82 @@ class Machines:
         }
 
     def ids_of(self, device: str) -> list[str]:
-        """More than one if its database was started afresh."""
+        """More than one if its database was started afresh, or its data folder was copied with the token."""
         return [id for id, each in self.by_id.items() if each.stored.device == device]
+
+    def past_ids(self, machine: StoredMachine) -> list[str]:
+        """Those of the databases that this machine has lost."""
+        return [each.id for each in self._all() if each.id != machine.id and _preceded(each, machine)]
+
+    def ids_for(self, device: str, machine_id: str | None) -> list[str]:
+        """The ids whose conversations are this machine's. A PC of the first protocol does not say which it is."""
+        own = self.ids_of(device)
+        if machine_id is None:
+            return own
+        return [machine_id, *self.past_ids(self.by_id[machine_id].stored)] if machine_id in own else []
+
+    def kin_of(self, machine: StoredMachine) -> list[StoredMachine]:
+        """The other copies of its data folder."""
+        return [each for each in self._all() if each.id != machine.id and _are_kin(each, machine)]
 
     def statuses(self) -> tuple[sync.MachineStatus, ...]:
         paired = {each.id for each in self._devices.all()}
         current = (each for each in self.by_id.values() if not each.stored.retired)
         return tuple(each.status for each in current if each.stored.device in paired)
 
-    def claim(self, device: str, secret: str, batch: sync.Batch) -> tuple[Machine, list[str]]:
-        """The batch's machine, and the ids that it retires. Raises NotYourMachine.
+    def rival(self, device: str, secret: str, batch: sync.Batch) -> Machine | None:
+        """The batch's machine, if that seems to be running at another place. Raises NotYourMachine."""
+        machine = self._known(device, secret, batch)
+        return machine if machine and machine.online and stays.arrives(machine.stored, batch.stay) else None
 
-        An id is its first device's. Another device takes it over only with the same secret: it was paired again.
-        """
-        secret_hash = hashlib.sha256(secret.encode(errors="replace")).hexdigest() if secret else ""
-        machine = self.by_id.get(batch.machine_id)
-        known = machine.stored if machine else StoredMachine(batch.machine_id, batch.machine, device, sync.Mark(), 0)
-        if known.device != device and not (secret and hmac.compare_digest(secret_hash, known.secret_hash)):
-            raise NotYourMachine
-        claimed = replace(known, device=device, secret_hash=secret_hash, retired=False)
+    def claim(self, device: str, secret: str, batch: sync.Batch) -> tuple[Machine, list[str]]:
+        """The batch's machine, and the ids that it retires. Raises NotYourMachine and AnotherCopy."""
+        machine, now_us = self._known(device, secret, batch), self._clock()
+        if machine and batch.stay and (stays.was_left(machine.stored, batch.stay) or machine.runs.clash(batch.stay)):
+            raise AnotherCopy
+        new = StoredMachine(batch.machine_id, batch.machine, device, sync.Mark(), 0)
+        known = machine.stored if machine else new
+        claimed = replace(known, device=device, secret_hash=_hash(secret), retired=False, successor="")
+        heard_us = stays.first_heard_us([known] if machine else self.kin_of(claimed), batch.stay)
+        claimed = stays.settled(claimed, batch.stay, heard_us or now_us)
         if machine and claimed == known:
             return machine, []
-        replaced = known.device if known.device != device and not known.retired else None
-        others = [each for each in self.by_id.values() if each is not machine]
-        earlier = [each for each in others if each.stored.device in (device, replaced)]
-        retired = [replace(each.stored, device=device, retired=True, has_left=True) for each in earlier]
+        if batch.stay and not (machine and self.kin_of(claimed)):
+            claimed = replace(claimed, brought_us=batch.stay.brought_us)
+        retired = self._retired_by(claimed, known)
+        changed = {each.id: each for each in (claimed, *retired)}
+        everyone = [*changed.values(), *(each for each in self._all() if each.id not in changed)]
         with self._database.transaction():
-            for stored in (claimed, *retired):
+            for stored in changed.values():
                 received.save_machine(self._database, stored)
-            if replaced:
-                self._devices.revoke(replaced)
-        for each, stored in zip(earlier, retired, strict=True):
+            self._name_device(device, everyone)
+            if not (known.retired or any(stays.uses(each, known.device) for each in everyone)):
+                self._devices.revoke(known.device)
+        for stored in retired:
+            each = self.by_id[stored.id]
             each.stored, each.online, each.at_pc = stored, False, False
-        self.by_id[claimed.id] = Machine(claimed, self._clock(), online=False)
-        return self.by_id[claimed.id], [each.id for each in retired]
+        machine = self.by_id.setdefault(claimed.id, Machine(claimed, now_us, online=False))
+        machine.stored, machine.online = claimed, False
+        return machine, [each.id for each in retired]
+
+    def give_up(self, device: str, place: str) -> bool:
+        """A folder at this place has no more use for the token. Returns whether a copy elsewhere may still have."""
+        here = [each for each in self._all() if stays.uses(each, device) and stays.place_of(each) == place]
+        if len(here) == 1:  # Two clones of one disk cannot be told apart by their place.
+            without = stays.without_token(here[0])
+            received.save_machine(self._database, without)
+            self.by_id[without.id].stored = without
+        self._name_device(device, self._all())
+        return any(stays.uses_elsewhere(each, device, place) for each in self._all()) or len(here) > 1
+
+    def save(self, stored: StoredMachine) -> None:
+        """Call it inside a transaction. Its device takes its name."""
+        received.save_machine(self._database, stored)
+        if stored.name != self.by_id[stored.id].stored.name:
+            self._name_device(stored.device, [stored if each.id == stored.id else each for each in self._all()])
+            for id in self.past_ids(stored):
+                self.by_id[id].stored = replace(self.by_id[id].stored, name=stored.name)
+                received.save_machine(self._database, self.by_id[id].stored)
 
     def notice_silence(self) -> list[Machine]:
         """Those that have just gone offline. None could be heard while the server was down."""
@@ -103,12 +159,52 @@ class Machines:
     def save_last_seen(self) -> None:
         """Heartbeats are not written as they come."""
         with self._database.transaction():
-            for machine in self.by_id.values():
-                if machine.last_seen_us != machine.stored.last_seen_us:
-                    machine.stored = replace(
-                        machine.stored, last_seen_us=machine.last_seen_us, behind_us=machine.behind_us
-                    )
-                    received.save_machine(self._database, machine.stored)
+            for each in self.by_id.values():
+                if each.last_seen_us != each.stored.last_seen_us:
+                    each.stored = replace(each.stored, last_seen_us=each.last_seen_us, behind_us=each.behind_us)
+                    received.save_machine(self._database, each.stored)
+
+    def _all(self) -> list[StoredMachine]:
+        return [each.stored for each in self.by_id.values()]
+
+    def _known(self, device: str, secret: str, batch: sync.Batch) -> Machine | None:
+        """An id is its first device's. Another device takes it over only with the same secret: it was paired again."""
+        machine = self.by_id.get(batch.machine_id)
+        if machine is None or machine.stored.device == device:
+            return machine
+        if secret and hmac.compare_digest(_hash(secret), machine.stored.secret_hash):
+            return machine
+        raise NotYourMachine
+
+    def _retired_by(self, claimed: StoredMachine, known: StoredMachine) -> list[StoredMachine]:
+        """The other databases that the same folder has had."""
+        others = [each for each in self._all() if each.id != claimed.id]
+        devices = (claimed.device,) if known.retired else (claimed.device, known.device)
+        with_its_token = (each for each in others if each.device in devices and not each.retired)
+        lost = [each for each in with_its_token if stays.may_share_a_place(each, claimed)]
+        lost = [each for each in lost if not _are_kin(each, claimed)]
+        successors = lost if known.retired else [known, *lost]
+        lost += [each for each in others if any(_preceded(each, later) for later in successors)]
+        ended = {"retired": True, "has_left": True}
+        return [replace(each, device=claimed.device, successor=claimed.id, name=claimed.name, **ended) for each in lost]
+
+    def _name_device(self, device: str, machines: list[StoredMachine]) -> None:
+        names = {each.name for each in machines if each.device == device and not each.retired}
+        if name := plain(", ".join(sorted(names))):
+            received.rename_device(self._database, device, name)
 
     def _is_recent(self, seen_us: int) -> bool:
         return self._clock() - seen_us < sync.OFFLINE_AFTER_S * SECOND_US
+
+
+def _preceded(earlier: StoredMachine, later: StoredMachine) -> bool:
+    """Format 1 did not name a successor."""
+    return earlier.retired and (earlier.successor == later.id if earlier.successor else earlier.device == later.device)
+
+
+def _are_kin(one: StoredMachine, other: StoredMachine) -> bool:
+    return one.secret_hash != "" and one.secret_hash == other.secret_hash
+
+
+def _hash(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest() if secret else ""

@@ -12,7 +12,7 @@ from msgspec import Struct
 from tray_monitor.core import sync
 from tray_monitor.core.phone import is_current
 from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Conversation, State
-from tray_monitor.core.sharing import Sharing
+from tray_monitor.core.sharing import Sharing, machine_alias
 from tray_monitor.server.hub import Hub
 from tray_monitor.server.web_push import EXPIRED, Urgency, WebPush
 from tray_monitor.store import phone as stored
@@ -65,15 +65,21 @@ class Phones:
                 self._hub.report_delivery(record.uid, "push", outcome)
             outcomes.append(outcome)
 
-        sharing = Sharing.NAMELESS if record.discreet else Sharing.EXCERPTS
-        words = partial(phone_texts.alert_words, alert, runs=record.runs, sharing=sharing)
+        def words(language: str) -> Words:
+            """Asked at each attempt: the machine's settings may have been tightened since the first."""
+            sharing = Sharing.NAMELESS if record.discreet else self._hub.may_show(sync.machine_of(record.uid))
+            return phone_texts.alert_words(alert, language, runs=record.runs, sharing=sharing)
+
         shown = _Shown(alert.conversation.key, alert.kind) if alert.conversation else None
         if not self._notify(alert.group, words, shown, report):
             report("suppressed: no phone has notifications on")
 
     def went_silent(self, machine: sync.MachineStatus, at_work: list[Conversation]) -> None:
+        def words(language: str) -> Words:
+            name = machine_alias(machine.id) if self._hub.may_show(machine.id) is Sharing.NAMELESS else machine.name
+            return phone_texts.silence_words(name, len(at_work), language)
+
         if self._hub.would_be_missed(machine.id):
-            words = partial(phone_texts.silence_words, machine.name, len(at_work))
             self._notify(machine.id, words, _Shown(machine.id), lambda outcome: None)
 
     def subscribe(self, subscription: Subscription) -> None:

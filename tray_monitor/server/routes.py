@@ -6,7 +6,7 @@ from aiohttp import web
 
 from tray_monitor.core import sync
 from tray_monitor.server.hub import Hub
-from tray_monitor.server.machines import NotYourMachine
+from tray_monitor.server.machines import Machines, NotYourMachine
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.web import server_api
 from tray_monitor.web.documents import iso_time
@@ -17,14 +17,17 @@ log = logging.getLogger(__name__)
 _NOT_YOUR_ID = "This machine's id is another device's on the server. Start with an empty data folder, and pair again."
 
 
-def server_routes(hub: Hub, devices: Devices) -> list[Route]:
+def server_routes(hub: Hub, machines: Machines, devices: Devices) -> list[Route]:
+    def own_ids(request: web.Request) -> list[str]:
+        return machines.ids_for(request[DEVICE].id, request.headers.get(sync.MACHINE_HEADER))
+
     async def health(request: web.Request) -> web.Response:
         return answer({"status": "ok"})
 
     async def receive(request: web.Request) -> web.Response:
         batch, secret = await read_body(request, sync.Batch), request.headers.get(server_api.SECRET_HEADER, "")
         try:
-            accepted, receipt = hub.receive(request[DEVICE].id, secret, batch)
+            accepted, receipt = await hub.receive(request[DEVICE].id, secret, batch)
         except NotYourMachine:
             return refusal(403, _NOT_YOUR_ID)
         if receipt.rejected:
@@ -32,11 +35,11 @@ def server_routes(hub: Hub, devices: Devices) -> list[Route]:
         return answer(receipt, status=200 if accepted else 409)
 
     async def held(request: web.Request) -> web.Response:
-        return answer(server_api.Held(hub.held_keys(request[DEVICE].id)))
+        return answer(server_api.Held(hub.held_keys(own_ids(request))))
 
     async def delete(request: web.Request) -> web.Response:
         try:
-            hub.delete(request[DEVICE].id, (await read_body(request, server_api.Deletions)).deletions)
+            hub.delete(own_ids(request), (await read_body(request, server_api.Deletions)).deletions)
         except NotYourMachine:
             return refusal(403, "That conversation is another machine's.")
         return answer()
@@ -59,6 +62,9 @@ def server_routes(hub: Hub, devices: Devices) -> list[Route]:
             return refusal(404, "There is no such device.")
         if device.id != caller.id and (caller.role, device.role) != (Role.MACHINE, Role.VIEWER):
             return refusal(403, f"Do that on the server: tray-monitor server revoke {device.id}")
+        place = request.headers.get(sync.PLACE_HEADER)
+        if named == "own" and place and machines.give_up(device.id, place):
+            return answer(sync.GivenUp(is_shared=True))
         devices.revoke(device.id)
         return answer()
 

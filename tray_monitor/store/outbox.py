@@ -7,7 +7,7 @@ from typing import Any
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
 from tray_monitor.core.records import Conversation, PlanLimit, Usage
-from tray_monitor.store import history
+from tray_monitor.store import timelines
 from tray_monitor.store.database import Database
 from tray_monitor.store.schema import SEQUENCED_TABLES
 from tray_monitor.store.shapes import decode
@@ -18,6 +18,12 @@ Numbered = tuple[int, sync.Record]
 def waiting(database: Database, cursor: int) -> int:
     counts = (f"SELECT count(*) FROM {table} WHERE seq > ?" for table in SEQUENCED_TABLES)
     return sum(database.execute(count, (cursor,)).fetchone()[0] for count in counts)
+
+
+def limits_deleted_us(database: Database) -> int:
+    """When all history was last deleted; 0 for never."""
+    deleted_us = database.meta("limits_deleted_us")
+    return deleted_us if isinstance(deleted_us, int) else 0
 
 
 def missing(database: Database, keys: list[str]) -> list[str]:
@@ -49,8 +55,8 @@ def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numb
             for seq, record, hidden in rows("record, hidden", "conversations", "record IS NOT NULL")
         ),
         (
-            (seq, sync.TimelineRecord(key, history.changes_of(database, key)[-sync.MAX_TIMELINE_CHANGES :]))
-            for seq, key in rows("conversation", "timelines")
+            (seq, timelines.stretch(database, key, from_us))
+            for seq, key, from_us in rows("conversation, from_us", "timelines")
         ),
         (
             (seq, sync.ResponseRecord(key, agent, id, at_us, day, model, band, Usage(*counts)))

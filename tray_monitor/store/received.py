@@ -1,13 +1,11 @@
 """The server's writes: machines, and the records that they send."""
 
 import json
-from collections.abc import Sequence
 
 import msgspec
 
 from tray_monitor.core import sync
 from tray_monitor.core.records import Conversation
-from tray_monitor.core.sharing import Sharing, shared
 from tray_monitor.store import forgetting, timelines, tracking
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import StoredMachine, decode
@@ -19,6 +17,10 @@ def load_machines(database: Database) -> list[StoredMachine]:
 
 def save_machine(database: Database, machine: StoredMachine) -> None:
     database.execute("INSERT OR REPLACE INTO machines VALUES (?, ?)", (machine.id, msgspec.json.encode(machine)))
+
+
+def rename_device(database: Database, device: str, name: str) -> None:
+    database.execute("UPDATE devices SET name = ?2 WHERE id = ?1 AND name != ?2", (device, name))
 
 
 def current_conversations(database: Database, since_us: int) -> list[Conversation]:
@@ -44,30 +46,12 @@ def put_conversation(database: Database, conversation: Conversation, *, hidden: 
     return True
 
 
-def drop_excerpts(database: Database, machine_id: str) -> None:
-    """From all of a machine's records, including those that it no longer has and so cannot overwrite."""
-    own = (f"{machine_id}*",)
-    rows = database.execute("SELECT record, hidden FROM conversations WHERE key GLOB ? AND record IS NOT NULL", own)
-    for record, hidden in rows.fetchall():
-        conversation = decode(record, Conversation)
-        if (bare := shared(conversation, Sharing.STATUS)) != conversation:
-            tracking.put_row(database, bare, None, hidden=hidden)
-    database.execute(
-        """UPDATE answers SET record = CAST(json_remove(CAST(record AS TEXT), '$.request', '$.message') AS BLOB)
-           WHERE conversation GLOB ?""",
-        own,
-    )
-
-
-def put_timeline(database: Database, record: sync.TimelineRecord) -> None:
+def put_stretch(database: Database, record: sync.StretchRecord) -> None:
     forgotten_us = forgetting.tombstones(database, record.key)[0]
-    timelines.delete_changes(database, record.key, 0)
-    timelines.add_changes(database, record.key, [change for change in record.changes if change.at_us > forgotten_us])
-
-
-def has_response(database: Database, machine_ids: Sequence[str], record: sync.ResponseRecord) -> bool:
-    query = "SELECT 1 FROM responses WHERE (machine_id, agent, id) = (?, ?, ?)"
-    return any(database.execute(query, (id, record.agent, record.id)).fetchone() for id in machine_ids)
+    until_us = sync.LATEST_US + 1 if record.until_us is None else record.until_us
+    query = "DELETE FROM changes WHERE conversation = ? AND at_us >= ? AND at_us < ?"
+    database.execute(query, (record.key, record.from_us, until_us))
+    timelines.insert_changes(database, record.key, [each for each in record.changes if each.at_us > forgotten_us])
 
 
 def put_response(database: Database, machine_id: str, record: sync.ResponseRecord) -> None:

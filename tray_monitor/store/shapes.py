@@ -32,6 +32,15 @@ class Position(Struct, frozen=True, omit_defaults=True):
     notes: dict[str, str] = field(default_factory=dict)
 
 
+class KnownStay(Struct, frozen=True):
+    """See `sync.Stay`."""
+
+    id: str
+    place: str
+    device: str
+    first_heard_us: int = 0
+
+
 class StoredMachine(Struct, frozen=True):
     id: str
     name: str
@@ -42,6 +51,11 @@ class StoredMachine(Struct, frozen=True):
     secret_hash: str = ""
     retired: bool = False  # Its device has since brought another id.
     behind_us: int = 0  # Its clock, compared with the server's.
+    limits_deleted_us: int = 0
+    successor: str = ""  # The id that it was retired for.
+    stays: tuple[KnownStay, ...] = ()  # The last is the present one.
+    earlier_stays: tuple[str, ...] = ()  # Those that led to the present one, whether or not they spoke here.
+    brought_us: int = 0  # If it is a copy, the end of the history that it was copied with.
 
 
 class Subscription(Struct, frozen=True):

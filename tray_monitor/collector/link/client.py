@@ -39,6 +39,7 @@ class _Refusal(msgspec.Struct):
 class ServerClient:
     def __init__(self, url: URL, proxy: str, token: str | None = None) -> None:
         self.url = url
+        self.headers = {"Content-Type": "application/json"}  # For each `request`.
         self._session = open_session(url, proxy, token)
 
     async def __aenter__(self) -> Self:
@@ -59,7 +60,7 @@ class ServerClient:
     ) -> Shape:
         """`also` is a second status whose body has that shape."""
         data = None if body is None else msgspec.json.encode(body)
-        headers = {"Content-Type": "application/json"} | (headers or {})
+        headers = self.headers | (headers or {})
         try:
             async with self._session.request(
                 method, self._address(path), data=data, headers=headers, allow_redirects=False

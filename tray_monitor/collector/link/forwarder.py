@@ -2,54 +2,74 @@
 
 import logging
 import secrets
-import time
-from collections import deque
 from collections.abc import Callable
 from itertools import islice
+from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from tray_monitor.collector import identity
+from tray_monitor.collector.link import older_server, pairing
 from tray_monitor.collector.link.client import LinkError, ServerClient
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core import sync
 from tray_monitor.core.sharing import Sharing
-from tray_monitor.store import history, outbox
+from tray_monitor.store import history, lineage, outbox
 from tray_monitor.web.server_api import SECRET_HEADER
 
 log = logging.getLogger(__name__)
 
 _STATE = "forwarding"
-_SECRET = "machine_secret"
 # Half of what the server takes, which leaves room for one large record more.
 _BATCH_BYTES = sync.MAX_BATCH_BYTES // 2
-# Two copies of one data folder would make each other send everything again, without end.
-_RESTARTS_OF_A_COPY = 5
-_RESTARTS_WITHIN_S = 3600
-_COPY_WAITS_S = 300
-_COPY = "A copy of this data folder is forwarding too. On the copy, delete the folder and pair that machine afresh."
+_RUN = secrets.token_hex(8)
+_BECOMING_ANOTHER = "This data folder has a copy that forwards too, so it is becoming a machine of its own."
 
 
 class _State(Struct, frozen=True):
     acknowledged: sync.Mark
     attempted: sync.Mark | None = None  # The end of a batch that the server may have stored.
+    # How this epoch's records were sent:
     status_only: bool = False
+    nameless: bool = False
+    protocol: int = sync.FIRST_PROTOCOL
+
+    @property
+    def sharing(self) -> Sharing:
+        return Sharing.NAMELESS if self.nameless else Sharing.STATUS if self.status_only else Sharing.EXCERPTS
+
+
+class _Standing(NamedTuple):
+    """What each batch says of the machine itself."""
+
+    machine: str
+    at_pc: bool
+    hushed: bool
+    discreet: bool
+    limits_deleted_us: int
+
+
+class _About(Struct):
+    protocol: int = sync.FIRST_PROTOCOL
 
 
 class Forwarder:
     def __init__(self, monitor: Monitor, is_at_pc: Callable[[], bool]) -> None:
         self.rejected = 0
         self._monitor = monitor
-        self._database = monitor.database
+        self._database = database = monitor.database
         self._is_at_pc = is_at_pc
-        self._told_presence: tuple[bool, bool] | None = None
+        self._told: _Standing | None = None
         self._limit = sync.MAX_BATCH_RECORDS
-        self._restarted_s: deque[float] = deque(maxlen=_RESTARTS_OF_A_COPY)
-        if self._database.meta(_SECRET) is None:  # Before any pairing, so that every copy of the database has it.
-            self._database.set_meta(_SECRET, secrets.token_urlsafe(32))
-        self._headers = {SECRET_HEADER: str(self._database.meta(_SECRET))}
-        self._state = self._database.meta_record(_STATE, _State) or _State(sync.Mark(epoch=1))
+        self._headers = {SECRET_HEADER: lineage.secret(database)}
+        self._older = older_server.OlderServer(database)
+        self._state = database.meta_record(_STATE, _State) or _State(sync.Mark())
+        self._protocol = self._state.protocol
+        self._greeted: ServerClient | None = None
+        here = lineage.residence(database)
+        self._stay = sync.Stay(here.id, here.place, _RUN, here.earlier, here.brought_us) if here else None
 
     @property
     def sent_seq(self) -> int:
@@ -59,37 +79,59 @@ class Forwarder:
         return outbox.waiting(self._database, self.sent_seq)
 
     def has_news(self) -> bool:
-        return self._database.last_seq() > self.sent_seq or self._mode() != self._state.status_only
+        return self._database.last_seq() > self.sent_seq or self._must_start_over()
 
-    def presence_has_changed(self) -> bool:
-        return self._presence() != self._told_presence
+    def standing_has_changed(self) -> bool:
+        return self._standing() != self._told
 
     async def send(self, client: ServerClient, *, leaving: bool = False) -> None:
         """One batch, or a heartbeat if there is nothing to send. Raises LinkError."""
-        if self._mode() != self._state.status_only:
-            # A new epoch is what takes the excerpts off the server, or puts them back.
-            self._save(_State(sync.Mark(self._state.acknowledged.epoch + 1), status_only=self._mode()))
+        if client is not self._greeted and not leaving:
+            await self._greet(client)
+        batch = self._next_batch()
+        while self._must_start_over():  # The settings can change at any moment, and a batch must have one level.
+            batch = self._next_batch()
+        if batch.to != batch.start:
+            self._database.pin_seq()
+            self._save(replace(self._state, attempted=batch.to))
+        self._take(await self._post(client, replace(batch, leaving=leaving)), batch.to)
+
+    async def _greet(self, client: ServerClient) -> None:
+        """The server may have been upgraded, or be another one."""
+        self._protocol = min(sync.PROTOCOL, (await client.request("GET", "/api/v1/me", None, _About)).protocol)
+        if self._is_for_older_server and self._older.is_copy and pairing.is_inherited(self._monitor.home):
+            raise LinkError(older_server.NEEDS_ITS_OWN_TOKEN)
+        self._greeted = client
+
+    @property
+    def _is_for_older_server(self) -> bool:
+        return self._protocol == sync.FIRST_PROTOCOL
+
+    def _must_start_over(self) -> bool:
+        """A new epoch takes text off the server or puts it back, and brings an upgraded server what it lacks."""
+        wanted = (self._monitor.disclosure.sharing, self._protocol)
+        return not self._state.acknowledged.epoch or wanted != (self._state.sharing, self._state.protocol)
+
+    def _next_batch(self) -> sync.Batch:
+        if self._must_start_over():
+            sharing, mark = self._monitor.disclosure.sharing, sync.Mark(self._state.acknowledged.epoch + 1)
+            self._save(_State(mark, None, sharing < Sharing.EXCERPTS, sharing is Sharing.NAMELESS, self._protocol))
         start = self._state.acknowledged
         # After a lost answer, a heartbeat first finds out whether that batch arrived.
         to, records = (start, []) if self._state.attempted else self._next_records(start)
-        if to != start:
-            self._database.pin_seq()
-            self._save(replace(self._state, attempted=to))
-        machine = self._monitor.conversations.machine
-        at_pc, hushed = self._told_presence = self._presence()
-        batch = sync.Batch(
-            machine_id=machine.id,
-            machine=self._monitor.disclosure.machine_name(machine),
+        self._told = self._standing()
+        return sync.Batch(
+            machine_id=self._monitor.conversations.machine.id,
             now_us=self._monitor.clock(),
             start=start,
             to=to,
             records=records,
-            at_pc=at_pc,
-            hushed=hushed,
-            leaving=leaving,
             status_only=self._state.status_only,
+            nameless=self._state.nameless,
+            protocol=sync.PROTOCOL,
+            stay=self._stay,
+            **self._told._asdict(),
         )
-        self._take(await self._post(client, batch), to)
 
     async def _post(self, client: ServerClient, batch: sync.Batch) -> sync.Receipt:
         try:
@@ -104,25 +146,38 @@ class Forwarder:
         self._limit = sync.MAX_BATCH_RECORDS
         return replace(receipt, rejected=(f"a record of {len(batch.records[0])} bytes is too large",))
 
-    def _presence(self) -> tuple[bool, bool]:
-        return self._is_at_pc(), not self._monitor.phone.would_be_missed()
-
-    def _mode(self) -> bool:
-        return self._monitor.disclosure.sharing < Sharing.EXCERPTS
+    def _standing(self) -> _Standing:
+        monitor, discreet = self._monitor, self._monitor.settings().hide_text
+        would_be_named = discreet and self._is_for_older_server and not self._state.nameless
+        return _Standing(
+            monitor.disclosure.machine_name(monitor.conversations.machine),
+            self._is_at_pc(),
+            would_be_named or not monitor.phone.would_be_missed(),
+            discreet,
+            outbox.limits_deleted_us(self._database),
+        )
 
     def _next_records(self, start: sync.Mark) -> tuple[sync.Mark, list[msgspec.Raw]]:
         cursor, records, size = self._database.last_seq(), [], 0
         found = outbox.records_after(self._database, start.cursor, self._limit)
-        for seq, record in islice(found, self._limit):
-            records.append(msgspec.Raw(msgspec.json.encode(self._monitor.disclosure.for_server(record))))
-            size += len(records[-1])
-            if size > _BATCH_BYTES or len(records) == self._limit:
+        for count, (seq, record) in enumerate(islice(found, self._limit), 1):
+            if fitted := self._fit(self._monitor.disclosure.for_server(record)):
+                records.append(msgspec.Raw(msgspec.json.encode(fitted)))
+                size += len(records[-1])
+            if size > _BATCH_BYTES or count == self._limit:
                 cursor = seq
                 break
         return (start if cursor <= start.cursor else sync.Mark(start.epoch, cursor, secrets.token_hex(8))), records
 
+    def _fit(self, record: sync.Record) -> sync.Record | None:
+        return self._older.fit(record, sends_names=not self._state.nameless) if self._is_for_older_server else record
+
     def _take(self, receipt: sync.Receipt, to: sync.Mark) -> None:
-        mark = receipt.mark
+        if receipt.is_copy:
+            identity.note_copy(self._database)
+            self._monitor.reopening.set()
+            raise LinkError(_BECOMING_ANOTHER)
+        mark, self._protocol = receipt.mark, min(sync.PROTOCOL, receipt.protocol)
         if restarts := mark not in (to, self._state.attempted):
             log.warning("The server is at %s, not %s: sending everything again", mark, self._state.acknowledged)
             mark = sync.Mark(max(mark.epoch, to.epoch) + 1)
@@ -132,11 +187,8 @@ class Forwarder:
             log.error("The server left out %d records: %s", len(receipt.rejected), receipt.rejected[0])
         for delivery in receipt.deliveries:
             history.record_delivery_by_uid(self._database, delivery.uid, delivery.channel, delivery.outcome)
-        if restarts:
-            times_s = self._restarted_s
-            times_s.append(time.monotonic())
-            if len(times_s) == _RESTARTS_OF_A_COPY and times_s[-1] - times_s[0] < _RESTARTS_WITHIN_S:
-                raise LinkError(_COPY, retry_after_s=_COPY_WAITS_S)
+        if restarts and self._is_for_older_server:
+            self._older.note_restart()
 
     def _save(self, state: _State) -> None:
         if state != self._state:

@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from tray_monitor.collector import identity
 from tray_monitor.collector.link import pairing
 from tray_monitor.collector.link.client import LinkError, ServerClient
 from tray_monitor.collector.link.forwarder import Forwarder
@@ -31,13 +32,14 @@ class Link:
     """`status` may be read from any thread."""
 
     def __init__(self, monitor: Monitor, is_at_pc: Callable[[], bool] = lambda: False) -> None:
+        identity.close_inherited(monitor.database, monitor.conversations)
         self.status: LinkStatus | None = None
         self.peers = Peers(monitor)
         self._monitor = monitor
         self._forwarder = Forwarder(monitor, is_at_pc)
         self._wake = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
-        self._stream_broke = False
+        self._heartbeat_is_wanted = False
 
     @property
     def is_paired(self) -> bool:
@@ -79,7 +81,9 @@ class Link:
         paired = pairing.read_pairing(self._monitor.home)
         if paired is None:
             raise UserError("This machine is not connected to a server.")
-        return await pairing.open_client(self._monitor.home, paired, self._monitor.settings().proxy)
+        client = await pairing.open_client(self._monitor.home, paired, self._monitor.settings().proxy)
+        client.headers[sync.MACHINE_HEADER] = self._monitor.conversations.machine.id
+        return client
 
     async def _cancel(self) -> None:
         task, self._task = self._task, None
@@ -88,6 +92,8 @@ class Link:
             await asyncio.wait([task])
 
     async def _run(self, paired: pairing.Pairing) -> None:
+        if not paired.place:
+            await asyncio.to_thread(pairing.note_place, self._monitor.home, paired)
         failures = 0
         while True:
             try:
@@ -120,9 +126,9 @@ class Link:
             while True:
                 self._wake.clear()
                 silence_s = time.monotonic() - sent_s
-                is_due = silence_s >= sync.HEARTBEAT_S or self._stream_broke
-                if self._forwarder.has_news() or is_due or self._forwarder.presence_has_changed():
-                    self._stream_broke = False
+                is_due = silence_s >= sync.HEARTBEAT_S or self._heartbeat_is_wanted
+                if self._forwarder.has_news() or is_due or self._forwarder.standing_has_changed():
+                    self._heartbeat_is_wanted = False
                     await self._forwarder.send(client)
                     sent_s = time.monotonic()
                     self._report(url, "connected")
@@ -140,12 +146,17 @@ class Link:
                 async for peers in client.events(sync.PEERS_PATH, sync.Peers):
                     failures = 0
                     self.peers.update(peers)
+                    if self._monitor.conversations.machine.id in peers.roll_call:
+                        self._want_heartbeat()
             self.peers.lose()
             # The server may be gone, or may have been restored: a heartbeat tells at once.
-            self._stream_broke = True
-            self._wake.set()
+            self._want_heartbeat()
             await asyncio.sleep(_backoff_s(failures))
             failures += 1
+
+    def _want_heartbeat(self) -> None:
+        self._heartbeat_is_wanted = True
+        self._wake.set()
 
     async def _wait_offline(self, url: str, cause: str, seconds: float) -> None:
         until_s = time.monotonic() + seconds

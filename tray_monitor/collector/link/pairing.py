@@ -5,14 +5,17 @@ from contextlib import suppress
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 from yarl import URL
 
 from tray_monitor.collector.link.client import LinkError, ServerClient
+from tray_monitor.core import sync
 from tray_monitor.core.errors import UserError
 from tray_monitor.system import credentials
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
 from tray_monitor.system.outbound import parse_address
+from tray_monitor.system.whereabouts import place_of
 from tray_monitor.web.server_api import DEVICES_PATH
 
 _TOKEN = "server"
@@ -21,6 +24,7 @@ _TOKEN = "server"
 class Pairing(msgspec.Struct, frozen=True):
     url: str
     token_in: credentials.Keeper
+    place: str = ""  # Where the data folder was when it got the token.
 
 
 class _Paired(msgspec.Struct):
@@ -34,6 +38,19 @@ def read_pairing(home: Home) -> Pairing | None:
         return None
     except (OSError, msgspec.DecodeError) as error:
         raise UserError(f"{_file(home)} cannot be read ({error}). Pair again with: tray-monitor connect") from error
+
+
+def note_place(home: Home, pairing: Pairing) -> None:
+    """Version 0.1.0 did not. If this fails, the server still knows who else has the token."""
+    with suppress(OSError, UserError):
+        if read_pairing(home) == pairing:
+            write_atomically(_file(home), msgspec.json.encode(replace(pairing, place=place_of(home))))
+
+
+def is_inherited(home: Home) -> bool:
+    """Whether the token came with the folder from another place, where a copy may still use it."""
+    pairing = read_pairing(home)
+    return pairing is not None and pairing.place not in ("", place_of(home))
 
 
 async def open_client(home: Home, pairing: Pairing, proxy: str) -> ServerClient:
@@ -51,7 +68,8 @@ async def connect(home: Home, address: str, code: str, name: str, proxy: str, *,
         await _give_up_token(home, proxy)
     try:
         home.create()
-        pairing = Pairing(str(url), await asyncio.to_thread(credentials.save_token, home, _TOKEN, paired.token))
+        keeper = await asyncio.to_thread(credentials.save_token, home, _TOKEN, paired.token)
+        pairing = Pairing(str(url), keeper, place_of(home))
         write_atomically(_file(home), msgspec.json.encode(pairing))
     except OSError as error:
         raise UserError(f"Cannot save the pairing in {home.root}: {error.strerror}.") from error
@@ -63,8 +81,9 @@ async def disconnect(home: Home, proxy: str) -> str:
     if not _file(home).exists():
         return "This machine was not connected."
     try:
-        await _give_up_token(home, proxy)
         outcome = "Disconnected. What was sent stays on the server."
+        if not await _give_up_token(home, proxy):
+            outcome += " The token stays valid for a copy of this data folder. If there is none, revoke it there."
     except UserError as error:
         outcome = f"Disconnected here, but the server was not told: {error} Revoke this machine there."
     _file(home).unlink()
@@ -78,14 +97,19 @@ def token_note(home: Home, pairing: Pairing) -> str:
     return f"There is no keyring, so its token is in {credentials.token_file(home, _TOKEN)}, which only you can read."
 
 
-async def _give_up_token(home: Home, proxy: str) -> None:
+async def _give_up_token(home: Home, proxy: str) -> bool:
+    """False if it stays valid, for the sake of a copy of this data folder."""
+    if is_inherited(home):
+        return False
     if pairing := read_pairing(home):
         try:
             async with await open_client(home, pairing, proxy) as client:
-                await client.request("DELETE", f"{DEVICES_PATH}/own", None, dict)
+                path, headers = f"{DEVICES_PATH}/own", {sync.PLACE_HEADER: place_of(home)}
+                return not (await client.request("DELETE", path, None, sync.GivenUp, headers=headers)).is_shared
         except LinkError as error:
             if error.status != 401:
                 raise
+    return True
 
 
 def _file(home: Home) -> Path:

@@ -1,0 +1,108 @@
+"""A PC and a server of which one is still version 0.1.0."""
+
+import json
+import shutil
+from contextlib import closing
+
+import msgspec
+import pytest
+
+from tests.server.in_process import Machine, Pair
+from tests.support.payloads import BASH, claude
+from tests.support.simulation import Simulation
+from tray_monitor.collector.link import pairing
+from tray_monitor.collector.link.client import LinkError, ServerClient
+from tray_monitor.core import sync
+from tray_monitor.core.answers import Answered
+from tray_monitor.system.home import Home
+
+BATCH_FIELDS = (
+    "machine_id",
+    "machine",
+    "now_us",
+    "start",
+    "to",
+    "records",
+    "at_pc",
+    "hushed",
+    "leaving",
+    "status_only",
+)
+RECORDS = {f"{kind}Record" for kind in ("Conversation", "Timeline", "Response", "Alert", "Limit", "Deletion", "Answer")}
+
+
+@pytest.fixture
+def batches(pair):
+    """Makes the server hear and say only what 0.1.0 did, until `pair.client` is set back. Holds what it heard."""
+    heard = []
+
+    class ToOldServer(ServerClient):
+        async def request(self, method, path, body, shape, **options):
+            if path == sync.SYNC_PATH:
+                body = {
+                    name: value for name, value in json.loads(msgspec.json.encode(body)).items() if name in BATCH_FIELDS
+                }
+                heard.append(body)
+                for record in body["records"]:
+                    assert record["type"] in RECORDS
+                    record.pop("discreet", None)
+                    record.get("conversation", {}).pop("maybe_answered", None)
+                    record.get("conversation", {}).pop("account", None)
+            answer = await super().request(method, path, body, dict, **options)
+            return msgspec.convert({name: value for name, value in answer.items() if name != "protocol"}, shape)
+
+    pair.client = ToOldServer
+    return heard
+
+
+def records(batches, type):
+    return [record for batch in batches for record in batch["records"] if record["type"] == type]
+
+
+def test_an_old_server_gets_whole_timelines_and_everything_again_after_its_upgrade(pair, batches):
+    for number in range(12):
+        pair.turn(turn=f"g-{number}")
+        pair.forward()
+    assert pair.server.get("/api/v1/history")["changes"] == pair.pc.history()["changes"]
+    pair.server.call(lambda: pair.server.server.database.execute("DELETE FROM changes"))
+    pair.client = ServerClient
+    pair.forward()
+    assert (pair.server.get("/api/v1/history")["changes"], pair.responses()) == (pair.pc.history()["changes"], 12)
+
+
+@pytest.mark.parametrize(("send_names", "is_asked"), [(True, False), (False, True)])
+def test_an_old_server_is_not_asked_to_push_names_that_are_to_be_hidden(pair, batches, send_names, is_asked):
+    pair.pc.configure(hide_text=True, send_names=send_names)
+    pair.pc.monitor.phone.has_server = lambda: True
+    pair.pc.send(*claude("PermissionRequest", **BASH))
+    pair.forward()
+    assert any("phone_us" in each for each in records(batches, "AlertRecord")) is is_asked
+    assert batches[-1]["hushed"] is not is_asked
+    assert ("too old" in pair.pc.history()["alerts"][0]["channels"].get("push", "")) is not is_asked
+
+
+def test_a_copy_needs_its_own_token_for_an_old_server_and_sends_it_only_its_own(pair, batches, tmp_path):
+    pair.turn()
+    pair.forward()
+    copy = Home(shutil.copytree(pair.pc.home.root, tmp_path / "copy"))
+    (copy.root / "server.json").write_bytes(msgspec.json.encode(pairing.Pairing(pair.url, "file", "elsewhere")))
+    with closing(Simulation(copy, ahead_s=60)) as simulation:
+        laptop = Pair(simulation, pair.server)
+        laptop.client = pair.client
+        with pytest.raises(LinkError, match="pair this machine again"):
+            laptop.forward()
+        (copy.root / "server.json").unlink()
+        batches.clear()
+        laptop.turn("c-2", "g-2")
+        laptop.forward()
+    assert {each["conversation"]["id"] for each in records(batches, "ConversationRecord")} == {"c-2"}
+    assert len({each["id"] for each in records(batches, "ResponseRecord")}) == 1
+
+
+def test_an_old_pcs_excerpts_are_masked_on_arrival(running):
+    machine, command = Machine(running), "mysql -u root -pHunter2Hunter2 shop"
+    record = machine.conversation("needs_you", title=command, request=command, last_reply=command)
+    answered = Answered("0" * 32, record.conversation.key, machine.now_us, "allow", "pc", "", "", command, command)
+    assert machine.send(record, sync.AnswerRecord(answered))[1]["rejected"] == []
+    stored = b"".join(path.read_bytes() for path in running.home.root.glob("monitor.db*"))
+    assert (b"mysql" in stored, b"Hunter2" in stored) == (True, False)

@@ -1,0 +1,81 @@
+"""On the server, the rows that two copies of one data folder have both sent. server/kin.py decides who keeps them."""
+
+from collections.abc import Sequence
+
+from tray_monitor.core import sync
+from tray_monitor.core.records import Change, Conversation
+from tray_monitor.store import tracking
+from tray_monitor.store.database import Database
+from tray_monitor.store.shapes import decode
+
+
+def record_of(database: Database, key: str) -> Conversation | None:
+    row = database.execute("SELECT record FROM conversations WHERE key = ? AND record IS NOT NULL", (key,)).fetchone()
+    return decode(row[0], Conversation) if row else None
+
+
+def thinned_us(database: Database, key: str) -> int:
+    """Up to this time only its totals are left; -1 if it has all its detail."""
+    query = "SELECT coalesce(max(at_us), -1) FROM tombstones WHERE conversation = ? AND deleted_us IS NULL"
+    return int(database.execute(query, (key,)).fetchone()[0])
+
+
+def is_stored(database: Database, key: str) -> bool:
+    return _has(database, "conversations WHERE key = ?", key)
+
+
+def has_timeline(database: Database, key: str) -> bool:
+    return _has(database, "changes WHERE conversation = ?", key)
+
+
+def has_change(database: Database, key: str, change: Change) -> bool:
+    return _has(database, "changes WHERE (conversation, at_us, state) = (?, ?, ?)", key, change.at_us, change.state)
+
+
+def has_response(database: Database, machine_id: str, record: sync.ResponseRecord) -> bool:
+    return _has(database, "responses WHERE (machine_id, agent, id) = (?, ?, ?)", machine_id, record.agent, record.id)
+
+
+def has_alert(database: Database, uid: str) -> bool:
+    return _has(database, "alerts WHERE uid = ?", uid)
+
+
+def has_answer(database: Database, key: str, id: str) -> bool:
+    return _has(database, "answers WHERE (conversation, id) = (?, ?)", key, id)
+
+
+def delete_changes(database: Database, key: str, changes: Sequence[Change], up_to_us: int) -> None:
+    """These, and all up to that time."""
+    database.execute("DELETE FROM changes WHERE conversation = ? AND at_us <= ?", (key, up_to_us))
+    rows = [(key, each.at_us, each.state.value) for each in changes]
+    database.execute_many("DELETE FROM changes WHERE (conversation, at_us, state) = (?, ?, ?)", rows)
+
+
+def delete_answer(database: Database, key: str, id: str) -> None:
+    database.execute("DELETE FROM answers WHERE (conversation, id) = (?, ?)", (key, id))
+
+
+def take_response(database: Database, from_id: str, to_id: str, record: sync.ResponseRecord) -> None:
+    """The daily totals follow, by trigger."""
+    database.execute(
+        "UPDATE OR IGNORE responses SET machine_id = ?, conversation = ? WHERE (machine_id, agent, id) = (?, ?, ?)",
+        (to_id, record.key, from_id, record.agent, record.id),
+    )
+
+
+def take_alert(database: Database, uid: str, record: sync.AlertRecord) -> None:
+    """Renamed and not deleted, so that it is not taken for news."""
+    query = "UPDATE OR REPLACE alerts SET uid = ?, conversation = ? WHERE uid = ?"
+    database.execute(query, (record.uid, record.key, uid))
+
+
+def keep_only_totals(database: Database, conversation: Conversation) -> None:
+    """The row stays for any response that only this copy has."""
+    tracking.put_row(database, conversation, None, hidden=True)
+    database.execute("UPDATE conversations SET ended = 1, words = '', record = NULL WHERE key = ?", (conversation.key,))
+    for table in ("changes", "alerts", "answers"):
+        database.execute(f"DELETE FROM {table} WHERE conversation = ?", (conversation.key,))
+
+
+def _has(database: Database, rows: str, *values: object) -> bool:
+    return database.execute(f"SELECT 1 FROM {rows} LIMIT 1", values).fetchone() is not None
