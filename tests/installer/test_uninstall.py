@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from tests.installer.computer import RUN_KEY, USER_FILES, WINDOWS_SCRIPTS, cursor_event, registry
@@ -52,3 +54,20 @@ def test_the_hook_stays_while_a_file_that_names_it_cannot_be_edited(computer):
     assert "hooks.json" in computer.log_text().partition("Not every hook entry could be removed")[2]
     assert not computer.programs.exists()
     computer.send(cursor_event("stop", "c-1", status="completed"))
+
+
+def test_a_second_folder_is_cleaned_and_the_hook_stays_for_an_entry_that_the_user_wrote(computer):
+    call = r'& "$env:LOCALAPPDATA\TrayMonitor\bin\tray-monitor-hook" --forward-hook cursor'
+    theirs = {".cursor/hooks.json": json.dumps({"version": 1, "hooks": {"stop": [{"command": call}]}}).encode()}
+    computer.write_files(theirs)
+    (work := computer.profile / ".claude/work").mkdir()
+    computer.install()
+    computer.cli("hooks", "install", "--agent", "claude", "--folder", wine.to_windows(work))
+    assert b"tray-monitor-hook" in (work / "settings.json").read_bytes()
+    assert json.loads(computer.agent_files()[".cursor/hooks.json"])["hooks"]["stop"] == [{"command": call}]
+
+    computer.uninstall()
+
+    assert computer.agent_files() == USER_FILES | theirs
+    assert "Entries that you wrote" in computer.log_text().partition("Not every hook entry could be removed")[2]
+    assert computer.hook.exists()

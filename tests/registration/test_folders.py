@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.app import cli
+from tests.support.app import cli, eventually, run_hook
 from tray_monitor.agents import AGENTS
 from tray_monitor.core.errors import UserError
 from tray_monitor.registration.connections import inspect, install, repair, uninstall
@@ -188,3 +188,23 @@ def test_what_0_1_0_connected_is_remembered_and_its_last_event_still_proves_appr
         database.flush()
     install(home, ["codex"])
     assert standings(home, "codex") == [(None, "needs_approval"), ("work", "connected")]
+
+
+def test_codex_is_approved_in_each_folder_by_that_folders_own_event(home, user_home, app):
+    def approvals():
+        codex = listed(app.get("/api/v1/agents"), "codex")
+        return [(each["standing"], bool(each["last_event_at"])) for each in (codex, *codex["folders"])]
+
+    def prompt_in(folder):
+        rollout = folder / f"sessions/2026/12/25/rollout-{folder.name}.jsonl"
+        event = {"hook_event_name": "UserPromptSubmit", "turn_id": "t", "prompt": "Hi"}
+        run_hook("codex", event | {"session_id": folder.name, "transcript_path": str(rollout)})
+
+    for folder in (usual := user_home / ".codex", work := user_home / ".codex-work"):
+        folder.mkdir()
+        app.request("POST", "/api/v1/agents/codex/connect", {"folder": str(folder)})
+    assert approvals() == [("needs_approval", False)] * 3
+    prompt_in(work)
+    eventually(approvals, [("needs_approval", True), ("needs_approval", False), ("connected", True)])
+    prompt_in(usual)
+    eventually(approvals, [("connected", True)] * 3)
