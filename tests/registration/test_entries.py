@@ -56,9 +56,9 @@ def test_each_command_runs_from_an_awkward_path(awkward_home, agent, shell):
     install(awkward_home, [agent])
     handler = ours(agent, AGENTS[agent].setup.events[0])
     assert "args" not in handler  # Cursor and Grok would drop them, and run the bare path.
-    result = subprocess.run([shell, "-c", handler["command"]], input='{"a": "한글"}'.encode(), capture_output=True)
+    result = subprocess.run([shell, "-c", handler["command"]], input='{"prompt":"한글"}'.encode(), capture_output=True)
     assert (result.returncode, result.stdout) == (0, b"{}")
-    assert [(each.agent, each.head) for each in delivered(awkward_home)] == [(agent, '{"a": "한글"}'.encode())]
+    assert [(each.agent, each.head) for each in delivered(awkward_home)] == [(agent, '{"prompt":"한글"}'.encode())]
 
 
 @posix_only

@@ -12,7 +12,7 @@ from tray_monitor.system.home import Home
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 
-INPUT = '{"model": "한글 %s \\n $HOME", "rate_limits": {}}\n'.encode()
+INPUT = '{"model":"한글 %s \\n $HOME","rate_limits":{}}\n'.encode()
 OWN = [
     "cat",
     "input=$(cat); printf '\\033[32m%s\\033[0m' \"it's ${#input}\" # no newline",
@@ -40,7 +40,7 @@ def test_the_users_status_line_prints_what_it_did_and_is_restored(awkward_home, 
     original = with_own(own)
     install(awkward_home, status_line=True)
     assert run([shell, "-c", command()]) == run([shell, "-c", own])
-    assert [(each.agent, each.head) for each in delivered(awkward_home)] == [("claude", INPUT)]
+    assert [(each.agent, each.head.rstrip()) for each in delivered(awkward_home)] == [("claude", INPUT.rstrip())]
 
     hook_path(awkward_home).unlink()
     assert run([shell, "-c", command()]) == run([shell, "-c", own])

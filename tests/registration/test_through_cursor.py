@@ -111,6 +111,6 @@ def test_powershell_runs_the_commands_of_the_other_agents(request, folder):
     install(home, agents, platform="win32")
     for agent in agents:
         arguments = through_powershell(ours(agent, "Stop")["command"])
-        result = subprocess.run(arguments, input='{"a": "한글"}'.encode(), capture_output=True)
+        result = subprocess.run(arguments, input='{"prompt":"한글"}'.encode(), capture_output=True)
         assert (result.returncode, result.stdout.strip()) == (0, b"{}")
-    assert [each.head for each in delivered(home)] == ['{"a": "한글"}'.encode()] * len(agents)
+    assert [each.head for each in delivered(home)] == ['{"prompt":"한글"}'.encode()] * len(agents)

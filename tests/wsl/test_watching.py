@@ -94,7 +94,7 @@ def working(inside):
 def test_a_hook_is_answered_without_the_share_or_wsl_exe(inside, simulation, wsl):
     wsl.calls.clear()
     inside.hook("UserPromptSubmit", prompt="Build it")
-    inside.send(*codex("PermissionRequest", transcript_path=f"{inside.distribution.home}/.codex/r.jsonl", **BASH))
+    inside.send(*codex("PostToolUse", transcript_path=f"{inside.distribution.home}/.codex/r.jsonl", **BASH))
     assert [each["wsl"] for each in simulation.conversations()] == ["Ubuntu", "Ubuntu"]
     assert (inside.share.accesses, wsl.calls) == (0, [])
 

@@ -120,8 +120,8 @@ class Connecting:
         if not results:
             self._shell.inform(APP_NAME, _("No agent was found. Start one once, then connect again."))
         working = [each for each in results if each.connected and each.standing is not Standing.NEEDS_APPROVAL]
-        # Without the accounts, which are names that the user may have hidden.
-        if names := ", ".join(dict.fromkeys(each.label.removesuffix(f" ({each.account})") for each in working)):
+        # Without accounts and distributions, which are names that the user may have hidden.
+        if names := ", ".join(dict.fromkeys(AGENTS[each.agent].label for each in working)):
             title = _("Connected: {agents}").format(agents=names)
             self._announce(notice(title, _("Your next conversation will show in the tray.")))
         self._explain([each for each in results if each.fix or each.note or not each.connected])
