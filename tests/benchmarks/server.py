@@ -1,15 +1,21 @@
-"""A backlog drained to a real server, and many machines on one."""
+"""What an event costs as history grows, a backlog drained to a real server, and many machines on one."""
 
 import asyncio
+import secrets
+import statistics
 import time
+from contextlib import closing
 
 import msgspec
 from yarl import URL
 
 from tests.benchmarks.scratch import TrayApp, scaled, scratch_home
-from tests.benchmarks.table import Row, amount, limit, percentile
+from tests.benchmarks.table import Row, amount, compare, limit, percentile
+from tests.server.in_process import Machine, Pair, Running
 from tests.support.app import eventually
+from tests.support.relay import Relay
 from tests.support.server import Server
+from tests.support.simulation import Simulation
 from tray_monitor.agents.agent import Report
 from tray_monitor.collector.link.client import ServerClient
 from tray_monitor.collector.monitor import Monitor
@@ -17,10 +23,13 @@ from tray_monitor.core import sync
 from tray_monitor.core.events import PromptSubmitted, SessionEnded, Signal, TurnEnded
 from tray_monitor.core.records import Conversation, Response, State, Usage
 from tray_monitor.system.clock import system_clock
+from tray_monitor.system.home import Home
+from tray_monitor.web.documents import now_document
 
 USAGE = Usage(100, 10, 1000, 20)
 CONVERSATIONS, RESPONSES_EACH = 2000, 48  # With its record and its timeline, each is 50 records.
 MACHINES, BATCHES_EACH, BATCH_EVERY_S = 200, 30, 1.0
+TURNS, SCRIPTED_RUNS = 2000, 5000
 
 
 def stored_responses(server):
@@ -88,7 +97,53 @@ async def many_machines(server, machines, batches):
     return Row(what, amount(percentile(answers_s, 95) * 1000, "ms"), target="none lost", met=stored == sent)
 
 
+def forwarded_kb(pair, relay, id, turns):
+    """What one more turn sends, after so many."""
+    for number in range(turns):
+        pair.turn(id, f"{id}-{number}")
+    pair.forward()
+    relay.batches.clear()
+    pair.turn(id, f"{id}-last")
+    pair.forward()
+    return sum(len(body) for _, body in relay.batches) / 1000
+
+
+def event_ms(machine, runs):
+    """The server's work to take one change and tell phones and PCs of it, after so many more scripted runs."""
+
+    def finished_run():
+        key = machine.id + secrets.token_hex(8)
+        return machine.conversation("done", key=key, scripted=True, ended=True, project="batch")
+
+    def one_event():
+        start_s = running.call(time.thread_time)
+        machine.send(finished_run())
+        running.call(lambda: msgspec.json.encode((now_document(hub.snapshot()), hub.peers())))
+        return running.call(time.thread_time) - start_s
+
+    running, hub = machine.running, machine.running.server.hub
+    for start in range(0, runs, 500):
+        machine.send(*(finished_run() for _ in range(min(500, runs - start))))
+    return statistics.median(one_event() for _ in range(40)) * 1000
+
+
+def flat_costs(home, scale):
+    turns, runs = scaled(TURNS, scale, least=40) // 40 * 40, scaled(SCRIPTED_RUNS, scale, least=100)
+    (server_home := Home(home.root.with_name("in-process"))).root.mkdir()
+    with Running(server_home) as running, Relay(running.port) as relay, closing(Simulation(home)) as pc:
+        pair = Pair(pc, running)
+        pair.url = relay.url
+        short, long = forwarded_kb(pair, relay, "a", turns // 10), forwarded_kb(pair, relay, "b", turns)
+        yield compare(f"Forwarded for a turn after {turns:,}", long, "kB", "after a tenth", short, ratio_at_most=1.2)
+        machine = Machine(running)
+        few, many = event_ms(machine, runs // 10), event_ms(machine, runs - runs // 10)
+        what = f"The server's CPU for an event after {runs:,} scripted runs"
+        yield compare(what, many, "ms", "after a tenth", few, ratio_at_most=1.5)
+
+
 def run(scale):
+    with scratch_home() as home:
+        yield from flat_costs(home, scale)
     with scratch_home() as home:
         server = Server(home.root.with_name("host"))
         server.start()

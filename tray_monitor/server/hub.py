@@ -1,7 +1,6 @@
 """All machines' conversations and fresh alerts, as they are now."""
 
 import asyncio
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Protocol
@@ -11,10 +10,11 @@ from msgspec.structs import replace
 from tray_monitor.core import sync
 from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.frontend import Snapshot
-from tray_monitor.core.overview import group_of, make_overview
+from tray_monitor.core.overview import group_of
 from tray_monitor.core.records import DAY_US, MINUTE_US, Alert, Change, Conversation, State
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.sharing import Sharing, shared
+from tray_monitor.server.board import Board
 from tray_monitor.server.ingest import Ingested, ingest
 from tray_monitor.server.kin import Kin
 from tray_monitor.server.machines import AnotherCopy, Machine, Machines, NotYourMachine
@@ -47,9 +47,9 @@ class Hub:
         self._database = database
         self._machines = machines
         self._clock = clock
-        self._conversations = {each.key: each for each in received.current_conversations(database, clock() - DAY_US)}
+        self._board = Board(received.current_conversations(database, clock() - DAY_US), self.view)
         self._limits = usage.newest_limits(database)
-        self._alerts: deque[Alert] = deque(maxlen=100)
+        self._alerts: dict[str, Alert] = {}  # The latest of each group, oldest first.
         self._roll_call: list[str] = []
 
     async def receive(self, device: str, secret: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
@@ -81,21 +81,18 @@ class Hub:
     def notice_silence(self) -> None:
         """Call it every few seconds."""
         for machine in self._machines.notice_silence():
-            own = (each for each in self._conversations.values() if each.machine_id == machine.stored.id)
+            own = self._board.of_machines([machine.stored.id])
             at_work = [each for each in own if each.state in sync.LIVE and not each.provisional]
             self._changed()
             for observer in self.observers if at_work else ():
                 observer.went_silent(machine.status, at_work)
 
     def tidy(self) -> None:
-        before_us = self._clock() - DAY_US
-        self._conversations = {
-            key: each for key, each in self._conversations.items() if not each.ended or each.updated_us > before_us
-        }
+        self._board.remove_ended(self._clock() - DAY_US)
 
     def forget(self, key: str) -> None:
         """It has been thinned out. One that never ended would otherwise stay in memory."""
-        self._conversations.pop(key, None)
+        self._board.remove(key)
 
     def view(self, conversation: Conversation) -> Conversation:
         """As it is shown: on our clock, and not live while its machine is offline. For any thread."""
@@ -107,7 +104,8 @@ class Hub:
 
     def conversation(self, key: str) -> Conversation | None:
         """As it is shown. None once it has been deleted, or closed for a day."""
-        return self.view(self._conversations[key]) if key in self._conversations else None
+        conversation = self._board.get(key)
+        return conversation and self.view(conversation)
 
     def would_be_missed(self, machine_id: str) -> bool:
         """By its own settings, such as a pause or quiet hours, when it last spoke."""
@@ -119,16 +117,18 @@ class Hub:
 
     def snapshot(self) -> Snapshot:
         now_us = self._clock()
-        overview = make_overview(map(self.view, self._conversations.values()), now_us, _SETTINGS.finished_counts_for_s)
         limits = tuple(limit for limit in self._limits if limit.is_current(now_us))
-        return Snapshot(now_us, overview, _SETTINGS, limits=limits, machines=self._machines.statuses())
+        return Snapshot(
+            now_us, self._board.overview(now_us), _SETTINGS, limits=limits, machines=self._machines.statuses()
+        )
 
     def peers(self) -> sync.Peers:
-        snapshot = self.snapshot()
-        keys = [key for row in snapshot.overview.rows for key in row.keys][:_MAX_PEER_CONVERSATIONS]
-        conversations = tuple(self.view(self._conversations[key]) for key in keys)
-        alerts = tuple(alert for alert in self._alerts if snapshot.now_us - alert.at_us < _FRESH_US)
-        return sync.Peers(snapshot.now_us, snapshot.machines, conversations, alerts, tuple(self._roll_call))
+        now_us = self._clock()
+        conversations = self._board.for_peers(now_us, _MAX_PEER_CONVERSATIONS)
+        keys = {each.key for each in conversations}
+        fresh = (each for each in self._alerts.values() if now_us - each.at_us < _FRESH_US)
+        alerts = tuple(each for each in fresh if each.conversation and each.conversation.key in keys)
+        return sync.Peers(now_us, self._machines.statuses(), conversations, alerts, tuple(self._roll_call))
 
     async def _answers_roll_call(self, machine: Machine) -> bool:
         """Whether it is still running at its place. It would count as online for a while after being killed."""
@@ -170,7 +170,7 @@ class Hub:
 
     def _close(self, machine_ids: list[str], result: Ingested) -> None:
         """A machine that starts over sends again all that it knows. It may never speak of its other conversations."""
-        for each in self._of(machine_ids):
+        for each in self._board.of_machines(machine_ids):
             state = State.UNKNOWN if each.state in sync.LIVE else each.state
             record = result.conversations[each.key] = replace(each, ended=True, state=state, request=None)
             if record != each:
@@ -189,7 +189,7 @@ class Hub:
                 if tightens:
                     retracting.tighten(database, id, batch.sharing)
                 retracting.rename(database, id, batch.machine)
-            for each in self._of(machine_ids):
+            for each in self._board.of_machines(machine_ids):
                 bare = shared(result.conversations.get(each.key) or each, batch.sharing)
                 result.conversations[each.key] = replace(bare, machine=batch.machine)
         if tightens:
@@ -199,33 +199,28 @@ class Hub:
                 retracting.delete_limits(database, id)
             result.limits_changed = result.deleted = True
 
-    def _of(self, machine_ids: list[str]) -> list[Conversation]:
-        return [each for each in self._conversations.values() if each.machine_id in machine_ids] if machine_ids else []
-
     def _take_in(self, result: Ingested) -> None:
         for key, conversation in result.conversations.items():
             if conversation:
-                self._conversations[key] = conversation
+                self._board.put(conversation)
             else:
-                self._conversations.pop(key, None)
+                self._board.remove(key)
         if result.limits_changed:
             self._limits = usage.newest_limits(self._database)
         if result.deleted or result.erased_from:
-            self._alerts = deque(self._alerts_as_now(result.erased_from), self._alerts.maxlen)
+            self._alerts = {each.group: each for each in self._alerts_as_now(result.erased_from)}
             forgetting.scrub(self._database)
 
     def _alerts_as_now(self, erased_from: list[str]) -> Iterator[Alert]:
         """Each fresh alert holds its conversation as it was, text and all."""
-        for alert in self._alerts:
-            if alert.conversation is None:
-                yield alert
-            elif present := self.conversation(alert.conversation.key):
+        for alert in self._alerts.values():
+            if alert.conversation and (present := self.conversation(alert.conversation.key)):
                 yield replace(alert, conversation=present) if present.machine_id in erased_from else alert
 
     def _pass_on_alerts(self, result: Ingested, machine_now_us: int) -> None:
         for record in result.new_alerts:
             if alert := self._if_news(record, machine_now_us - record.at_us):
-                self._alerts.append(alert)
+                self._keep_fresh(alert)
         for record in result.for_phone:
             if alert := self._if_news(record, machine_now_us - (record.phone_us or 0)):
                 for observer in self.observers:
@@ -233,14 +228,20 @@ class Hub:
             else:
                 self.report_delivery(record.uid, "push", "suppressed: no longer news")
 
+    def _keep_fresh(self, alert: Alert) -> None:
+        self._alerts.pop(alert.group, None)
+        self._alerts[alert.group] = alert
+        while alert.at_us - (oldest := next(iter(self._alerts.values()))).at_us >= _FRESH_US:
+            del self._alerts[oldest.group]
+
     def _if_news(self, record: sync.AlertRecord, age_us: int) -> Alert | None:
         """Its age is by its own machine's clock, which may be wrong."""
-        conversation = self._conversations.get(record.key or "")
+        conversation = self._board.get(record.key or "")
         still_waits = record.kind == "needs_you" and conversation is not None and conversation.since_us <= record.at_us
         if abs(age_us) >= _FRESH_US and not still_waits:
             return None
         if record.limit:
-            group = opaque_key(record.agent, str(record.limit.window_minutes))
+            group = opaque_key(*map(str, record.limit.window))
             return Alert(0, record.kind, self._clock(), group, limit=record.limit)
         if conversation is None or conversation.state != (State.WORKING if record.kind == "quiet" else record.kind):
             return None

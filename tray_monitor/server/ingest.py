@@ -92,6 +92,7 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
             keys = [msgspec.convert(each.key, sync.Key), each.machine_id]
             _require(size <= _MAX_CONVERSATION_BYTES, "the conversation is too large")
             _require(not each.ancestors, "process ids are not taken")
+            _require(each.runs == 1 and not each.offline_state, "only the server sums up runs, or marks one offline")
             _check_times(each.since_us, each.started_us, each.updated_us, each.turn_started_us)
             _require(0 <= each.background < _MAX_COUNT and 0 <= each.subagents < _MAX_COUNT, "a count is out of range")
             _check_usage(each.usage or Usage())
@@ -117,7 +118,8 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
 
 def _check_limit(limit: PlanLimit) -> None:
     _check_times(limit.at_us, limit.resets_at_us)
-    _require(0 < limit.window_minutes < 10**7 and len(limit.agent) < 100, "the plan limit is out of range")
+    _require(0 < limit.window_minutes < 10**7, "the plan limit is out of range")
+    _require(len(limit.agent) < 100 and len(limit.account or "") <= 1200, "a name in the plan limit is too long")
 
 
 def _check_usage(counts: Usage) -> None:

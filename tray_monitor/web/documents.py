@@ -60,7 +60,7 @@ def now_document(snapshot: Snapshot) -> Document:
     return {
         "now": iso_time(snapshot.now_us),
         "conversations": [
-            conversation_document(row.conversation) | {"runs": len(row.keys), "counted": row.counted}
+            conversation_document(row.conversation) | {"runs": row.runs, "counted": row.counted}
             for row in snapshot.overview.rows
         ],
         "limits": list(map(_limit_document, snapshot.limits)),
@@ -180,6 +180,7 @@ def _figures(total: UsageTotal) -> Document:
 def _limit_document(limit: PlanLimit) -> Document:
     return {
         "agent": limit.agent,
+        "account": limit.account,
         "window_minutes": limit.window_minutes,
         "used_percent": limit.used_percent,
         "resets_at": iso_time(limit.resets_at_us),
