@@ -1,6 +1,11 @@
+import random
+import shutil
+
 import pytest
 
-from tests.support.payloads import claude, claude_reply, claude_says, claude_transcript
+from tests.support.payloads import claude, claude_reply, claude_says, claude_transcript, cursor
+from tests.support.simulation import envelope
+from tray_monitor.store import forgetting
 from tray_monitor.store.database import Database, StoreError
 
 
@@ -12,7 +17,7 @@ def converse(simulation, id="s-1", prompt="a private prompt"):
 
 
 def stored_bytes(home):
-    return b"".join(path.read_bytes() for path in home.root.glob("monitor.db*"))
+    return b"".join(path.read_bytes() for path in home.root.rglob("monitor*") if path.is_file())
 
 
 def test_a_deleted_conversation_leaves_no_text_and_is_not_read_in_again(simulation, home):
@@ -104,3 +109,102 @@ def test_a_garbled_record_that_only_retention_meets_is_taken_for_damage(simulati
     with pytest.raises(StoreError), database.watched():
         simulation.tidy()
     assert home.damage_mark.exists()
+
+
+@pytest.mark.parametrize("event", ["Notification", "SessionEnd", "SessionStart", "PostToolUse", "Stop"])
+def test_only_a_new_prompt_brings_a_deleted_conversation_back(simulation, event):
+    converse(simulation)
+    simulation.delete(simulation.only()["key"])
+    simulation.send(*claude(event, notification_type="idle_prompt"))
+    simulation.send(*claude("UserPromptSubmit", turn="p-2", prompt="<task-notification>Done"))
+    simulation.restart()
+    assert (simulation.conversations(), simulation.screen.showing) == ([], {})
+    simulation.send(*claude("UserPromptSubmit", turn="p-3", prompt="Again"))
+    assert (simulation.only()["title"], simulation.states()) == ("Again", ["working"])
+
+
+def test_a_resumed_conversation_loses_its_expired_text_and_keeps_its_totals(simulation, home):
+    converse(simulation)
+    simulation.send(*claude("PermissionRequest", turn="p-2", tool_name="Bash", tool_input={"command": "a private one"}))
+    simulation.send(*claude("StopFailure", turn="p-2", error="a private error"))
+    for day in (80, 160):
+        simulation.sleep(80 * 86_400)
+        simulation.send(*claude("UserPromptSubmit", turn=f"p-{day}", prompt=f"On day {day}"))
+        simulation.send(*claude("Stop", turn=f"p-{day}"))
+        simulation.wait(1)
+        simulation.tidy()
+    assert (simulation.only()["title"], simulation.states()) == ("On day 80", ["working", "done"] * 2)
+    assert b"a private" not in stored_bytes(home)
+    simulation.write(claude_transcript(), b"\n" + claude_transcript().read_bytes())  # It is read again from its start.
+    simulation.deliver(envelope(*claude("PreCompact"), simulation.now_us - 70 * 86_400 * 10**6))
+    simulation.restart()
+    simulation.wait(1)
+    assert (simulation.only()["title"], simulation.usage()["total"]["output"]) == ("On day 80", 20)
+    assert b"a private" not in stored_bytes(home)
+
+
+def test_the_text_of_a_conversation_that_is_left_open_expires_too(simulation, home):
+    process = simulation.process("claude")
+    simulation.send(*claude("UserPromptSubmit", prompt="a private prompt"), ancestors=[process.ancestor])
+    simulation.send(*claude("Stop", last_assistant_message="a private reply"), ancestors=[process.ancestor])
+    simulation.wait(92 * 86_400)
+    simulation.tidy()
+    assert ((simulation.state(), simulation.only()["ended"]), b"a private" in stored_bytes(home)) == (
+        ("done", False),
+        False,
+    )
+
+
+@pytest.mark.parametrize("way", ["delete", "expire"])
+def test_forgetting_reaches_the_log_and_our_copies_but_not_the_agents_backups(simulation, home, way):
+    converse(simulation)
+    simulation.send(*claude("SessionEnd"))
+    home.backups.mkdir()
+    (theirs := home.backups / "claude-1-settings.json").write_text("{}")
+    simulation.monitor.database.copy_to(home.backups / "monitor-format-1.db")
+    shutil.copy(home.backups / "monitor-format-1.db", home.root / "monitor.damaged-20260101-000000.db")
+    simulation.tidy()
+    assert len(list(home.backups.iterdir())) == 2
+    simulation.wait(92 * 86_400 if way == "expire" else 1)
+    simulation.tidy() if way == "expire" else simulation.delete(simulation.only()["key"])
+    assert (b"a private prompt" in stored_bytes(home), list(home.backups.iterdir())) == (False, [theirs])
+
+
+def test_no_copy_of_deleted_text_stays_in_pages_that_were_split(simulation, home):
+    """SQLite's secure_delete misses those."""
+    chance = random.Random(1)
+    for step in range(1500):
+        number = min(59, step // 25 + chance.randrange(6))
+        prompt = "a " * chance.randrange(40) + f"private{number:02}" + " b" * chance.randrange(50)
+        simulation.send(*cursor("beforeSubmitPrompt", f"c-{number}", f"g-{step}", prompt=prompt))
+    keys = {int(each["id"][2:]): each["key"] for each in simulation.conversations()}
+    for number in range(0, 60, 2):
+        simulation.delete(keys[number])
+    stored = stored_bytes(home)
+    assert [number for number in range(60) if b"private%02d" % number in stored] == list(range(1, 60, 2))
+
+
+def test_deleting_all_takes_the_plan_limits_and_gives_the_room_back(simulation, home):
+    def size():
+        return sum(path.stat().st_size for path in home.root.glob("monitor.db*"))
+
+    limits = {"five_hour": {"used_percentage": 96}}
+    simulation.send("claude", {"session_id": "s-1", "workspace": {}, "rate_limits": limits})
+    for number in range(1000):
+        simulation.send(*cursor("beforeSubmitPrompt", turn=f"g-{number}", prompt="word " * 40))
+    simulation.restart()
+    before = size()
+    assert len(simulation.usage()["limits"]) == 1
+    simulation.delete(None)
+    assert (simulation.usage()["limits"], simulation.monitor.snapshot().limits, simulation.alerts()) == ([], (), [])
+    assert size() < before / 2
+
+
+def test_a_deletion_that_a_crash_cut_short_is_finished(simulation, home):
+    converse(simulation)
+    database = simulation.monitor.database
+    with database.transaction():
+        forgetting.begin_deletion(database, simulation.only()["key"], simulation.now_us)
+    simulation.restart()
+    simulation.tidy()
+    assert (simulation.conversations(), b"a private prompt" in stored_bytes(home)) == ([], False)

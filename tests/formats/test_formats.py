@@ -3,7 +3,9 @@
 import hashlib
 import json
 import shutil
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -14,6 +16,8 @@ from tests.support.payloads import cursor, tokens
 from tests.support.server import Server, http
 from tests.support.simulation import Simulation
 from tray_monitor.store.damage import kept_aside
+from tray_monitor.store.database import Database
+from tray_monitor.store.history import conversations
 
 VERSIONS = sorted(Path(__file__).parent.glob("v*"))
 STORED = {
@@ -119,3 +123,20 @@ def test_the_registration_is_recognised_and_undone_exactly(upgraded, user_home):
     cli("hooks", "uninstall")
     left = {path.relative_to(user_home).as_posix(): path.read_text() for path in user_home.rglob("*") if path.is_file()}
     assert left == {".claude/settings.json": USERS_OWN_SETTINGS}
+
+
+@pytest.mark.parametrize("stored", ["data/monitor.db", "server.db"])
+def test_secrets_that_the_first_version_stored_are_masked_everywhere(home, stored):
+    def holding():
+        return [path.name for path in home.root.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()]
+
+    shutil.copy(VERSIONS[0] / stored, home.database)
+    with closing(sqlite3.connect(home.database)) as database, database:
+        for table, column in (("signals", "signal"), ("conversations", "record"), ("conversations", "tracking")):
+            planted = f"replace(CAST({column} AS TEXT), 'login test', 'DB_PASS=hunter2-fake')"
+            database.execute(f"UPDATE {table} SET {column} = CAST({planted} AS BLOB)")
+        database.execute("UPDATE conversations SET words = replace(words, 'login test', 'db_pass=hunter2-fake')")
+    assert holding() == ["monitor.db"]
+    with closing(Database.open(home)) as database:
+        assert "Fix the DB_PASS=•••" in [each.title for each in conversations(database, include_ended=True)]
+        assert (holding(), [path.name for path in home.backups.iterdir()]) == ([], ["monitor-format-1.db"])

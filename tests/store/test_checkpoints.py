@@ -42,11 +42,11 @@ def test_the_log_cannot_begin_anew_just_as_a_checkpoint_starts(simulation, home,
 
 
 def test_a_deletion_waits_for_a_checkpoint_so_that_it_can_empty_the_log(simulation, home):
-    simulation.send(*claude("UserPromptSubmit"))
+    simulation.send(*claude("UserPromptSubmit", prompt="Only in the log"))
     with simulation.monitor.database.checkpointing:
-        deletion = threading.Thread(target=simulation.monitor.delete, args=(None,))
+        deletion = threading.Thread(target=simulation.delete, args=(None,))
         deletion.start()
         deletion.join(0.2)
         assert deletion.is_alive()
     deletion.join()
-    assert home.database_log.stat().st_size == 0
+    assert b"Only in the log" not in home.database_log.read_bytes()

@@ -12,7 +12,6 @@ from pathlib import Path
 
 from tray_monitor.collector.live_settings import SETTLE_S
 from tray_monitor.collector.monitor import Monitor
-from tray_monitor.core.overview import make_overview
 from tray_monitor.system.processes import find_process
 from tray_monitor.web import documents
 
@@ -165,7 +164,7 @@ class Simulation:
         self.monitor.alerting.announce(())
 
     def delete(self, key):
-        self.monitor.delete(key)
+        self._runner.run(self.monitor.eraser.delete(key))
 
     def tidy(self):
         self._runner.run(self.monitor.tidy())
@@ -205,5 +204,4 @@ class Simulation:
         return documents.usage_document(self.monitor.database, by, self.now_us)
 
     def overview(self):
-        settings = self.monitor.settings()
-        return make_overview(self.monitor.conversations.records(), self.now_us, settings.finished_counts_for_s)
+        return self.monitor.snapshot().overview

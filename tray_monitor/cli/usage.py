@@ -42,10 +42,9 @@ def _print_text(document: Document) -> None:
     else:
         click.echo("No usage yet.")
     for limit in document["limits"]:
+        agent = f"{limit['agent']} ({limit['account']})" if limit.get("account") else limit["agent"]
         resets = f", resets {local_time(limit['resets_at'])}" if limit["resets_at"] else ""
-        click.echo(
-            f"{limit['agent']}: {limit['used_percent']:g}% of the {limit['window_minutes'] / 60:g} h limit{resets}"
-        )
+        click.echo(f"{agent}: {limit['used_percent']:g}% of the {limit['window_minutes'] / 60:g} h limit{resets}")
 
 
 def _row(name: str | None, row: Document) -> tuple[object, ...]:

@@ -12,7 +12,7 @@ from tray_monitor.core.frontend import Frontend
 from tray_monitor.core.overview import group_of
 from tray_monitor.core.records import Alert, AlertKind, PlanLimit
 from tray_monitor.core.settings import Settings
-from tray_monitor.store import history, usage
+from tray_monitor.store import forgetting, history, usage
 from tray_monitor.store.database import Database
 from tray_monitor.system.local_time import local_time
 
@@ -78,12 +78,20 @@ class Alerting:
         if self.frontend:
             self.frontend.withdraw(group)
 
+    def delete_limits(self) -> None:
+        with self._database.transaction():
+            forgetting.delete_limits(self._database, self._clock())
+        self._limits = {}
+        self.announce(())
+
     def note_limits(self, limits: Iterable[PlanLimit]) -> None:
         for limit in limits:
             window = limit.window
             old, alerted = self._limits.get(window, (None, 0))
             if old and (old.at_us > limit.at_us or replace(old, at_us=limit.at_us) == limit):
                 continue
+            if old is None and limit.at_us <= forgetting.limits_deleted_us(self._database) <= self._clock():
+                continue  # Read again from a transcript.
             if old and not alerts.is_same_window(old, limit):
                 alerted = 0
             step, raised = alerts.limit_step(limit, self._clock()), None

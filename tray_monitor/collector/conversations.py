@@ -8,14 +8,17 @@ from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Report
 from tray_monitor.collector.disclosure import Disclosure
+from tray_monitor.collector.journals import Journals
+from tray_monitor.collector.resting import Resting
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.describe import Machine, conversation_key, describe
-from tray_monitor.core.events import Signal
-from tray_monitor.core.journal import Journal, add_signals, moved_back
+from tray_monitor.core.events import Event, PromptSubmitted, Signal
+from tray_monitor.core.journal import Journal
+from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US, Conversation
 from tray_monitor.core.sync import under
-from tray_monitor.store import forgetting, lineage, timelines, tracking, usage
+from tray_monitor.store import forgetting, lineage, tracking, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position, Tracking
 
@@ -41,6 +44,9 @@ class Conversations:
     def __init__(self, database: Database, machine: Machine, disclosure: Disclosure, clock: Clock) -> None:
         self.machine = machine
         self.tracked: dict[str, Tracked] = {}
+        self.resting = Resting()
+        self.earliest_added_us = 2**62  # Of the signals since retention last looked.
+        self._journals = Journals(database)
         self._database = database
         self._disclosure = disclosure
         self._clock = clock
@@ -72,30 +78,26 @@ class Conversations:
                     self.tracked.pop(key, None)
             raise
         changed.update(self._undo)
+        for key in changed:
+            self.resting.discard(key)
 
     def apply(self, agent: str, report: Report) -> None:
         id = self._parent_of(agent, report.conversation) if report.of_parent else report.conversation
         if id is None:
             return
         key = self.key_of(agent, id)
-        current = self.tracked.get(key) or self._load(key)
-        if (
-            current is None
-            or report.responses
-            or any(each.at_us < current.record.started_us for each in report.signals)
-        ):
+        current = self.find(key)
+        if current is None or report.responses or not all(_is_recent(each, current) for each in report.signals):
             report = self._without_forgotten(key, report)
         if current is None:
-            if not report.signals:
+            if not self._may_begin(key, report):
                 return
+            forgetting.purge(self._database, key)
             record = describe(key, self.machine, agent, id, Progress(), None)
             current = Tracked(record, Journal(Progress()), Alerted(), {})
         if report.signals:
             current = self._with_signals(current, report.signals)
-        total = current.record.usage
-        record = describe(key, self.machine, agent, id, current.progress, total)
-        if account := current.record.account if report.account is None else report.account:
-            record = replace(record, account=account)
+        record = self._describe(current, report.account)
         self._disclosure.note_recorded(record, report.signals)
         if report.responses:
             borrowers = usage.borrowers(self._database, record, report.responses)
@@ -127,36 +129,68 @@ class Conversations:
     def move_back(self, by_us: int) -> None:
         """The clock was set back while the app was not running, and it may have passed their last signals since."""
         for key, current in list(self.tracked.items()):
-            if past := self._moved_past(key, by_us):
-                journal, changes = add_signals(Journal(Progress()), past)
-                timelines.delete_changes(self._database, key, 0)
-                timelines.add_changes(self._database, key, changes)
-                old = current.record
-                record = describe(key, self.machine, old.agent, old.id, journal.progress, old.usage)
-                self._keep(
-                    Tracked(
-                        replace(record, account=old.account),
-                        journal,
-                        current.alerted.moved_back(by_us),
-                        current.positions,
-                    )
-                )
+            moved = replace(
+                current, journal=self._journals.move_back(key, by_us), alerted=current.alerted.moved_back(by_us)
+            )
+            self._keep(replace(moved, record=self._describe(moved)))
+
+    def trim(self, key: str, before_us: int) -> None:
+        """Forget what it did before then."""
+        if current := self.find(key):
+            trimmed = replace(current, journal=self._journals.trim(key, current.journal, before_us))
+            self._keep(replace(trimmed, record=self._describe(trimmed)))
+
+    def mark(self, key: str, event_for: Callable[[Conversation], Event | None]) -> None:
+        """Add an event of the user's own to a conversation that is listed, if it calls for one."""
+        current = self.find(key) if key in self.tracked or self.resting.get(key) else None
+        if current and (event := event_for(current.record)):
+            signal = Signal(max(self._clock(), current.journal.latest_us + 1), event)
+            self.apply(current.record.agent, Report(current.record.id, [signal]))
+
+    def find(self, key: str) -> Tracked | None:
+        return self.tracked.get(key) or self._load(key)
 
     def rename(self, key: str) -> None:
         """Give it the machine's present name."""
-        if current := self.tracked.get(key):
+        if (key in self.tracked or self.resting.get(key)) and (current := self.find(key)):
             self._keep(replace(current, record=replace(current.record, machine=self.machine.name)))
         else:
             tracking.rename_machine(self._database, key, self.machine.name)
 
-    def shrink(self, key: str) -> None:
-        """Let go of the steps kept for late signals. One that still comes is placed from the store."""
+    def rest(self, key: str) -> None:
+        """Stop watching an ended conversation. It stays listed for as long as it counts."""
         current = self.tracked[key]
-        self.tracked[key] = replace(current, journal=Journal(current.progress, current.journal.latest_us))
+        if current.record.state in FINISHED and not (current.record.seen or current.progress.is_subagent):
+            self.resting.add(current.record)
+            self._let_go(key)
+        else:
+            self.release(key)
 
     def release(self, key: str) -> None:
+        """The next start does not load it either."""
         tracking.stop_watching(self._database, key)
-        del self.tracked[key]
+        self._let_go(key)
+
+    def drop(self, key: str) -> None:
+        """It has been deleted."""
+        self.resting.discard(key)
+        self._let_go(key)
+
+    def _let_go(self, key: str) -> None:
+        self.tracked.pop(key, None)
+        self._journals.forget(key)
+
+    def _may_begin(self, key: str, report: Report) -> bool:
+        """An agent goes on reporting on a deleted conversation. Only the user's next prompt brings it back."""
+        events = [signal.event for signal in report.signals]
+        prompted = any(isinstance(event, PromptSubmitted) and event.by_user and not event.by_timer for event in events)
+        return prompted or (bool(events) and not forgetting.was_deleted(self._database, key))
+
+    def _describe(self, current: Tracked, account: str | None = None) -> Conversation:
+        old = current.record
+        record = describe(old.key, self.machine, old.agent, old.id, current.progress, old.usage)
+        account = old.account if account is None else account
+        return replace(record, account=account) if account else record
 
     def _without_forgotten(self, key: str, report: Report) -> Report:
         """What was deleted is still in the agent's files, and in any fork's."""
@@ -166,33 +200,17 @@ class Conversations:
         return replace(report, signals=signals, responses=responses)
 
     def _with_signals(self, current: Tracked, signals: Sequence[Signal]) -> Tracked:
-        database, key, journal, alerted = self._database, current.record.key, current.journal, current.alerted
+        key, journal, alerted = current.record.key, current.journal, current.alerted
         earliest_us = min(signal.at_us for signal in signals)
-        unfolded = list(signals)
+        self.earliest_added_us = min(self.earliest_added_us, earliest_us)
         if self.is_ahead_of_clock(current):
             # The clock was set back. Its past moves with it, or all that is new would be taken for late.
             by_us = journal.latest_us - min(earliest_us, self._clock()) + 1
-            past = self._moved_past(key, by_us)
-            journal, unfolded, alerted = Journal(Progress()), past + unfolded, alerted.moved_back(by_us)
-        elif not journal.reaches(earliest_us):
-            journal, unfolded = Journal(Progress()), tracking.load_signals(database, key) + unfolded
-        if journal is not current.journal:
-            timelines.delete_changes(database, key, 0)
-        elif earliest_us <= journal.latest_us:
-            timelines.delete_changes(database, key, journal.first_open_us(earliest_us))
-        journal, changes = add_signals(journal, unfolded)
-        tracking.add_signals(database, key, signals)
-        timelines.add_changes(database, key, changes)
-        return Tracked(current.record, journal, alerted, current.positions)
-
-    def _moved_past(self, key: str, by_us: int) -> list[Signal]:
-        past = [moved_back(signal, by_us) for signal in tracking.load_signals(self._database, key)]
-        tracking.delete_signals(self._database, key)
-        tracking.add_signals(self._database, key, past)
-        return past
+            journal, alerted = self._journals.move_back(key, by_us), alerted.moved_back(by_us)
+        return Tracked(current.record, self._journals.add(key, journal, signals), alerted, current.positions)
 
     def _recount(self, key: str) -> None:
-        if current := self.tracked.get(key) or self._load(key):
+        if current := self.find(key):
             self._keep(replace(current, record=replace(current.record, usage=usage.total_of(self._database, key))))
 
     def _keep(self, changed: Tracked) -> None:
@@ -216,3 +234,8 @@ class Conversations:
             if each.record.agent == agent and subagent in (*each.progress.subagents, *each.progress.past_subagents):
                 return each.record.id
         return None
+
+
+def _is_recent(signal: Signal, current: Tracked) -> bool:
+    """Then it cannot be from a past that was deleted or has expired."""
+    return signal.at_us >= current.record.started_us and current.journal.reaches(signal.at_us)

@@ -1,5 +1,7 @@
 """What the dashboard can do on the PC itself."""
 
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Annotated, Any
 
@@ -7,7 +9,7 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from tray_monitor.collector.monitor import Monitor
-from tray_monitor.core.frontend import Facade
+from tray_monitor.core.frontend import Snapshot
 from tray_monitor.store import history
 from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, refusal
 
@@ -19,10 +21,12 @@ class _Pause(Struct):
     seconds: Annotated[int, Meta(ge=1, le=366 * 24 * 3600)] | None = None
 
 
-def dashboard_routes(monitor: Monitor, facade: Facade) -> list[Route]:
+def dashboard_routes(
+    monitor: Monitor, snapshot: Callable[[], Snapshot], dismiss_all: Callable[[Sequence[str]], Awaitable[None]]
+) -> list[Route]:
     async def dismiss(monitor: Monitor, request: web.Request) -> web.Response:
-        rows = facade.snapshot().overview.rows
-        facade.dismiss([key for row in rows if request.match_info["key"] in row.keys for key in row.keys])
+        rows = snapshot().overview.rows
+        await dismiss_all([key for row in rows if request.match_info["key"] in row.keys for key in row.keys])
         return answer()
 
     handlers = [
@@ -52,7 +56,7 @@ async def _delete(monitor: Monitor, request: web.Request) -> web.Response:
     key = request.match_info.get("key")
     if key is not None and history.conversation(monitor.database, key) is None:
         return refusal(404, _NO_CONVERSATION)
-    monitor.delete(key)
+    await asyncio.shield(monitor.eraser.delete(key))  # A browser that goes away must not stop it halfway.
     return answer()
 
 

@@ -5,8 +5,8 @@ import errno
 import logging
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -61,6 +61,7 @@ class Collector:
         self._obstacle: str | None = None  # Why there is no service.
         self._set_aside: Path | None = None
         self._failed_intent: str | None = None
+        self._intents: set[asyncio.Task[None]] = set()
         # Windows' default loop cannot watch a socket, and gives up listening when one client dies while connecting.
         self._loop = asyncio.SelectorEventLoop()
         self._stopping = asyncio.Event()
@@ -86,6 +87,7 @@ class Collector:
         rescued = self._set_aside and (
             f"The database was damaged. It is kept as {self._set_aside}, and what could be read is in a new one."
         )
+        rescued = rescued if self._set_aside and self._set_aside.exists() else None  # A deletion removes it.
         problems = (self._obstacle, *snapshot.problems, rescued, self._failed_intent)
         return replace(snapshot, problems=tuple(problem for problem in problems if problem))
 
@@ -111,18 +113,14 @@ class Collector:
         self._submit(lambda: self._running.monitor.pause(0))
 
     def change_settings(self, **values: object) -> None:
-        async def change() -> None:
-            with self._carrying_out():
-                await self._settings.change(values)
-
-        with suppress(RuntimeError):  # It has already stopped.
-            asyncio.run_coroutine_threadsafe(change(), self._loop)
+        self._submit(lambda: self._settings.change(values))
 
     def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:
         self._submit(lambda: history.record_delivery(self._running.monitor.database, alert_id, channel, outcome))
 
     def quit(self) -> None:
-        self._submit(self._stopping.set)
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._stopping.set)
 
     @property
     def _running(self) -> Service:
@@ -134,24 +132,26 @@ class Collector:
     def _listener(self) -> Listener:
         return self._running.listener
 
-    def _submit(self, intent: Callable[[], None]) -> None:
-        def carry_out() -> None:
-            with self._carrying_out():
-                intent()
+    def _submit(self, intent: Callable[[], Awaitable[None] | None]) -> None:
+        """An intent has no caller to raise to, so its failure becomes a problem in the snapshot."""
+
+        async def carry_out() -> None:
+            try:
+                if under_way := intent():
+                    await under_way
+                self._failed_intent = None
+            except (UserError, StoreError) as error:
+                log.warning("%s", error)
+                self._failed_intent = None if str(error) in self.snapshot().problems else str(error)
+            self._announce()
+
+        def start() -> None:
+            task = self._loop.create_task(carry_out())
+            self._intents.add(task)
+            task.add_done_callback(self._intents.discard)
 
         with suppress(RuntimeError):  # It has already stopped.
-            self._loop.call_soon_threadsafe(carry_out)
-
-    @contextmanager
-    def _carrying_out(self) -> Iterator[None]:
-        """An intent has no caller to raise to, so its failure becomes a problem in the snapshot."""
-        try:
-            yield
-            self._failed_intent = None
-        except (UserError, StoreError) as error:
-            log.warning("%s", error)
-            self._failed_intent = None if str(error) in self.snapshot().problems else str(error)
-        self._announce()
+            self._loop.call_soon_threadsafe(start)
 
     def _announce(self) -> None:
         if self._service:

@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from msgspec.structs import replace
 
@@ -12,6 +12,7 @@ from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.completion import Completion
 from tray_monitor.collector.conversations import Clock, Conversations
 from tray_monitor.collector.disclosure import Disclosure
+from tray_monitor.collector.eraser import Eraser
 from tray_monitor.collector.identity import is_first_run, own_machine_id
 from tray_monitor.collector.intake import Intake, NewerEnvelope
 from tray_monitor.collector.live_settings import LiveSettings
@@ -20,12 +21,12 @@ from tray_monitor.collector.phone.ntfy import Ntfy
 from tray_monitor.collector.places import Places
 from tray_monitor.collector.watcher import Watcher
 from tray_monitor.core.describe import Machine
-from tray_monitor.core.events import Dismissed, MarkedSeen, Signal
+from tray_monitor.core.events import Dismissed, Event, MarkedSeen
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
-from tray_monitor.core.overview import FINISHED, make_overview
+from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.records import DAY_US, SECOND_US, Conversation
 from tray_monitor.core.sync import LIVE
-from tray_monitor.store import envelopes, forgetting, history, tracking
+from tray_monitor.store import history, tracking
 from tray_monitor.store.database import Database, StoreError, cannot_write
 from tray_monitor.store.reading import read_aside
 from tray_monitor.store.timekeeping import Timekeeper
@@ -66,6 +67,7 @@ class Monitor:
         self.watcher = Watcher(
             database, self.conversations, self.intake, self.alerting, accounts, places, self.settings, clock
         )
+        self.eraser = Eraser(database, self.conversations, self.alerting, self.watcher, clock)
 
     def receive(
         self, envelope: bytes, acknowledge: Callable[[], None] = lambda: None, original: Payload | None = None
@@ -84,26 +86,13 @@ class Monitor:
         """As `receive`, for an envelope whose payload may have been garbled."""
         return self.receive(envelope, original=await self.intake.find_original(envelope))
 
-    def mark_seen(self, keys: list[str]) -> None:
+    def mark_seen(self, keys: Iterable[str]) -> None:
         """Only what has finished can be dealt with by looking at it."""
-        tracked = self.conversations.tracked
-        with self.conversations.changing() as changed:
-            for key in keys:
-                if key in tracked and tracked[key].record.state in FINISHED and not tracked[key].record.seen:
-                    at_us = max(self.clock(), tracked[key].journal.latest_us + 1)
-                    self.conversations.add_signal(key, Signal(at_us, MarkedSeen()))
-        self.alerting.announce(changed)
+        self._mark(keys, _seen)
 
-    def dismiss(self, keys: list[str]) -> None:
+    def dismiss(self, keys: Iterable[str]) -> None:
         """Take rows off the list, whatever their state."""
-        tracked = self.conversations.tracked
-        with self.conversations.changing() as changed:
-            for key in keys:
-                if key in tracked and (tracked[key].record.state in LIVE or not tracked[key].record.seen):
-                    at_us = max(self.clock(), tracked[key].journal.latest_us + 1)
-                    event = Dismissed() if tracked[key].record.state in LIVE else MarkedSeen()
-                    self.conversations.add_signal(key, Signal(at_us, event))
-        self.alerting.announce(changed)
+        self._mark(keys, _dismissed)
 
     async def change_settings(self, values: dict[str, object]) -> None:
         await self.settings.change(values)
@@ -129,27 +118,15 @@ class Monitor:
         self.alerting.pause_until(UNTIL_RESUMED_US if seconds is None else self.clock() + seconds * SECOND_US)
         self.alerting.announce(())
 
-    def delete(self, key: str | None) -> None:
-        """One conversation or all, with their usage."""
-        keys = [each for each in self.conversations.tracked if key in (None, each)]
-        with self.database.transaction():
-            forgetting.delete(self.database, key, self.clock())
-        for each in keys:
-            del self.conversations.tracked[each]
-            self.watcher.forget(each)
-        self.alerting.announce(keys)
-        forgetting.scrub(self.database)
-
     async def tidy(self, sent_seq: int | None = None) -> None:
         """Call it only once the spool has been read: a retry comes from there."""
-        forgetting.finish_scrubbing(self.database)
         # By whole days, or an idle app would write whenever a row came of age.
         today_us = self._timekeeper.trusted_us() // DAY_US * DAY_US
-        envelopes.forget(self.database, today_us - 2 * DAY_US)
+        await self.eraser.forget_envelopes(today_us - 2 * DAY_US)
         # A mistake in the settings file may hide a longer time.
         if (days := self.settings().keep_days) and not self.settings.problem:
-            while forgetting.thin_out_one(self.database, today_us - days * DAY_US, sent_seq):
-                await asyncio.sleep(0)
+            await self.eraser.expire(today_us - days * DAY_US, sent_seq)
+        await self.eraser.finish()
 
     def snapshot(self, others: Sequence[Conversation] = ()) -> Snapshot:
         """For any thread."""
@@ -161,13 +138,22 @@ class Monitor:
             problems.append(f"The spool was full or could not be written: up to {lost} events were lost.")
         return Snapshot(
             now_us,
-            make_overview([*self.conversations.records(), *others], now_us, settings.finished_counts_for_s),
+            self.conversations.resting.overview(
+                [*self.conversations.records(), *others], now_us, settings.finished_counts_for_s
+            ),
             settings,
             self.alerting.paused_until_us,
             self.alerting.current_limits(),
             tuple(filter(None, problems)),
             self.first_run,
         )
+
+    def _mark(self, keys: Iterable[str], event_for: Callable[[Conversation], Event | None]) -> None:
+        with self.conversations.changing() as changed:
+            for key in keys:
+                self.conversations.mark(key, event_for)
+        self.alerting.announce(changed)
+        self.watcher.touch(())
 
     def _announce_hook(self, changed: set[str]) -> None:
         self.watcher.touch(changed)
@@ -190,3 +176,13 @@ class Monitor:
     def _record_ntfy(self, alert_id: int, outcome: str) -> None:
         history.record_delivery(self.database, alert_id, "ntfy", outcome)
         self.alerting.announce(())
+
+
+def _seen(conversation: Conversation) -> Event | None:
+    return MarkedSeen() if conversation.state in FINISHED and not conversation.seen else None
+
+
+def _dismissed(conversation: Conversation) -> Event | None:
+    if conversation.state in LIVE:
+        return Dismissed()
+    return None if conversation.seen else MarkedSeen()

@@ -31,6 +31,7 @@ from tray_monitor.web.sign_in import sign_in_routes
 log = logging.getLogger(__name__)
 
 _HOUSEKEEPING_S = 30
+_MARKED_AT_ONCE = 50
 _SETTLED_YET_S = 0.5
 # A hook that found no collector just before this one came up spools a moment later.
 _SECOND_LOOK_S = 1.5
@@ -64,13 +65,17 @@ class Service:
             answerable=self._answering.desk.answerable(),
         )
 
-    def mark_seen(self, keys: Sequence[str] | None) -> None:
-        self.monitor.mark_seen(list(self.monitor.conversations.tracked if keys is None else keys))
+    async def mark_seen(self, keys: Sequence[str] | None) -> None:
+        """With None, all that have finished."""
+        conversations = self.monitor.conversations
         self._link.peers.mark_seen(keys)
+        await _in_batches(
+            self.monitor.mark_seen, [*conversations.tracked, *conversations.resting.keys()] if keys is None else keys
+        )
 
-    def dismiss(self, keys: Sequence[str]) -> None:
-        self.monitor.dismiss(list(keys))
+    async def dismiss(self, keys: Sequence[str]) -> None:
         self._link.peers.dismiss(keys)
+        await _in_batches(self.monitor.dismiss, keys)
 
     async def run(self, stopping: asyncio.Event, on_ready: Callable[[], None]) -> None:
         """Returns when told to stop, or when the database has been found damaged."""
@@ -116,7 +121,7 @@ class Service:
         return [
             *collector_routes(monitor, listener, self._answering, self._facade.quit),
             *self._answering.routes,
-            *dashboard_routes(monitor, self._facade),
+            *dashboard_routes(monitor, self.snapshot, self.dismiss),
             *agent_routes(monitor),
             *wsl_routes(monitor),
             *link_routes(monitor, link),
@@ -169,3 +174,10 @@ class Service:
             except (OSError, UserError, StoreError) as error:
                 self.monitor.database.note(error)
                 log.error("%s", error)
+
+
+async def _in_batches(mark: Callable[[Sequence[str]], None], keys: Sequence[str]) -> None:
+    """One row can stand for thousands of scripted runs."""
+    for start in range(0, len(keys), _MARKED_AT_ONCE):
+        mark(keys[start : start + _MARKED_AT_ONCE])
+        await asyncio.sleep(0)

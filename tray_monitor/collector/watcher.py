@@ -61,7 +61,7 @@ class Watcher:
         self._settings = settings
         self._clock = clock
         self._lookout = Lookout(intake.home)
-        self._checkpoints = Checkpoints(intake.home, database)
+        self.checkpoints = Checkpoints(intake.home, database)
         self._watches: dict[str, Watch] = {}
         self._unannounced: set[str] = set(conversations.tracked)
         self._wake = asyncio.Event()
@@ -75,6 +75,11 @@ class Watcher:
 
     def announce_later(self, keys: Iterable[str]) -> None:
         self._unannounced.update(keys)
+
+    def is_reading(self, key: str) -> bool:
+        """Whether its transcripts may hold more than has been taken in."""
+        watch = self._watches.get(key)
+        return key in self._conversations.tracked and (watch is None or watch.behind or not watch.looked_us)
 
     def forget(self, key: str) -> None:
         self._watches.pop(key, None)
@@ -98,7 +103,7 @@ class Watcher:
                 if not may_pass(error):
                     log.exception("Watching failed")
                 wait_s = _RETRY_S
-            await self._checkpoints.run_if_due()  # Here, so that no transcript is written meanwhile.
+            await self.checkpoints.run_if_due()  # Here, so that no transcript is written meanwhile.
             await asyncio.sleep(_BUSY_INTERVAL_S if wait_s is None else min(wait_s, _BUSY_INTERVAL_S))
             if wait_s is None or wait_s > _BUSY_INTERVAL_S:
                 with suppress(TimeoutError):
@@ -171,7 +176,10 @@ class Watcher:
 
     def _watch(self, key: str) -> Watch:
         if key not in self._watches:
-            self._watches[key] = Watch(touched_us=self._clock())
+            # One that ended a while ago needs a single look.
+            tracked, now_us = self._conversations.tracked.get(key), self._clock()
+            ended_us = min(now_us, tracked.record.updated_us) if tracked and tracked.record.ended else now_us
+            self._watches[key] = Watch(touched_us=ended_us)
         return self._watches[key]
 
     def _interval_s(self, tracked: Tracked, watch: Watch) -> float | None:
@@ -241,13 +249,15 @@ class Watcher:
             self._unannounced = set()
 
     def _retire(self, settings: Settings, now_us: int) -> None:
-        for key, tracked in list(self._conversations.tracked.items()):
+        conversations = self._conversations
+        for key, tracked in list(conversations.tracked.items()):
             if self._interval_s(tracked, self._watch(key)) is None:
-                if now_us - tracked.record.updated_us > settings.finished_counts_for_s * SECOND_US:
-                    self._conversations.release(key)
-                    del self._watches[key]
-                elif tracked.journal.steps:
-                    self._conversations.shrink(key)
+                conversations.rest(key)
+                del self._watches[key]
+        if expired := conversations.resting.take_expired(now_us, settings.finished_counts_for_s):
+            with self._database.transaction():
+                for key in expired:
+                    conversations.release(key)
 
 
 def _not_after(record: _Stamped, now_us: int) -> _Stamped:

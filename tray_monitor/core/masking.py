@@ -1,6 +1,7 @@
 """The one place where an agent's text becomes an excerpt. A field that is not named here is taken for such text."""
 
-from typing import TypeVar
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,6 +11,7 @@ from tray_monitor.core.excerpts import excerpt
 
 # Ids, paths and names, which must stay as they are to be matched.
 _EXACT = frozenset({"turn", "actor", "id", "wsl", "folder", "project", "branch", "worktree", "model", "tool"})
+_STORED_TEXTS = frozenset({"text", "title", "reply", "last_reply", "request", "error", "message"})
 
 _Part = TypeVar("_Part", bound=Struct)
 
@@ -27,6 +29,18 @@ def texts_of(signal: Signal) -> list[str]:
     place = signal.details.place
     paths = filter(None, (place.folder, place.branch, place.worktree)) if place else ()
     return [*(getattr(part, name) for part in (signal.event, signal.details) for name in _text_fields(part)), *paths]
+
+
+def with_texts(stored: Any, change: Callable[[str], str | None]) -> Any:
+    """Any stored record, as plain dicts and lists, with each of its excerpts passed through `change`."""
+    if isinstance(stored, list | tuple):
+        return [with_texts(each, change) for each in stored]
+    if not isinstance(stored, dict):
+        return stored
+    return {
+        name: change(value) if name in _STORED_TEXTS and isinstance(value, str) else with_texts(value, change)
+        for name, value in stored.items()
+    }
 
 
 def _text_fields(part: Struct) -> list[str]:

@@ -20,9 +20,9 @@ def agent_name(agent: str) -> str:
     return AGENTS[agent].label if agent in AGENTS else one_line(agent)
 
 
-def agent_and_account(conversation: Conversation, hide_text: bool) -> str:
-    agent = agent_name(conversation.agent)
-    return f"{agent} ({shorten(conversation.account, 16)})" if conversation.account and not hide_text else agent
+def agent_and_account(subject: Conversation | PlanLimit, hide_text: bool) -> str:
+    agent = agent_name(subject.agent)
+    return f"{agent} ({shorten(subject.account, 16)})" if subject.account and not hide_text else agent
 
 
 def offline_note(snapshot: Snapshot) -> str:
@@ -124,7 +124,7 @@ def local_time(at_us: int, now_us: int) -> str:
     return f"{at:%Y-%m-%d %H:%M}"
 
 
-def limit_used(limit: PlanLimit) -> str:
+def limit_used(limit: PlanLimit, hide_text: bool) -> str:
     minutes = limit.window_minutes
     if minutes == 7 * _DAY_MINUTES:
         phrase = _("{agent}: {percent}% of the weekly limit")
@@ -135,7 +135,7 @@ def limit_used(limit: PlanLimit) -> str:
     else:
         phrase = _("{agent}: {percent}% of the {minutes}-minute limit")
     window = {"days": minutes // _DAY_MINUTES, "hours": minutes // 60, "minutes": minutes}
-    return phrase.format(agent=agent_name(limit.agent), percent=int(limit.used_percent), **window)
+    return phrase.format(agent=agent_and_account(limit, hide_text), percent=int(limit.used_percent), **window)
 
 
 def limit_reset(limit: PlanLimit, now_us: int) -> str:

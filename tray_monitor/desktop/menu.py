@@ -63,7 +63,10 @@ def build_menu(
 def _limits(snapshot: Snapshot) -> Iterator[Item]:
     for limit in snapshot.limits:
         if limit.resets_at_us is None or limit.resets_at_us > snapshot.now_us:
-            used, reset = labels.limit_used(limit), labels.limit_reset(limit, snapshot.now_us)
+            used, reset = (
+                labels.limit_used(limit, snapshot.settings.hide_text),
+                labels.limit_reset(limit, snapshot.now_us),
+            )
             reported = _("Last reported: {time}").format(time=labels.local_time(limit.at_us, snapshot.now_us))
             yield Item(used, Explain("\n".join(filter(None, (used, reset, reported)))), reset)
 

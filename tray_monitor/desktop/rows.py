@@ -71,7 +71,7 @@ def _name(row: Row, hide_text: bool, with_branch: bool) -> str:
     conversation = row.conversation
     project = labels.project_name(conversation, hide_text)
     if conversation.scripted:
-        return joined(project, labels.scripted_runs(len(row.keys)))
+        return joined(project, labels.scripted_runs(row.runs))
     if hide_text:
         return project
     if conversation.branch and (with_branch or conversation.worktree):

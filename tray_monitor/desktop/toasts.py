@@ -98,7 +98,7 @@ def _tone(alert: Alert) -> Literal["info", "waiting", "error"]:
 def _headline(alert: Alert, snapshot: Snapshot) -> str:
     conversation = alert.conversation
     if conversation is None:
-        return labels.limit_used(alert.limit) if alert.limit else labels.APP_NAME
+        return labels.limit_used(alert.limit, snapshot.settings.hide_text) if alert.limit else labels.APP_NAME
     phrase = {
         "needs_you": _("{project}: {agent} needs you"),
         "done": _("{project}: {agent} is done"),
@@ -113,7 +113,7 @@ def _headline(alert: Alert, snapshot: Snapshot) -> str:
 def _subject(conversation: Conversation, snapshot: Snapshot) -> str | None:
     if conversation.scripted:
         rows = (row for row in snapshot.overview.rows if group_of(row.conversation) == group_of(conversation))
-        return labels.scripted_runs(next((len(row.keys) for row in rows), 1))
+        return labels.scripted_runs(next((row.runs for row in rows), 1))
     return None if snapshot.settings.hide_text else shorten(conversation.title or "", 48)
 
 

@@ -4,11 +4,14 @@ import asyncio
 import sqlite3
 from contextlib import closing, suppress
 
+from tray_monitor.store import scrubbing
 from tray_monitor.store.database import LOG_BYTES, Database, connect_existing
 from tray_monitor.system.home import Home
 
 # The log begins anew only if nothing was written during the last pass. Each has less to do than the one before.
 _PASSES = 3
+_SCRUBBING_TRIES = 20
+_SCRUBBING_PAUSE_S = 0.02
 
 
 class Checkpoints:
@@ -23,7 +26,23 @@ class Checkpoints:
             if self._changes != self._database.changes and self._home.database_log.stat().st_size > LOG_BYTES:
                 await asyncio.to_thread(self._run)
 
-    def _run(self) -> None:
+    async def scrub(self) -> None:
+        """Take deleted text out of the log and the automatic copies. What a reader holds up waits for a later call."""
+        removed = await asyncio.to_thread(scrubbing.remove_automatic_copies, self._home)
+        for _ in range(_SCRUBBING_TRIES):
+            is_whole = await asyncio.to_thread(self._run)
+            # With nothing left to move, emptying the log does not wait for the disk.
+            if is_whole and self._changes == self._database.changes and self._database.checkpointing.acquire(False):
+                try:
+                    scrubbing.empty_log(self._database, copies_removed=removed)
+                finally:
+                    self._database.checkpointing.release()
+                if not (removed and scrubbing.needs_scrubbing(self._database)):
+                    return
+            await asyncio.sleep(_SCRUBBING_PAUSE_S)
+
+    def _run(self) -> bool:
+        """Whether the whole log has been moved."""
         with (
             self._database.checkpointing,
             closing(connect_existing(self._home, "rw")) as connection,
@@ -34,7 +53,8 @@ class Checkpoints:
                 # Before 3.51.3, SQLite loses commits if the log begins anew as a checkpoint starts ("the WAL-reset
                 # bug", sqlite.org/wal.html). A reader holds off the new log, or else the checkpoint.
                 reader.executescript("BEGIN; PRAGMA user_version")
-                connection.execute("PRAGMA wal_checkpoint(PASSIVE)")
+                _, logged, moved = connection.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()
                 reader.rollback()
                 if self._changes == self._database.changes:
-                    return
+                    return bool(logged == moved)
+        return False

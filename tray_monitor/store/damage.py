@@ -37,3 +37,8 @@ def mark(home: Home) -> None:
 
 def kept_aside(home: Home) -> list[Path]:
     return sorted(home.root.glob("monitor.damaged-*.db"))
+
+
+def kept_files(home: Home) -> list[Path]:
+    """Those databases, with their logs."""
+    return sorted(home.root.glob("monitor.damaged-*.db*"))

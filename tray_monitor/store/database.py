@@ -54,12 +54,11 @@ class Database:
 
     def __init__(self, connection: sqlite3.Connection, home: Home) -> None:
         self._connection = connection
-        self._home = home
+        self.home = home
         self.execute = connection.execute
         self.execute_many = connection.executemany
         self._seq: int | None = None
         self.checkpointing = threading.Lock()  # SQLite would refuse a second checkpoint, not wait for the first.
-        self.needs_scrubbing = False  # The log still holds deleted text.
         self.set_aside: Path | None = None  # Where a damaged predecessor went.
         self.failure: BaseException | None = None  # Why it cannot be written, until `try_again` succeeds.
         self.on_failure: Callable[[BaseException], None] = lambda error: None
@@ -115,7 +114,7 @@ class Database:
     def note(self, error: BaseException | None) -> None:
         """Take any error that was met while using it. `on_failure` hears of damage, and of a disk's first failure."""
         if error and damage.is_damage(error):
-            damage.mark(self._home)
+            damage.mark(self.home)
             self.on_failure(error)
         elif error and may_pass(error) and self.failure is None:
             log.error("The database cannot be written: %s", error)
@@ -207,6 +206,8 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
         connection.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
         connection.execute("PRAGMA wal_autocheckpoint = 8000")  # In pages. On a PC, checkpoints.py comes first.
         if 0 < version < len(MIGRATIONS):
+            if version == 1:
+                _mask_first_format(Database(connection, home))
             home.backups.mkdir(mode=0o700, exist_ok=True)
             Database(connection, home).copy_to(home.backups / f"monitor-format-{version}.db")
         _migrate(connection, version)
@@ -214,6 +215,13 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
+
+
+def _mask_first_format(database: Database) -> None:
+    """Format 1 masked few secrets. This comes before its backup, which must not hold them either."""
+    from tray_monitor.store.remasking import mask_again  # It builds on this module.
+
+    mask_again(database)
 
 
 def _open_for_reading(home: Home) -> sqlite3.Connection:

@@ -19,9 +19,11 @@ def unapplied(database: Database) -> list[tuple[EnvelopeId, bytes]]:
     return [((at_us, id), pending) for at_us, id, pending in rows]
 
 
-def forget(database: Database, before_us: int) -> None:
-    database.execute("DELETE FROM envelopes WHERE at_us < ? AND pending IS NULL", (before_us,))
-
-
 def is_claimed(database: Database, envelope: EnvelopeId) -> bool:
     return database.execute("SELECT 1 FROM envelopes WHERE at_us = ? AND id = ?", envelope).fetchone() is not None
+
+
+def forget_some(database: Database, before_us: int) -> bool:
+    """False once there are no more. A busy day's are too many to delete while a hook may be waiting."""
+    some = "SELECT at_us, id FROM envelopes WHERE at_us < ? AND pending IS NULL LIMIT 1000"
+    return database.execute(f"DELETE FROM envelopes WHERE (at_us, id) IN ({some})", (before_us,)).rowcount > 0

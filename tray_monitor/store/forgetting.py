@@ -1,12 +1,24 @@
-"""Deletion and retention. Both leave a tombstone, because the agent's own files could bring it all back."""
+"""Deletion and retention. Both leave a tombstone, because the agent's own files could bring it all back.
 
+A long conversation's rows are too many to delete while a hook may be waiting. So they are listed in `purges`, and go
+a few at a time.
+"""
+
+from tray_monitor.store import scrubbing
 from tray_monitor.store.database import Database
+from tray_monitor.store.scrubbing import finish_scrubbing as finish_scrubbing
+from tray_monitor.store.scrubbing import scrub as scrub
 
-_DETAIL_TABLES = ("signals", "changes", "timelines", "alerts", "answers", "transcripts", "responses")
+_ALL_US = 2**62
+_ROWS_AT_ONCE = 300
+_SHORT_TABLES = ("timelines", "transcripts", "withheld")
+_BY_TIME = ("signals", "snapshots")  # These have no rowid.
+_BY_ROWID = ("changes", "alerts", "answers", "responses")
 _LATEST_DETAIL = " UNION ALL ".join(
-    f"SELECT max(at_us) FROM {table} WHERE conversation = :key"
-    for table in ("signals", "changes", "alerts", "answers", "responses", "tombstones")
+    f"SELECT max(at_us) FROM {table} WHERE conversation = :key AND at_us < :before"
+    for table in ("signals", *_BY_ROWID, "tombstones")
 )
+_LIMITS_DELETED = "limits_deleted_us"
 
 
 def tombstones(database: Database, key: str) -> tuple[int, int]:
@@ -19,39 +31,54 @@ def tombstones(database: Database, key: str) -> tuple[int, int]:
     return own_us, any_us
 
 
-def delete(database: Database, key: str | None, now_us: int) -> None:
-    """One conversation, or with None all of them."""
-    keys = [key] if key else [each for (each,) in database.execute("SELECT key FROM conversations")]
+def was_deleted(database: Database, key: str) -> bool:
+    query = "SELECT 1 FROM tombstones WHERE conversation = ? AND deleted_us IS NOT NULL"
+    return database.execute(query, (key,)).fetchone() is not None
+
+
+def all_keys(database: Database) -> list[str]:
+    return [key for (key,) in database.execute("SELECT key FROM conversations")]
+
+
+def delete(database: Database, key: str, now_us: int) -> None:
+    begin_deletion(database, key, now_us)
+    purge(database, key)
+
+
+def begin_deletion(database: Database, key: str, now_us: int) -> None:
+    """The conversation and its usage are gone at once. `purge_some` does the rest."""
     # A later deletion has a later time, whatever the clock did: by that the server tells it from an old copy's.
-    database.execute_many(
+    database.execute(
         """INSERT INTO tombstones VALUES (?1, ?2, ?3, ?3)
            ON CONFLICT (conversation) DO UPDATE SET seq = ?1,
                at_us = max(?3, coalesce(deleted_us + 1, 0)), deleted_us = max(?3, coalesce(deleted_us + 1, 0))""",
-        [(database.next_seq(), each, now_us) for each in keys],
+        (database.next_seq(), key, now_us),
     )
-    database.execute(f"DELETE FROM conversations {'WHERE key = :key' if key else ''}", {"key": key})
-    for table in (*_DETAIL_TABLES, "usage_days", "withheld"):
-        database.execute(f"DELETE FROM {table} {'WHERE conversation = :key' if key else ''}", {"key": key})
+    database.execute("DELETE FROM conversations WHERE key = ?", (key,))
+    database.execute("DELETE FROM usage_days WHERE conversation = ?", (key,))
+    _drop_details(database, key)
 
 
-def scrub(database: Database) -> None:
-    """Deleted text is overwritten in the database, but its earlier versions are still in the write-ahead log."""
-    with database.checkpointing:
-        database.needs_scrubbing = bool(database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0])
+def delete_limits(database: Database, now_us: int) -> None:
+    database.execute("DELETE FROM plan_limits")
+    database.execute("DELETE FROM alerts WHERE conversation IS NULL")
+    database.set_meta(_LIMITS_DELETED, now_us)
+    scrubbing.note_deletion(database)
 
 
-def finish_scrubbing(database: Database) -> None:
-    """If a reader was in the way. It may still be, so this does not wait for it."""
-    if database.needs_scrubbing:
-        (timeout_ms,) = database.execute("PRAGMA busy_timeout").fetchone()
-        database.execute("PRAGMA busy_timeout = 0")
-        try:
-            scrub(database)
-        finally:
-            database.execute(f"PRAGMA busy_timeout = {timeout_ms}")
+def limits_deleted_us(database: Database) -> int:
+    return int(database.meta(_LIMITS_DELETED) or 0)
 
 
-def thin_out_one(database: Database, before_us: int, sent_seq: int | None = None) -> str | None:
+def thin_out_one(database: Database, before_us: int) -> str | None:
+    """For the server: `begin_thinning`, and its purge."""
+    if key := begin_thinning(database, before_us, None):
+        with database.transaction():
+            purge(database, key)
+    return key
+
+
+def begin_thinning(database: Database, before_us: int, sent_seq: int | None) -> str | None:
     """Reduce one conversation that last changed before then to its daily totals, and return its key.
 
     One that was written after `sent_seq` is left, for the server has yet to get it.
@@ -65,16 +92,88 @@ def thin_out_one(database: Database, before_us: int, sent_seq: int | None = None
         return None
     key: str = row[0]
     with database.transaction():
-        # Exactly what the totals hold: nothing may count again, and what is still on its way must count.
-        latest_us = max(row[1], *(at_us or 0 for (at_us,) in database.execute(_LATEST_DETAIL, {"key": key})))
-        database.execute(
-            "INSERT INTO tombstones VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET at_us = excluded.at_us",
-            (database.next_seq(), key, latest_us),
-        )
+        _raise_tombstone(database, key, max(row[1], _latest_detail_us(database, key, _ALL_US)))
         database.execute(
             "UPDATE conversations SET ended = 1, hidden = 1, words = '', record = NULL, tracking = NULL WHERE key = ?",
             (key,),
         )
-        for table in (*_DETAIL_TABLES, "withheld"):
-            database.execute(f"DELETE FROM {table} WHERE conversation = ?", (key,))
+        _drop_details(database, key)
     return key
+
+
+def with_expired_start(database: Database, before_us: int) -> list[str]:
+    """The keys of the conversations that are kept, but have signals from before then. Looks at every conversation."""
+    query = """SELECT key FROM conversations WHERE record IS NOT NULL
+               AND EXISTS (SELECT 1 FROM signals WHERE conversation = key AND at_us < ?)"""
+    return [key for (key,) in database.execute(query, (before_us,))]
+
+
+def is_sent(database: Database, key: str, sent_seq: int) -> bool:
+    query = "SELECT 1 FROM conversations WHERE key = ? AND seq <= ?"
+    return database.execute(query, (key, sent_seq)).fetchone() is not None
+
+
+def begin_trimming(database: Database, key: str, before_us: int) -> int:
+    """Let go of what a conversation that goes on did before then. Returns the time of the last such thing."""
+    until_us = _latest_detail_us(database, key, before_us)
+    _raise_tombstone(database, key, until_us)
+    _list_for_purge(database, key, until_us)
+    return until_us
+
+
+def expire_limit_alerts(database: Database, before_us: int) -> None:
+    database.execute("DELETE FROM alerts WHERE conversation IS NULL AND at_us < ?", (before_us,))
+
+
+def has_purges(database: Database) -> bool:
+    return database.execute("SELECT 1 FROM purges").fetchone() is not None
+
+
+def purge(database: Database, key: str) -> None:
+    """Finish this conversation's purge, if it has one."""
+    while purge_some(database, key):
+        pass
+
+
+def purge_some(database: Database, key: str | None = None) -> bool:
+    """Delete a few hundred rows that are listed for it. False if there was nothing to do."""
+    query = f"SELECT conversation, until_us FROM purges {'WHERE conversation = :key' if key else ''} LIMIT 1"
+    row = database.execute(query, {"key": key}).fetchone()
+    if row is None:
+        return False
+    expired = "WHERE conversation = ?1 AND at_us <= ?2"
+    deleted = 0
+    for table in (*_BY_TIME, *_BY_ROWID):
+        column = "at_us" if table in _BY_TIME else "rowid"
+        # An origin is all that is left of a trimmed past, and goes only with the whole conversation.
+        spared = f"AND NOT (is_origin AND ?2 < {_ALL_US})" if table == "snapshots" else ""
+        some = f"SELECT {column} FROM {table} {expired} {spared} LIMIT {_ROWS_AT_ONCE}"
+        own = "conversation = ?1 AND" if table in _BY_TIME else ""
+        deleted += database.execute(f"DELETE FROM {table} WHERE {own} {column} IN ({some})", row).rowcount
+        if deleted >= _ROWS_AT_ONCE:
+            return True
+    database.execute("DELETE FROM purges WHERE conversation = ?", row[:1])
+    scrubbing.note_deletion(database)
+    return True
+
+
+def _drop_details(database: Database, key: str) -> None:
+    for table in _SHORT_TABLES:
+        database.execute(f"DELETE FROM {table} WHERE conversation = ?", (key,))
+    _list_for_purge(database, key, _ALL_US)
+
+
+def _list_for_purge(database: Database, key: str, until_us: int) -> None:
+    database.execute("INSERT OR REPLACE INTO purges VALUES (?, ?)", (key, until_us))
+
+
+def _latest_detail_us(database: Database, key: str, before_us: int) -> int:
+    """Exactly what the totals hold: nothing may count again, and what is still on its way must count."""
+    return max(at_us or 0 for (at_us,) in database.execute(_LATEST_DETAIL, {"key": key, "before": before_us}))
+
+
+def _raise_tombstone(database: Database, key: str, at_us: int) -> None:
+    database.execute(
+        "INSERT INTO tombstones VALUES (?, ?, ?, NULL) ON CONFLICT DO UPDATE SET at_us = max(at_us, excluded.at_us)",
+        (database.next_seq(), key, at_us),
+    )

@@ -153,6 +153,16 @@ MIGRATIONS = (
     INSERT INTO meta SELECT 'format_1_status_only', json_extract(value, '$.status_only') FROM meta
         WHERE name = 'forwarding' AND json_valid(value);
 
+    -- A conversation's progress after its signals up to `at_us`, from which a late signal is folded in.
+    CREATE TABLE snapshots (
+        conversation TEXT, at_us INTEGER, progress BLOB NOT NULL,
+        is_origin INTEGER NOT NULL,  -- the signals before it have expired, so it cannot be made again
+        PRIMARY KEY (conversation, at_us)
+    ) WITHOUT ROWID;
+
+    -- The conversations whose rows up to `until_us` are still to be deleted.
+    CREATE TABLE purges (conversation TEXT PRIMARY KEY, until_us INTEGER NOT NULL) WITHOUT ROWID;
+
     -- Each account has limits of its own. The usual one's name is ''.
     ALTER TABLE plan_limits RENAME TO old_limits;
     CREATE TABLE plan_limits (

@@ -2,11 +2,12 @@
 
 import zlib
 from collections.abc import Iterable
+from contextlib import closing
 
 import msgspec
 
-from tray_monitor.core.events import Signal
-from tray_monitor.core.records import Conversation
+from tray_monitor.core.events import PromptSubmitted, Signal
+from tray_monitor.core.records import Change, Conversation, State
 from tray_monitor.store.database import Database
 from tray_monitor.store.lineage import origin_id
 from tray_monitor.store.search import searched_text, words_of
@@ -78,9 +79,23 @@ def add_signals(database: Database, key: str, signals: Iterable[Signal]) -> None
         )
 
 
-def load_signals(database: Database, key: str) -> list[Signal]:
-    rows = database.execute("SELECT signal FROM signals WHERE conversation = ?", (key,))
-    return [decode(blob, Signal) for (blob,) in rows]
+def load_signals(database: Database, key: str, after_us: int, until_us: int = 2**62) -> list[Signal]:
+    """In order of time."""
+    query = "SELECT signal FROM signals WHERE conversation = ? AND at_us > ? AND at_us <= ? ORDER BY at_us"
+    return [decode(blob, Signal) for (blob,) in database.execute(query, (key, after_us, until_us))]
+
+
+def first_prompt(database: Database, key: str, after_us: int) -> str | None:
+    query = """SELECT signal FROM signals WHERE conversation = ? AND at_us > ?
+               AND instr(signal, CAST('"PromptSubmitted"' AS BLOB)) ORDER BY at_us"""
+    with closing(database.execute(query, (key, after_us))) as rows:
+        events = (decode(blob, Signal).event for (blob,) in rows)
+        return next((each.text for each in events if isinstance(each, PromptSubmitted) and each.by_user), None)
+
+
+def load_changes(database: Database, key: str, from_us: int, until_us: int = 2**62) -> list[Change]:
+    query = "SELECT state, at_us FROM changes WHERE conversation = ? AND at_us BETWEEN ? AND ? ORDER BY at_us, rowid"
+    return [Change(State(state), at_us) for state, at_us in database.execute(query, (key, from_us, until_us))]
 
 
 def delete_signals(database: Database, key: str) -> None:

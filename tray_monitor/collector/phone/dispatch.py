@@ -25,6 +25,7 @@ from tray_monitor.system.local_time import local_time
 log = logging.getLogger(__name__)
 
 _LOOK_EVERY_S = 2
+_MAX_WAITING = 20
 
 
 class OtherMachines(Protocol):
@@ -35,6 +36,7 @@ class OtherMachines(Protocol):
 class _Waiting(NamedTuple):
     alert: Alert
     trace: str | None = None
+    runs: int = 1  # With the earlier failures that it has taken over.
 
 
 class Dispatch:
@@ -125,7 +127,15 @@ class Dispatch:
             if phone.is_scripted(alert) and alert.kind != "failed":
                 self._record(_Waiting(alert), phone.judge(alert, self._situation(at_pc=False)).trace)
             else:
-                self._waiting[alert.group] = [*earlier, _Waiting(alert)]
+                self._waiting[alert.group] = self._bounded([*earlier, _Waiting(alert)])
+
+    def _bounded(self, waiting: list[_Waiting]) -> list[_Waiting]:
+        """Each is looked at after every event. The first stays, since it says when the sum is due."""
+        if len(waiting) > _MAX_WAITING:
+            dropped = waiting.pop(1)
+            self._record(dropped, phone.SUMMED_UP)
+            waiting[1] = waiting[1]._replace(runs=waiting[1].runs + dropped.runs)
+        return waiting
 
     def _changed(self) -> None:
         self.review()
@@ -165,7 +175,7 @@ class Dispatch:
         for each in earlier:
             self._record(each, phone.SUMMED_UP if verdict.sends else verdict.trace)
         if verdict.sends:
-            self._release(newest.alert, verdict.trace, len(waiting))
+            self._release(newest.alert, verdict.trace, sum(each.runs for each in waiting))
         else:
             self._record(newest, verdict.trace)
         if verdict.waits:
@@ -196,7 +206,9 @@ class Dispatch:
     def _now(self, conversation: Conversation) -> Conversation | None:
         """One that finished a while ago is no longer in memory."""
         tracked = self._conversations.tracked.get(conversation.key)
-        return tracked.record if tracked else history.conversation(self._database, conversation.key)
+        if known := tracked.record if tracked else self._conversations.resting.get(conversation.key):
+            return known
+        return history.conversation(self._database, conversation.key)
 
     def _was_closed(self, alert: Alert) -> bool:
         """Whoever closes a conversation has seen how it ended. A script closes its own."""

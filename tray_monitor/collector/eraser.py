@@ -1,0 +1,124 @@
+"""Deletes on request and by age, in steps so short that no hook waits for them."""
+
+import asyncio
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from tray_monitor.collector.alerting import Alerting
+from tray_monitor.collector.conversations import Clock, Conversations
+from tray_monitor.collector.watcher import Watcher
+from tray_monitor.core.records import DAY_US, HOUR_US, State
+from tray_monitor.store import envelopes, forgetting, scrubbing
+from tray_monitor.store.database import Database, StoreError, may_pass
+from tray_monitor.store.reading import read_aside
+from tray_monitor.system.home import Home
+
+log = logging.getLogger(__name__)
+
+_DELETED_AT_ONCE = 20
+
+
+class Eraser:
+    def __init__(
+        self, database: Database, conversations: Conversations, alerting: Alerting, watcher: Watcher, clock: Clock
+    ) -> None:
+        self._database = database
+        self._conversations = conversations
+        self._alerting = alerting
+        self._watcher = watcher
+        self._clock = clock
+        self._trimmed_before_us = 0
+        self._compaction_failed_us = 0
+
+    async def delete(self, key: str | None) -> None:
+        """One conversation or all, with their usage. All includes the plan limits."""
+        database, now_us = self._database, self._clock()
+        keys = [key] if key else await read_aside(database.home, forgetting.all_keys)
+        for start in range(0, len(keys), _DELETED_AT_ONCE):
+            some = keys[start : start + _DELETED_AT_ONCE]
+            with database.transaction():
+                for each in some:
+                    forgetting.begin_deletion(database, each, self._clock())
+            for each in some:
+                self._conversations.drop(each)
+                self._watcher.forget(each)
+            self._alerting.announce(some)
+            await self._pause()
+        if key is None:
+            self._alerting.delete_limits()
+            await self.forget_envelopes(now_us - HOUR_US)  # The tombstones now keep an old event out.
+        await self.finish()
+
+    async def forget_envelopes(self, before_us: int) -> None:
+        while envelopes.forget_some(self._database, before_us):
+            await self._pause()
+
+    async def expire(self, before_us: int, sent_seq: int | None) -> None:
+        """Keep only the daily totals of what happened before then, once the server has had it."""
+        database, conversations = self._database, self._conversations
+        while forgetting.begin_thinning(database, before_us, sent_seq):
+            await self._pause()
+        if before_us == self._trimmed_before_us and conversations.earliest_added_us >= before_us:
+            return
+        conversations.earliest_added_us, is_complete = before_us, True
+        forgetting.expire_limit_alerts(database, before_us)
+        for key in await read_aside(database.home, lambda reader: forgetting.with_expired_start(reader, before_us)):
+            if self._watcher.is_reading(key) or not (sent_seq is None or forgetting.is_sent(database, key, sent_seq)):
+                is_complete = False
+                continue
+            with conversations.changing() as changed:
+                conversations.trim(key, before_us)
+            self._alerting.announce(changed)
+            await self._pause()
+        self._trimmed_before_us = before_us if is_complete else 0
+
+    async def finish(self) -> None:
+        """Purge and scrub whatever has been deleted, also by an earlier run."""
+        database = self._database
+        while forgetting.has_purges(database):
+            with database.transaction():
+                forgetting.purge_some(database)
+            await self._pause()
+        if scrubbing.needs_compacting(database) and self._may_compact():
+            self._compact()
+        if scrubbing.needs_scrubbing(database):
+            await self._watcher.checkpoints.scrub()
+
+    def _may_compact(self) -> bool:
+        """The status stands still meanwhile, so a large database waits until no agent works."""
+        if abs(self._clock() - self._compaction_failed_us) < DAY_US:
+            return False
+        records = self._conversations.records()
+        return scrubbing.is_small(self._database) or all(each.state is not State.WORKING for each in records)
+
+    def _compact(self) -> None:
+        try:
+            with _hooks_spooling(self._database.home):
+                scrubbing.compact(self._database)
+        except StoreError as error:
+            if not may_pass(error):
+                raise
+            log.warning("The database cannot be compacted, which needs room for two copies of it: %s", error)
+            self._compaction_failed_us = self._clock()
+        self._watcher.touch(())
+
+    async def _pause(self) -> None:
+        await self._watcher.checkpoints.run_if_due()
+        await asyncio.sleep(0)
+
+
+@contextmanager
+def _hooks_spooling(home: Home) -> Iterator[None]:
+    """A hook that finds no endpoint spools at once, and does not wait for an answer."""
+    aside = home.endpoint.with_suffix(".paused")
+    try:
+        home.endpoint.replace(aside)
+    except OSError:  # There is none yet, or on Windows a hook is reading it.
+        yield
+        return
+    try:
+        yield
+    finally:
+        with suppress(FileNotFoundError):
+            aside.replace(home.endpoint)

@@ -1,0 +1,125 @@
+"""Keeps a conversation's stored signals, snapshots and state changes in step with its journal."""
+
+from collections.abc import Sequence
+from itertools import zip_longest
+
+import msgspec
+
+from tray_monitor.core.events import Signal
+from tray_monitor.core.journal import Journal, add_signals, moved_back
+from tray_monitor.core.masking import with_texts
+from tray_monitor.core.progress import Progress
+from tray_monitor.core.records import Change
+from tray_monitor.store import forgetting, snapshots, timelines, tracking
+from tray_monitor.store.database import Database
+
+_SIGNALS_BETWEEN_SNAPSHOTS = 64
+
+
+class Journals:
+    """Call these inside a transaction. Each returns the conversation's new journal."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._since_snapshot: dict[str, int] = {}
+
+    def add(self, key: str, journal: Journal, signals: Sequence[Signal]) -> Journal:
+        database, earliest_us = self._database, min(signal.at_us for signal in signals)
+        tracking.add_signals(database, key, signals)
+        if not journal.reaches(earliest_us):
+            return self._fold_in_late(key, journal, earliest_us, max(signal.at_us for signal in signals))
+        count = self._since_snapshot.get(key, 0) + len(signals)
+        if earliest_us <= journal.latest_us:
+            timelines.delete_changes(database, key, journal.first_open_us(earliest_us))
+            count += _SIGNALS_BETWEEN_SNAPSHOTS * snapshots.delete_from(database, key, earliest_us)
+        journal, changes = add_signals(journal, signals)
+        timelines.add_changes(database, key, changes)
+        if count >= _SIGNALS_BETWEEN_SNAPSHOTS:
+            snapshots.save(database, key, journal)
+            count = 0
+        self._since_snapshot[key] = count
+        return journal
+
+    def move_back(self, key: str, by_us: int) -> Journal:
+        """Stamp the whole past anew, by a clock that has been set back."""
+        database, origin = self._database, snapshots.origin(self._database, key)
+        forgetting.purge(database, key)
+        past = [moved_back(signal, by_us) for signal in tracking.load_signals(database, key, origin.latest_us)]
+        tracking.delete_signals(database, key)
+        tracking.add_signals(database, key, past)
+        snapshots.delete_from(database, key, -(2**62))
+        if origin.latest_us >= 0:
+            origin = Journal(origin.progress, origin.latest_us - by_us)
+            snapshots.save(database, key, origin, is_origin=True)
+        journal, changes = self._fold(key, origin, past)
+        timelines.delete_changes(database, key, 0)
+        timelines.add_changes(database, key, changes)
+        return journal
+
+    def trim(self, key: str, journal: Journal, before_us: int) -> Journal:
+        """Forget what happened before then, and its texts. The first prompt that is left becomes the title."""
+        database = self._database
+        until_us = forgetting.begin_trimming(database, key, before_us)
+        origin = snapshots.before(database, key, until_us + 1)
+        if past := tracking.load_signals(database, key, origin.latest_us, until_us):
+            origin, _ = add_signals(origin, past)
+        expired: set[str] = set()
+        with_texts(msgspec.to_builtins(origin.progress), lambda text: expired.add(text))
+        snapshots.delete_from(database, key, -(2**62))  # The later ones hold those texts too.
+        snapshots.save(database, key, Journal(_without(origin.progress, expired, None), until_us), is_origin=True)
+        title = tracking.first_prompt(database, key, until_us)
+        return Journal(_without(journal.progress, expired, title), max(journal.latest_us, until_us))
+
+    def forget(self, key: str) -> None:
+        self._since_snapshot.pop(key, None)
+
+    def _fold_in_late(self, key: str, journal: Journal, earliest_us: int, latest_us: int) -> Journal:
+        """From the snapshot before the new signals, and only until a later snapshot shows that nothing differs."""
+        database = self._database
+        folded = snapshots.before(database, key, earliest_us)
+        from_us, changes = folded.first_open_us(earliest_us), list[Change]()
+        while True:
+            known = snapshots.after(database, key, folded.latest_us)
+            until_us = known.latest_us if known else 2**62
+            folded, more = self._fold(key, folded, tracking.load_signals(database, key, folded.latest_us, until_us))
+            changes += more
+            if known is None:
+                self._replace_changes(key, from_us, 2**62, changes)
+                return folded
+            if until_us >= latest_us and folded.progress == known.progress:
+                self._replace_changes(key, from_us, known.progress.since_us, changes)
+                return Journal(journal.progress, journal.latest_us)  # Its steps may lack some of the new signals.
+            folded = Journal(folded.progress, until_us)
+            snapshots.save(database, key, folded)
+
+    def _fold(self, key: str, journal: Journal, signals: Sequence[Signal]) -> tuple[Journal, list[Change]]:
+        """`signals` are in order, and later than the journal's. A long run of them gets snapshots of its own."""
+        changes, start = list[Change](), 0
+        for end in range(1, len(signals) + 1):
+            is_last = end == len(signals)
+            if is_last or (end - start >= _SIGNALS_BETWEEN_SNAPSHOTS and signals[end].at_us > signals[end - 1].at_us):
+                journal, more = add_signals(journal, signals[start:end])
+                changes += more
+                start = end
+                if len(signals) - end >= _SIGNALS_BETWEEN_SNAPSHOTS // 2:
+                    snapshots.save(self._database, key, journal)
+        return journal, changes
+
+    def _replace_changes(self, key: str, from_us: int, until_us: int, changes: list[Change]) -> None:
+        """Whatever is written is forwarded again, so nothing is written before the first difference."""
+        stored = tracking.load_changes(self._database, key, from_us, until_us)
+        if stored == changes:
+            return
+        differing = (pair for pair in zip_longest(stored, changes) if pair[0] != pair[1])
+        first_us = min(each.at_us for each in next(differing) if each)
+        later = tracking.load_changes(self._database, key, until_us + 1)
+        timelines.delete_changes(self._database, key, first_us)
+        timelines.add_changes(self._database, key, [each for each in changes if each.at_us >= first_us] + later)
+
+
+def _without(progress: Progress, expired: set[str], title: str | None) -> Progress:
+    kept = with_texts(msgspec.to_builtins(progress), lambda text: None if text in expired else text)
+    result = msgspec.convert(kept, Progress)
+    if result.title is None:
+        result.title, result.titled = title, title is not None
+    return result
