@@ -14,12 +14,12 @@ class Chat:
 
     agent = "claude"
 
-    def __init__(self, project="shop-api", model="claude-sonnet-4-5"):
+    def __init__(self, project="shop-api", model="claude-sonnet-4-5", agent_folder=None):
         self.id = str(uuid.uuid4())
         self.folder = f"C:\\code\\{project}"
         self.model = model
         self.turn = None
-        self._transcript = Path.home() / ".claude" / "projects" / "samples" / f"{self.id}.jsonl"
+        self._transcript = (agent_folder or Path.home() / ".claude") / "projects" / "samples" / f"{self.id}.jsonl"
         self._spool = None
         self._at_us = None
 

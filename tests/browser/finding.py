@@ -37,3 +37,7 @@ def titles(page, group=None):
 
 def card(page, title):
     return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
+
+
+def agent(page, label):
+    return page.locator(".agent", has=page.get_by_text(label, exact=True))

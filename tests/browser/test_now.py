@@ -180,3 +180,21 @@ def test_no_filter_is_cut_off_on_a_phone(windows, app, language):
     for address in ("#/?machine=DESKTOP-4F7K2QA", "#/history?machine=DESKTOP-4F7K2QA&project=customer-support-portal"):
         visit(page, address)
         assert page.locator(".filters select").evaluate_all(overflows_px) == [0, 0, 0]
+
+
+def test_a_live_row_can_be_dismissed_until_its_next_sign_of_life(app, page):
+    chat = Chat().prompt("Stuck").ask()
+    expect(heading(page)).to_have_text("1 agent needs you")
+    button(page, "Dismiss").click()
+    expect(titles(page)).to_have_count(0)
+    chat.use()
+    expect(titles(page, "working")).to_have_text(["Stuck"])
+
+
+def test_a_request_whose_answer_cannot_be_seen_says_so(app, page):
+    Chat().prompt("In Claude Code").ask()
+    CodexChat().prompt("In Codex").ask()
+    expect(row(page, "In Codex")).to_contain_text("may have been answered")
+    expect(row(page, "In Claude Code")).not_to_contain_text("may have been answered")
+    row(page, "In Codex").get_by_role("link").click()
+    expect(page.locator(".conversation-head")).to_contain_text("may have been answered")

@@ -1,11 +1,12 @@
 import json
+import re
 
 import pytest
 
 from tests.browser import axe
 from tests.browser.chats import Chat
 from tests.browser.chromium import expect
-from tests.browser.finding import button, card, go, heading, titles, visit
+from tests.browser.finding import agent, button, card, go, heading, titles, visit
 from tests.support.app import cli, eventually
 from tray_monitor.hook.deploy import hook_path
 
@@ -15,10 +16,6 @@ pytestmark = pytest.mark.browser
 def saved(app, *names):
     settings = app.get("/api/v1/settings")["settings"]
     return [settings[name] for name in names]
-
-
-def agent(page, label):
-    return page.locator(".agent", has=page.get_by_text(label, exact=True))
 
 
 def test_a_newcomer_connects_an_agent_from_the_empty_page(windows, app, user_home, size):
@@ -136,3 +133,32 @@ def test_the_apps_messages_keep_their_case(app, page):
     expect(message).to_contain_text("line 1")
     assert message.inner_text() == message.text_content()
     assert message.evaluate("(node) => getComputedStyle(node, '::first-letter').textTransform") == "none"
+
+
+def test_quiet_hours_come_back_as_they_were_in_any_browser(windows, app, page):
+    app.request("PATCH", "/api/v1/settings", {"quiet_hours": "23:30-6:15"})
+    go(page, "Settings")
+    expect(page.get_by_label("From", exact=True)).to_have_value("23:30")
+    page.get_by_label("Quiet hours").uncheck()
+    eventually(lambda: saved(app, "quiet_hours"), [""])
+    later = windows.signed_in(app)
+    go(later, "Settings")
+    later.get_by_label("Quiet hours").check()
+    eventually(lambda: saved(app, "quiet_hours"), ["23:30-06:15"])
+
+
+def test_an_impossible_proxy_is_refused_at_its_field_in_the_users_language(windows, app):
+    windows.expect_complaint("400")
+    page = windows.signed_in(app, locale="ja-JP")
+    go(page, "設定")
+    proxy = page.get_by_label("プロキシ")
+    proxy.fill("socks5://127.0.0.1:1080")
+    proxy.press("Enter")
+    expect(proxy).to_have_accessible_description(re.compile("^保存していません"))
+    expect(proxy).to_have_value("socks5://127.0.0.1:1080")
+    assert saved(app, "proxy") == [""]
+    assert axe.violations(page) == []
+    proxy.fill("http://127.0.0.1:3128")
+    proxy.press("Enter")
+    eventually(lambda: saved(app, "proxy"), ["http://127.0.0.1:3128"])
+    expect(proxy).to_have_accessible_description("")

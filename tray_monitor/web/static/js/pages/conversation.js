@@ -36,6 +36,7 @@ export function conversationPage() {
   const record = data
     ? [timelineCard(data.turns), usageCard(data.usage)]
     : placeholder(detail, t("conversation.restMissing"));
+  const trail = data && [answersCard(data.answers), alertsCard(data.alerts)];
   return [
     bar(isOwn(conversation) && button(t("action.delete"), remove, { kind: "quiet", iconName: "trash" })),
     head(conversation, listed !== undefined),
@@ -43,7 +44,7 @@ export function conversationPage() {
       "div",
       { class: "with-aside" },
       h("div", { class: "pile" }, excerpts(conversation), record),
-      h("div", { class: "pile" }, data && [answersCard(data.answers), alertsCard(data.alerts)], detailsCard(conversation)),
+      h("div", { class: "pile" }, trail, detailsCard(conversation)),
     ),
   ];
 }

@@ -10,7 +10,8 @@ import { machinesCard } from "../parts/machines.js";
 import { offlineNews } from "../parts/offline.js";
 import { isFinished, liveRow, rowGroup } from "../parts/row.js";
 import { Resource } from "../resource.js";
-import { agentList, readAgents, wasJustConnected } from "../settings/agents.js";
+import { readAgents } from "../settings/agent-changes.js";
+import { agentList, wasJustConnected } from "../settings/agents.js";
 import { isDesktop, state, waitingCount } from "../state.js";
 
 const GROUPS = {
@@ -79,7 +80,8 @@ function nothingYet() {
   const resource = readAgents();
   if (!resource.data) return placeholder(resource);
   const { agents } = resource.data;
-  if (agents.some((agent) => agent.connected && agent.last_event_at) && !agents.some(wasJustConnected)) {
+  const isReady = (folder) => folder.connected && folder.standing !== "needs_approval";
+  if (agents.some((agent) => agent.last_event_at && agent.folders.some(isReady)) && !agents.some(wasJustConnected)) {
     return waiting(h("a", { class: "button", href: "#/history" }, t("empty.history")));
   }
   const step = (title, text, ...more) => h("li", null, h("h3", null, title), h("p", { class: "soft" }, text), more);

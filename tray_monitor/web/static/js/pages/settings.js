@@ -17,6 +17,8 @@ import { thisDeviceSection } from "../settings/this-device.js";
 import { wslSection } from "../settings/wsl.js";
 import { isDesktop, state } from "../state.js";
 
+const pile = (...sections) => h("div", { class: "pile" }, sections);
+
 export function settingsPage() {
   const head = pageHead(t("page.settings"), `Tray Monitor ${state.me.version}`);
   if (!isDesktop()) return [head, h("div", { class: "pair" }, thisDeviceSection())];
@@ -27,17 +29,8 @@ export function settingsPage() {
       ? h(
           "div",
           { class: "pair" },
-          h(
-            "div",
-            { class: "pile" },
-            agentsSection(),
-            wslSection(),
-            checkUpSection(),
-            answeringSection(),
-            privacySection(),
-            generalSection(),
-          ),
-          h("div", { class: "pile" }, notificationsSection(), phoneSection(), serverSection(), ntfySection()),
+          pile(agentsSection(), wslSection(), checkUpSection(), answeringSection(), privacySection()),
+          pile(notificationsSection(), phoneSection(), serverSection(), ntfySection(), generalSection()),
         )
       : placeholder(resource),
   ];

@@ -1,83 +1,86 @@
-// Each agent's connection, and the buttons that change it.
+// A row for each folder of each agent: how it stands, and the buttons that change that.
 
 import { attempt } from "../actions.js";
-import { call } from "../api.js";
 import { h } from "../dom.js";
 import { ago } from "../format.js";
 import { icon } from "../icons.js";
 import { t } from "../language.js";
+import { unlessHidden } from "../names.js";
 import { appMessage, button, card, facts, placeholder } from "../parts/controls.js";
-import { Resource } from "../resource.js";
-import { redraw } from "../state.js";
-import { findingList, findingsOf, forgetFindings } from "./doctor.js";
+import { addFolderForm } from "./add-folder.js";
+import { changeFolder, isChanging, outcomeOf, readAgents } from "./agent-changes.js";
+import { findingList, findingsOf } from "./doctor.js";
 
-const agents = new Resource(3000);
-const changing = new Set();
-const outcomes = new Map(); // By agent: the answer to its last change, which alone says why one was refused.
-
-export const readAgents = () => agents.read("agents");
+const SELF_EXPLAINING = ["connected", "not_connected", "not_found"];
 
 /** True until its next event. */
-export function wasJustConnected({ agent, last_event_at: lastEvent }) {
-  return outcomes.get(agent)?.connected && outcomes.get(agent).last_event_at === lastEvent;
-}
+export const wasJustConnected = (agent) => outcomeOf(agent)?.change === "connect";
 
-async function changeAgent(agent, change, body) {
-  changing.add(agent);
-  redraw();
-  const answer = await attempt(call("POST", `agents/${agent}/${change}`, body));
-  if (answer) {
-    outcomes.set(
-      agent,
-      answer.agents.find((each) => each.agent === agent),
-    );
-    agents.accept(answer);
-    forgetFindings(agent);
-  }
-  changing.delete(agent);
-  redraw();
-}
+// A connection's message is written to follow a label. One that begins with a path or a name stays as it is.
+const asSentence = (message) => message.replace(/^[a-z](?=[a-z]+[,.:]?( |$))/, (letter) => letter.toUpperCase());
 
-function standing({ found, connected, refused, repairable }, findings) {
+function standing({ standing: how, found, connected, refused, repairable }, outcome, findings) {
+  if (outcome?.failed) return ["failure", t(`failedTo.${outcome.change}`)];
   if (refused) return ["failure", t("agent.refused")];
   if (repairable) return ["failure", t("agent.needsRepair")];
   if (!connected) return ["off", t(found ? "agent.notConnected" : "agent.notFound")];
-  const isWell = findings.every(({ status }) => status === "ok");
+  if (how === "needs_approval") return ["warning", t("agent.needsApproval")];
+  const isWell = how === "connected" && findings.every(({ status }) => status === "ok");
   return isWell ? ["ok", t("agent.connected")] : ["warning", t("agent.needsAttention")];
 }
 
-function buttons({ agent, found, connected, repairable, standing: how, status_line: sharesLimits }) {
-  const action = (label, change, { body, ...more } = {}) => {
-    const props = { ...more, busy: changing.has(agent), "aria-describedby": `agent-${agent}` };
-    return button(label, () => changeAgent(agent, change, body), props);
-  };
+function changeButton(label, agent, change, body, props) {
+  return button(label, () => attempt(changeFolder(agent, change, body)), { ...props, busy: isChanging(agent) });
+}
+
+function buttons({ agent, folders }, entry, id) {
+  const { folder, found, connected, repairable, standing: how, status_line: sharesLimits } = entry;
+  const action = (label, change, { body, ...more } = {}) =>
+    changeButton(label, agent, change, { folder, ...body }, { ...more, "aria-describedby": id });
   const lacksEntries = how === "partial";
   // Claude Code reports its plan limits only to its status line.
   const couldShareLimits = agent === "claude" && !sharesLimits;
   const shareLimits = { body: { status_line: true }, title: t("agent.shareLimitsHelp") };
   const primary = { kind: "primary" };
+  // Disconnecting is also what takes a deleted folder off the list.
+  const isGone = !found && folders.length > 1;
   return [
     connected && lacksEntries && action(t("agent.fix"), "connect", primary),
     connected && couldShareLimits && action(t("agent.shareLimits"), "connect", shareLimits),
     repairable && action(t("agent.fix"), "repair", primary),
-    found &&
-      (connected || repairable
-        ? action(t("agent.disconnect"), "disconnect")
-        : action(t("agent.connect"), "connect", primary)),
+    connected || repairable || isGone
+      ? action(t("agent.disconnect"), "disconnect")
+      : found && action(t("agent.connect"), "connect", primary),
   ];
 }
 
-function agentRow(connection, findings) {
-  const { agent, label, found, connected, refused, last_event_at: lastEvent } = connection;
-  const [tone, words] = standing(connection, findings);
-  const outcome = outcomes.get(agent);
-  const note = outcome?.refused || wasJustConnected(connection) ? outcome.message : refused && connection.message;
+function lastEventText(agent, folder) {
+  if (folder.last_event_at) return t("agent.lastEvent", { time: ago(folder.last_event_at) });
+  // Not every event tells which folder it came from.
+  return !agent.last_event_at && t("agent.noEvent");
+}
+
+function notes(messages, isFailure) {
+  const note = (message) => h("p", { class: "agent-note" }, appMessage(asSentence(message)));
+  return h("div", { role: "status", "data-tone": isFailure ? "failure" : null }, messages.map(note));
+}
+
+function folderRow(agent, entry, index, findings) {
+  const { folder, account, found, connected, message, standing: how } = entry;
+  const id = `agent-${agent.agent}-${index}`;
+  const lastOutcome = outcomeOf(agent);
+  const outcome = lastOutcome?.folder === folder ? lastOutcome : null;
+  const [tone, words] = standing(entry, outcome, findings);
+  const said = outcome?.said.length ? outcome.said : SELF_EXPLAINING.includes(how) ? [] : [message];
   // The Connect button is the answer to "not connected", and a note has said what the other two would.
-  const isSaid = ({ check }) => (check === "registered" && (note || tone === "off")) || (check === "file" && refused);
+  const isSaid = ({ check }) =>
+    (check === "registered" && (said.length > 0 || tone === "off")) || (check === "file" && entry.refused);
   const worthShowing = findings.filter((finding) => !isSaid(finding) && (connected || finding.status !== "ok"));
+  const path = (found || agent.folders.length > 1) && unlessHidden(folder);
+  const name = account ? `${agent.label} (${unlessHidden(account) ?? index + 1})` : agent.label;
   return h(
     "li",
-    { key: agent, class: "agent", "data-tone": tone },
+    { key: `${agent.agent} ${folder}`, class: "agent", "data-tone": tone },
     h(
       "div",
       { class: "agent-head" },
@@ -85,35 +88,54 @@ function agentRow(connection, findings) {
       h(
         "div",
         null,
-        h("p", { id: `agent-${agent}`, class: "agent-name" }, label),
-        facts(
-          "",
-          words,
-          connected && (lastEvent ? t("agent.lastEvent", { time: ago(lastEvent) }) : t("agent.noEvent")),
-        ),
+        h("p", { id, class: "agent-name" }, name),
+        facts("", words, connected && lastEventText(agent, entry)),
+        path && h("p", { class: "help" }, h("code", null, path)),
       ),
-      h("div", { class: "buttons" }, buttons(connection)),
+      h("div", { class: "buttons" }, buttons(agent, entry, id)),
     ),
-    note && h("p", { class: "agent-note" }, appMessage(note)),
+    notes(said, outcome?.failed),
     findingList(worthShowing),
   );
 }
 
-export function agentList(connections, findingsFor = () => []) {
-  const foundFirst = connections.toSorted((a, b) => b.found - a.found);
-  return h(
-    "ul",
-    { class: "agents" },
-    foundFirst.map((each) => agentRow(each, findingsFor(each.agent))),
-  );
+/** What concerns no listed folder: one that was refused or has just gone, and those that the doctor came upon. */
+function unlistedRow(agent, findings) {
+  const isUnlisted = ({ folder }) => folder && !agent.folders.some((each) => each.folder === folder);
+  const outcome = outcomeOf(agent);
+  const said = outcome && isUnlisted(outcome) ? outcome.said : [];
+  const others = findings.filter((finding) => finding.check === "other_folder" && isUnlisted(finding));
+  const offer = (finding) => [
+    findingList([{ ...finding, fix: "" }]),
+    h(
+      "div",
+      { class: "buttons agent-note" },
+      changeButton(t("folder.connect"), agent.agent, "connect", { folder: finding.folder }),
+    ),
+  ];
+  const content = [notes(said, outcome?.failed), others.map(offer)];
+  return said.length + others.length > 0 && h("li", { key: agent.agent, class: "agent is-addendum" }, content);
+}
+
+export function agentList(agents, findingsFor = () => []) {
+  const rows = (agent) => {
+    const findings = findingsFor(agent.agent);
+    const about = (entry, index) => findings.filter(({ folder }) => (folder ? folder === entry.folder : index === 0));
+    return [
+      agent.folders.map((entry, index) => folderRow(agent, entry, index, about(entry, index))),
+      unlistedRow(agent, findings),
+    ];
+  };
+  return h("ul", { class: "agents" }, agents.toSorted((a, b) => b.found - a.found).map(rows));
 }
 
 export function agentsSection() {
-  const { data } = readAgents();
+  const resource = readAgents();
+  const agents = resource.data?.agents;
   return card(
     t("agent.title"),
     {},
     h("p", { class: "help" }, t("agent.help")),
-    data ? agentList(data.agents, findingsOf) : placeholder(agents),
+    agents ? [agentList(agents, findingsOf), addFolderForm(agents)] : placeholder(resource),
   );
 }

@@ -7,10 +7,11 @@ import { icon } from "../icons.js";
 import { t } from "../language.js";
 import { withCode } from "../parts/controls.js";
 import { redraw } from "../state.js";
+import { onLeaving } from "./forgetting.js";
 
 const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
 
-/** Stays until the next try, since it may take a while to act on. `detail` is a sentence from the app. */
+/** Unlike a notice it stays, since it may take a while to act on. `detail` is a sentence from the app. */
 export function problemBanner(text, detail) {
   const more = detail && h("span", { lang: "en", class: "app-message" }, withCode(detail));
   const content = (text || detail) && h("p", null, text && h("strong", null, text), more);
@@ -20,14 +21,17 @@ export function problemBanner(text, detail) {
 export class Form {
   #name;
   #send;
+  #empties;
   #busy = false;
   #problem = null;
   #isPlainHttp = false;
 
-  /** `send` takes the fields' values by name. */
-  constructor(name, send) {
+  /** `send` takes the fields' values by name. A form that stays on the page `empties` once it has been sent. */
+  constructor(name, send, { empties = false } = {}) {
     this.#name = name;
     this.#send = send;
+    this.#empties = empties;
+    onLeaving(() => (this.#problem = null));
   }
 
   input(name, label, props) {
@@ -49,9 +53,15 @@ export class Form {
   }
 
   view(action, ...fields) {
+    const forgetProblem = () => {
+      if (this.#problem === null) return;
+      this.#problem = null;
+      // Not at once: a redraw before a choice's `change` event would put the old choice back.
+      setTimeout(redraw);
+    };
     return h(
       "form",
-      { class: "form", onsubmit: (event) => this.#submit(event) },
+      { class: "form", onsubmit: (event) => this.#submit(event), oninput: forgetProblem },
       fields,
       problemBanner(null, this.#problem),
       h("button", { class: "button primary", "aria-disabled": this.#busy || null }, action),
@@ -67,6 +77,7 @@ export class Form {
     try {
       await this.#send({ ...values, allow_http: "allow_http" in values });
       this.#isPlainHttp = false;
+      if (this.#empties) event.target.reset();
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
       this.#problem = errorText(error);

@@ -5,7 +5,7 @@ import { t } from "../language.js";
 import { projectName } from "../names.js";
 import { button, card, iconButton } from "../parts/controls.js";
 import { state } from "../state.js";
-import { field, numberSetting, save, setting, switchField, switchSetting } from "./fields.js";
+import { field, numberSetting, save, saveTogether, setting, switchField, switchSetting } from "./fields.js";
 
 const KINDS = ["needs_you", "done", "failed", "limits", "scripted"];
 const NIGHT = "22:00-07:00";
@@ -35,18 +35,22 @@ function pauseButtons() {
   ];
 }
 
+// The settings file may have "7:00", "24:00" or full-width digits, and a time field takes none of them.
+function timesIn(hours) {
+  const found = hours.normalize("NFKC").match(/\b([01]?\d|2[0-4]):[0-5]\d\b/g) ?? [];
+  return found.length === 2 ? found.map((time) => time.padStart(5, "0").replace(/^24/, "00")) : [];
+}
+
 function quietHours() {
-  // The settings file may have "7:00", "24:00" or full-width digits, and a time field takes none of them.
-  const found =
-    setting("quiet_hours")
-      .normalize("NFKC")
-      .match(/\d+:\d+/g) ?? [];
-  const times = found.map((time) => time.padStart(5, "0").replace(/^24/, "00"));
+  const times = timesIn(setting("quiet_hours"));
   const timeField = (label, index) => {
     const onchange = ({ target }) => target.value && save("quiet_hours", times.with(index, target.value).join("-"));
     return h("label", null, label, h("input", { type: "time", value: times[index], onchange }));
   };
-  const toggle = (on) => save("quiet_hours", on ? NIGHT : "");
+  const toggle = (on) =>
+    on
+      ? save("quiet_hours", timesIn(setting("last_quiet_hours")).join("-") || NIGHT)
+      : saveTogether({ quiet_hours: "", last_quiet_hours: times.join("-") });
   return [
     switchField("quiet_hours", t("notify.quiet"), t("notify.quietHelp"), times.length > 0, toggle),
     times.length > 0 && h("div", { class: "hours" }, [t("notify.from"), t("notify.to")].map(timeField)),

@@ -9,12 +9,15 @@ import { button, card, segmented, statusLine } from "../parts/controls.js";
 import { qrCode } from "../parts/qr.js";
 import { Resource } from "../resource.js";
 import { hidesText, redraw } from "../state.js";
+import { onLookingAgain } from "./forgetting.js";
 import { Form, problemBanner } from "./forms.js";
 
 const PUBLIC_SERVER = "https://ntfy.sh";
 const status = new Resource(1000);
 let usesOwnServer = false;
 let trial = null; // "busy", or how the last one went.
+
+onLookingAgain(() => trial === "busy" || (trial = null));
 
 const settingUp = new Form("ntfy", async (values) => {
   const server = usesOwnServer ? values : { url: PUBLIC_SERVER };

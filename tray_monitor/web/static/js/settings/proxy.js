@@ -3,15 +3,14 @@
 import { h } from "../dom.js";
 import { t } from "../language.js";
 import { isAboutSettingsFile } from "../parts/settings-mistake.js";
-import { hidesText, onSignOut } from "../state.js";
+import { hidesText } from "../state.js";
 import { field, saveTogether, setting } from "./fields.js";
+import { onLeaving } from "./forgetting.js";
 import { problemBanner } from "./forms.js";
 
 let refused = null; // The address.
 
-const forget = () => (refused = null);
-addEventListener("hashchange", forget);
-onSignOut(forget);
+onLeaving(() => (refused = null));
 
 function saveProxy(proxy) {
   refused = null;

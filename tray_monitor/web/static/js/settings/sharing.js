@@ -41,10 +41,11 @@ function channels(level, ntfy) {
     sentences.filter(Boolean).join(" "),
   ];
   const sendsRequests = level === "excerpts" && setting("answer_from_phones");
+  const linksToServer = link && ntfyLevel !== "nameless";
   return definitions("channels", [
     channel(t("sharing.server"), link, t(`serverGets.${level}`), sendsRequests && t("serverGets.requests")),
     channel(t("channel.push"), link, t(`alertHas.${notified}`), t("sharing.pushReaders")),
-    channel("ntfy", ntfy, t(`alertHas.${ntfyLevel}`), link && t("sharing.ntfyLink"), t("sharing.ntfyReaders")),
+    channel("ntfy", ntfy, t(`alertHas.${ntfyLevel}`), linksToServer && t("sharing.ntfyLink"), t("sharing.ntfyReaders")),
   ]);
 }
 

@@ -9,11 +9,14 @@ import { agentName } from "../names.js";
 import { appMessage, button, card, facts } from "../parts/controls.js";
 import { Resource } from "../resource.js";
 import { redraw } from "../state.js";
-import { findingList, findingsIn, forgetFindingsIn, repair } from "./doctor.js";
+import { findingList, findingsIn, forgetFindingsIn, repair, repairReport } from "./doctor.js";
+import { onLookingAgain } from "./forgetting.js";
 
 const listing = new Resource(30000); // Each answer costs a wsl.exe.
 const changing = new Set();
 const notes = new Map(); // By distribution: what its last change had to say.
+
+onLookingAgain(() => notes.clear());
 
 async function changeDistribution(name, change) {
   changing.add(name);
@@ -21,7 +24,8 @@ async function changeDistribution(name, change) {
   const answer = await attempt(call("POST", `wsl/${encodeURIComponent(name)}/${change}`));
   if (answer) {
     // Of an agent that is connected, the doctor's findings say the rest.
-    const said = answer.agents.filter((each) => !each.connected).map(({ label, message }) => `${label}: ${message}`);
+    const worthSaying = answer.agents.filter((each) => !each.connected || each.note);
+    const said = worthSaying.map(({ label, message }) => `${label}: ${message}`);
     notes.set(name, answer.agents.length > 0 || change === "disconnect" ? said : [t("wsl.noAgent")]);
     listing.accept(answer);
     forgetFindingsIn(name);
@@ -37,7 +41,8 @@ function distributionRow({ name, agents }, index) {
   const tone = connected ? (isWell ? "ok" : "warning") : "off";
   const words = { ok: t("agent.connected"), warning: t("agent.needsAttention"), off: t("agent.notConnected") }[tone];
   const props = { busy: changing.has(name), "aria-describedby": `wsl-${index}` };
-  const fix = findings.some(({ repairable }) => repairable) && button(t("agent.fix"), repair, { kind: "primary" });
+  const isRepairable = findings.some(({ repairable }) => repairable);
+  const fix = isRepairable && button(t("agent.fix"), () => repair(`wsl ${name}`), { kind: "primary" });
   const action = connected
     ? button(t("agent.disconnect"), () => changeDistribution(name, "disconnect"), props)
     : button(t("agent.connect"), () => changeDistribution(name, "connect"), props);
@@ -57,6 +62,7 @@ function distributionRow({ name, agents }, index) {
       h("div", { class: "buttons" }, fix, action),
     ),
     notes.get(name)?.map((note) => h("p", { class: "agent-note" }, appMessage(note))),
+    repairReport(`wsl ${name}`),
     findingList(findings),
   );
 }
