@@ -23,22 +23,21 @@ MINIMAL = b"tray-monitor-envelope 1\nid a\nwall_us 1\nmonotonic_us 2\nhead 2\nta
     [b"", bytes(range(256)), b"\xef\xbb\xbf" * 2 + PROMPT + b"\r\n\x1a\n\nhead 0\n\n", b"x" * MAX_INPUT_BYTES],
     ids=["empty", "binary", "boms-and-line-ends", "largest"],
 )
-def test_input_arrives_byte_for_byte(hook, home, payload):
+def test_input_arrives_byte_for_byte(hook, collector, payload):
     hook.run(payload)
-    [envelope] = spooled_envelopes(home)
+    [envelope] = collector.envelopes
     assert (envelope.head, envelope.tail) == (payload, b"")
 
 
 @pytest.mark.parametrize("size", [MAX_INPUT_BYTES + 1, 2 * MAX_INPUT_BYTES, 5 * MAX_INPUT_BYTES + 17])
-def test_longer_input_is_drained_and_keeps_its_head_and_tail(hook, home, size):
+def test_longer_input_is_drained_and_keeps_its_head_and_tail(hook, collector, size):
     payload = random.Random(size).randbytes(size)
     process = hook.start()
     process.stdin.write(payload)  # Unlike communicate(), this fails if the hook stops reading.
     assert_harmless(process)
-    [envelope] = spooled_envelopes(home)
+    [envelope] = collector.envelopes
     half = MAX_INPUT_BYTES // 2
     assert (envelope.head, envelope.tail) == (payload[:half], payload[-half:])
-    assert b"\nlength %d\n" % size in spooled(home)[0].read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -72,9 +71,9 @@ def test_only_allowed_variables_are_forwarded(hook, home):
 def test_times_are_of_the_start_and_put_the_spool_in_order(hook, home):
     before_us = time.time_ns() // 1000
     for number in range(3):
-        hook.run(b"%d" % number)
+        hook.run(b'{"n":%d}' % number)
     first, second, third = envelopes = spooled_envelopes(home)
-    assert [envelope.head for envelope in envelopes] == [b"0", b"1", b"2"]
+    assert [envelope.head for envelope in envelopes] == [b'{"n":0}', b'{"n":1}', b'{"n":2}']
     assert before_us <= first.wall_us < second.wall_us < third.wall_us <= time.time_ns() // 1000
     assert first.monotonic_us < second.monotonic_us < third.monotonic_us
 

@@ -1,19 +1,20 @@
-"""The spool: its cap, what it prefers to keep, and its count of what was lost."""
+"""The spool: its cap, and what it leaves of an event that it cannot take."""
 
-import json
 import os
 import shutil
 import stat
 import subprocess
 import time
 
-from tests.hook.hooks import PIPES, PROMPT, assert_harmless, spooled_envelopes
-from tray_monitor.hook.spool import BLOCK_BYTES, MAX_BLOCKS, MAX_TOOL_BLOCKS, spooled, sweep, take_losses
+from tests.hook.hooks import PIPES, assert_harmless, spooled_envelopes
+from tray_monitor.hook import spool
+from tray_monitor.hook.losses import conversation_digest, gap_marks, read_gaps, take_losses
+from tray_monitor.hook.spool import BLOCK_BYTES, MAX_BLOCKS, finish_drafts, recount, spooled
 
-TOOL = b'{"hook_event_name":"PostToolUse","tool_name":"Bash","tool_use_id":"toolu_1"}'
-GROK_TOOL = b'{"hookEventName":"post_tool_use","toolName":"shell","toolUseId":"1"}'
-PERMISSION = b'{"hook_event_name":"PermissionRequest","tool_name":"Bash"}'
-STOP = b'{"hook_event_name":"Stop"}'
+TOOL = b'{"session_id":"s-1","hook_event_name":"PostToolUse","tool_name":"Bash","tool_use_id":"toolu_1"}'
+STOP = b'{"session_id":"s-1","hook_event_name":"Stop"}'
+GROK_STOP = b'{"hookEventName":"stop","sessionId":"k-1"}'
+LONG = b'{"prompt":"%s"}' % (b"x" * BLOCK_BYTES)
 
 
 def fill(home, blocks):
@@ -21,7 +22,7 @@ def fill(home, blocks):
     backlog = home.spool / "0.event"
     backlog.touch()
     os.truncate(backlog, blocks * BLOCK_BYTES)
-    sweep(home)
+    recount(home)
     return backlog
 
 
@@ -30,27 +31,52 @@ def kept(home, backlog):
     return [envelope.head for envelope in spooled_envelopes(home)]
 
 
-def test_tool_events_are_dropped_first_and_counted(hook, home):
-    backlog = fill(home, MAX_TOOL_BLOCKS - 1)
-    about_tools = json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": 'What is "tool_use_id"?'}).encode()
-    for payload in (TOOL, TOOL, GROK_TOOL, about_tools, PERMISSION, STOP):
+def gaps(home):
+    return [gap.conversation for gap in read_gaps(gap_marks(home))]
+
+
+def test_every_kind_of_event_is_kept_up_to_the_cap_and_a_large_one_counts_by_its_size(hook, home):
+    backlog = fill(home, MAX_BLOCKS - 3)
+    for payload in (LONG, TOOL, STOP, TOOL):
         hook.run(payload)
-    assert kept(home, backlog) == [TOOL, about_tools, PERMISSION, STOP]
+    assert kept(home, backlog) == [LONG, TOOL]
     assert take_losses(home) == 2
 
 
-def test_nothing_passes_the_cap_and_a_large_event_counts_by_its_size(hook, home):
-    backlog = fill(home, MAX_BLOCKS - 4)
-    three_blocks = b"x" * (2 * BLOCK_BYTES)
-    for payload in (three_blocks, three_blocks, STOP, STOP):
+def test_the_first_of_a_conversations_losses_in_a_row_marks_a_gap(hook, home):
+    backlog = fill(home, MAX_BLOCKS)
+    for payload in (TOOL, GROK_STOP, STOP, GROK_STOP):
         hook.run(payload)
-    assert kept(home, backlog) == [three_blocks, STOP]
-    assert take_losses(home) == 2
+    assert gaps(home) == [conversation_digest("s-1"), conversation_digest("k-1")]
+    backlog.unlink()
+    recount(home)
+    hook.run(TOOL)
+    fill(home, MAX_BLOCKS)
+    for payload in (GROK_STOP, STOP):
+        hook.run(payload)
+    assert gaps(home)[2:] == [conversation_digest("s-1")]
+
+
+def test_a_status_line_keeps_only_its_latest_input_for_each_conversation(hook, home):
+    status = b'{"session_id":"%s","workspace":{},"rate_limits":{"five_hour":{"used_percentage":%d}}}'
+    for each in ((b"s-1", 10), (b"s-2", 20), (b"s-1", 30)):
+        hook.run(status % each)
+    assert {each.head for each in spooled_envelopes(home)} == {status % (b"s-2", 20), status % (b"s-1", 30)}
+    assert (home.root / "spool.used").stat().st_size == 2
+
+
+def test_a_closed_spool_takes_nothing_until_it_is_reopened(hook, home):
+    spool.close(home)
+    hook.run(TOOL)
+    assert [*home.spool.iterdir(), *home.root.glob("spool.*")] == []
+    spool.reopen(home)
+    hook.run(TOOL)
+    assert len(spooled(home)) == 1
 
 
 def test_draining_gives_the_room_back(hook, home):
     fill(home, MAX_BLOCKS).unlink()
-    sweep(home)
+    recount(home)
     hook.run(TOOL)
     assert (len(spooled(home)), take_losses(home)) == (1, 0)
 
@@ -89,7 +115,7 @@ def test_a_write_that_fails_half_way_leaves_nothing(posix_hook, home):
     posix_hook.run()  # Lets the twin cache its bytecode before the limit applies.
     spooled(home)[0].unlink()
     limited = subprocess.Popen(["sh", "-c", 'ulimit -f 1; exec "$0"', posix_hook.path], **PIPES)
-    assert_harmless(limited, PROMPT * 1000)
+    assert_harmless(limited, LONG)
     assert (list(home.spool.iterdir()), take_losses(home)) == ([], 1)
 
 
@@ -99,18 +125,18 @@ def test_only_the_user_can_read_the_spool(posix_hook, home):
     assert [stat.S_IMODE(path.stat().st_mode) for path in (home.spool, *spooled(home))] == [0o700, 0o600]
 
 
-def test_sweep_removes_only_abandoned_drafts(home):
+def test_only_abandoned_drafts_are_removed(home):
     paths = abandoned, old_event, in_progress = [home.spool / name for name in ("1.part", "2.event", "3.part")]
     for path in paths:
         path.touch()
     for path in (abandoned, old_event):
         os.utime(path, (time.time() - 3600,) * 2)
     assert spooled(home) == [old_event]
-    sweep(home)
+    finish_drafts(home)
     assert sorted(home.spool.iterdir()) == [old_event, in_progress]
 
 
 def test_an_idle_collector_writes_nothing(home):
     before = sorted(home.root.rglob("*"))
-    sweep(home)
+    recount(home)
     assert (take_losses(home), sorted(home.root.rglob("*"))) == (0, before)

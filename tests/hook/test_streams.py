@@ -31,8 +31,8 @@ def test_a_windows_pipe_that_is_never_closed_is_still_delivered(windows_hook, ho
     wine_python.run(
         f"from subprocess import *; p = Popen([{wine_python.path(windows_hook.path)}], 0, None, PIPE, PIPE)"
     )
-    wine_python.run(f"p.stdin.write(b'[1]'); assert p.wait({PATIENCE_S}) == 0; assert p.stdout.read() == b'{{}}'")
-    assert spooled_envelopes(home)[0].head == b"[1]"
+    wine_python.run(f"p.stdin.write(b'{{}}'); assert p.wait({PATIENCE_S}) == 0; assert p.stdout.read() == b'{{}}'")
+    assert spooled_envelopes(home)[0].head == b"{}"
 
 
 def test_input_from_the_null_device_is_an_empty_event(hook, home):

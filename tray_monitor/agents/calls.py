@@ -10,7 +10,7 @@ from zlib import crc32
 from tray_monitor.agents.fields import Fields
 
 _TARGET_FIELDS = ("command", "file_path", "notebook_path", "url")
-_MAX_DEPTH = 32
+_MAX_DEPTH = 8
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_SIGNIFICANT = re.compile(r"e.*|[^1-9]")
 

@@ -50,7 +50,7 @@ def disconnect(home: Home, remove_hooks: Callable[[], _Result]) -> tuple[_Result
             deploy_hook(home)  # The hook of an earlier version would go on spooling.
     except OSError as error:
         problems.append(f"An agent that is still running may go on writing to {home.spool}: {error.strerror}.")
-    spool.sweep(home, stale_after_s=0)
+    spool.finish_drafts(home, older_than_s=0)
     if taken:
         _take_in(home)
     if left := len(spool.spooled(home)):

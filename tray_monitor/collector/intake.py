@@ -19,6 +19,7 @@ from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.backlog import Backlog
 from tray_monitor.collector.completion import Completion, News
 from tray_monitor.collector.conversations import Conversations
+from tray_monitor.collector.gaps import note_gaps
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.hook.envelope import Envelope, EnvelopeError, is_from_newer_version, parse_envelope
 from tray_monitor.store import envelopes, reading
@@ -124,6 +125,10 @@ class Intake:
             if news and envelopes.claim(self._database, news.envelope, _encode(news)):
                 self._apply_in_turn(news, changed.update, live=False)
 
+        async def store_spooled(data: bytes) -> None:
+            store(self._read(data, None, spooled=True))
+            await self.settled()
+
         await self.settled()
         if self._has_unapplied:
             pending, self._has_unapplied = envelopes.unapplied(self._database), False
@@ -140,8 +145,8 @@ class Intake:
             store(self._held[0])
             self._held.popleft()
             await self.settled()
-        await self.backlog.drain(lambda data: store(self._read(data, None, spooled=True)))
-        await self.settled()
+        await self.backlog.drain(store_spooled)
+        changed |= await self.backlog.take_gaps(partial(note_gaps, self._conversations, self._timekeeper))
 
     @property
     def is_behind(self) -> bool:

@@ -6,7 +6,7 @@ import subprocess
 from contextlib import suppress
 
 from tray_monitor.doctor.running import read_diagnostics
-from tray_monitor.hook.spool import spooled
+from tray_monitor.hook.spool import reopen, spooled
 from tray_monitor.system.home import Home
 from tray_monitor.system.launch import NO_WINDOW
 
@@ -21,6 +21,8 @@ class ProbeFailed(Exception):
 
 def send_probe(home: Home, arguments: list[str], collector_runs: bool) -> bool:
     """True if the collector received it, False if it reached only the spool. Raises ProbeFailed."""
+    with suppress(OSError):
+        reopen(home)  # There is a command to try, so an agent is connected, if only by hand or by a synced file.
     nonce = secrets.token_hex(16)
     payload = json.dumps({"tray_monitor_probe": nonce}).encode()
     try:

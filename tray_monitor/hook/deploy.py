@@ -17,6 +17,7 @@ _NAME = "tray-monitor-hook.exe" if sys.platform == "win32" else "tray-monitor-ho
 # Also tells the hook that it is in a data folder, and not in the `bin` of a virtual environment.
 _KIND_FILE = "tray-monitor-hook.kind"
 _PACKAGE = Path(__file__).parent
+_TWIN_SOURCES = {"hook_blanking": "blanking.py", TWIN_MODULE: "twin.py"}
 
 
 def hook_path(home: Home) -> Path:
@@ -33,17 +34,18 @@ def hook_kind(home: Home) -> HookKind | None:
 def deploy_hook(home: Home, bundled: Path = _PACKAGE / _NAME) -> Path:
     """Deploy the C hook if it is bundled, or else its twin. Writes nothing when it is current. Raises OSError."""
     home.create()
-    twin = home.bin / f"{TWIN_MODULE}.py"
     native = _read(bundled)
     # The program comes last, so that it never runs without what it needs.
     _update(home.bin / _KIND_FILE, b"native\n" if native else b"python\n")
     if not native:
-        _update(twin, (_PACKAGE / "twin.py").read_bytes())
+        for module, source in _TWIN_SOURCES.items():
+            _update(home.bin / f"{module}.py", (_PACKAGE / source).read_bytes())
     _update_program(hook_path(home), native or twin_launcher())
 
     leftovers = list(home.bin.glob(f"{_NAME}.*.old"))
     if native:
-        leftovers += [twin, *home.bin.glob(f"__pycache__/{TWIN_MODULE}.*")]
+        for module in _TWIN_SOURCES:
+            leftovers += [home.bin / f"{module}.py", *home.bin.glob(f"__pycache__/{module}.*")]
     for path in leftovers:
         with suppress(OSError):  # One that still runs goes next time.
             path.unlink()

@@ -1,8 +1,9 @@
-"""The collector's half of the spool. c/spool.c is the hook's half, and explains the tallies."""
+"""The collector's half of the spool. c/spool.c is the hook's half, and explains the tallies. All of it blocks."""
 
 import os
 import shutil
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -10,16 +11,54 @@ from tray_monitor.hook.envelope import EnvelopeError, is_from_newer_version, par
 from tray_monitor.system.home import Home
 
 BLOCK_BYTES = 4096
-MAX_BLOCKS = 16384
-MAX_TOOL_BLOCKS = 12288
+MAX_BLOCKS = 131072
 _STALE_DRAFT_S = 60
 _CLOSED = "disconnected"
 
 
 def spooled(home: Home) -> list[Path]:
-    """The complete envelopes, oldest first. Delete each once it is stored, then call `sweep`."""
-    # Opening anything but a file could block.
-    return sorted(filter(os.path.isfile, home.spool.glob("*.event")))
+    """The complete envelopes, oldest first. Delete each once it is stored, then call `recount`."""
+    return _files(home, ".event")
+
+
+def finish_drafts(home: Home, older_than_s: float = _STALE_DRAFT_S) -> None:
+    """Complete or remove what killed hooks left behind."""
+    for draft in _files(home, ".part"):
+        with suppress(OSError):
+            if abs(time.time() - draft.stat().st_mtime) >= older_than_s:
+                if _is_whole(draft.read_bytes()):
+                    draft.replace(draft.with_suffix(".event"))
+                else:
+                    draft.unlink()
+
+
+def recount(home: Home) -> None:
+    """Give the hook back the room of deleted envelopes."""
+    resize_tally(home.root / "spool.used", sum(map(blocks_of, spooled(home))))
+
+
+def give_back(home: Home, sizes: Iterable[int]) -> None:
+    """Quicker than `recount`, and less exact. A full spool then has room again while it is still being read."""
+    tally = home.root / "spool.used"
+    resize_tally(tally, max(0, size_of(tally) - sum(-(-size // BLOCK_BYTES) for size in sizes)))
+
+
+def blocks_of(path: Path) -> int:
+    return -(-size_of(path) // BLOCK_BYTES)
+
+
+def size_of(path: Path) -> int:
+    try:
+        return path.stat().st_size
+    except OSError:
+        return 0
+
+
+def resize_tally(tally: Path, size: int) -> None:
+    if size_of(tally) != size:
+        with suppress(OSError):  # A read-only folder or a full disk must not stop the collector.
+            tally.touch(mode=0o600)
+            os.truncate(tally, size)
 
 
 def close(home: Home) -> None:
@@ -44,42 +83,31 @@ def erase(home: Home) -> None:
     failures = []
     for path in (*home.spool.glob("*"), *home.root.glob("spool.*")):
         try:
-            shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else _unlink(path)
+            _delete(path)
         except OSError as error:
             failures.append(error)
     if failures:
         raise failures[0]
 
 
-def _unlink(path: Path) -> None:
-    try:
-        path.unlink(missing_ok=True)
-    except PermissionError:  # Windows does not delete a read-only file.
-        path.chmod(0o600)
-        path.unlink()
-
-
-def take_losses(home: Home) -> int:
-    """How many events the hook has dropped since the last call, because the spool was full or unwritable."""
-    # The hook's tally only grows, so that no count is lost to a hook that is just adding to it.
-    reported_tally = home.root / "spool.reported"
-    lost, reported = _size(home.root / "spool.lost"), _size(reported_tally)
-    _resize(reported_tally, lost)
-    if _size(reported_tally) != lost:
-        return 0  # They would be counted again at every call. They are reported once that can be noted.
-    return lost - reported if lost >= reported else lost
-
-
-def sweep(home: Home, stale_after_s: float = _STALE_DRAFT_S) -> None:
-    """Finish or remove what killed hooks left behind, and give the hook back the room of deleted envelopes."""
-    for draft in home.spool.glob("*.part"):
+def _delete(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+        return
+    if os.name == "nt":  # It does not delete a read-only file.
         with suppress(OSError):
-            if draft.is_file() and abs(time.time() - draft.stat().st_mtime) >= stale_after_s:
-                if _is_whole(draft.read_bytes()):
-                    draft.replace(draft.with_suffix(".event"))
-                else:
-                    draft.unlink()
-    _resize(home.root / "spool.used", sum(-(-_size(path) // BLOCK_BYTES) for path in spooled(home)))
+            path.chmod(0o600)
+    path.unlink(missing_ok=True)
+
+
+def _files(home: Home, suffix: str) -> list[Path]:
+    try:
+        with os.scandir(home.spool) as entries:
+            # Opening anything but a file could block.
+            names = [entry.name for entry in entries if entry.name.endswith(suffix) and entry.is_file()]
+    except OSError:
+        return []
+    return [home.spool / name for name in sorted(names)]
 
 
 def _is_whole(data: bytes) -> bool:
@@ -88,17 +116,3 @@ def _is_whole(data: bytes) -> bool:
     except EnvelopeError:
         return is_from_newer_version(data)
     return True
-
-
-def _size(path: Path) -> int:
-    try:
-        return path.stat().st_size
-    except OSError:
-        return 0
-
-
-def _resize(tally: Path, size: int) -> None:
-    if _size(tally) != size:
-        with suppress(OSError):  # A read-only folder or a full disk must not stop the collector.
-            tally.touch(mode=0o600)
-            os.truncate(tally, size)

@@ -1,7 +1,7 @@
 """The hook in Python, for an installation without a C compiler. It does what c/ does; docs/hook.md gives the formats.
 
 It starts on every event, so it imports the built-in modules behind `os`, `socket`, `signal` and `threading`: those four
-take about as long to import as Python takes to start. It is deployed alone, and so imports nothing of the app.
+take about as long to import as Python takes to start. It is deployed with blanking.py, and imports no more of the app.
 """
 
 import _thread
@@ -19,8 +19,7 @@ _INPUT_SILENCE_S = 3.0
 _DELIVERY_S = 1.0
 _MAX_WAIT_S = 3600
 _BLOCK_BYTES = 4096
-_MAX_BLOCKS = 16384
-_MAX_TOOL_BLOCKS = 12288
+_MAX_BLOCKS = 131072
 _FORWARDED_VARIABLES = ("CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
 _DEPLOYED_MARKER = "tray-monitor-hook.kind"
 _HEX_DIGITS = b"0123456789abcdef"
@@ -207,7 +206,8 @@ def _escape(value: bytes) -> bytes:
     )
 
 
-def _read_envelope(arguments: list[str]) -> tuple[str, bytes]:
+def _read_event(arguments: list[str]) -> tuple[str, int, bytes, bytes, bytes]:
+    """Its id, its monotonic time, the opening of its envelope, and the head and tail of its input."""
     # perf_counter, unlike monotonic, is the C hook's clock in every version of Python.
     wall_us, monotonic_us = time.time_ns() // 1000, time.perf_counter_ns() // 1000
     event_id = f"{wall_us:016x}{monotonic_us & 0xFFFFFFFF:08x}{os.getpid():08x}"
@@ -219,8 +219,11 @@ def _read_envelope(arguments: list[str]) -> tuple[str, bytes]:
         if (value := _variable(name)) is not None:
             lines.append(b"env %s=%s" % (name.encode(), _escape(_encode(value))))
     length, head, tail = _Input().drain()
-    lines += [b"length %d" % length, b"head %d" % len(head), b"tail %d" % len(tail), b"", head + tail]
-    return event_id, b"\n".join(lines)
+    return event_id, monotonic_us, b"\n".join([*lines, b"length %d" % length]), head, tail
+
+
+def _envelope(opening: bytes, head: bytes, tail: bytes) -> bytes:
+    return b"%s\nhead %d\ntail %d\n\n%s%s" % (opening, len(head), len(tail), head, tail)
 
 
 def _locate_home(program: str) -> str | None:
@@ -316,16 +319,6 @@ def _deliver(home: str, envelope: bytes) -> bytes | None:
         return None
 
 
-def _has_room(home: str, envelope: bytes, blocks: int) -> bool:
-    try:
-        needed = os.stat(f"{home}/spool.used").st_size + blocks
-    except OSError:
-        return True
-    if needed <= _MAX_TOOL_BLOCKS:
-        return True
-    return needed <= _MAX_BLOCKS and b'"tool_use_id"' not in envelope and b'"toolUseId"' not in envelope
-
-
 def _create_folder(path: str) -> None:
     import pathlib  # Slow, but needed only once.
 
@@ -337,32 +330,74 @@ def _create_folder(path: str) -> None:
 def _rename_patiently(source: str, target: str) -> None:
     for _ in range(3):
         try:
-            return os.rename(source, target)
+            return os.replace(source, target)
         except PermissionError:  # A virus scanner may hold a new file for a moment.
             time.sleep(0.01)
-    return os.rename(source, target)
+    return os.replace(source, target)
 
 
-def _publish(folder: str, event_id: str, envelope: bytes) -> bool:
-    draft = f"{folder}/{event_id}.part"
+def _is_full(home: str) -> bool:
+    try:
+        return os.stat(f"{home}/spool.used").st_size >= _MAX_BLOCKS
+    except OSError:
+        return False
+
+
+def _append(path: str, size: int) -> None:
+    try:  # noqa: SIM105 - contextlib is slow to load
+        _write_file(path, os.O_APPEND, bytes(size))
+    except OSError:
+        pass
+
+
+def _remove(path: str) -> None:
+    try:  # noqa: SIM105
+        os.unlink(path)
+    except OSError:
+        pass
+
+
+def _publish(home: str, event_id: str, name: str, envelope: bytes) -> bool:
+    if _is_full(home):
+        return False
+    folder = f"{home}/spool"
+    draft, path = f"{folder}/{event_id}.part", f"{folder}/{name}.event"
+    is_new = not os.access(path, os.F_OK)
     try:
         if not os.access(folder, os.F_OK):
             _create_folder(folder)
         _write_file(draft, os.O_EXCL, envelope)
-        _rename_patiently(draft, f"{folder}/{event_id}.event")
+        _rename_patiently(draft, path)
     except OSError:
-        if os.access(draft, os.F_OK):
-            os.unlink(draft)
+        _remove(draft)
         return False
+    if is_new:
+        _append(f"{home}/spool.used", -(-len(envelope) // _BLOCK_BYTES))
     return True
 
 
-def _spool(home: str, event_id: str, envelope: bytes) -> None:
-    blocks = -(-len(envelope) // _BLOCK_BYTES)
-    if _has_room(home, envelope, blocks) and _publish(f"{home}/spool", event_id, envelope):
-        _write_file(f"{home}/spool.used", os.O_APPEND, bytes(blocks))
+def _spool(home: str, event_id: str, monotonic_us: int, opening: bytes, head: bytes, tail: bytes) -> None:
+    if os.access(f"{home}/disconnected", os.F_OK):
+        return
+    if __package__:
+        from tray_monitor.hook.blanking import blank
     else:
-        _write_file(f"{home}/spool.lost", os.O_APPEND, bytes(1))
+        from hook_blanking import blank  # type: ignore[import-not-found, no-redef]
+
+    blanked, conversation, is_status_line = blank(head, tail)
+    envelope, of_conversation = _envelope(opening, blanked, b""), f"-{conversation:08x}" if conversation else ""
+    losing = f"{home}/spool.losing{of_conversation}"
+    if is_status_line:  # It comes several times a second, and only the latest matters.
+        _publish(home, event_id, f"0-status{of_conversation}", envelope)
+    elif _publish(home, event_id, event_id, envelope):
+        _remove(losing)
+    else:
+        # The first of a conversation's losses in a row leaves an empty file, which even a full disk usually takes.
+        if conversation and not os.access(losing, os.F_OK):
+            _append(gap := f"{home}/spool.{event_id}-{monotonic_us:016x}{of_conversation}.gap", 0)
+            if os.access(gap, os.F_OK):
+                _append(losing, 0)
+        _append(f"{home}/spool.lost", 1)
 
 
 def main() -> None:
@@ -371,9 +406,9 @@ def main() -> None:
     try:
         _prepare()
         if not _input_is_terminal():  # A person who runs it by hand has no event to give.
-            event_id, envelope = _read_envelope(sys.argv[1:])
-            if (home := _locate_home(sys.argv[0])) and not (output := _deliver(home, envelope)):
-                _spool(home, event_id, envelope)
+            event_id, monotonic_us, *parts = _read_event(sys.argv[1:])
+            if (home := _locate_home(sys.argv[0])) and not (output := _deliver(home, _envelope(*parts))):
+                _spool(home, event_id, monotonic_us, *parts)
     finally:
         try:
             os.write(1, output or _NO_DECISION)

@@ -39,6 +39,12 @@ static void add_number_line(Text *header, const char *name, uint64_t number) {
     add(header, "\n");
 }
 
+void add_sizes(Text *header, size_t head, size_t tail) {
+    add_number_line(header, "head", head);
+    add_number_line(header, "tail", tail);
+    add(header, "\n");
+}
+
 static void add_arguments(Text *header, int count, char **arguments) {
     for (int index = 0; index < count && index < MAX_ARGUMENTS; index++) {
         add(header, "arg ");
@@ -75,6 +81,7 @@ static void add_variables(Text *header) {
 
 void read_envelope(Envelope *envelope, int count, char **arguments) {
     uint64_t wall = wall_us(), monotonic = monotonic_us();
+    envelope->monotonic_us = monotonic;
 
     /* Unique without a source of randomness, and it sorts by start time. */
     Text id = TEXT_IN(envelope->id);
@@ -99,10 +106,12 @@ void read_envelope(Envelope *envelope, int count, char **arguments) {
     size_t head = length > MAX_INPUT_BYTES ? HALF_BYTES : (size_t)length;
     size_t tail = length > MAX_INPUT_BYTES ? HALF_BYTES : 0;
     add_number_line(&header, "length", length);
-    add_number_line(&header, "head", head);
-    add_number_line(&header, "tail", tail);
-    add(&header, "\n");
+    size_t opening_size = header.size;
+    add_sizes(&header, head, tail);
 
     envelope->data = memmove(input - header.size, header.data, header.size);
     envelope->size = header.size + head + tail;
+    envelope->opening = (Span){envelope->data, opening_size};
+    envelope->head = (Span){input, head};
+    envelope->tail = (Span){input + head, tail};
 }

@@ -14,11 +14,21 @@ typedef struct {
 
 #define TEXT_IN(array) {(array), sizeof(array), 0}
 
+/* Bytes that belong to something else, with no NUL at their end. */
+typedef struct {
+    const char *data;
+    size_t size;
+} Span;
+
 void add(Text *text, const char *string);
+void add_span(Text *text, Span span);
 void add_decimal(Text *text, uint64_t number);
 void add_hex(Text *text, uint64_t number, int digits);
 void add_escaped(Text *text, const char *value);
 const char *find(const char *data, size_t size, const char *wanted);
+Span span_of(const char *string);
+bool starts_with(Span text, const char *start);
+bool equals(Span text, const char *string);
 
 /* envelope.c */
 
@@ -28,11 +38,15 @@ const char *find(const char *data, size_t size, const char *wanted);
 
 typedef struct {
     char id[33];
+    uint64_t monotonic_us;
     char *data; /* REQUEST_ROOM_BYTES before it are free, so that a request goes out in one piece. */
     size_t size;
+    Span opening; /* The header, up to the lines that `add_sizes` writes. */
+    Span head, tail;
 } Envelope;
 
 void read_envelope(Envelope *envelope, int count, char **arguments);
+void add_sizes(Text *header, size_t head, size_t tail); /* Ends the header. */
 
 /* protocol.c: reads what comes from outside, and touches nothing else. */
 
@@ -69,6 +83,48 @@ void add_decision(Text *output, const Reply *reply); /* Adds nothing unless the 
 /* delivery.c */
 
 bool deliver(const Envelope *envelope, Text *output);
+
+/* members.c: reads an agent's JSON, which may be broken. A value that is missing or damaged is empty. */
+
+#define MAX_MEMBERS 256
+
+typedef struct {
+    Span name; /* Without its quotes. Empty in a list. */
+    Span value;
+} Member;
+
+typedef struct {
+    Member each[MAX_MEMBERS];
+    size_t count;
+    bool is_broken;
+} Members;
+
+void find_members(Members *members, Span head, Span tail); /* `head` is trimmed, and begins with a brace. */
+Span member_value(const Members *members, const char *name);
+bool next_entry(Span container, size_t *at, Member *entry); /* Of an object or a list. `at` begins as 0. */
+Span entry_value(Span object, const char *name);
+Span string_content(Span value); /* Still escaped. Empty for any other kind of value. */
+Span trimmed(Span text);
+bool is_word(Span text);
+bool is_number(Span value);
+
+/* digest.c */
+
+uint32_t digest_bytes(const char *data, size_t size, uint32_t seed);
+uint32_t digest_text(Span content, uint32_t seed);
+uint32_t digest_object(Span object, uint32_t seed);
+
+/* blanking.c */
+
+#define MAX_KEPT_BYTES (56 * 1024)
+#define MAX_BLANKED_BYTES (64 * 1024) /* With room for what stays of a tool's input. */
+
+typedef struct {
+    uint32_t conversation; /* The digest of its id, or 0. */
+    bool is_status_line;
+} Subject;
+
+Subject blank(Text *output, Span head, Span tail);
 
 /* spool.c */
 

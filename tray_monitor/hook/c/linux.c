@@ -169,6 +169,11 @@ size_t home_read(const char *name, char *buffer, size_t capacity) {
     return read_file(join(path, home, name), buffer, capacity);
 }
 
+bool home_exists(const char *name) {
+    char path[PATH_MAX];
+    return access(join(path, home, name), F_OK) == 0;
+}
+
 uint64_t home_size(const char *name) {
     char path[PATH_MAX];
     struct stat status;
@@ -185,6 +190,11 @@ static bool write_file(const char *path, int mode, const char *data, size_t size
 void home_append(const char *name, const char *data, size_t size) {
     char path[PATH_MAX];
     write_file(join(path, home, name), O_APPEND, data, size);
+}
+
+void home_remove(const char *name) {
+    char path[PATH_MAX];
+    unlink(join(path, home, name));
 }
 
 bool home_publish(const char *draft, const char *name, const char *data, size_t size) {

@@ -42,9 +42,11 @@ bool home_locate(void);
 bool home_create(const char *folder); /* Also creates the data folder. */
 bool home_is_locked(const char *name);
 size_t home_read(const char *name, char *buffer, size_t capacity);
+bool home_exists(const char *name);
 uint64_t home_size(const char *name); /* 0 if it is missing. */
 void home_append(const char *name, const char *data, size_t size);
-/* Writes `draft`, then renames it to `name`. A failure leaves neither. */
+void home_remove(const char *name);
+/* Writes `draft`, then renames it to `name`, in place of any such file. A failure leaves no draft. */
 bool home_publish(const char *draft, const char *name, const char *data, size_t size);
 
 /* One connection to 127.0.0.1. Nothing waits past the deadline, which is on the monotonic clock. */

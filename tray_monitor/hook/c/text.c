@@ -12,6 +12,10 @@ void add(Text *text, const char *string) {
     while (*string) add_byte(text, *string++);
 }
 
+void add_span(Text *text, Span span) {
+    for (size_t index = 0; index < span.size; index++) add_byte(text, span.data[index]);
+}
+
 void add_decimal(Text *text, uint64_t number) {
     if (number >= 10) add_decimal(text, number / 10);
     add_byte(text, (char)('0' + number % 10));
@@ -40,3 +44,11 @@ const char *find(const char *data, size_t size, const char *wanted) {
     }
     return NULL;
 }
+
+Span span_of(const char *string) { return (Span){string, strlen(string)}; }
+
+bool starts_with(Span text, const char *start) {
+    return text.size >= strlen(start) && memcmp(text.data, start, strlen(start)) == 0;
+}
+
+bool equals(Span text, const char *string) { return text.size == strlen(string) && starts_with(text, string); }

@@ -223,6 +223,11 @@ size_t home_read(const char *name, char *buffer, size_t capacity) {
     return was_read ? count : 0;
 }
 
+bool home_exists(const char *name) {
+    wchar_t path[PATH_CHARS];
+    return GetFileAttributesW(join(path, home, name)) != INVALID_FILE_ATTRIBUTES;
+}
+
 uint64_t home_size(const char *name) {
     wchar_t path[PATH_CHARS];
     WIN32_FILE_ATTRIBUTE_DATA attributes;
@@ -241,10 +246,15 @@ void home_append(const char *name, const char *data, size_t size) {
     write_file(name, FILE_APPEND_DATA, OPEN_ALWAYS, data, size);
 }
 
+void home_remove(const char *name) {
+    wchar_t path[PATH_CHARS];
+    DeleteFileW(join(path, home, name));
+}
+
 /* A virus scanner may hold a new file for a moment. */
 static bool rename_patiently(const wchar_t *from, const wchar_t *to) {
     for (int attempt = 0; attempt < 4; attempt++) {
-        if (MoveFileExW(from, to, 0)) return true;
+        if (MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING)) return true;
         Sleep(10);
     }
     return false;
