@@ -61,4 +61,5 @@ def write_history(home, conversations, days, still_open=0):
                     envelopes.mark_applied(monitor.database, id)
             if not is_open:
                 monitor.conversations.release(monitor.conversations.key_of(agent, report.conversation))
+    monitor.settings.close()
     monitor.database.close()

@@ -1,14 +1,22 @@
 """A drive that stalls. On Linux, a lease on a file makes every other process's `open` of it wait."""
 
+import asyncio
+import os
 import signal
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import pytest
 
 from tests.support.app import eventually, run_hook
 from tests.support.payloads import BASH, claude, codex, codex_rollout, cursor
+from tray_monitor.agents.agent import Report
+from tray_monitor.collector.facade import Collector
+from tray_monitor.core.events import Signal, ToolUsed
 from tray_monitor.hook import spool
+from tray_monitor.system.control import Client
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs file leases")
 
@@ -51,3 +59,50 @@ def test_an_agents_own_drive_holds_up_no_hook(app, home):
         run_hook(*cursor("stop", status="completed"))
         assert spool.spooled(home) == []
         assert rows(app, "state") == {"x-1": ("needs_you",), "c-1": ("done",)}
+
+
+def test_settings_that_are_linked_to_another_drive_hold_up_no_hook(app, home, tmp_path):
+    (target := tmp_path / "synced.toml").write_text("hide_text = true")
+    with stalled(target):
+        home.settings.unlink()
+        home.settings.symlink_to(target)
+        for number in range(3):
+            run_hook(*cursor("stop", f"c-{number}", status="completed"))
+        assert (spool.spooled(home), len(app.conversations())) == ([], 3)
+    eventually(lambda: app.get("/api/v1/settings")["settings"]["hide_text"])
+
+
+def test_hooks_are_answered_while_settings_wait_for_the_disk(home, monkeypatch):
+    is_waiting, goes_on = threading.Event(), threading.Event()
+    collector = Collector(home)
+    collector.start(None)
+    monkeypatch.setattr(os, "fsync", lambda descriptor: is_waiting.set() or goes_on.wait(30))
+    try:
+        with ThreadPoolExecutor() as threads:
+            saving = threads.submit(Client(home).request, "PATCH", "/api/v1/settings", {"sound": False})
+            assert is_waiting.wait(15)
+            run_hook(*cursor("stop", status="completed"))
+            spooled = spool.spooled(home)
+            goes_on.set()
+            assert (spooled, saving.result()["settings"]["sound"]) == ([], False)
+    finally:
+        collector.quit()
+        collector.wait()
+
+
+def test_a_long_conversation_is_deleted_in_short_steps(simulation):
+    async def rows_between_turns():
+        deletion, steps = asyncio.create_task(simulation.monitor.eraser.delete(None)), []
+        while not deletion.done():
+            before = database.changes
+            await asyncio.sleep(0)
+            steps.append(database.changes - before)
+        await deletion
+        return steps
+
+    database, conversations = simulation.monitor.database, simulation.monitor.conversations
+    signals = [Signal(simulation.now_us - number, ToolUsed("Read")) for number in range(5000)]
+    with conversations.changing():
+        conversations.apply("claude", Report("s-1", signals))
+    steps = asyncio.run(rows_between_turns())
+    assert (sum(steps) > 5000, max(steps) < 1000) == (True, True)

@@ -92,6 +92,23 @@ def test_the_app_opens_the_database_the_spool_and_the_settings(upgraded, home):
     assert (ntfy["topic"], ntfy["token_in"], upgraded.problems(), kept_aside(home)) == ("tray-example", "file", [], [])
 
 
+def test_commands_read_the_database_before_the_app_has_upgraded_it(restored, home):
+    before = home.database.read_bytes()
+    assert json.loads(cli("usage", "--json").stdout)["total"]["output"] == 60
+    assert {each["id"] for each in json.loads(cli("history", "--json").stdout)["changes"]} == set(STORED)
+    assert home.database.read_bytes() == before
+
+
+def test_what_was_stored_under_status_only_is_not_sent_after_a_loosening(restored, home):
+    home.settings.write_text("status_only = true")
+    simulation = Simulation(home)
+    simulation.configure(status_only=False)
+    stored = conversations(simulation.monitor.database, include_ended=True)
+    titles = {simulation.monitor.disclosure.shareable(each).title for each in stored}
+    simulation.close()
+    assert titles == {None}
+
+
 def test_the_server_opens_its_database_and_still_knows_the_phone(old_server, version):
     phone = json.loads((version / "about.json").read_bytes())["phone"]
     status, document = http("GET", f"{old_server.url}/api/v1/conversations?all=1", phone)

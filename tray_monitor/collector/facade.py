@@ -84,10 +84,11 @@ class Collector:
             snapshot = service.snapshot()
         else:
             snapshot = Snapshot(system_clock(), make_overview((), 0, 0), self._settings())
-        rescued = self._set_aside and (
-            f"The database was damaged. It is kept as {self._set_aside}, and what could be read is in a new one."
-        )
-        rescued = rescued if self._set_aside and self._set_aside.exists() else None  # A deletion removes it.
+        rescued = self._set_aside and "The database was damaged. What could be read is in a new one."
+        if self._set_aside and self._set_aside.exists():  # A deletion removes it.
+            rescued = (
+                f"The database was damaged. It is kept as {self._set_aside}, and what could be read is in a new one."
+            )
         problems = (self._obstacle, *snapshot.problems, rescued, self._failed_intent)
         return replace(snapshot, problems=tuple(problem for problem in problems if problem))
 
@@ -219,7 +220,7 @@ class Collector:
 def _has_bad_pages(home: Home) -> bool:
     """SQLite returns some damaged rows without complaint, and they then fail in any way."""
     try:
-        with Database.reading(home) as database:
+        with Database.reading(home, any_format=True) as database:
             database.check_pages()
     except UserError as error:
         return isinstance(error, Damaged)

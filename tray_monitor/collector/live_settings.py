@@ -8,7 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
-from tray_monitor.core.errors import UserError
 from tray_monitor.core.loosening import without_loosening
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
@@ -16,6 +15,7 @@ from tray_monitor.core.sharing import Sharing
 from tray_monitor.system import settings_file
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
+from tray_monitor.system.settings_watch import SettingsWatch
 
 log = logging.getLogger(__name__)
 
@@ -37,10 +37,10 @@ class LiveSettings:
         self._lock = threading.RLock()
         self._writer = ThreadPoolExecutor(1, "settings")  # Saving waits for the disk, and must keep its order.
         self._last_good = settings_file.read_last_good(home)
-        self._stand_in = Settings()
+        self._stand_in = Settings(phone="never")
         self._unsettled: Settings | None = None
         self._written_us = 0
-        self._stamp: object = "unread"
+        self._file = SettingsWatch(home)
 
     def __call__(self) -> Settings:
         with self._lock:
@@ -77,37 +77,23 @@ class LiveSettings:
         self._writer.submit(lambda: None).result()
 
     def _follow_file(self) -> None:
-        try:
-            status = self._home.settings.stat()
-            stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino)
-        except OSError:
-            stamp = None
-        if stamp == self._stamp:
+        seen = self._file.look()
+        if seen is None:
             return
-        # A copied file may keep an old modification time, but not its change time.
-        self._written_us = min(self._clock(), max(stamp[:2]) // 1000) if stamp else 0
-        self._stamp, self._unsettled, self.attempted_sharing = stamp, None, Sharing.EXCERPTS
-        before = self.problem
-        self.problem = self._read_file()
+        self._written_us, self._unsettled = min(self._clock(), seen.written_us), None
+        before, self.problem = self.problem, seen.problem
+        self.attempted_sharing = seen.guessed.sharing if seen.guessed else Sharing.EXCERPTS
+        if seen.settings:
+            self._adopt(without_loosening(self._last_good, seen.settings) if self._last_good else seen.settings)
+            self._unsettled = None if seen.settings == self._last_good else seen.settings
+        elif seen.guessed:
+            self._stand_in = replace(seen.guessed, phone="never")  # The mistaken line may be one that mutes a project.
+        else:
+            self._adopt(self._last_good or Settings())
+            self.problem = None if self._last_good == Settings() else self.problem
         if self.problem and self.problem != before:
             log.warning("%s", self.problem)
         self.on_edit()
-
-    def _read_file(self) -> str | None:
-        """Returns the file's problem."""
-        try:
-            written = settings_file.read_written(self._home)
-        except settings_file.BlankSettings as error:
-            self._adopt(self._last_good or Settings())
-            return None if self._last_good == Settings() else str(error)
-        except UserError as error:
-            intact = settings_file.guess_settings(self._home)
-            self.attempted_sharing = intact.sharing
-            self._stand_in = replace(intact, phone="never")  # The mistaken line may be the one that mutes a project.
-            return str(error)
-        self._adopt(without_loosening(self._last_good, written) if self._last_good else written)
-        self._unsettled = None if written == self._last_good else written
-        return None
 
     def _adopt(self, settings: Settings) -> None:
         if settings != self._last_good:

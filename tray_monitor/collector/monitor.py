@@ -124,7 +124,7 @@ class Monitor:
         today_us = self._timekeeper.trusted_us() // DAY_US * DAY_US
         await self.eraser.forget_envelopes(today_us - 2 * DAY_US)
         # A mistake in the settings file may hide a longer time.
-        if (days := self.settings().keep_days) and not self.settings.problem:
+        if (days := self.settings().keep_days) and self.settings.is_known and not self.settings.problem:
             await self.eraser.expire(today_us - days * DAY_US, sent_seq)
         await self.eraser.finish()
 

@@ -6,7 +6,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Literal, TypeVar
 from urllib.parse import quote
@@ -88,10 +88,13 @@ class Database:
 
     @classmethod
     @contextmanager
-    def reading(cls, home: Home) -> Iterator["Database"]:
-        """Works whether or not a collector runs. Before the first run there is an empty one."""
+    def reading(cls, home: Home, *, any_format: bool = False) -> Iterator["Database"]:
+        """Works whether or not a collector runs. Before the first run there is an empty one.
+
+        `any_format` saves upgrading a copy, for a query that every format can answer.
+        """
         try:
-            with closing(_open_for_reading(home)) as connection:
+            with closing(_open_for_reading(home, any_format)) as connection:
                 yield cls(connection, home)
         except sqlite3.Error as error:
             if damage.is_damage(error):
@@ -207,7 +210,8 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
         connection.execute("PRAGMA wal_autocheckpoint = 8000")  # In pages. On a PC, checkpoints.py comes first.
         if 0 < version < len(MIGRATIONS):
             if version == 1:
-                _mask_first_format(Database(connection, home))
+                # Before the backup, which must not hold the secrets that format 1 left readable either.
+                _mask_again(Database(connection, home), scrub=True)
             home.backups.mkdir(mode=0o700, exist_ok=True)
             Database(connection, home).copy_to(home.backups / f"monitor-format-{version}.db")
         _migrate(connection, version)
@@ -217,29 +221,31 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
     return connection
 
 
-def _mask_first_format(database: Database) -> None:
-    """Format 1 masked few secrets. This comes before its backup, which must not hold them either."""
-    from tray_monitor.store.remasking import mask_again  # It builds on this module.
+def _mask_again(database: Database, *, scrub: bool) -> None:
+    from tray_monitor.store import remasking, scrubbing  # They build on this module.
 
-    mask_again(database)
+    remasking.mask_again(database)
+    if scrub:  # Also of what format 1's own deletions left behind.
+        scrubbing.compact(database)
+        scrubbing.finish_scrubbing(database)
 
 
-def _open_for_reading(home: Home) -> sqlite3.Connection:
-    if home.database.exists():
-        connection = _connect_to_read(home)
-        try:
-            version = _version(connection, home)
-        except BaseException:
-            connection.close()
-            raise
-        if version == len(MIGRATIONS):
-            return connection
-        connection.close()
+def _open_for_reading(home: Home, any_format: bool) -> sqlite3.Connection:
+    """Only the app upgrades the file, so an older format is upgraded in memory."""
+    stored = _connect_to_read(home) if home.database.exists() else sqlite3.connect(":memory:")
+    with ExitStack() as unless_returned:
+        unless_returned.enter_context(closing(stored))
+        version = _version(stored, home)
+        if version == len(MIGRATIONS) or (version and any_format):
+            unless_returned.pop_all()
+            return stored
+        copy = sqlite3.connect(":memory:", isolation_level=None)
         if version:
-            raise UserError(f"{home.database} is from an older version. Start Tray Monitor once to upgrade it.")
-    connection = sqlite3.connect(":memory:", isolation_level=None)
-    _migrate(connection, 0)
-    return connection
+            stored.backup(copy)
+    if version == 1:
+        _mask_again(Database(copy, home), scrub=False)
+    _migrate(copy, version)
+    return copy
 
 
 def connect_existing(home: Home, mode: Literal["ro", "rw"]) -> sqlite3.Connection:

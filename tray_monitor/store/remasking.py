@@ -9,7 +9,6 @@ import msgspec
 from tray_monitor.core.excerpts import excerpt
 from tray_monitor.core.masking import with_texts
 from tray_monitor.core.records import Conversation
-from tray_monitor.store import scrubbing
 from tray_monitor.store.database import Database
 from tray_monitor.store.search import words_of
 from tray_monitor.store.shapes import decode
@@ -33,9 +32,6 @@ def mask_again(database: Database) -> None:
             execute("UPDATE conversations SET record = ?, words = ?, seq = ? WHERE key = ?", values)
         for blob, seq in _changed(database, "answers", "record", "seq"):
             execute("UPDATE answers SET record = ?, seq = ? WHERE seq = ?", (blob, database.next_seq(), seq))
-    # Earlier deletions and today's masking both leave traces in the pages, the log and the copies.
-    scrubbing.compact(database)
-    scrubbing.finish_scrubbing(database)
 
 
 def _changed(database: Database, table: str, column: str, id: str, condition: str = "1") -> list[tuple[Any, ...]]:
