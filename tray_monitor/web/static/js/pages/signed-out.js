@@ -13,6 +13,9 @@ function onsubmit(event) {
   signInWithPasted(event.target.elements.code.value.trim());
 }
 
+// Whoever served the page may be gone.
+const hide = ({ target }) => (target.style.visibility = "hidden");
+
 function banner({ key, id, isFailure }) {
   const words = h("p", null, withCode(t(key, { id })));
   return h("div", { class: `banner ${isFailure ? "failure" : "plain"}` }, isFailure && icon("warning"), words);
@@ -30,7 +33,7 @@ export function signedOutPage() {
   return h(
     "main",
     { class: "signed-out", tabindex: -1 },
-    h("img", { src: "/static/icon.svg", alt: "", width: 48, height: 48 }),
+    h("img", { src: "/static/icon.svg", alt: "", width: 48, height: 48, onerror: hide }),
     h("h1", null, t("signIn.title")),
     h("p", { class: "soft" }, withCode(t(SERVED_BY_PC ? "signIn.text" : "signIn.phoneText"))),
     h("div", { role: "alert" }, note && banner(note)),

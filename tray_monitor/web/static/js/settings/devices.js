@@ -71,11 +71,10 @@ function askForAddress() {
 
 function addressQuestion() {
   const { addressForm: form, qr, code } = invite;
-  return [
-    !qr && h("p", { class: "help" }, t("server.loopback")),
-    form.view(t("server.showQr"), form.address(t("server.phoneAddress"), { placeholder: "https://monitor.example.com" })),
-    h("div", { class: "scan" }, h("div", null, h("p", null, t("server.typeCode")), h("p", null, h("code", null, code)))),
-  ];
+  const why = !qr && h("p", { class: "help" }, t("server.loopback"));
+  const address = form.address(t("server.phoneAddress"), { placeholder: "https://monitor.example.com" });
+  const orType = [h("p", null, t("server.typeCode")), h("p", null, h("code", null, code))];
+  return [form.view(t("server.showQr"), why, address), h("div", { class: "scan" }, h("div", null, orType))];
 }
 
 function scanThis() {
