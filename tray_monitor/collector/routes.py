@@ -22,9 +22,9 @@ def collector_routes(
 ) -> list[Route]:
     async def hook(request: web.Request) -> web.StreamResponse:
         envelope, endpoint = await request.read(), listener.endpoint
-        if not monitor.receive(envelope):
+        if not await monitor.take(envelope):
             return refusal(503, "The event could not be stored.")
-        if waiting := answering.desk.open(envelope):
+        if waiting := await answering.desk.open_once_applied(envelope):
             return await answering.hold_hook(request, endpoint, waiting)
         return web.Response(body=endpoint.stored_reply)
 
