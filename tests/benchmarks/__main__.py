@@ -12,7 +12,20 @@ import sys
 from tests.benchmarks.scratch import Missing
 from tests.benchmarks.table import HEADER, Row
 
-NAMES = ("hook", "busy", "claude", "intake", "tray", "idle", "history", "growth", "transcripts", "pages", "server")
+NAMES = (
+    "hook",
+    "busy",
+    "claude",
+    "intake",
+    "tray",
+    "idle",
+    "history",
+    "growth",
+    "week",
+    "transcripts",
+    "pages",
+    "server",
+)
 QUICK_SCALE = 0.02
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tray_monitor.collector.live_settings import SETTLE_S
 from tray_monitor.collector.monitor import Monitor
+from tray_monitor.system.clock import steady_clock
 from tray_monitor.system.processes import find_process
 from tray_monitor.web import documents
 
@@ -70,7 +71,7 @@ class Simulation:
     def __init__(self, home, ahead_s=0):
         self.home = home
         self.now_us = time.time_ns() // 1000 + ahead_s * 1_000_000
-        self._set_by_us = 0
+        self._set_by_us = time.time_ns() // 1000 - steady_clock()  # A real hook's steady clock then agrees.
         self.screen = Screen()
         self.monitor = None
         self._processes = []

@@ -134,8 +134,8 @@ class Monitor:
         problems = [self.settings.problem, self.intake.backlog.problem]
         if failure := self.database.failure:
             problems.append(f"{cannot_write(self.home, failure)} Until then, the status is out of date.")
-        if lost := self.intake.backlog.lost:
-            problems.append(f"The spool was full or could not be written: up to {lost} events were lost.")
+        if self.intake.backlog.lost:
+            problems.append("The spool was full or could not be written, and events were lost.")
         return Snapshot(
             now_us,
             self.conversations.resting.overview(
