@@ -209,7 +209,7 @@ def test_two_running_copies_show_truly_and_pairing_one_leaves_the_other(
         run_hook(*claude("PermissionRequest", "asking", **BASH))
     expected = [("asking", "laptop", "needs_you"), ("open", "desk", "working"), ("shared", "desk", "done")]
     eventually(lambda: rows(server.conversations()), expected)
-    eventually(lambda: rows(copy.get("/api/v1/conversations")["conversations"])[:2], expected[:2])
+    eventually(lambda: rows(copy.get("/api/v1/conversations")["conversations"]), expected)
     assert (app.get("/api/v1/me")["machine_id"], devices(server)) == (id, ["desk, laptop", "phone"])
     server.connect(app)
     with as_machine(copy.home):

@@ -6,8 +6,7 @@ from tests.server.in_process import Machine, Running
 from tray_monitor.collector.link.peers import Peers
 from tray_monitor.core import sync
 from tray_monitor.core.records import SECOND_US, Change, State
-from tray_monitor.store.database import Database
-from tray_monitor.web.documents import iso_time, now_document, usage_document
+from tray_monitor.web.documents import iso_time, now_document
 
 
 def begin_waiting(machine):
@@ -17,8 +16,7 @@ def begin_waiting(machine):
 
 
 def waited_s(running):
-    with Database.reading(running.home) as database:
-        return usage_document(database, "day", running.now_us, view=running.server.hub.view)["waited_s"]
+    return running.get("/api/v1/usage")["waited_s"]
 
 
 @pytest.fixture

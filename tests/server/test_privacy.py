@@ -1,6 +1,7 @@
 """What the server keeps of a machine follows that machine's level, its name and its deletions."""
 
 import json
+import time
 
 import msgspec
 
@@ -10,7 +11,7 @@ from tests.support.payloads import cursor
 from tests.support.relay import Relay
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
-from tray_monitor.core.records import DAY_US, Usage
+from tray_monitor.core.records import DAY_US, PlanLimit, Usage
 from tray_monitor.store.devices import Role
 
 
@@ -29,6 +30,8 @@ def test_the_nameless_level_erases_every_name_even_of_what_the_pc_no_longer_has(
         old, spent, machine.conversation("done", **names), alert, sync.AnswerRecord(answered), machine="secret-desk"
     )
     running.tidy()
+    running.home.backups.mkdir()
+    running.call(lambda: running.server.database.copy_to(running.home.backups / "monitor-format-1.db"))
     assert b"secret-shop" in msgspec.json.encode(running.peers().alerts)
     again = sync.Mark(2)
     assert machine.send(start=again, to=again, machine="PC aaaa", status_only=True, nameless=True)[0] == 200
@@ -88,6 +91,24 @@ def test_pairing_by_command_at_the_nameless_level_sends_no_name(running, home):
     home.settings.write_text('send_names = false\nmachine_name = "secret-desk"')
     cli("connect", running.url, running.invite(Role.MACHINE))
     assert device_name(running) == "PC"
+
+
+def test_deleting_all_takes_only_that_machines_plan_limits_off_the_server(pair):
+    def limits():
+        pair.forward()
+        return [each["agent"] for each in pair.server.get("/api/v1/usage")["limits"]]
+
+    def report(percent):
+        window = {"used_percentage": percent, "resets_at": int(time.time()) + 8000}
+        pair.pc.send("claude", {"session_id": "s-1", "workspace": {}, "rate_limits": {"five_hour": window}})
+
+    Machine(pair.server).send(sync.LimitRecord(PlanLimit("codex", 300, 10.0, None, pair.server.now_us)))
+    report(96)
+    assert limits() == ["claude", "codex"]
+    pair.pc.delete(None)
+    assert (limits(), pair.server.get("/api/v1/history")["alerts"]) == (["codex"], [])
+    report(50)
+    assert limits() == limits() == ["claude", "codex"]
 
 
 def test_expired_text_leaves_the_servers_log_too(pair):

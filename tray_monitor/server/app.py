@@ -119,15 +119,12 @@ class Server:
 
     async def tidy(self) -> None:
         self.hub.tidy()
-        forgetting.finish_scrubbing(self.database)
         self._machines.save_last_seen()
-        days, has_thinned = self._options.keep_days, False
+        days = self._options.keep_days
         while days and (key := forgetting.thin_out_one(self.database, self._clock() - days * DAY_US)):
             self.hub.forget(key)
-            has_thinned = True
             await asyncio.sleep(0)
-        if has_thinned:
-            forgetting.scrub(self.database)
+        forgetting.finish_scrubbing(self.database)
 
     async def _keep_house(self) -> None:
         for check in itertools.count(1):

@@ -20,12 +20,6 @@ def waiting(database: Database, cursor: int) -> int:
     return sum(database.execute(count, (cursor,)).fetchone()[0] for count in counts)
 
 
-def limits_deleted_us(database: Database) -> int:
-    """When all history was last deleted; 0 for never."""
-    deleted_us = database.meta("limits_deleted_us")
-    return deleted_us if isinstance(deleted_us, int) else 0
-
-
 def missing(database: Database, keys: list[str]) -> list[str]:
     """Those of these conversations that this machine has no record of, and so will never send again."""
     query = "SELECT 1 FROM conversations WHERE key = ? AND record IS NOT NULL"

@@ -16,7 +16,7 @@ from tray_monitor.collector.link.client import LinkError, ServerClient
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core import sync
 from tray_monitor.core.sharing import Sharing
-from tray_monitor.store import history, lineage, outbox
+from tray_monitor.store import forgetting, history, lineage, outbox
 from tray_monitor.web.server_api import SECRET_HEADER
 
 log = logging.getLogger(__name__)
@@ -154,7 +154,7 @@ class Forwarder:
             self._is_at_pc(),
             would_be_named or not monitor.phone.would_be_missed(),
             discreet,
-            outbox.limits_deleted_us(self._database),
+            forgetting.limits_deleted_us(self._database),
         )
 
     def _next_records(self, start: sync.Mark) -> tuple[sync.Mark, list[msgspec.Raw]]:
