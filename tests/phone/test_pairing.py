@@ -11,6 +11,7 @@ from tray_monitor.web.qr import qr_rows
 
 @pytest.fixture
 def server(tmp_path):
+    """In a process of its own, so that it can be killed."""
     server = Server(tmp_path / "host")
     server.start()
     yield server
@@ -69,6 +70,8 @@ def test_each_phone_is_told_whether_it_is_accepted(server, app):
     pc.accept(phones[0].id)
     eventually(told, [yes, no])
     assert phones[1].call("POST", "acceptance", {"phones": [phones[1].id]})[0] == 403
+    other = Device(server.url, server.pair("machine"))
+    assert other.call("POST", "acceptance", {"phones": []}, {"Machine-Id": yes[0]["id"]})[0] == 403
     server.kill()
     server.start()
     assert told() == [yes, no]

@@ -4,26 +4,29 @@ from collections.abc import Callable
 
 from aiohttp import web
 
+from tray_monitor.core import sync
 from tray_monitor.server.machines import Machines
 from tray_monitor.store.devices import Devices, Role
-from tray_monitor.web.guard import DEVICE, Route, answer, read_body
+from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 from tray_monitor.web.server_api import ACCEPTANCE_PATH, Acceptance
 
 
 def acceptance_routes(machines: Machines, devices: Devices, changed: Callable[[], None]) -> list[Route]:
+    def of_paired_machines() -> dict[str, list[str]]:
+        noted = devices.accepted_phones()
+        return {each.id: noted[each.id] for each in machines.statuses() if each.id in noted}
+
     async def take(request: web.Request) -> web.Response:
-        devices.note_accepted_phones(request[DEVICE].id, (await read_body(request, Acceptance)).phones)
+        # Two copies of a data folder may share a device, and each has a list of its own.
+        machine_id, body = request.headers.get(sync.MACHINE_HEADER, ""), await read_body(request, Acceptance)
+        if machine_id not in machines.ids_of(request[DEVICE].id):
+            return refusal(403, f"{sync.MACHINE_HEADER} does not name a machine of this device.")
+        devices.note_accepted_phones(of_paired_machines() | {machine_id: body.phones})
         changed()
         return answer()
 
     async def tell(request: web.Request) -> web.Response:
-        phone, accepted = request[DEVICE].id, devices.accepted_phones()
-        told = [
-            {"id": machine_id, "accepted": phone in accepted[device.id]}
-            for device in devices.all()
-            if device.id in accepted
-            for machine_id in machines.ids_of(device.id)
-        ]
+        told = [{"id": id, "accepted": request[DEVICE].id in phones} for id, phones in of_paired_machines().items()]
         return answer({"machines": told})
 
     return [Route("POST", ACCEPTANCE_PATH, take, {Role.MACHINE}), Route("GET", ACCEPTANCE_PATH, tell, {Role.VIEWER})]

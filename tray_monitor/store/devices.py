@@ -94,14 +94,12 @@ class Devices:
         return self._database.execute("DELETE FROM devices WHERE id = ?", (id,)).rowcount > 0
 
     def accepted_phones(self) -> dict[str, list[str]]:
-        """On a server: the phones that each machine says it has accepted, by the machine's device id."""
+        """On a server: the phones that each machine says it has accepted, by the machine's id."""
         return self._database.meta_record(_ACCEPTED_PHONES, dict[str, list[str]]) or {}
 
-    def note_accepted_phones(self, machine: str, phones: list[str]) -> None:
-        paired = {each.id for each in self.all()}
-        noted = {id: accepted for id, accepted in self.accepted_phones().items() if id in paired}
-        if noted.get(machine) != phones:
-            self._database.set_meta_record(_ACCEPTED_PHONES, noted | {machine: phones})
+    def note_accepted_phones(self, by_machine: dict[str, list[str]]) -> None:
+        if by_machine != self.accepted_phones():
+            self._database.set_meta_record(_ACCEPTED_PHONES, by_machine)
 
     def _add(self, device: Device, token: str) -> None:
         row = (device.id, device.name, device.role.value, device.paired_us, hash_token(token))

@@ -13,7 +13,8 @@ const paired = new Resource(2000);
 const changing = new Set(); // The phones' ids.
 
 async function setAccepted({ id, name }, accepted) {
-  const question = { title: t("answering.acceptTitle", { name: `${name} (${id})` }), text: t("answering.acceptText", { id }) };
+  const title = t("answering.acceptTitle", { name: `${name} (${id})` });
+  const question = { title, text: t("answering.acceptText", { id }) };
   if (accepted && !(await confirmed({ ...question, action: t("answering.accept") }))) return;
   changing.add(id);
   redraw();
