@@ -33,6 +33,7 @@ def test_any_one_sign_of_a_timer_stops_the_done_alert(looping, simulation, sign)
         simulation.append(claude_transcript(), claude_says("Another text", "p-2") | {"scheduledTaskId": "c1"})
     if sign == "row":
         simulation.wait(1)
+        simulation.restart()
     looping.hook("Stop", turn="p-2", **({} if sign == "row" else CRONS))
     simulation.wait(1)
     assert (simulation.states(), simulation.alerts()) == (["working", "done"] * 2, ["done"])

@@ -15,6 +15,7 @@ _REVIEWERS = ("auto_review", "guardian_subagent")  # "Approve for me", and its o
 _NOT_REVIEWED_POLICIES = ("untrusted", "on-failure")  # Under these the user is asked whoever the reviewer is.
 _MAX_META_BYTES = 512 * 1024
 _MAX_TURN_BYTES = 256 * 1024 * 1024
+_MAX_REMEMBERED = 256
 
 
 class Asking(Struct, frozen=True):
@@ -23,8 +24,14 @@ class Asking(Struct, frozen=True):
     reviewed: bool  # A model answers the turn's requests for approval.
 
 
+# By rollout and turn. A long turn has many requests, and its start is further back for each.
+_remembered: dict[tuple[Path, str], Asking] = {}
+
+
 def read_asking(path: Path, turn: str | None) -> Asking:
     """For this turn, or without one for the latest. Blocks."""
+    if turn and (known := _remembered.get((path, turn))):
+        return known
     context = latest_settings = trigger = None
     for line in lines_backwards(path, _MAX_TURN_BYTES):
         if not _ABOUT_THE_TURN.search(line, 0, TYPE_WITHIN_BYTES):
@@ -41,7 +48,14 @@ def read_asking(path: Path, turn: str | None) -> Asking:
             trigger = turn_trigger(body)
             if turn or trigger:  # A compaction is a task too, and says nothing of who is there.
                 break
-    return Asking(_was_started_by_script(path), _ATTENDED.get(trigger or ""), _is_reviewed(context or latest_settings))
+    asking = Asking(
+        _was_started_by_script(path), _ATTENDED.get(trigger or ""), _is_reviewed(context or latest_settings)
+    )
+    if turn and context and context.id("turn_id") == turn:
+        if len(_remembered) >= _MAX_REMEMBERED:
+            _remembered.clear()
+        _remembered[path, turn] = asking
+    return asking
 
 
 def _is_reviewed(settings: Fields | None) -> bool:

@@ -1,6 +1,7 @@
 """Codex's own log, a SQLite file: the only place that shows an approval before the approved command has ended.
 
-It is undocumented, and written a few seconds late. Only the times of rows are read. Blocks: keep it off the event loop.
+It is undocumented, and written up to 10 s late. Only the times of rows are read.
+Blocks: keep it off the event loop.
 """
 
 import sqlite3

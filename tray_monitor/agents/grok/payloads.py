@@ -66,7 +66,8 @@ def _event(name: str, payload: Payload) -> Event | None:
             return events.SessionOpened()
         case "user_prompt_submit":
             by_user, by_timer = not (turn or "").startswith(_OWN_PROMPTS), (turn or "").startswith(_TIMER_PROMPT)
-            return events.PromptSubmitted(turn, common.user_query(payload.text("prompt")), by_user, by_timer=by_timer)
+            text = common.user_query(payload.text("prompt")) if by_user else None  # Else it may be a task's output.
+            return events.PromptSubmitted(turn, text, by_user, by_timer=by_timer)
         case "notification" if payload.text("notificationType") == "idle_prompt":
             return events.IdleNoticed(State.UNKNOWN)
         case "stop" if reason in (None, "end_turn"):  # It also sends a stop as it exits.
