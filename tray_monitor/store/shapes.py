@@ -79,6 +79,7 @@ SHAPES: dict[tuple[str, str], type] = {
     ("plan_limits", "record"): PlanLimit,
     ("push_subscriptions", "record"): Subscription,
     ("signals", "signal"): Signal,
+    ("snapshots", "progress"): Progress,
     ("transcripts", "position"): Position,
 }
 

@@ -70,7 +70,7 @@ async def connect(home: Home, address: str, code: str, name: str, proxy: str, *,
         home.create()
         keeper = await asyncio.to_thread(credentials.save_token, home, _TOKEN, paired.token)
         pairing = Pairing(str(url), keeper, place_of(home))
-        write_atomically(_file(home), msgspec.json.encode(pairing))
+        await asyncio.to_thread(write_atomically, _file(home), msgspec.json.encode(pairing))
     except OSError as error:
         raise UserError(f"Cannot save the pairing in {home.root}: {error.strerror}.") from error
     return pairing
