@@ -83,6 +83,6 @@ def _is_still_at(earlier: Home, home: Home, id: str) -> bool:
     """On another computer there is nothing to see, and the server finds out."""
     with suppress(OSError, UserError):
         if not earlier.database.samefile(home.database):
-            with Database.reading(earlier) as original:
+            with Database.reading(earlier, any_format=True) as original:
                 return lineage.machine_id(original) == id
     return False

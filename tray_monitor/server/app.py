@@ -21,7 +21,7 @@ from tray_monitor.server.push_routes import push_routes
 from tray_monitor.server.rate import RateLimit
 from tray_monitor.server.routes import server_routes
 from tray_monitor.server.web_push import WebPush
-from tray_monitor.store import damage, forgetting
+from tray_monitor.store import damage, forgetting, scrubbing
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
@@ -124,7 +124,7 @@ class Server:
         while days and (key := forgetting.thin_out_one(self.database, self._clock() - days * DAY_US)):
             self.hub.forget(key)
             await asyncio.sleep(0)
-        forgetting.finish_scrubbing(self.database)
+        scrubbing.finish_scrubbing(self.database)
 
     async def _keep_house(self) -> None:
         for check in itertools.count(1):

@@ -18,7 +18,7 @@ from tray_monitor.server.board import Board
 from tray_monitor.server.ingest import Ingested, ingest
 from tray_monitor.server.kin import Kin
 from tray_monitor.server.machines import AnotherCopy, Machine, Machines, NotYourMachine
-from tray_monitor.store import forgetting, history, received, retracting, timelines, usage
+from tray_monitor.store import history, received, retracting, scrubbing, timelines, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import StoredMachine
 
@@ -209,7 +209,7 @@ class Hub:
             self._limits = usage.newest_limits(self._database)
         if result.deleted or result.erased_from:
             self._alerts = {each.group: each for each in self._alerts_as_now(result.erased_from)}
-            forgetting.scrub(self._database)
+            scrubbing.scrub(self._database)
 
     def _alerts_as_now(self, erased_from: list[str]) -> Iterator[Alert]:
         """Each fresh alert holds its conversation as it was, text and all."""

@@ -6,8 +6,6 @@ a few at a time.
 
 from tray_monitor.store import scrubbing
 from tray_monitor.store.database import Database
-from tray_monitor.store.scrubbing import finish_scrubbing as finish_scrubbing
-from tray_monitor.store.scrubbing import scrub as scrub
 
 _ALL_US = 2**62
 _ROWS_AT_ONCE = 300

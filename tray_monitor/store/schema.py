@@ -1,7 +1,5 @@
 """The tables, as numbered migrations. Once released, a migration never changes: add the next one."""
 
-from tray_monitor.store.schema_forwarding import FORWARDING
-
 # On a PC, each write to one of these takes the next sequence number as its `seq`. The server's numbers mean nothing.
 SEQUENCED_TABLES = ("conversations", "timelines", "responses", "alerts", "plan_limits", "tombstones", "answers")
 
@@ -147,7 +145,7 @@ MIGRATIONS = (
         UNIQUE (machine_id, agent, window_minutes)
     );
     """,
-    f"""
+    """
     -- Digests of the texts that were recorded under `status_only`.
     CREATE TABLE withheld (conversation TEXT, digest INTEGER, PRIMARY KEY (conversation, digest)) WITHOUT ROWID;
     INSERT INTO meta SELECT 'format_1_status_only', json_extract(value, '$.status_only') FROM meta
@@ -174,6 +172,26 @@ MIGRATIONS = (
     INSERT INTO plan_limits SELECT seq, machine_id, agent, '', window_minutes, record, alerted_percent FROM old_limits;
     DROP TABLE old_limits;
 
-    {FORWARDING}
+    -- A conversation's `changes` are forwarded in stretches. Each lasts until the next begins, and the first is from 0.
+    ALTER TABLE timelines RENAME TO whole_timelines;
+    CREATE TABLE timelines (
+        seq INTEGER PRIMARY KEY, conversation TEXT NOT NULL, from_us INTEGER NOT NULL, UNIQUE (conversation, from_us)
+    );
+    -- A server, which has machines, forwards nothing.
+    INSERT INTO timelines SELECT seq, conversation, 0 FROM whole_timelines WHERE NOT EXISTS (SELECT 1 FROM machines);
+    DROP TABLE whole_timelines;
+    INSERT INTO timelines
+    SELECT row_number() OVER (ORDER BY conversation, at_us) + (
+            SELECT max(seq) FROM (
+                SELECT max(seq) AS seq FROM conversations UNION ALL SELECT max(seq) FROM timelines
+                UNION ALL SELECT max(seq) FROM responses UNION ALL SELECT max(seq) FROM alerts
+                UNION ALL SELECT max(seq) FROM plan_limits UNION ALL SELECT max(seq) FROM tombstones
+                UNION ALL SELECT max(seq) FROM answers
+                UNION ALL SELECT CAST(value AS INTEGER) FROM meta WHERE name = 'seq_floor')),
+        conversation, at_us
+    FROM (
+        SELECT conversation, at_us, row_number() OVER (PARTITION BY conversation ORDER BY at_us) AS place
+        FROM changes WHERE at_us > 0 AND conversation IN (SELECT conversation FROM timelines) GROUP BY 1, 2)
+    WHERE place > 1 AND place % 8 = 1;
     """,
 )
