@@ -120,3 +120,15 @@ def test_a_loss_that_was_only_counted_ends_a_wait_that_it_may_have_answered(simu
     simulation.sleep(600)
     simulation.start()
     assert (simulation.state(), waiting_s(simulation)) == ("unknown", pytest.approx(0, abs=0.1))
+
+
+def test_after_a_heavy_week_the_spool_still_takes_a_whole_turn(simulation, home):
+    simulation.stop()
+    (home.root / "spool.used").write_bytes(bytes(51_000))  # As the benchmark `week` leaves it.
+    run_hook(*codex("UserPromptSubmit", prompt="Go"))
+    run_hook(*codex("PermissionRequest", **BASH))
+    run_hook(*codex("PostToolUse", **BASH, tool_use_id="u-1"))
+    run_hook(*codex("Stop"))
+    start_later(simulation, 3600)
+    assert simulation.states() == ["working", "needs_you", "working", "done"]
+    assert (simulation.monitor.snapshot().problems, (home.root / "spool.used").stat().st_size) == ((), 0)

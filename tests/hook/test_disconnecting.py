@@ -62,14 +62,19 @@ def test_with_the_app_down_the_turns_and_tokens_are_stored_and_nothing_is_left(h
     assert "are lost: 2." in result.stdout + result.stderr
 
 
-def test_a_running_app_takes_the_spool_in_first(home, app):
+@pytest.mark.parametrize("by", ["command", "dashboard"])
+def test_a_running_app_takes_the_spool_in_first(home, app, by):
     def spool(agent, payload):
         at_us = round(datetime.now(UTC).timestamp() * 1e6)
         (home.spool / f"{at_us}.event").write_bytes(envelope(agent, payload, at_us, steady_us=2**62))
 
     work(spool)
-    cli("hooks", "uninstall")
-    assert leftovers(home) == []
+    if by == "command":
+        cli("hooks", "uninstall")
+    else:
+        for agent in WORKED:
+            app.request("POST", f"/api/v1/agents/{agent}/disconnect", {})
+    assert (leftovers(home), is_closed(home)) == ([], True)
     eventually(lambda: stored(home), WORKED)
 
 

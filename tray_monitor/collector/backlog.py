@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 # Each batch waits for the disk once, and is held in memory.
 _BATCH_FILES = 500
 _BATCH_BYTES = 2 * 1024 * 1024
+_GROUP = 25  # A hook may have to wait while one group is stored.
 
 
 class Backlog:
@@ -40,15 +41,15 @@ class Backlog:
         reasons = sorted(set(self._left.copy().values()))
         return f"Some events stay in {self._home.spool}: {'; '.join(reasons)}." if reasons else None
 
-    async def drain(self, store: Callable[[bytes], Awaitable[None]]) -> None:
-        """After a StoreError, whatever is not yet safely stored is still there."""
+    async def drain(self, store: Callable[[list[bytes]], Awaitable[None]]) -> None:
+        """`store` gets a few envelopes at a time. After a StoreError, what is not safely stored is still there."""
         if not (waiting := await asyncio.to_thread(self._survey)):
             return
         while waiting:
             batch = await asyncio.to_thread(self._read_batch, waiting)
-            for data in batch.values():
-                if data is not None:
-                    await store(data)
+            unstored = [data for data in batch.values() if data is not None]
+            for start in range(0, len(unstored), _GROUP):
+                await store(unstored[start : start + _GROUP])
                 await asyncio.sleep(0)
             await asyncio.to_thread(self._delete_batch, batch)
         await asyncio.to_thread(spool.recount, self._home)

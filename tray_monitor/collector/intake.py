@@ -6,6 +6,7 @@ import traceback
 from collections import Counter, deque
 from collections.abc import Callable
 from functools import partial
+from itertools import groupby
 
 import msgspec
 from msgspec.structs import replace
@@ -13,7 +14,7 @@ from msgspec.structs import replace
 import tray_monitor.core.secrets  # noqa: F401 - its patterns are compiled now, not while the first hook waits
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.accounts import folder_source
-from tray_monitor.agents.agent import Agent
+from tray_monitor.agents.agent import Agent, Report
 from tray_monitor.agents.payload import Payload, UnusableInput, read_payload
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.backlog import Backlog
@@ -125,9 +126,14 @@ class Intake:
             if news and envelopes.claim(self._database, news.envelope, _encode(news)):
                 self._apply_in_turn(news, changed.update, live=False)
 
-        async def store_spooled(data: bytes) -> None:
-            store(self._read(data, None, spooled=True))
-            await self.settled()
+        async def store_spooled(group: list[bytes]) -> None:
+            read = filter(None, (self._read(data, None, spooled=True) for data in group))
+            for is_routine, following in groupby(read, self._is_routine):
+                run = list(following)
+                if not (is_routine and self._store_together(run, changed)):
+                    for news in run:
+                        store(news)
+                        await self.settled()
 
         await self.settled()
         if self._has_unapplied:
@@ -211,21 +217,33 @@ class Intake:
             await asyncio.sleep(0)
         self._worker = None
 
-    def _apply(self, news: News) -> set[str]:
-        at_us, changed = news.envelope[0], set[str]()
+    def _is_routine(self, news: News) -> bool:
+        """It needs no file, and raises no alert by itself."""
+        return self._completion.is_ready(news, live=False) and not any(report.limits for report in news.reports)
+
+    def _store_together(self, run: list[News], changed: set[str]) -> bool:
+        """In one commit, because commits would be most of a long backlog's cost. If False, nothing was stored."""
         try:
-            accounts = [self._completion.account_of(news, report) for report in news.reports]
-            reports = [self._completion.finish(news.agent, *each) for each in zip(news.reports, accounts, strict=True)]
+            with self._conversations.changing() as changed_here:
+                for news in run:
+                    if envelopes.claim(self._database, news.envelope, b""):
+                        self._fold(news)
+                        self._note_sources(news)
+        except StoreError:
+            raise
+        except Exception:  # One at a time, only the event that is at fault is dropped.
+            return False
+        changed |= changed_here
+        return True
+
+    def _apply(self, news: News) -> set[str]:
+        changed = set[str]()
+        try:
             with self._conversations.changing() as changed:
-                envelopes.mark_applied(self._database, news.envelope)
-                for report in reports:
-                    self._conversations.apply(news.agent, report)
+                reports = self._fold(news)
             for report in reports:
                 self._alerting.note_limits(report.limits)
-            if any(report.signals for report in reports):
-                self._note_event(source_name(news.wsl, news.agent) if news.wsl else news.agent, at_us)
-                for account in filter(None, accounts):
-                    self._note_event(folder_source(news.agent, account.agent.folder()), at_us)
+            self._note_sources(news)
         except StoreError as error:
             self._database.note(error)
             self._has_unapplied = True
@@ -233,6 +251,22 @@ class Intake:
             self._count_fault(error)
             envelopes.mark_applied(self._database, news.envelope)
         return changed
+
+    def _fold(self, news: News) -> list[Report]:
+        """Inside `changing`. Returns the reports as they were completed."""
+        completion = self._completion
+        reports = [completion.finish(news.agent, each, completion.account_of(news, each)) for each in news.reports]
+        envelopes.mark_applied(self._database, news.envelope)
+        for report in reports:
+            self._conversations.apply(news.agent, report)
+        return reports
+
+    def _note_sources(self, news: News) -> None:
+        if any(report.signals for report in news.reports):
+            at_us = news.envelope[0]
+            self._note_event(source_name(news.wsl, news.agent) if news.wsl else news.agent, at_us)
+            for account in filter(None, (self._completion.account_of(news, report) for report in news.reports)):
+                self._note_event(folder_source(news.agent, account.agent.folder()), at_us)
 
     def _note_event(self, source: str, at_us: int) -> None:
         if abs(at_us - self._noted_us.get(source, 0)) > _LAST_EVENT_PRECISION_US:
