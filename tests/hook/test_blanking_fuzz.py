@@ -94,6 +94,9 @@ def test_the_native_digests_are_those_of_the_live_event(native_blank):
     for _ in range(ROUNDS // 5):
         names = chance.sample(["command", "file_path", "notebook_path", "url", "a", "b"], chance.randrange(5))
         payload = {"tool_name": f"t{any_text(chance)}", "tool_input": {name: any_value(chance) for name in names}}
+        if chance.random() < 0.02:  # Around the limits of what a digest covers.
+            payload["tool_input"]["long"] = list(range(chance.randint(254, 258)))
+            payload["tool_input"]["deep"] = json.loads("[" * (depth := chance.randint(6, 9)) + "1" + "]" * depth)
         cases.append((compact(payload, ensure_ascii=True), spelled_anyhow(chance, payload)))
     for (request, _), answer in zip(cases, native_blank([(answer, b"") for _, answer in cases]), strict=True):
         live, spooled = read_payload(request), read_payload(answer)

@@ -10,7 +10,9 @@ from zlib import crc32
 from tray_monitor.agents.fields import Fields
 
 _TARGET_FIELDS = ("command", "file_path", "notebook_path", "url")
+# They bound the hook's work.
 _MAX_DEPTH = 8
+_MAX_ITEMS = 256
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_SIGNIFICANT = re.compile(r"e.*|[^1-9]")
 
@@ -28,7 +30,7 @@ def call_by_target(payload: Fields) -> int:
 
 
 def call_by_input(payload: Fields) -> int:
-    """Of the tool's name and all of its input, whatever the order of the keys and the spelling of the JSON."""
+    """Of the tool's name and its input, whatever the order of the keys and the spelling of the JSON."""
     if (spooled := payload.count("tray_monitor_input")) is not None:
         return spooled
     return _digest(payload.child("tool_input").values, _digest(payload.text("tool_name") or "", 0, 0), 0)
@@ -45,6 +47,6 @@ def _digest(value: object, seed: int, depth: int) -> int:
         return seed
     if isinstance(value, dict):
         return (seed + sum(_digest(each, _digest(key, seed, 0), depth + 1) for key, each in value.items())) % 2**32
-    for each in value:
+    for each in value[:_MAX_ITEMS]:
         seed = _digest(each, crc32(b",", seed), depth + 1)
     return seed

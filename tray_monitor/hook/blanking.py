@@ -12,6 +12,7 @@ _MAX_NUMBER_BYTES = 32
 _MAX_MEMBERS = 256
 _MAX_KEPT_DEPTH = 3
 _MAX_DIGEST_DEPTH = 8
+_MAX_DIGEST_ITEMS = 256
 _MAX_DAMAGED_MEMBERS = 8
 _MAX_TRAILING_KEYS = 64
 _MAX_TRAILING_BYTES = 32768
@@ -22,6 +23,7 @@ _SPACE = b" \t\r\n"
 _DIGITS = b"0123456789"
 _ALPHANUMERIC = _DIGITS + b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 _WORD = _ALPHANUMERIC + b"_"
+_STRUCTURE = bytes(byte in b'"\\{[]}' for byte in range(256))
 _CONTROLS = {b"b": b"\b", b"f": b"\f", b"n": b"\n", b"r": b"\r", b"t": b"\t"}
 
 LABELS = (
@@ -53,6 +55,7 @@ class _Json:
         self.size = len(data)
         # Of the same length, but every quote in it opens or closes a string.
         self._plain = data.replace(b"\\\\", b"\\.").replace(b'\\"', b"\\.")
+        self._structure = data.translate(_STRUCTURE)
 
     def byte_at(self, at: int) -> bytes:
         return self.data[at : at + 1]
@@ -77,7 +80,7 @@ class _Json:
 
     def _skip_container(self, at: int) -> int:
         depth = 0
-        while at < self.size:
+        while (at := self._structure.find(1, at)) >= 0:
             byte = self.data[at]
             if byte == 0x22:
                 at = self.skip(min(self.closing_quote(at) + 1, self.size))
@@ -89,8 +92,8 @@ class _Json:
                 return _DAMAGED
             depth += (byte in b"{[") - (byte in b"}]")
             if depth == 0:
-                break
-        return at
+                return at
+        return self.size
 
     def take_name(self, at: int) -> tuple[bytes, int]:
         """The key after the brace or comma at `at`, and where its value begins."""
@@ -120,7 +123,7 @@ class _Json:
         return _DAMAGED
 
 
-def _entries(container: bytes) -> list[Member]:
+def _entries(container: bytes, most_items: int | None = None) -> list[Member]:
     """Of an object or a list, in which the names are empty. Any other value has none."""
     if not container.startswith((b"{", b"[")):
         return []
@@ -131,6 +134,8 @@ def _entries(container: bytes) -> list[Member]:
         if (end := text.skip_value(start)) >= text.size:
             break
         entries.append((name, container[start:end]))
+        if len(entries) == most_items and container.startswith(b"["):
+            break
         at = text.skip(end)
     return entries
 
@@ -226,7 +231,7 @@ def _digest(value: bytes, seed: int, depth: int) -> int:
             value = value.lower().partition(b"e")[0].translate(None, b"0+-.")
         return crc32(value, seed)
     digest = seed
-    for name, each in _entries(value) if depth < _MAX_DIGEST_DEPTH else ():
+    for name, each in _entries(value, _MAX_DIGEST_ITEMS) if depth < _MAX_DIGEST_DEPTH else ():
         if value.startswith(b"{"):
             digest = (digest + _digest(each, _digest_text(name, seed), depth + 1)) % 2**32
         else:

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define MAX_DEPTH 8
+#define MAX_ITEMS 256
 #define REPLACEMENT_CHARACTER 0xfffd
 
 uint32_t digest_bytes(const char *data, size_t size, uint32_t seed) {
@@ -79,11 +80,12 @@ static uint32_t digest_nested(Span value, uint32_t seed, int depth) {
     if (first != '{' && first != '[') return digest_literal(value, seed);
     uint32_t digest = seed;
     Member entry;
-    for (size_t at = 0; depth < MAX_DEPTH && next_entry(value, &at, &entry);) {
+    for (size_t at = 0, items = 0; depth < MAX_DEPTH && items < MAX_ITEMS && next_entry(value, &at, &entry);) {
         if (first == '{') {
             digest += digest_nested(entry.value, digest_text(entry.name, seed), depth + 1); /* In any order. */
         } else {
             digest = digest_nested(entry.value, digest_bytes(",", 1, digest), depth + 1);
+            items++;
         }
     }
     return digest;
