@@ -44,6 +44,7 @@ def signed_in_page(browser, app, **options):
 def renew_assets(browser, app):
     for name, address, theme in [("dashboard", "#/", "light"), ("dashboard-usage", "#/usage?days=30", "dark")]:
         page = signed_in_page(browser, app, viewport={"width": 1360, "height": 800}, color_scheme=theme)
+        expect(page.locator(".today")).to_be_visible()
         visit(page, address)
         image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
         image.save(ASSETS / f"{name}.png", optimize=True)

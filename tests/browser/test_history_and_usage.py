@@ -31,6 +31,14 @@ def test_a_conversation_shows_its_turns_in_proportion(windows, stopped_app, size
     expect(card(page, "Alerts")).to_contain_text("held back (running without a desktop)")
 
 
+def test_a_silence_within_a_turn_is_named(windows, stopped_app):
+    Chat().backdate(stopped_app.home, 8000).prompt("Overnight").after(60).use().after(7200).use().after(60).finish()
+    stopped_app.start()
+    page = windows.signed_in(stopped_app)
+    titles(page).click()
+    expect(page.locator(".timeline-key > span")).to_have_text(["Worked 2 min", "Waited 0 s", "Unknown 2 h"])
+
+
 def test_history_is_paged_and_searched_in_three_languages(app, page):
     for title in ("ログインのテストを直して", "로그인 테스트를 고쳐 줘", *(f"Task {number}" for number in range(30))):
         Chat().prompt(title).close()

@@ -22,7 +22,7 @@ def test_one_place_sets_and_says_what_each_channel_gets(windows, app, size):
     privacy = card(page, "Privacy")
     server_push_and_ntfy = privacy.get_by_role("definition")
     expect(privacy.get_by_label("Status, names and excerpts")).to_be_checked()
-    expect(privacy).to_contain_text("Text recorded under a stricter level is never sent later.")
+    expect(privacy).to_contain_text("recorded under a stricter level are never sent later.")
     expect(server_push_and_ntfy).to_contain_text(["excerpts, folders", WITH_EXCERPTS, WITH_NAMES])
     privacy.get_by_label("Include excerpts in ntfy messages").check()
     expect(server_push_and_ntfy).to_contain_text(["excerpts, folders", WITH_EXCERPTS, WITH_EXCERPTS])

@@ -17,6 +17,9 @@ const timeIn = (spans, state) => sum(spans.filter((span) => span.state === state
 const turnLengthS = ({ spans }) => sum(spans.map(lengthS));
 const workedText = (spans) => t("timeline.worked", { duration: duration(timeIn(spans, "working")) });
 const waitedText = (spans) => t("timeline.waited", { duration: duration(timeIn(spans, "needs_you")) });
+// A silence within a turn is neither work nor waiting.
+const unknownText = (spans) =>
+  timeIn(spans, "unknown") > 0 && t("timeline.unknown", { duration: duration(timeIn(spans, "unknown")) });
 
 export function timelineCard(turns) {
   if (!turns.length) return card(t("timeline.title"), {}, h("p", { class: "soft" }, t("timeline.none")));
@@ -29,6 +32,7 @@ export function timelineCard(turns) {
     { class: "timeline-key" },
     h("span", null, swatch("working"), workedText(spans)),
     h("span", null, swatch("needs_you"), waitedText(spans)),
+    unknownText(spans) && h("span", null, swatch("unknown"), unknownText(spans)),
   );
   return card(
     t("timeline.title"),
@@ -60,6 +64,7 @@ function turnRow(turn, longestS) {
       h("b", null, t("timeline.turn", { number })),
       moment(startedAt),
       timeIn(spans, "needs_you") > 0 && waitedText(spans),
+      unknownText(spans),
     ),
     h("p", { class: "turn-outcome" }, stateShape(state), h("span", { class: "state-word" }, stateName(state))),
     h(
