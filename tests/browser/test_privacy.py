@@ -49,6 +49,7 @@ def test_a_mistake_in_the_settings_file_stays_readable_while_names_are_hidden(wi
         'muted_projects = "secret"': "muted_projects takes a list",
     }.items():
         app.home.settings.write_text(f"hide_text = true\n{line}\n")
+        app.request("POST", "/api/v1/notifications/resume")  # Any change brings the page up to date.
         page.get_by_label("Play a sound").click()
         for place in (".notice", ".banner.warning"):
             expect(page.locator(place)).to_contain_text(f"settings.toml, line 2: {advice}")
