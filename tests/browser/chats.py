@@ -67,7 +67,7 @@ class Chat:
             window: {"used_percentage": used, "resets_at": int(time.time()) + resets_in_s[window]}
             for window, used in used_percent.items()
         }
-        return self._send({"session_id": self.id, "workspace": {}, "rate_limits": limits})
+        return self._send({"session_id": self.id, "workspace": {}, "rate_limits": limits} | self._own_fields())
 
     def finish(self, reply=None):
         return self._event("Stop", last_assistant_message=reply)

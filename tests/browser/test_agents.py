@@ -81,17 +81,22 @@ def test_a_folder_that_the_doctor_finds_in_use_is_connected_by_a_click(claude_fi
     expect(card(page, "Agents")).not_to_contain_text("was in use")
 
 
-def test_rows_name_the_account_unless_names_are_hidden(app, claude_file, page, user_home):
+def test_rows_and_limits_name_the_account_unless_names_are_hidden(app, claude_file, page, user_home):
     (folder := user_home / ".claude-acme").mkdir()
     app.request("POST", "/api/v1/agents/claude/connect", {"folder": str(folder)})
-    Chat().prompt("For myself")
-    Chat(agent_folder=folder).prompt("For the firm")
+    Chat().prompt("For myself").report_limits(five_hour=10)
+    Chat(agent_folder=folder).prompt("For the firm").report_limits(five_hour=70)
+    for name, used in (("Claude Code 5-hour", "10"), ("Claude Code (acme) 5-hour", "70")):
+        expect(page.get_by_role("meter", name=name)).to_have_attribute("aria-valuenow", used)
     expect(row(page, "For the firm")).to_contain_text("Claude Code (acme)")
     expect(row(page, "For myself")).not_to_contain_text("Claude Code (")
     row(page, "For the firm").get_by_role("link").click()
     expect(page.locator(".conversation-head")).to_contain_text("Claude Code (acme)")
     app.request("PATCH", "/api/v1/settings", {"hide_text": True})
     expect(page.locator("body")).not_to_contain_text("acme")
+    go(page, "Now")
+    expect(page.get_by_role("meter")).to_have_count(2)
+    assert "acme" not in page.locator("body").aria_snapshot()
     go(page, "Settings")
     expect(agent(page, "Claude Code (2)")).to_contain_text("checks passed")
     assert "acme" not in page.locator("body").text_content()
@@ -150,6 +155,7 @@ def test_errors_go_once_they_are_mended(app, page, user_home):
     expect(check_up).to_contain_text("headless")
     cursor_file.write_text("{ not json")
     button(cursor, "Connect").click()
+    expect(cursor).to_contain_text("Could not connect")
     expect(cursor).to_contain_text("hooks.json")
     cursor_file.unlink()
     app.request("POST", "/api/v1/notifications/pause", {})

@@ -11,6 +11,10 @@ export const stateName = (state) => translated("state.", state);
 /** Null while names and excerpts are hidden. */
 export const unlessHidden = (text) => (hidesText() ? null : text);
 
+/** Such as "Claude Code (work)", for what comes from an agent's second folder. */
+export const agentAndAccount = ({ agent, account }) =>
+  unlessHidden(account) ? `${agentName(agent)} (${account})` : agentName(agent);
+
 /** With names hidden, or kept back by its machine, it has the tag that the tray and the toasts use. */
 export function titleOf(conversation) {
   const { key, title, state } = conversation;

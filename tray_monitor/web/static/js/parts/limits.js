@@ -4,7 +4,7 @@ import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { icon } from "../icons.js";
 import { t } from "../language.js";
-import { agentName } from "../names.js";
+import { agentAndAccount } from "../names.js";
 import { serverNowMs } from "../state.js";
 import { card, facts } from "./controls.js";
 
@@ -17,17 +17,19 @@ function windowName(minutes) {
   return minutes % 60 === 0 ? t("limit.hours", { count: minutes / 60 }) : t("limit.minutes", { count: minutes });
 }
 
-function gauge({ agent, window_minutes: minutes, used_percent: used, resets_at: resets, reported_at: reported }) {
+function gauge(limit) {
+  const { window_minutes: minutes, used_percent: used, resets_at: resets, reported_at: reported } = limit;
+  const who = agentAndAccount(limit);
   const percent = Math.floor(used);
   const filled = Math.max(0, Math.min(100, percent));
   // The steps at which the app alerts.
   const tone = percent >= 95 ? "failure" : percent >= 80 ? "warning" : null;
   const isOld = serverNowMs() - Date.parse(reported) > FRESH_MS;
-  const label = `${agentName(agent)} ${windowName(minutes)}`;
+  const label = `${who} ${windowName(minutes)}`;
   return h(
     "li",
-    { key: `${agent} ${minutes}`, class: "gauge", "data-tone": tone },
-    h("p", null, h("b", null, agentName(agent)), " ", h("span", { class: "soft" }, windowName(minutes))),
+    { key: `${limit.agent} ${limit.account} ${minutes}`, class: "gauge", "data-tone": tone },
+    h("p", null, h("b", null, who), " ", h("span", { class: "soft" }, windowName(minutes))),
     h("p", { class: "gauge-figure" }, tone && icon("warning"), `${percent}%`),
     h(
       "div",

@@ -5,7 +5,7 @@ import { classes, h } from "../dom.js";
 import { ago, compact, stopwatch, timeOfDay, totalTokens } from "../format.js";
 import { stateShape } from "../icons.js";
 import { t } from "../language.js";
-import { agentName, stateName, titleOf, unlessHidden } from "../names.js";
+import { agentAndAccount, stateName, titleOf, unlessHidden } from "../names.js";
 import { conversationLink } from "../router.js";
 import { isDesktop, isOwn, knownUntilMs } from "../state.js";
 import { facts, iconButton } from "./controls.js";
@@ -34,7 +34,7 @@ export function timer(conversation) {
 
 export function place({ project, branch, agent, account, machine, wsl }) {
   const name = unlessHidden(project);
-  const who = unlessHidden(account) ? `${agentName(agent)} (${account})` : agentName(agent);
+  const who = agentAndAccount({ agent, account });
   const distribution = wsl && (unlessHidden(wsl) || t("wsl.title"));
   return facts("row-place", name && h("b", null, name), unlessHidden(branch), who, distribution, machine);
 }
