@@ -9,6 +9,7 @@ import pytest
 
 from tests.support.app import COMMAND, cli
 from tests.support.payloads import claude, claude_reply, claude_transcript, cursor, tokens
+from tests.support.simulation import Simulation
 
 
 def reply_with(simulation, *rows):
@@ -92,3 +93,10 @@ def test_csv_holds_no_formula_and_leaves_the_unknown_empty(simulation):
     assert header[1:] == ["input", "cache_write", "cache_read", "output", "responses", "cost_usd"]
     assert {row[0] for row in rows} == {f"'{name}" for name in names[:5]} | set(names[5:])
     assert {tuple(row[1:]) for row in rows} == {("7", "", "", "", "1", "")}
+
+
+def test_a_wait_does_not_grow_while_no_app_is_running(home):
+    simulation = Simulation(home, ahead_s=-3600)
+    simulation.send(*claude("PermissionRequest", tool_name="Bash"))
+    simulation.close()
+    assert json.loads(cli("usage", "--json").stdout)["waited_s"] == 0

@@ -208,3 +208,18 @@ def test_a_deletion_that_a_crash_cut_short_is_finished(simulation, home):
     simulation.restart()
     simulation.tidy()
     assert (simulation.conversations(), b"a private prompt" in stored_bytes(home)) == ([], False)
+
+
+def test_a_loops_tick_does_not_bring_a_deleted_conversation_back(simulation):
+    def stop(turn, next_prompt):
+        simulation.send(*claude("Stop", turn=turn, session_crons=[{"id": "c", "prompt": next_prompt}]))
+
+    simulation.send(*claude("UserPromptSubmit", prompt="Keep checking"))
+    stop("p-1", "Check the build")
+    simulation.delete(simulation.only()["key"])
+    for turn, prompt in (("p-2", "Check the build"), ("p-3", "Check it again")):
+        simulation.send(*claude("UserPromptSubmit", turn=turn, prompt=prompt))
+        stop(turn, "Check it again")
+    assert simulation.conversations() == []
+    simulation.send(*claude("UserPromptSubmit", turn="p-4", prompt="Stop that"))
+    assert simulation.only()["title"] == "Stop that"

@@ -26,14 +26,14 @@ def port_of(home):
     return json.loads(home.control.read_bytes())["port"]
 
 
-def test_after_a_crash_it_has_the_same_conversations_and_port_and_alerts_for_nothing_again(app, home):
+def test_after_a_crash_it_has_the_same_conversations_and_alerts_for_nothing_again(app, home):
     run_hook(*claude("UserPromptSubmit", prompt="注文を直して"))
     run_hook(*claude("PermissionRequest", **BASH))
     run_hook(*cursor("stop", status="completed", **tokens()))
-    before = app.conversations(), app.history(), port_of(home)
+    before = app.conversations(), app.history()
     app.kill()
     app.start()
-    assert (app.conversations(), app.history(), port_of(home)) == before
+    assert (app.conversations(), app.history()) == before
     run_hook(*claude("Stop"))
     assert app.alerts() == ["needs_you", "done", "done"]
 

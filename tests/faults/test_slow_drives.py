@@ -1,17 +1,20 @@
 """A drive that stalls. On Linux, a lease on a file makes every other process's `open` of it wait."""
 
 import asyncio
+import json
 import os
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.support.app import eventually, run_hook
-from tests.support.payloads import BASH, claude, codex, codex_rollout, cursor
+from tests.support.app import App, cli, eventually, run_hook
+from tests.support.payloads import BASH, claude, claude_says, claude_transcript, codex, codex_rollout, cursor
+from tests.support.simulation import iso
 from tray_monitor.agents.agent import Report
 from tray_monitor.collector.facade import Collector
 from tray_monitor.core.events import Signal, ToolUsed
@@ -106,3 +109,24 @@ def test_a_long_conversation_is_deleted_in_short_steps(simulation):
         conversations.apply("claude", Report("s-1", signals))
     steps = asyncio.run(rows_between_turns())
     assert (sum(steps) > 5000, max(steps) < 1000) == (True, True)
+
+
+def test_one_accounts_drive_holds_up_neither_the_start_nor_another_account_nor_quit(home, user_home, monkeypatch):
+    (session := user_home / ".claude-nas" / "sessions" / "1.json").parent.mkdir(parents=True)
+    session.write_text("{}")
+    with monkeypatch.context() as terminal:
+        terminal.setenv("CLAUDE_CONFIG_DIR", str(user_home / ".claude-nas"))
+        cli("hooks", "install", "--agent", "claude")
+    app = App(home)
+    with stalled(session), ExitStack() as stack:
+        app.launch()
+        stack.callback(app.kill)
+        eventually(home.control.exists, timeout_s=30)  # The kernel breaks a lease after 45 s.
+        run_hook(*claude("UserPromptSubmit", "nas", transcript_path=str(user_home / ".claude-nas/projects/a/b.jsonl")))
+        run_hook(*claude("PermissionRequest", **BASH))
+        claude_transcript().parent.mkdir(parents=True)
+        row = claude_says("[Request interrupted by user]") | {"timestamp": iso(time.time_ns() // 1000 + 1000)}
+        claude_transcript().write_text(json.dumps(row) + "\n")
+        eventually(lambda: rows(app, "state"), {"nas": ("working",), "s-1": ("interrupted",)})
+        app.request("POST", "/api/v1/quit")
+        assert app.process.wait(10) == 0

@@ -151,7 +151,7 @@ class Simulation:
         self._set_by_us += int(by_s * 1e6)
 
     def steady_us(self):
-        return self.now_us - self._set_by_us
+        return max(1, self.now_us - self._set_by_us)
 
     def configure(self, **values):
         """As the dashboard does, so that it applies at once. A loosening by hand waits for the file to settle."""

@@ -4,12 +4,16 @@ import time
 from typing import get_args
 
 import click
+from msgspec.structs import replace
 
 from tray_monitor.cli.output import local_time, print_json, print_table
+from tray_monitor.core.records import Conversation, State
+from tray_monitor.core.sync import LIVE
 from tray_monitor.core.usage import Grouping
 from tray_monitor.store.database import Database
+from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
-from tray_monitor.web.documents import Document, usage_document
+from tray_monitor.web.documents import Document, as_stored, usage_document
 from tray_monitor.web.spreadsheet import usage_csv
 
 _COUNTS = ("input", "cache_write", "cache_read", "output")
@@ -23,14 +27,23 @@ def usage(as_json: bool, as_csv: bool, by: Grouping) -> None:
     """Sum the tokens, with an estimate of their cost at list prices."""
     if as_json and as_csv:
         raise click.UsageError("Choose --json or --csv, not both.")
-    with Database.reading(Home.locate()) as database:
-        document = usage_document(database, by, time.time_ns() // 1000)
+    home = Home.locate()
+    view = as_stored if Client(home).is_running() else _unwatched
+    with Database.reading(home) as database:
+        document = usage_document(database, by, time.time_ns() // 1000, view=view)
     if as_json:
         print_json(document)
     elif as_csv:
         click.echo(usage_csv(document), nl=False)
     else:
         _print_text(document)
+
+
+def _unwatched(conversation: Conversation) -> Conversation:
+    """With no app running, a wait is known to have lasted only until the conversation was last heard from."""
+    if conversation.state not in LIVE:
+        return conversation
+    return replace(conversation, state=State.UNKNOWN, since_us=conversation.updated_us)
 
 
 def _print_text(document: Document) -> None:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Report
-from tray_monitor.collector.accounts import Account, Accounts, owner
+from tray_monitor.collector.accounts import Account, Accounts, likely_owners, owner
 from tray_monitor.collector.conversations import Conversations
 from tray_monitor.collector.places import Places
 from tray_monitor.core.events import InputRequested, Place, Signal, ToolUsed
@@ -84,10 +84,12 @@ class Completion:
         return report.consults or (unowned and not news.wsl)
 
     async def _consult(self, news: News, report: Report) -> Report:
-        source = (news.agent, news.wsl)
-        if source in self._consulting and not self._consulting[source].done():
-            return report  # Its drive stalls. The watcher reads the same files later.
-        self._consulting[source] = found = in_background(partial(self._read_files, news, report))
+        """If the drive stalls, the hook's own word stands: to miss a real request is the worse mistake."""
+        accounts = likely_owners(await self._accounts_of(news), report.transcripts[:1])
+        folders = tuple(each.agent.folder() for each in accounts)
+        if folders in self._consulting and not self._consulting[folders].done():
+            return report
+        self._consulting[folders] = found = in_background(partial(_read_files, accounts, report))
         if not await ends_within(found, _PATIENCE_S):
             return report
         if error := found.exception():
@@ -98,16 +100,12 @@ class Completion:
             self._known_owners()[news.agent, report.transcripts[0]] = account
         return completed
 
-    def _read_files(self, news: News, report: Report) -> tuple[Account | None, Report]:
-        if news.wsl:
-            distribution = recall(self._home, news.wsl)
-            inside = agents_in(distribution).get(news.agent) if distribution else None
-            accounts = [Account(inside)] if inside else []
-        else:
-            accounts = self._accounts.current()[news.agent]
-        account = owner(accounts, report.transcripts[0]) if report.transcripts else None
-        reader = account or next(iter(accounts), None)
-        return account, reader.agent.consult(report).masked() if reader and report.consults else report
+    async def _accounts_of(self, news: News) -> list[Account]:
+        if not news.wsl:
+            return (await self._accounts.current())[news.agent]
+        distribution = recall(self._home, news.wsl)
+        inside = agents_in(distribution).get(news.agent) if distribution else None
+        return [Account(inside)] if inside else []
 
     def _placed(self, agent: str, conversation: str, signal: Signal) -> Signal:
         details, place = signal.details, signal.details.place
@@ -121,3 +119,9 @@ class Completion:
             # Nearly all events are tool events, and their ancestors would be most of the journal.
             details, place = replace(details, ancestors=()), None if place == tracked.progress.place else place
         return replace(signal, details=replace(details, place=place))
+
+
+def _read_files(accounts: list[Account], report: Report) -> tuple[Account | None, Report]:
+    account = owner(accounts, report.transcripts[0]) if report.transcripts else None
+    reader = account or next(iter(accounts), None)
+    return account, reader.agent.consult(report).masked() if reader and report.consults else report

@@ -12,7 +12,7 @@ from tray_monitor.collector.journals import Journals
 from tray_monitor.collector.resting import Resting
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.describe import Machine, conversation_key, describe
-from tray_monitor.core.events import Event, PromptSubmitted, Signal
+from tray_monitor.core.events import Event, PromptSubmitted, Signal, TurnEnded
 from tray_monitor.core.journal import Journal
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.progress import Progress
@@ -182,9 +182,15 @@ class Conversations:
 
     def _may_begin(self, key: str, report: Report) -> bool:
         """An agent goes on reporting on a deleted conversation. Only the user's next prompt brings it back."""
-        events = [signal.event for signal in report.signals]
-        prompted = any(isinstance(event, PromptSubmitted) and event.by_user and not event.by_timer for event in events)
-        return prompted or (bool(events) and not forgetting.was_deleted(self._database, key))
+        database = self._database
+        if not forgetting.was_deleted(database, key):
+            return bool(report.signals)
+        for event in (signal.event for signal in report.signals):
+            if isinstance(event, TurnEnded):
+                forgetting.note_timer_prompts(database, key, event.scheduled)
+            elif isinstance(event, PromptSubmitted) and event.by_user and not event.by_timer:
+                return not forgetting.is_timer_prompt(database, key, event.digest)
+        return False
 
     def _describe(self, current: Tracked, account: str | None = None) -> Conversation:
         old = current.record

@@ -39,6 +39,8 @@ class Eraser:
             some = keys[start : start + _DELETED_AT_ONCE]
             with database.transaction():
                 for each in some:
+                    tracked = self._conversations.tracked.get(each)
+                    forgetting.note_timer_prompts(database, each, tracked.progress.scheduled if tracked else ())
                     forgetting.begin_deletion(database, each, self._clock())
             for each in some:
                 self._conversations.drop(each)

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from tray_monitor.collector.accounts import Account
 from tray_monitor.collector.conversations import Tracked
-from tray_monitor.collector.scan import Findings, Watch, scan
+from tray_monitor.collector.scan import Findings, Sighting, Target, Watch, scan
 from tray_monitor.core.records import SECOND_US, State
 from tray_monitor.system.background import in_background
 from tray_monitor.system.home import Home
@@ -31,9 +31,6 @@ _CHECK_OPEN_EVERY_US = 30 * SECOND_US
 _AFTERMATH_US = 2 * SECOND_US
 # WSL stops a distribution about 15 s after its last use. In case a read counts as one, silence gets longer gaps.
 _SILENCE_US = 20 * SECOND_US
-
-Target = tuple[Tracked, Watch]
-Sighting = tuple[Target, Findings]
 
 
 class Lookout:

@@ -28,7 +28,8 @@ class Watch(Struct):
     paths: dict[str, Path | None] = field(default_factory=dict)  # None for a name outside the agent's folder.
     stamps: dict[str, Stamp | None] = field(default_factory=dict)
     account: Account | None = None  # The one whose folder has its files.
-    accounts: list[Account] | None = None  # Those that `paths` were checked against.
+    accounts_version: int = 0  # Of the connected folders that `paths` were checked against.
+    stalled: bool = False  # Its folder's drive does not answer.
     searched_us: int = 0
     looked_us: int = 0
     touched_us: int = 0  # When a hook last reported on it.
@@ -49,8 +50,12 @@ class Findings(Struct):
     answers: list[Signal] = field(default_factory=list)
 
 
+Target = tuple[Tracked, Watch]
+Sighting = tuple[Target, Findings]
+
+
 def scan(
-    targets: Sequence[tuple[Tracked, Watch]],
+    targets: Sequence[Target],
     now_us: int,
     accounts: ByAgent,
     piece_bytes: int = PIECE_BYTES,
@@ -61,7 +66,7 @@ def scan(
     sessions = {
         (name, session.conversation): (session, account)
         for name in {tracked.record.agent for tracked, _ in targets if not tracked.record.ended}
-        for session, account in sorted(read_sessions(accounts[name]), key=lambda pair: pair[0].at_us)
+        for session, account in sorted(_read_sessions(accounts[name]), key=lambda pair: pair[0].at_us)
     }
     findings = []
     for tracked, watch in targets:
@@ -76,7 +81,7 @@ def scan(
     return findings
 
 
-def read_sessions(accounts: list[Account]) -> list[tuple[Session, Account]]:
+def _read_sessions(accounts: list[Account]) -> list[tuple[Session, Account]]:
     return [(session, account) for account in accounts for session in account.agent.read_sessions()]
 
 
@@ -86,8 +91,6 @@ def _find_transcripts(accounts: list[Account], tracked: Tracked, watch: Watch, n
         watch.paths[name] = account.agent.own_transcript(name) if account else None
         watch.account = watch.account or account
 
-    if watch.accounts is not accounts:  # A folder may have been connected.
-        watch.accounts, watch.paths = accounts, {name: path for name, path in watch.paths.items() if path}
     for name in tracked.positions.keys() - watch.paths.keys():
         admit(name)
     if abs(now_us - watch.searched_us) >= _SEARCH_EVERY_US or watch.touched_us >= watch.searched_us:

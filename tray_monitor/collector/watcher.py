@@ -16,7 +16,8 @@ from tray_monitor.collector.conversations import Clock, Conversations, Tracked
 from tray_monitor.collector.intake import Intake
 from tray_monitor.collector.lookout import Lookout
 from tray_monitor.collector.places import Places
-from tray_monitor.collector.scan import PIECE_BYTES, Findings, Watch, read_sessions, scan
+from tray_monitor.collector.scan import PIECE_BYTES, Findings, Watch
+from tray_monitor.collector.scanner import Scanner
 from tray_monitor.core import events
 from tray_monitor.core.events import Signal
 from tray_monitor.core.placing import place_rows
@@ -56,7 +57,7 @@ class Watcher:
         self._conversations = conversations
         self._intake = intake
         self._alerting = alerting
-        self._accounts = accounts
+        self._scanner = Scanner(accounts)
         self._places = places
         self._settings = settings
         self._clock = clock
@@ -79,7 +80,9 @@ class Watcher:
     def is_reading(self, key: str) -> bool:
         """Whether its transcripts may hold more than has been taken in."""
         watch = self._watches.get(key)
-        return key in self._conversations.tracked and (watch is None or watch.behind or not watch.looked_us)
+        return key in self._conversations.tracked and (
+            watch is None or watch.behind or watch.stalled or not watch.looked_us
+        )
 
     def forget(self, key: str) -> None:
         self._watches.pop(key, None)
@@ -87,11 +90,12 @@ class Watcher:
     async def catch_up(self) -> None:
         """At start: what happened while the app was not running."""
         await self._intake.catch_up(self._unannounced)
-        for agent, accounts in (await asyncio.to_thread(self._accounts.current)).items():
-            for session, account in await asyncio.to_thread(read_sessions, accounts):
-                known = self._conversations.tracked.get(self._conversations.key_of(agent, session.conversation))
-                if session.details.process and (known is None or known.record.ended):
-                    await self._adopt(agent, session, account.name)
+        for session, account in await self._scanner.running_sessions():
+            known = self._conversations.tracked.get(
+                self._conversations.key_of(account.agent.name, session.conversation)
+            )
+            if known is None or known.record.ended:
+                await self._adopt(account.agent.name, session, account.name)
 
     async def run(self) -> None:
         while True:
@@ -117,8 +121,7 @@ class Watcher:
         in_wsl = [(each, watch) for each, watch in targets if each.record.wsl]
         targets = [(each, watch) for each, watch in targets if not each.record.wsl]
         piece_bytes = _SMALL_PIECE_BYTES if abs(now_us - self._last_hook_us) < _LULL_US else PIECE_BYTES
-        findings = await asyncio.to_thread(self._scan, targets, now_us, piece_bytes) if targets else []
-        sightings = [*zip(targets, findings, strict=True), *self._lookout.take()]
+        sightings = [*await self._scanner.look(targets, now_us, piece_bytes), *self._lookout.take()]
         # A hook that ran just before its agent exited may be in the spool.
         await self._take_backlog()
         self._correct_places()
@@ -131,6 +134,9 @@ class Watcher:
         for each, watch in in_wsl:  # Time passes for them even while their distribution does not answer.
             if self._watches.get(each.record.key) is watch:
                 watch.looked_us = now_us
+                self._fire_timers(each.record.key, settings, now_us)
+        for each, watch in targets:  # Likewise while an account's drive stalls.
+            if watch.stalled and self._watches.get(each.record.key) is watch:
                 self._fire_timers(each.record.key, settings, now_us)
         self._lookout.send(((each, self._watch(key)) for key, each in self._conversations.tracked.items()), now_us)
         self._announce()
@@ -151,9 +157,6 @@ class Watcher:
         with self._conversations.changing() as changed:
             self._conversations.apply(agent, Report(session.conversation, _opening(session), account=account))
         self._unannounced |= changed
-
-    def _scan(self, targets: list[tuple[Tracked, Watch]], now_us: int, piece_bytes: int) -> list[Findings]:
-        return scan(targets, now_us, self._accounts.current(), piece_bytes)
 
     def _correct_places(self) -> None:
         for agent, report in self._places.corrections():
@@ -183,6 +186,8 @@ class Watcher:
         return self._watches[key]
 
     def _interval_s(self, tracked: Tracked, watch: Watch) -> float | None:
+        if watch.stalled:
+            return _BUSY_INTERVAL_S
         if watch.behind:
             return _BUSY_INTERVAL_S if tracked.record.wsl else 0
         at_work = tracked.record.state in (State.WORKING, State.NEEDS_YOU)

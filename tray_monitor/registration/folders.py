@@ -1,4 +1,4 @@
-"""The folders in which an agent is connected on this computer. These calls may wait for those folders' disks."""
+"""The folders in which an agent is connected on this computer. Most calls may wait for those folders' disks."""
 
 import os
 import re
@@ -23,6 +23,14 @@ def agent_folders(home: Home, agent: str) -> list[Path]:
     connected = sorted(folder_of(setup, file) for file in Ledger(home, agent).files())
     spellings = {real_name(each): each for each in (setup.folder(), *reversed(connected), setup.usual_folder())}
     return list(dict.fromkeys(spellings[real_name(each)] for each in (setup.folder(), *connected)))
+
+
+def spelled_folders(home: Home, agent: str) -> list[Path]:
+    """As `agent_folders`, but from the data folder alone. One that has two spellings is listed twice."""
+    setup = AGENTS[agent].setup
+    return list(
+        dict.fromkeys((setup.folder(), *sorted(folder_of(setup, file) for file in Ledger(home, agent).files())))
+    )
 
 
 def folder_of(setup: HookSetup, hooks_file: Path) -> Path:

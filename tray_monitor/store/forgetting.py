@@ -4,6 +4,8 @@ A long conversation's rows are too many to delete while a hook may be waiting. S
 a few at a time.
 """
 
+from collections.abc import Iterable
+
 from tray_monitor.store import scrubbing
 from tray_monitor.store.database import Database
 
@@ -32,6 +34,16 @@ def tombstones(database: Database, key: str) -> tuple[int, int]:
 def was_deleted(database: Database, key: str) -> bool:
     query = "SELECT 1 FROM tombstones WHERE conversation = ? AND deleted_us IS NOT NULL"
     return database.execute(query, (key,)).fetchone() is not None
+
+
+def note_timer_prompts(database: Database, key: str, digests: Iterable[int]) -> None:
+    database.execute("DELETE FROM timer_prompts WHERE conversation = ?", (key,))
+    database.execute_many("INSERT OR IGNORE INTO timer_prompts VALUES (?, ?)", [(key, each) for each in digests])
+
+
+def is_timer_prompt(database: Database, key: str, digest: int | None) -> bool:
+    query = "SELECT 1 FROM timer_prompts WHERE conversation = ? AND digest = ?"
+    return database.execute(query, (key, digest)).fetchone() is not None
 
 
 def all_keys(database: Database) -> list[str]:

@@ -161,6 +161,9 @@ MIGRATIONS = (
     -- The conversations whose rows up to `until_us` are still to be deleted.
     CREATE TABLE purges (conversation TEXT PRIMARY KEY, until_us INTEGER NOT NULL) WITHOUT ROWID;
 
+    -- Digests of the prompts that a deleted conversation's own timers will send. Those do not bring it back.
+    CREATE TABLE timer_prompts (conversation TEXT, digest INTEGER, PRIMARY KEY (conversation, digest)) WITHOUT ROWID;
+
     -- Each account has limits of its own. The usual one's name is ''.
     ALTER TABLE plan_limits RENAME TO old_limits;
     CREATE TABLE plan_limits (

@@ -1,6 +1,7 @@
 """How commands reach the running collector: a private file with its port and a token, and a small HTTP client."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -52,6 +53,11 @@ class Client:
         if response.status != 200:
             raise UserError(str(answer.get("error")))
         return answer
+
+    def is_running(self) -> bool:
+        with suppress(NotRunning):
+            return bool(self._control())
+        return False
 
     def _control(self) -> Control:
         try:
