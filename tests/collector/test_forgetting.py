@@ -1,3 +1,4 @@
+import asyncio
 import random
 import shutil
 
@@ -5,7 +6,7 @@ import pytest
 
 from tests.support.payloads import claude, claude_reply, claude_says, claude_transcript, cursor
 from tests.support.simulation import envelope
-from tray_monitor.store import forgetting
+from tray_monitor.store import forgetting, outbox
 from tray_monitor.store.database import Database, StoreError
 
 
@@ -223,3 +224,37 @@ def test_a_loops_tick_does_not_bring_a_deleted_conversation_back(simulation):
     assert simulation.conversations() == []
     simulation.send(*claude("UserPromptSubmit", turn="p-4", prompt="Stop that"))
     assert simulation.only()["title"] == "Stop that"
+
+
+@pytest.mark.parametrize("way", ["delete", "expire"])
+def test_cursors_transcript_does_not_bring_the_first_prompt_back(simulation, home, user_home, way):
+    def turn(id, prompt):
+        simulation.send(*cursor("beforeSubmitPrompt", turn=id, prompt=prompt))
+        simulation.append(transcript, {"role": "user", "message": {"content": prompt}})
+        simulation.send(*cursor("stop", turn=id, status="completed", transcript_path=str(transcript)))
+        simulation.wait(1)
+
+    transcript = user_home / ".cursor/projects/shop/agent-transcripts/c-1.jsonl"
+    turn("g-1", "a private prompt")
+    simulation.wait(199 * 86_400 if way == "expire" else 1)
+    simulation.tidy() if way == "expire" else simulation.delete(None)
+    turn("g-2", "Again")
+    assert (simulation.only()["title"], b"a private prompt" in stored_bytes(home)) == ("Again", False)
+
+
+def test_a_copy_of_its_transcript_does_not_bring_a_deleted_prompt_back(simulation, home):
+    converse(simulation)
+    simulation.delete(None)
+    simulation.write(claude_transcript("fork"), claude_transcript().read_bytes())
+    simulation.send(*claude("SessionStart", "fork", source="resume"))
+    simulation.wait(1)
+    assert (simulation.only()["title"], b"a private prompt" in stored_bytes(home)) == (None, False)
+
+
+def test_a_server_that_is_gone_holds_back_the_usage_but_not_the_text(simulation, home):
+    converse(simulation)
+    simulation.send(*claude("SessionEnd"))
+    simulation.wait(199 * 86_400)
+    asyncio.run(simulation.monitor.tidy(sent_seq=0))
+    records = [type(record).__name__ for _, record in outbox.records_after(simulation.monitor.database, 0, 100)]
+    assert ("ResponseRecord" in records, b"a private prompt" in stored_bytes(home)) == (True, False)

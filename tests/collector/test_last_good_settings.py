@@ -140,3 +140,8 @@ def test_quiet_hours_follow_a_change_of_time_zone(home, tmp_path, monkeypatch):
 def zone_file(offset_hours):
     """RFC 8536, with one fixed offset."""
     return b"TZif" + bytes(16) + struct.pack(">6ll2B4s", 0, 0, 0, 0, 1, 4, offset_hours * 3600, 0, 0, b"XYZ")
+
+
+def test_a_tightening_that_is_saved_with_a_typo_already_quiets_the_alerts(simulation):
+    simulation.edit_settings('hide_text = true\nphone = "never"\nmuted_projects = ["shop"]\nkeep_days = 1\nsond = 1')
+    assert simulation.monitor.settings() == Settings(hide_text=True, phone="never", muted_projects=("shop",))

@@ -109,3 +109,27 @@ def test_masking_twice_changes_nothing():
         once = excerpt(chance.choice([" ", "\n", "", "…", '"', "\x00"]).join(parts))
         assert len(once) <= 200
         assert excerpt(once) == once
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The admin password has been reset to `§`.",
+        "The password for `admin` is `§`.",
+        "Login: `admin` / `§`",
+        "Log in with `admin@example.com` / `§`",
+        "Password:\n```\n§\n```",
+        "the new password will be §",
+        "the password's §, I think",
+        "ID/PASS は admin / §",
+        "パスワードをとりあえず§にして",
+        "${DB_PASSWORD:-§}",
+        'process.env.JWT_SECRET || "§"',
+        'getConnection(url, "root", "§")',
+        "STRIPE_SK=§",
+    ],
+)
+@pytest.mark.parametrize("secret", ["Zq7vKm2pLw9x", "Summer2024!"])
+def test_a_password_is_masked_a_few_words_after_its_name(text, secret):
+    masked = excerpt(text.replace("§", secret))
+    assert (shows_part_of(secret, masked), excerpt(masked)) == (False, masked)

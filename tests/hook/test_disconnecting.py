@@ -123,3 +123,11 @@ def test_a_database_that_cannot_be_opened_stops_neither_the_disconnect_nor_the_e
     result = cli("hooks", "uninstall")
     assert (leftovers(home), (user_home / ".claude" / "settings.json").exists()) == ([], False)
     assert "are lost: 4." in result.stdout + result.stderr
+
+
+def test_the_command_sends_nothing_to_the_phone(home):
+    (home.root / "ntfy.json").write_text('{"url": "http://127.0.0.1:9", "name": "topic", "language": "en"}')
+    run_hook(*claude("PermissionRequest", tool_name="Bash"))
+    cli("hooks", "uninstall")
+    [alert] = json.loads(cli("history", "--json").stdout)["alerts"]
+    assert list(alert["channels"]) == ["toast"]

@@ -1,7 +1,6 @@
 """`tray-monitor run`."""
 
 import logging
-import signal
 import sqlite3
 import sys
 from collections.abc import Callable
@@ -18,6 +17,7 @@ from tray_monitor.system.home import Home
 from tray_monitor.system.lean import import_leanly
 from tray_monitor.system.logs import start_logging
 from tray_monitor.system.settings_file import restore_missing_file
+from tray_monitor.system.signals import on_stop_signal
 
 if TYPE_CHECKING:
     from tray_monitor.collector.facade import Collector
@@ -65,8 +65,7 @@ def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = la
             Client(home).request("POST", "/api/v1/reveal", {"key": None})
         return
     desktop = None if headless else _open_desktop(home, collector)
-    for name in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(name, lambda *_: collector.quit())
+    on_stop_signal(collector.quit)
     collector.start(desktop, _this_pc())
     if collector.failure is None:
         for problem in collector.snapshot().problems:
@@ -77,7 +76,7 @@ def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = la
             if desktop:
                 desktop.run()
             else:
-                _wait(collector)
+                collector.wait()
         finally:
             collector.quit()
             collector.wait(_STOP_S)
@@ -123,9 +122,3 @@ def _this_pc() -> "Pc | None":
 
         return WindowsPc()
     return None
-
-
-def _wait(collector: "Collector") -> None:
-    # On Windows a wait without a time limit is deaf to Ctrl+C.
-    while not collector.wait(1 if sys.platform == "win32" else None):
-        pass

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import signal
 import ssl
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,6 +16,7 @@ from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
+from tray_monitor.system.signals import on_stop_signal
 from tray_monitor.web.documents import iso_time
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -52,8 +52,7 @@ def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: in
 
     async def serve() -> None:
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()
-        for name in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(name, lambda *_: loop.call_soon_threadsafe(stopping.set))
+        on_stop_signal(lambda: loop.is_closed() or loop.call_soon_threadsafe(stopping.set))
         async with running.serving() as bound:
             url = f"{'https' if cert else 'http'}://{f'[{host}]' if ':' in host else host}:{bound}"
             click.echo(f"Listening on {url}. Data folder: {home.root}")

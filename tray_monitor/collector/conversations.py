@@ -12,7 +12,7 @@ from tray_monitor.collector.journals import Journals
 from tray_monitor.collector.resting import Resting
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.describe import Machine, conversation_key, describe
-from tray_monitor.core.events import Event, PromptSubmitted, Signal, TurnEnded
+from tray_monitor.core.events import Event, PromptSubmitted, Signal, TitleRead, TurnEnded
 from tray_monitor.core.journal import Journal
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.progress import Progress
@@ -134,11 +134,16 @@ class Conversations:
             )
             self._keep(replace(moved, record=self._describe(moved)))
 
-    def trim(self, key: str, before_us: int) -> None:
-        """Forget what it did before then."""
+    def trim(self, key: str, before_us: int, *, only_text: bool) -> None:
+        """Forget what it did before then. `only_text` spares what a server has yet to get."""
+        is_listed = key in self.tracked or self.resting.get(key)
         if current := self.find(key):
-            trimmed = replace(current, journal=self._journals.trim(key, current.journal, before_us))
+            trimmed = replace(
+                current, journal=self._journals.trim(key, current.journal, before_us, only_text=only_text)
+            )
             self._keep(replace(trimmed, record=self._describe(trimmed)))
+            if not is_listed:
+                self.release(key)
 
     def mark(self, key: str, event_for: Callable[[Conversation], Event | None]) -> None:
         """Add an event of the user's own to a conversation that is listed, if it calls for one."""
@@ -201,7 +206,7 @@ class Conversations:
     def _without_forgotten(self, key: str, report: Report) -> Report:
         """What was deleted is still in the agent's files, and in any fork's."""
         own_us, any_us = forgetting.tombstones(self._database, key)
-        signals = [signal for signal in report.signals if signal.at_us > own_us]
+        signals = [each for each in report.signals if not _is_forgotten(each, own_us, any_us)]
         responses = [each for each in report.responses if each.at_us > (any_us if each.copied else own_us)]
         return replace(report, signals=signals, responses=responses)
 
@@ -244,4 +249,12 @@ class Conversations:
 
 def _is_recent(signal: Signal, current: Tracked) -> bool:
     """Then it cannot be from a past that was deleted or has expired."""
-    return signal.at_us >= current.record.started_us and current.journal.reaches(signal.at_us)
+    is_in_reach = signal.at_us >= current.record.started_us and current.journal.reaches(signal.at_us)
+    return is_in_reach and not isinstance(signal.event, TitleRead)
+
+
+def _is_forgotten(signal: Signal, own_us: int, any_us: int) -> bool:
+    """A transcript's first prompt may have been copied from any conversation. A correction has no time of its own."""
+    if isinstance(signal.event, TitleRead):
+        return own_us >= 0 if signal.event.corrects else signal.at_us <= any_us
+    return signal.at_us <= own_us

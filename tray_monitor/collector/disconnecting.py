@@ -108,6 +108,7 @@ async def _collect(home: Home) -> None:
     """Do what the app does at its start: read the spool, and then the transcripts."""
     with closing(Database.open(home)) as database:
         monitor = Monitor(home, database=database)
+        monitor.ntfy.use(None)  # A command sends no alert.
         await monitor.watcher.catch_up()
         in_wsl = any(each.record.wsl for each in monitor.conversations.tracked.values())
         changes, changed_s = database.changes, time.monotonic()

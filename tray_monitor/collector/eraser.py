@@ -57,7 +57,7 @@ class Eraser:
             await self._pause()
 
     async def expire(self, before_us: int, sent_seq: int | None) -> None:
-        """Keep only the daily totals of what happened before then, once the server has had it."""
+        """Keep only the daily totals of the time before then. What the server has yet to get loses only its text."""
         database, conversations = self._database, self._conversations
         while forgetting.begin_thinning(database, before_us, sent_seq):
             await self._pause()
@@ -66,11 +66,12 @@ class Eraser:
         conversations.earliest_added_us, is_complete = before_us, True
         forgetting.expire_limit_alerts(database, before_us)
         for key in await read_aside(database.home, lambda reader: forgetting.with_expired_start(reader, before_us)):
-            if self._watcher.is_reading(key) or not (sent_seq is None or forgetting.is_sent(database, key, sent_seq)):
+            if self._watcher.is_reading(key):
                 is_complete = False
                 continue
+            is_unsent = sent_seq is not None and not forgetting.is_sent(database, key, sent_seq)
             with conversations.changing() as changed:
-                conversations.trim(key, before_us)
+                conversations.trim(key, before_us, only_text=is_unsent)
             self._alerting.announce(changed)
             await self._pause()
         self._trimmed_before_us = before_us if is_complete else 0

@@ -56,10 +56,10 @@ class Journals:
         timelines.add_changes(database, key, changes)
         return journal
 
-    def trim(self, key: str, journal: Journal, before_us: int) -> Journal:
+    def trim(self, key: str, journal: Journal, before_us: int, *, only_text: bool) -> Journal:
         """Forget what happened before then, and its texts. The first prompt that is left becomes the title."""
         database = self._database
-        until_us = forgetting.begin_trimming(database, key, before_us)
+        until_us = forgetting.begin_trimming(database, key, before_us, only_text=only_text)
         origin = snapshots.before(database, key, until_us + 1)
         if past := tracking.load_signals(database, key, origin.latest_us, until_us):
             origin, _ = add_signals(origin, past)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from msgspec.structs import replace
 
-from tray_monitor.core.loosening import without_loosening
+from tray_monitor.core.loosening import with_quieter_alerts, without_loosening
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.sharing import Sharing
@@ -20,6 +20,7 @@ from tray_monitor.system.settings_watch import SettingsWatch
 log = logging.getLogger(__name__)
 
 SETTLE_S = 3
+_UNREAD = Settings(phone="never")
 
 
 class LiveSettings:
@@ -37,7 +38,7 @@ class LiveSettings:
         self._lock = threading.RLock()
         self._writer = ThreadPoolExecutor(1, "settings")  # Saving waits for the disk, and must keep its order.
         self._last_good = settings_file.read_last_good(home)
-        self._stand_in = Settings(phone="never")
+        self._stand_in: Settings | None = None  # While the file has a mistake.
         self._unsettled: Settings | None = None
         self._written_us = 0
         self._file = SettingsWatch(home)
@@ -49,12 +50,13 @@ class LiveSettings:
                 self._adopt(self._unsettled)
                 self._unsettled = None
                 self.on_edit()
-            return self._last_good or self._stand_in
+            return self._stand_in or self._last_good or _UNREAD
 
     @property
     def is_known(self) -> bool:
         """False if the file has had a mistake since before this version first read it."""
-        return self() is self._last_good
+        self()
+        return self._last_good is not None
 
     @property
     def is_settled(self) -> bool:
@@ -82,10 +84,13 @@ class LiveSettings:
             return
         self._written_us, self._unsettled = min(self._clock(), seen.written_us), None
         before, self.problem = self.problem, seen.problem
+        self._stand_in = None
         self.attempted_sharing = seen.guessed.sharing if seen.guessed else Sharing.EXCERPTS
         if seen.settings:
             self._adopt(without_loosening(self._last_good, seen.settings) if self._last_good else seen.settings)
             self._unsettled = None if seen.settings == self._last_good else seen.settings
+        elif seen.guessed and self._last_good:
+            self._stand_in = with_quieter_alerts(self._last_good, seen.guessed)
         elif seen.guessed:
             self._stand_in = replace(seen.guessed, phone="never")  # The mistaken line may be one that mutes a project.
         else:

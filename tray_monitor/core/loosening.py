@@ -12,6 +12,17 @@ _STRICT_WHEN_OFF = (
 _PHONE_STRICTEST_FIRST = ("never", "away", "always")
 
 
+def with_quieter_alerts(old: Settings, new: Settings) -> Settings:
+    """`old`, but hiding, muting and keeping from the phone whatever `new` does too."""
+    stricter = without_loosening(old, new)
+    return replace(
+        old,
+        hide_text=stricter.hide_text,
+        phone=stricter.phone,
+        muted_projects=tuple(dict.fromkeys((*old.muted_projects, *new.muted_projects))),
+    )
+
+
 def without_loosening(old: Settings, new: Settings) -> Settings:
     """`new`, but for whatever in it would show, send or erase more than `old`, or has gone back to its default."""
     defaults = asdict(Settings())

@@ -14,6 +14,7 @@ _ROWS_AT_ONCE = 300
 _SHORT_TABLES = ("timelines", "transcripts", "withheld")
 _BY_TIME = ("signals", "snapshots")  # These have no rowid.
 _BY_ROWID = ("changes", "alerts", "answers", "responses")
+_WITH_TEXT = (*_BY_TIME, "answers")
 _LATEST_DETAIL = " UNION ALL ".join(
     f"SELECT max(at_us) FROM {table} WHERE conversation = :key AND at_us < :before"
     for table in ("signals", *_BY_ROWID, "tombstones")
@@ -123,11 +124,11 @@ def is_sent(database: Database, key: str, sent_seq: int) -> bool:
     return database.execute(query, (key, sent_seq)).fetchone() is not None
 
 
-def begin_trimming(database: Database, key: str, before_us: int) -> int:
+def begin_trimming(database: Database, key: str, before_us: int, *, only_text: bool) -> int:
     """Let go of what a conversation that goes on did before then. Returns the time of the last such thing."""
     until_us = _latest_detail_us(database, key, before_us)
     _raise_tombstone(database, key, until_us)
-    _list_for_purge(database, key, until_us)
+    _list_for_purge(database, key, until_us, only_text)
     return until_us
 
 
@@ -147,19 +148,19 @@ def purge(database: Database, key: str) -> None:
 
 def purge_some(database: Database, key: str | None = None) -> bool:
     """Delete a few hundred rows that are listed for it. False if there was nothing to do."""
-    query = f"SELECT conversation, until_us FROM purges {'WHERE conversation = :key' if key else ''} LIMIT 1"
+    query = f"SELECT conversation, until_us, only_text FROM purges {'WHERE conversation = :key' if key else ''} LIMIT 1"
     row = database.execute(query, {"key": key}).fetchone()
     if row is None:
         return False
     expired = "WHERE conversation = ?1 AND at_us <= ?2"
     deleted = 0
-    for table in (*_BY_TIME, *_BY_ROWID):
+    for table in _WITH_TEXT if row[2] else (*_BY_TIME, *_BY_ROWID):
         column = "at_us" if table in _BY_TIME else "rowid"
         # An origin is all that is left of a trimmed past, and goes only with the whole conversation.
         spared = f"AND NOT (is_origin AND ?2 < {_ALL_US})" if table == "snapshots" else ""
         some = f"SELECT {column} FROM {table} {expired} {spared} LIMIT {_ROWS_AT_ONCE}"
         own = "conversation = ?1 AND" if table in _BY_TIME else ""
-        deleted += database.execute(f"DELETE FROM {table} WHERE {own} {column} IN ({some})", row).rowcount
+        deleted += database.execute(f"DELETE FROM {table} WHERE {own} {column} IN ({some})", row[:2]).rowcount
         if deleted >= _ROWS_AT_ONCE:
             return True
     database.execute("DELETE FROM purges WHERE conversation = ?", row[:1])
@@ -170,11 +171,11 @@ def purge_some(database: Database, key: str | None = None) -> bool:
 def _drop_details(database: Database, key: str) -> None:
     for table in _SHORT_TABLES:
         database.execute(f"DELETE FROM {table} WHERE conversation = ?", (key,))
-    _list_for_purge(database, key, _ALL_US)
+    _list_for_purge(database, key, _ALL_US, False)
 
 
-def _list_for_purge(database: Database, key: str, until_us: int) -> None:
-    database.execute("INSERT OR REPLACE INTO purges VALUES (?, ?)", (key, until_us))
+def _list_for_purge(database: Database, key: str, until_us: int, only_text: bool) -> None:
+    database.execute("INSERT OR REPLACE INTO purges VALUES (?, ?, ?)", (key, until_us, only_text))
 
 
 def _latest_detail_us(database: Database, key: str, before_us: int) -> int:

@@ -159,7 +159,9 @@ MIGRATIONS = (
     ) WITHOUT ROWID;
 
     -- The conversations whose rows up to `until_us` are still to be deleted.
-    CREATE TABLE purges (conversation TEXT PRIMARY KEY, until_us INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE purges (
+        conversation TEXT PRIMARY KEY, until_us INTEGER NOT NULL, only_text INTEGER NOT NULL
+    ) WITHOUT ROWID;
 
     -- Digests of the prompts that a deleted conversation's own timers will send. Those do not bring it back.
     CREATE TABLE timer_prompts (conversation TEXT, digest INTEGER, PRIMARY KEY (conversation, digest)) WITHOUT ROWID;

@@ -15,6 +15,7 @@ _LINK = re.compile(
       | (?P<field> [\s,]{1,40}(?:-\s)?["']?(?i:value|content)["']?[ ]?[=:]\s*+ )
       | (?P<compared> \s*+[!=]==?\s*+ )
       | (?P<assigned> (?::[ ]?[A-Za-z]{3,9}[ ](?==[ ]))? \s*+(?:=>|[:?+]?=)(?:(?<=\s=)\s*+|\s*+(?![A-Z_]+=)) )
+      | (?P<fallback> :-(?=[^}]{1,80}\}) | [ ]?(?:\|\||\?\?)[ ]?(?=["']) )  # ${NAME:-X}, env.NAME || "X"
       | (?P<colon> \s*+(?::(?!:|//)|->|→|⇒)(?:\*\*)?\s*+(?:[|>][-+]?\s++)? )
       | (?P<element> (?:[ ][\w:]{1,20}="[^"<>]{0,40}")*+>\s*+(?:<!\[CDATA\[)?(?=[^<]{1,200}(?:</|…|\]\]>)) )
       | (?P<argument> (?:(?<=["']),\s*+|\()(?=\\?["']) )
@@ -44,7 +45,7 @@ _STATEMENT_END = re.compile(r" ?(?:$|[。.,]|です|だ|に[変設し]|입니|�
 _VALUE_FIRST = re.compile(r"(?<![!-~])([!-~]{4,80}+)(?: is (?:my|the|our) pass| ?がパスワード| ?[이가] 비밀번호)")
 _OPTION = re.compile(r"--.*|-[A-Za-z]+|-[a-z]{2}[a-z_.-]*")
 _USER_BEFORE_PASSWORD = re.compile(
-    r"(?i:log ?in|sign in|credentials?|creds|account)(?: with| as| are|:) [\w@.•-]{1,60}+ ?/ ?", re.ASCII
+    r"(?i:log ?in|sign in|credentials?|creds|account)(?: with| as| are|:) `?[\w@.•-]{1,60}+`? ?/ ?", re.ASCII
 )
 _MIXED = re.compile(r"(?=.*\d).*[A-Za-z]{2}")
 _DIGIT = re.compile(r"\d")
@@ -54,6 +55,16 @@ _HASH_OR_KEY = re.compile(
     re.ASCII,
 )
 _NEARBY_CHARACTERS = 30
+# Letters and digits as people mix them in a password. Not a file, an identifier with underscores, or a ticket's number.
+_MADE_UP_WORD = re.compile(
+    r"(?<![\w/\\.@#$=:-])(?=[A-Za-z!@#$%^&*]*+\d)(?=[\d!@#$%^&*]*+[A-Za-z])(?![0-9a-f]{7,}\b)"
+    r"[A-Za-z\d][A-Za-z\d!@#$%^&*]{7,63}+(?![\w/\\(=-]|\.\w)",
+    re.ASCII,
+)
+_SENTENCE_CHARACTERS = 50
+_CONNECTION_CALL = re.compile(
+    r"""(?:getConnection|mysqli?_connect)\([^(),]{1,200}, ?[^(),]{1,60}, ?("[^"]{1,80}"|'[^']{1,80}')"""
+)
 
 
 def find(text: str) -> Iterator[Span]:
@@ -64,6 +75,8 @@ def find(text: str) -> Iterator[Span]:
             masked_to = span[1]
             yield span
     yield from _keys_near(names, text)
+    yield from _passwords_near(names, text)
+    yield from (call.span(1) for call in _CONNECTION_CALL.finditer(text))
     for statement in _VALUE_FIRST.finditer(text) if names else ():
         if (value := value_at(text, statement.start())) and look_of(value) >= Look.ODD:
             yield statement.span(1)
@@ -112,6 +125,8 @@ def _how_linked(name: Name, link: re.Match[str], text: str) -> str:
     if how == "half_masked":
         is_whole = link[0] == ":••• " and not text.endswith("**", 0, name.start)
         return "compared" if is_whole else "assigned"
+    if how == "fallback":
+        return "assigned"
     if how in ("space", "argument") and _OPTION.fullmatch(name.text):
         return "option"
     if how == "space" and link[0].isspace():
@@ -127,7 +142,7 @@ def _how_linked(name: Name, link: re.Match[str], text: str) -> str:
 
 def _is_secret(name: Name, how: str, value: Value, text: str) -> bool:
     look, kind = look_of(value), name.kind
-    if kind is Kind.AMBIGUOUS and _USER.search(text, max(0, name.start - 40), name.start):
+    if _is_after_user(name, text):
         kind = Kind.PASSWORD
     if kind in (Kind.HINT, Kind.COOKIE):
         return _is_hinted_secret(name, how, value, look, text)
@@ -191,3 +206,17 @@ def _keys_near(names: list[Name], text: str) -> Iterator[Span]:
     for key in _HASH_OR_KEY.finditer(text, ends[0]) if ends else ():
         if key.start() - ends[bisect_right(ends, key.start()) - 1] <= _NEARBY_CHARACTERS:
             yield key.span()
+
+
+def _passwords_near(names: list[Name], text: str) -> Iterator[Span]:
+    """A sentence can put any words between "password" and its value, as in "has been reset to"."""
+    ends = [name.end for name in names if name.kind is Kind.PASSWORD or _is_after_user(name, text)]
+    for word in _MADE_UP_WORD.finditer(text, ends[0]) if ends else ():
+        is_near = word.start() - ends[bisect_right(ends, word.start()) - 1] <= _SENTENCE_CHARACTERS
+        if is_near and not (_TERM.fullmatch(word[0]) or any(names_in(word[0]))):
+            yield word.span()
+
+
+def _is_after_user(name: Name, text: str) -> bool:
+    """Such as the "pass" of "user/pass"."""
+    return name.kind is Kind.AMBIGUOUS and _USER.search(text, max(0, name.start - 40), name.start) is not None

@@ -27,7 +27,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 _LATIN_NAME = re.compile(
-    r"(?<![\w.-])(?=[\w.-]*?(?:p(?:ass|w|sw|sk|in|at\b|hrase|epper)|s(?:ecret|ess|ig|id|alt|as\b)|to(?:ken|tp)|key"
+    r"(?<![\w.-])(?=[\w.-]*?(?:p(?:ass|w|sw|sk|in|at\b|hrase|epper)|s(?:ecret|k\b|ess|ig|id|alt|as\b)|to(?:ken|tp)|key"
     r"|c(?:red|ookie|ode)|a(?:uth|pi|ccess)|bearer|jwt|otp|hmac|mnemonic|webhook|dsn|licen))[\w.-]*\w",
     re.ASCII,
 )
@@ -138,6 +138,6 @@ def _kind_of_part(before: str, part: str, is_variable: bool) -> Kind | None:
         return None if qualifier in _PLAIN_KEYS else Kind.TOKEN if is_variable else Kind.HINT
     if part in ("cookie", "cookies"):
         return Kind.COOKIE
-    if is_variable and part in ("auth", "salt", "pat"):
+    if is_variable and part in ("auth", "salt", "pat", "sk"):
         return Kind.TOKEN
     return Kind.HINT if part in _HINTS else None
