@@ -28,7 +28,8 @@ def test_the_installed_app_serves_the_dashboard(running):
     for path in filter(Path.is_file, static.rglob("*")):
         connection = HTTPConnection(pc.url.removeprefix("http://"))
         connection.request("GET", f"/static/{path.relative_to(static).as_posix()}")
-        assert connection.getresponse().read() == path.read_bytes(), path
+        served = path.with_name("host.desktop.js") if path.name == "host.js" else path
+        assert connection.getresponse().read() == served.read_bytes(), path
         connection.close()
     assert pc.call("GET", "usage")[1]["rows"] == []
 

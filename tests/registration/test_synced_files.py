@@ -56,8 +56,8 @@ def assert_left_alone(home, agent, call, platform="linux"):
 def test_an_entry_that_a_shell_takes_to_our_hook_is_left_alone_and_counts(home, monkeypatch, call):
     monkeypatch.setenv("PATH", f"{os.environ['PATH']}:{home.bin}")
     assert_left_alone(home, "claude", call)
-    subprocess.run(["sh", "-c", f"{call} --forward-hook claude"], input=b"[1]", check=True, capture_output=True)
-    assert [each.head for each in delivered(home)] == [b"[1]"]
+    subprocess.run(["sh", "-c", f"{call} --forward-hook claude"], input=b'{"id":1}', check=True, capture_output=True)
+    assert [each.head for each in delivered(home)] == [b'{"id":1}']
 
 
 @pytest.mark.parametrize(

@@ -75,11 +75,11 @@ def test_the_command_names_its_distribution_and_passes_on_only_the_allowed_varia
     distribution = add_distribution(name, automount="windows drives")
     connections.install(home, name)
     variables = {"CLAUDE_PID": "42", "CLAUDE_CODE_SESSION_ATTENDED": "1"}
-    run = distribution.run([shell, "-c", command(distribution)], b"[1]", variables | {"WSLENV": "KEY", "KEY": "k"})
+    run = distribution.run([shell, "-c", command(distribution)], b'{"id":1}', variables | {"WSLENV": "KEY", "KEY": "k"})
     assert (run.returncode, run.stdout) == (0, b"{}")
     [envelope] = delivered(home)
     assert (envelope.arguments, envelope.variables) == (("--forward-hook", "claude", "--wsl", name), variables)
-    assert envelope.head == b"[1]"
+    assert envelope.head == b'{"id":1}'
     assert not any(each.changed for each in connections.install(home, name))
 
 
@@ -103,8 +103,8 @@ def test_every_agent_is_connected_and_the_status_line_still_prints(home, add_dis
     assert [each.connected for each in connections.install(home, "Ubuntu", status_line=True)] == [True] * 4
     assert b"$" not in (ubuntu.home / ".grok/hooks/tray-monitor.json").read_bytes()
     line = json.loads(settings(ubuntu).read_bytes())["statusLine"]["command"]
-    assert ubuntu.run(["/bin/sh", "-c", line], b"12345").stdout == b"5\n"
-    assert [each.head for each in delivered(home)] == [b"12345"]
+    assert ubuntu.run(["/bin/sh", "-c", line], b'{"id":1}').stdout == b"8\n"
+    assert [each.head for each in delivered(home)] == [b'{"id":1}']
     connections.uninstall(home, "Ubuntu")
     assert settings(ubuntu).read_bytes() == own
 
