@@ -11,6 +11,7 @@ from tests.support.turns import turns, waited_s
 from tray_monitor.agents import AGENTS
 
 OTHER = {"tool_name": "Bash", "tool_input": {"command": "ls"}}
+MCP = {"tool_name": "mcp__my_shop__deploy", "tool_input": {}}
 QUESTION = {"tool_name": "request_user_input", "tool_input": {"questions": [{"question": "Which?"}]}}
 
 
@@ -94,6 +95,68 @@ def test_groks_approved_tool_is_not_waiting_either(simulation):
     assert turns(simulation) == [(None, {"needs_you": 10, "working": 50})]
 
 
+@pytest.mark.parametrize(
+    ("asked", "ended"),
+    [
+        pytest.param(codex("PermissionRequest", **BASH), codex("PostToolUse", **BASH), id="command"),
+        pytest.param(codex("PermissionRequest", **MCP), codex("PostToolUse", **MCP), id="MCP tool"),
+        pytest.param(codex("PermissionRequest", **BASH), codex("Interrupt"), id="Esc, maybe at the command"),
+        pytest.param(grok("notification", notificationType="permission_prompt"), grok("post_tool_use"), id="Grok"),
+    ],
+)
+def test_a_wait_whose_end_nothing_shows_is_not_counted(simulation, asked, ended):
+    simulation.send(*asked)
+    simulation.wait(60)
+    assert (simulation.state(), simulation.only()["maybe_answered"]) == ("needs_you", True)
+    simulation.send(*ended)
+    assert (simulation.states()[:2], waited_s(simulation)) == (["needs_you", "unknown"], 0)
+    assert (len(turns(simulation)), simulation.alerts()) == (1, ["needs_you"])
+
+
+@pytest.mark.parametrize(
+    ("asked", "ended"),
+    [
+        (codex("PermissionRequest", tool_name="apply_patch"), codex("PostToolUse", tool_name="apply_patch")),
+        (grok("notification", notificationType="permission_prompt"), grok("post_tool_use", durationMs=5)),
+        (grok("notification", notificationType="permission_prompt"), grok("permission_denied")),
+    ],
+    ids=["patch", "quick tool", "refusal"],
+)
+def test_an_answer_that_takes_effect_at_once_ends_a_wait_that_counts(simulation, asked, ended):
+    simulation.send(*asked)
+    simulation.wait(60)
+    simulation.send(*ended)
+    assert waited_s(simulation) == 60
+
+
+def test_the_wait_for_a_question_counts_beside_a_request_that_may_have_been_answered(simulation):
+    simulation.send(*codex("PermissionRequest", **BASH))
+    simulation.send(*codex("PreToolUse", **QUESTION))
+    for tool in (QUESTION, BASH):
+        simulation.wait(20)
+        simulation.send(*codex("PostToolUse", **tool))
+    assert turns(simulation) == [(None, {"needs_you": 20, "unknown": 20})]
+
+
+@pytest.mark.parametrize("ran_s", [0, 50])
+@pytest.mark.parametrize(
+    ("tool", "item"),
+    [
+        (BASH, {"type": "CommandExecution", "command": ["sh", "-c", "make"]}),
+        (MCP, {"type": "McpToolCall", "server": "my-shop", "tool": "deploy"}),
+    ],
+)
+def test_a_tools_duration_in_the_rollout_says_when_the_answer_came(simulation, tool, item, ran_s):
+    simulation.send(*codex("PermissionRequest", **tool))
+    asked_ms = simulation.now_us // 1000
+    simulation.wait(60)
+    completed = codex_event("item_completed", item=item | {"duration": {"secs": ran_s}}, started_at_ms=asked_ms)
+    simulation.append(codex_rollout(), completed)
+    simulation.send(*codex("PostToolUse", **tool))
+    simulation.wait(1)
+    assert turns(simulation) == [(None, {"needs_you": 60 - ran_s, "working": ran_s + 1})]
+
+
 @pytest.fixture
 def submit(simulation):
     """Writes to a log like Codex's, which has one row so far."""
@@ -141,8 +204,17 @@ def test_one_answer_leaves_the_other_of_two_requests_waiting(simulation, submit,
     assert simulation.states() == ["needs_you", "working"]
 
 
+def test_the_log_ends_the_wait_for_an_mcp_tool(simulation, submit):
+    simulation.send(*codex("PermissionRequest", **MCP))
+    for request_id, state in (("a_servers_own_question", "needs_you"), ("mcp_tool_call_approval_exec-1", "working")):
+        simulation.wait(1)
+        submit("resolve_elicitation", text=f'ResolveElicitation {{ request_id: String("{request_id}") }}')
+        simulation.wait(1)
+        assert (simulation.state(), simulation.only()["maybe_answered"]) == (state, False)
+
+
 def test_a_tool_whose_approval_is_not_in_the_log_may_have_been_answered(simulation, submit):
-    simulation.send(*codex("PermissionRequest", tool_name="mcp__shop__deploy"))
+    simulation.send(*codex("PermissionRequest", tool_name="a_new_tool"))
     assert simulation.only()["maybe_answered"]
 
 

@@ -76,6 +76,72 @@ def test_a_subagent_that_outlasts_a_tick_alerts_only_if_the_user_started_it(loop
     assert (simulation.state(), simulation.alerts()) == ("done", ["done"] * alerts)
 
 
+def run_turn(client, simulation, turn, prompt, *running, end="Stop"):
+    """Returns the alerts that the turn raised."""
+    before = len(simulation.alerts())
+    client.hook("UserPromptSubmit", turn=turn, prompt=prompt)
+    tasks = [{"id": id, "type": "shell", "status": "running"} for id in running]
+    client.hook(end, turn=turn, background_tasks=tasks, **CRONS)
+    simulation.wait(5)
+    return simulation.alerts()[before:]
+
+
+def report(task):
+    return f"<task-notification>\n<task-id>{task}</task-id>" if task else "<task-notification>"
+
+
+@pytest.mark.parametrize(("listed", "named"), [(["b1"], "b1"), (["b1"], None), ([], "b1")])
+@pytest.mark.parametrize(("prompt", "alerts"), [(TICK, []), ("Build it", ["done"])])
+@pytest.mark.parametrize("seen_busy", [False, True])
+def test_a_background_commands_report_alerts_only_if_the_user_started_it(
+    looping, simulation, prompt, alerts, listed, named, seen_busy
+):
+    assert run_turn(looping, simulation, "p-2", prompt, *listed) == alerts
+    if seen_busy:
+        looping.status("busy")
+        simulation.wait(2)
+    assert run_turn(looping, simulation, "p-3", report(named)) == alerts
+
+
+def test_each_background_command_keeps_its_owner_across_other_turns(looping, simulation):
+    run_turn(looping, simulation, "p-2", "Start the server", "server")
+    assert run_turn(looping, simulation, "p-3", TICK, "server", "b1") == []
+    assert run_turn(looping, simulation, "p-4", "Any news?", "server", "b1") == ["done"]
+    simulation.restart()
+    assert run_turn(looping, simulation, "p-5", report("b1"), "server", "b2") == []
+    assert run_turn(looping, simulation, "p-6", report("b2")) == []
+    assert run_turn(looping, simulation, "p-7", report("server")) == ["done"]
+
+
+def test_a_command_of_the_users_interrupted_turn_is_not_taken_for_a_ticks(looping, simulation):
+    run_turn(looping, simulation, "p-2", "Build it", end="Interrupt")
+    assert run_turn(looping, simulation, "p-3", TICK, "b1") == []
+    assert run_turn(looping, simulation, "p-4", report("b1")) == ["done"]
+
+
+def test_a_tick_that_is_known_only_from_the_transcript_owns_its_command(looping, simulation):
+    looping.hook("UserPromptSubmit", turn="p-2", prompt="Another text")
+    simulation.wait(1)
+    simulation.append(claude_transcript(), claude_says("Another text", "p-2") | {"scheduledTaskId": "c1"})
+    looping.hook("Stop", turn="p-2", background_tasks=[{"id": "b1"}], **CRONS)
+    run_turn(looping, simulation, "p-3", report("b1"))
+    assert simulation.alerts() == ["done"]
+
+
+def test_a_tick_that_takes_up_the_users_command_alerts(looping, simulation):
+    run_turn(looping, simulation, "p-2", "Build it", "b1")
+    looping.hook("UserPromptSubmit", turn="p-3", prompt=TICK)
+    simulation.wait(3)
+    assert run_turn(looping, simulation, "p-3", report("b1")) == ["done"]
+
+
+def test_a_grok_ticks_background_command_raises_no_done(simulation):
+    for id, running in (("p1", "a"), ("scheduler-fired-1", "ab"), ("task-completed-b", "a"), ("task-completed-a", "")):
+        simulation.send(*grok("user_prompt_submit", promptId=id))
+        simulation.send(*grok("stop", promptId=id, backgroundTasks=[{"id": each} for each in running]))
+        assert simulation.alerts() == ["done"] * (1 if running else 2)
+
+
 @pytest.mark.parametrize(
     ("trigger", "prompt", "alerts"),
     [("automation_cron_scheduled", "Check", []), (None, "<heartbeat>\n", []), ("user", "Check", ["done"])],

@@ -1,10 +1,12 @@
 """The real, interactive Codex: who is asked for an approval, and when the wait is over."""
 
+import sys
 import time
 from datetime import datetime
 
 import pytest
 
+from tests.rigs.agents import mcp_server
 from tests.rigs.agents.run_agent import run_agent
 from tests.rigs.agents.terminal import codex_in_terminal
 from tests.support.app import cli, eventually
@@ -12,6 +14,7 @@ from tests.support.app import cli, eventually
 pytestmark = pytest.mark.agents
 
 APPROVE_FOR_ME = ["-c", 'approvals_reviewer="auto_review"']
+MCP_SERVER = ["-c", f'mcp_servers.my-shop={{command="{sys.executable}",args=["{mcp_server.__file__}"]}}']
 
 
 @pytest.fixture(autouse=True)
@@ -28,9 +31,23 @@ def test_approve_for_me_never_needs_you(app, user_home, keyword):
         assert (app.states(), len(app.conversations())) == (["idle", "working", "done"], 1)
 
 
-def test_an_approval_ends_the_wait_while_its_command_still_runs(app, user_home):
-    with codex_in_terminal(user_home, "Build it mock:permission=120") as terminal:
-        eventually(lambda: terminal.has_shown("Yes, proceed"), timeout_s=60)
+def test_approve_for_me_holds_in_a_side_chat(app, user_home):
+    with codex_in_terminal(user_home, "Hello", APPROVE_FOR_ME) as terminal:
+        eventually(app.alerts, ["done"], timeout_s=60)
+        for keys in ("/side Build it mock:permission=1", "\r"):
+            time.sleep(1)  # Keys that come at once are taken for a paste.
+            terminal.type(keys)
+        eventually(app.alerts, ["done"] * 2, timeout_s=30)
+        assert (terminal.project / "build.log").exists()
+        assert ("needs_you" in app.states(), len(app.conversations())) == (False, 2)
+
+
+@pytest.mark.parametrize(
+    ("keyword", "args", "dialog"), [("permission", [], "Yes, proceed"), ("mcp", MCP_SERVER, "Allow")]
+)
+def test_an_approval_ends_the_wait_while_its_tool_still_runs(app, user_home, keyword, args, dialog):
+    with codex_in_terminal(user_home, f"Build it mock:{keyword}=50", args) as terminal:
+        eventually(lambda: terminal.has_shown(dialog), timeout_s=60)
         eventually(app.alerts, ["needs_you"])
         time.sleep(2)  # The dialog ignores keys at first.
         assert app.only()["state"] == "needs_you"

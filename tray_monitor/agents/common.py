@@ -51,9 +51,18 @@ def running_tasks(payload: Fields, name: str) -> tuple[tuple[str, ...] | None, i
     """The subagents that a stop lists as running (None if it has no list), and the number of other tasks."""
     if not isinstance(payload.values.get(name), list):
         return None, 0
-    running = [task for task in payload.children(name) if task.text("status") not in _FINISHED_TASK]
+    running = _running(payload, name)
     subagents = tuple(task.id("id") or "" for task in running if task.text("type") in _SUBAGENT_TASKS)
     return subagents, len(running) - len(subagents)
+
+
+def running_task_ids(payload: Fields, name: str) -> tuple[int, ...]:
+    """As digests."""
+    return tuple(filter(None, (digest(task.id("id")) for task in _running(payload, name))))
+
+
+def _running(payload: Fields, name: str) -> list[Fields]:
+    return [task for task in payload.children(name) if task.text("status") not in _FINISHED_TASK]
 
 
 def usage_with_cache_in_input(fields: Fields, input: str, write: str, read: str, output: str) -> Usage | None:

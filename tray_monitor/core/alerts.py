@@ -31,7 +31,7 @@ def due_alert(progress: Progress, alerted: Alerted, now_us: int) -> tuple[AlertK
     if state in (State.DONE, State.FAILED) and turn and turn.armed_us > alerted.end_us:
         kind: AlertKind = "done" if state is State.DONE else "failed"
         fresh = now_us - progress.since_us < _FRESH_US
-        routine = kind == "done" and progress.by_timer and not progress.user_waits
+        routine = kind == "done" and progress.routine
         return kind if fresh and not routine else None, replace(alerted, end_us=max(progress.since_us, turn.ended_us))
     if state is State.WORKING and progress.quiet_us > alerted.quiet_us:
         fresh = now_us - progress.quiet_us < _FRESH_US

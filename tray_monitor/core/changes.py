@@ -7,7 +7,7 @@ after `since_us` of the progress before it, so that the changes up to then never
 from tray_monitor.core import events
 from tray_monitor.core.events import Signal, Timer
 from tray_monitor.core.progress import Progress, Turn
-from tray_monitor.core.records import MINUTE_US, Change, State
+from tray_monitor.core.records import MINUTE_US, SECOND_US, Change, State
 from tray_monitor.core.timeline import WITHIN_A_TURN
 from tray_monitor.core.turns import SILENCE_US
 
@@ -29,7 +29,9 @@ def changes_between(before: Progress, after: Progress, signal: Signal) -> list[C
     if begun and last and last.outcome is None and last.hint and before.state is State.WORKING:
         add(last.hint, last.hint_us)
     else:
-        if (silent_us := _silent_since(before, after, signal, begun)) is not None:
+        if (unsure_us := _unsure_since(before, after, at_us)) is not None:
+            add(State.UNKNOWN, unsure_us)
+        elif (silent_us := _silent_since(before, after, signal, begun)) is not None:
             add(State.UNKNOWN, silent_us)
         if begun and last and before.state in WITHIN_A_TURN:
             add(last.outcome or last.hint or State.UNKNOWN, begun.started_us)
@@ -46,6 +48,14 @@ def _begun_turn(before: Progress, after: Progress) -> Turn | None:
     if turn is None or turn.follows_on or before.state is after.state is State.NEEDS_YOU:
         return None
     return turn if before.turn is None or turn.started_us > before.turn.started_us else None
+
+
+def _unsure_since(before: Progress, after: Progress, at_us: int) -> int | None:
+    """If a wait is over and nothing says when the answer came, the time since then may as well have been work."""
+    if not before.maybe_answered or after.state is State.NEEDS_YOU:
+        return None
+    since_us = max(before.since_us, after.surely_waited_us)
+    return since_us if at_us - since_us > SECOND_US else None
 
 
 def _silent_since(before: Progress, after: Progress, signal: Signal, begun: Turn | None) -> int | None:

@@ -45,7 +45,7 @@ def describe(key: str, machine: Machine, agent: str, id: str, progress: Progress
         last_tool=progress.last_tool,
         last_reply=progress.last_reply,
         request=progress.requests[0].text if state is State.NEEDS_YOU else None,
-        maybe_answered=state is State.NEEDS_YOU and all(request.answer_unseen for request in progress.requests),
+        maybe_answered=progress.maybe_answered,
         error=turn.error if turn and state is State.FAILED else None,
         turn_started_us=turn.started_us if turn else None,
         background=progress.background,

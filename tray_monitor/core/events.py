@@ -52,6 +52,7 @@ class PromptSubmitted(_Event, frozen=True):
     joins_turn: bool = False  # In mid-turn it is queued, and one stop may end both.
     by_timer: bool = False  # The agent's own loop or schedule sent it.
     digest: int | None = None  # Of its text, to be found in `TurnEnded.scheduled`.
+    task: int | None = None  # A digest of the id of the background task whose result it brings.
 
 
 class TriggerRead(_Event, frozen=True):
@@ -70,6 +71,7 @@ class ToolUsed(_Activity, frozen=True):
 class InputRequested(_Activity, frozen=True):
     text: str | None = None
     answer_unseen: bool = False  # An approval will give no sign until its tool has ended.
+    exact_call: bool = False  # Its tool's event will bear the same `call`. Not sure of one that 0.1.0 stored.
 
 
 class RequestAnswered(_Event, frozen=True):
@@ -86,6 +88,7 @@ class TurnEnded(_Event, frozen=True):
     subagents: tuple[str, ...] | None = None  # Those still running, if the agent lists them.
     background: int = 0
     scheduled: tuple[int, ...] = ()  # Digests of the prompts that the agent's timers will send.
+    tasks: tuple[int, ...] = ()  # Digests of the ids of the commands and subagents that still run.
 
 
 class ChoreStarted(_Event, frozen=True):

@@ -29,6 +29,15 @@ class Request(Struct, frozen=True, omit_defaults=True):
     text: str | None = None
     answer_unseen: bool = False
     presumed: bool = False  # One of several requests was answered, and this one stands for it.
+    exact_call: bool = False
+
+
+class Task(Struct, frozen=True, omit_defaults=True):
+    """A command or a subagent that outlasted a turn."""
+
+    id: int  # A digest.
+    by_timer: bool = False  # A tick started it.
+    running: bool = True
 
 
 class Progress(Struct, omit_defaults=True):
@@ -51,6 +60,7 @@ class Progress(Struct, omit_defaults=True):
     recent_uses: tuple[int, ...] = ()
     requests: tuple[Request, ...] = ()
     answered_us: int = 0  # The last answer that named no request.
+    surely_waited_us: int = 0  # The last moment at which a request is known to have been still open.
     subagents: tuple[str, ...] = ()
     past_subagents: tuple[str, ...] = ()
     report_awaited_us: int = 0
@@ -64,6 +74,9 @@ class Progress(Struct, omit_defaults=True):
 
     by_timer: bool = False  # The agent's own timer started the turn.
     user_waits: bool = False  # The turn also carries on work that the user asked for.
+    tasks: tuple[Task, ...] = ()
+    after_tick: bool = False  # The last stop was a tick's.
+    users_tasks_unlisted: bool = False  # A turn of the user's has since ended with no stop to list its tasks.
     scheduled: tuple[int, ...] = ()
     trigger: TriggerRead | None = None  # It can be read before its turn's first hook.
 
@@ -114,6 +127,15 @@ class Progress(Struct, omit_defaults=True):
     def stopped(self) -> bool:
         """By its own status, since its last sign of work."""
         return self.presence is Presence.IDLE and self.presence_us > self.active_us
+
+    @property
+    def routine(self) -> bool:
+        """The turn is a tick of the agent's own timer, and nothing in it is for the user."""
+        return self.by_timer and not self.user_waits
+
+    @property
+    def maybe_answered(self) -> bool:
+        return self.state is State.NEEDS_YOU and all(request.answer_unseen for request in self.requests)
 
     @property
     def alive_us(self) -> int:

@@ -1,6 +1,6 @@
 """What a prompt does: start a turn, or join the one that runs. And who sent it, the user or the agent's own timer."""
 
-from tray_monitor.core import events, turns
+from tray_monitor.core import events, tasks, turns
 from tray_monitor.core.progress import Progress, Turn
 from tray_monitor.core.records import SECOND_US, State
 
@@ -17,10 +17,11 @@ def prompt_submitted(progress: Progress, at_us: int, event: events.PromptSubmitt
     progress.introduced = True
     if event.turn in progress.past_turns:
         return
+    for_tick = by_timer or _takes_up_a_ticks_work(progress, event)
     known = turn is not None and event.turn in turn.ids
     if turn and turn.outcome is None and (known or _can_join(progress, turn, at_us, event)):
         if turn.unconfirmed:
-            progress.by_timer |= by_timer
+            progress.by_timer |= for_tick
         elif not known or at_us - turn.started_us > _REPEAT_US:
             progress.user_waits |= event.by_user
             progress.prompt_queued |= event.by_user and event.joins_turn
@@ -30,10 +31,11 @@ def prompt_submitted(progress: Progress, at_us: int, event: events.PromptSubmitt
         return
     else:
         turns.start_turn(progress, at_us, event.turn, prompted=event.by_user or by_timer)
-        progress.by_timer |= by_timer
+        progress.by_timer |= for_tick
         progress.last_tool = progress.last_reply = None
         if not event.joins_turn:
             progress.subagents = ()
+    progress.user_waits |= tasks.is_users(progress, event.task)
     if event.by_user and not known:
         progress.requests = tuple(request for request in progress.requests if request.actor)
     progress.ended = progress.end_inferred = False
@@ -51,6 +53,14 @@ def _is_by_timer(progress: Progress, event: events.PromptSubmitted) -> bool:
     if progress.trigger and progress.trigger.turn == event.turn:
         return progress.trigger.by_timer
     return event.by_timer or event.digest in progress.scheduled
+
+
+def _takes_up_a_ticks_work(progress: Progress, event: events.PromptSubmitted) -> bool:
+    """Not in a turn that carries on the one before, or that runs a prompt which the user had queued."""
+    turn = progress.turn
+    if turn and turn.unconfirmed and (turn.follows_on or (turn.previous and turn.previous.left_prompt)):
+        return False
+    return not event.by_user and tasks.is_ticks(progress, event.task)
 
 
 def _can_join(progress: Progress, turn: Turn, at_us: int, event: events.PromptSubmitted) -> bool:

@@ -4,7 +4,7 @@ from copy import copy
 
 from msgspec.structs import replace
 
-from tray_monitor.core import chores, events, prompts, turns, waiting
+from tray_monitor.core import chores, events, prompts, tasks, turns, waiting
 from tray_monitor.core.changes import changes_between
 from tray_monitor.core.events import Details, Place, Presence, Signal
 from tray_monitor.core.progress import Progress, Request
@@ -37,6 +37,8 @@ def advance(before: Progress, signal: Signal) -> tuple[Progress, list[Change]]:
     if not isinstance(event, _NO_NEWS_OF_THE_AGENT):
         progress.started_us = progress.started_us or at_us
         progress.updated_us = at_us
+    if progress.requests != before.requests and waiting.is_surely_waiting(before, event):
+        progress.surely_waited_us = at_us
     progress.state = progress.derive_state()
     if changes := changes_between(before, progress, signal):
         progress.since_us = at_us
@@ -180,6 +182,8 @@ def _turn_ended(progress: Progress, at_us: int, event: events.TurnEnded) -> None
         progress.background = event.background
         if event.subagents is not None:
             progress.subagents = event.subagents
+    if event.outcome is State.DONE:
+        tasks.note_running(progress, event.tasks)
     goes_on = progress.queued and progress.busy and event.outcome is State.DONE
     turns.end_turn(progress, turn, at_us, event.outcome, event.error, inferred=False)
     if goes_on:

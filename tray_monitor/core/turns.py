@@ -93,6 +93,7 @@ def end_turn(progress: Progress, turn: Turn, at_us: int, outcome: State, error: 
     ended = Turn(turn.started_us, turn.armed_us, turn.ids, outcome, at_us, error, inferred)
     progress.turn = replace(ended, follows_on=turn.follows_on, left_prompt=progress.prompt_queued)
     progress.dismissed = None
+    progress.users_tasks_unlisted |= (inferred or outcome is not State.DONE) and not progress.routine
     if outcome is not State.DONE:
         progress.subagents = ()
     _await_nothing(progress)

@@ -21,7 +21,7 @@ def input_requested(progress: Progress, at_us: int, event: events.InputRequested
         return
     specific = tuple(request for request in progress.requests if request.call is not None)
     if not any((request.actor, request.call) == (event.actor, event.call) for request in specific):
-        request = Request(at_us, event.actor, event.call, event.text, event.answer_unseen)
+        request = Request(at_us, event.actor, event.call, event.text, event.answer_unseen, exact_call=event.exact_call)
         progress.requests = (*specific, request)[-_MAX_REQUESTS:]
     turns.mark_active(progress, at_us)
 
@@ -29,6 +29,12 @@ def input_requested(progress: Progress, at_us: int, event: events.InputRequested
 def is_waiting(progress: Progress) -> bool:
     """A dialog is open, even if the user has dismissed its row."""
     return bool(progress.requests) or progress.dismissed is State.NEEDS_YOU
+
+
+def is_surely_waiting(progress: Progress, event: events.Event) -> bool:
+    """Whether a request was open right up to this event, and not perhaps answered long before."""
+    quick_tool = isinstance(event, events.ToolUsed) and event.duration_us is not None and event.duration_us <= SECOND_US
+    return quick_tool or isinstance(event, events.RequestAnswered) or not progress.maybe_answered
 
 
 def tool_used(progress: Progress, at_us: int, event: events.ToolUsed) -> None:
@@ -42,7 +48,12 @@ def tool_used(progress: Progress, at_us: int, event: events.ToolUsed) -> None:
         moved_on = event.duration_us is not None and at_us - event.duration_us > request.at_us + SECOND_US
         return request.call == event.call or (moved_on and progress.presence is not Presence.WAITING)
 
-    for request in filter(is_answered, progress.requests):
+    def matches_by_name(request: Request) -> bool:
+        tool = (request.text or "").partition(":")[0]
+        return not request.exact_call and event.call is not None and (request.actor, tool) == (event.actor, event.tool)
+
+    answered = [*filter(is_answered, progress.requests)] or [*filter(matches_by_name, progress.requests)][:1]
+    for request in answered:
         _remove(progress, request)
 
 

@@ -100,6 +100,7 @@ def plan(keyword: str, number: int | None, claude: bool) -> Reply:
         # Claude Code's timers. Neither can fire sooner than in the next minute.
         "cron": [("CronCreate", {"cron": "* * * * *", "prompt": "Check the deploy", "recurring": True})],
         "wakeup": [("ScheduleWakeup", {"delaySeconds": 60, "reason": "Deploying", "prompt": "Check the deploy"})],
+        "mcp": [("mcp__my_shop__deploy", {"seconds": wait})],  # Codex only, with mcp_server.py as "my-shop".
         "subagent": [subagent("Check the orders module mock:tool")],
         "subagent-awaited": [
             subagent("Check the orders module mock:tool"),
@@ -217,12 +218,12 @@ def codex_events(reply: Reply, reply_id: str, tools: list[Json]) -> Iterator[Jso
     namespaces = {t["name"]: group["name"] for group in tools for t in group.get("tools", [])}
     for name, arguments in reply.calls:
         call = {"type": "function_call", "call_id": new_id("call"), "name": name, "arguments": json.dumps(arguments)}
-        if name == "exec_command" and "exec" in namespaces:  # newer models reach the shell through JavaScript
+        if name.startswith(("exec_command", "mcp__")) and "exec" in namespaces:  # newer models call from JavaScript
             call = {
                 "type": "custom_tool_call",
                 "call_id": call["call_id"],
                 "name": "exec",
-                "input": f"text(await tools.exec_command({call['arguments']}))",
+                "input": f"text(await tools.{name}({call['arguments']}))",
             }
         elif name in namespaces:
             call["namespace"] = namespaces[name]

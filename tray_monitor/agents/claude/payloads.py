@@ -1,5 +1,6 @@
 """Claude Code's hook payloads, and the input of its status line."""
 
+import re
 import sys
 
 from tray_monitor.agents import common
@@ -17,6 +18,7 @@ from tray_monitor.system.processes import find_process, started_at_us
 
 # Finished background work comes back as a prompt that no user sent.
 TASK_NOTIFICATION = "<task-notification>"
+_TASK_ID = re.compile(rf"{TASK_NOTIFICATION}\s*<task-id>([\w-]+)</task-id>")
 _LIMIT_WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
 _TIMER_SOURCES = ("loop_wakeup", "schedule_wakeup")
 # A stop may list a scheduled prompt cut short.
@@ -72,7 +74,7 @@ def _event(name: str, payload: Payload) -> Event | None:
             return _prompt(payload, turn)
         case "PermissionRequest":
             text, call = common.request_text(payload), tool_call(payload)
-            return events.InputRequested(text, turn=turn, actor=actor, call=call, may_follow_end=True)
+            return events.InputRequested(text, exact_call=True, turn=turn, actor=actor, call=call, may_follow_end=True)
         case "Notification" | "Elicitation":
             return _notification(name, payload, turn)
         case "ElicitationResult":
@@ -80,7 +82,10 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "Stop" if not actor:
             subagents, background = common.running_tasks(payload, "background_tasks")
             scheduled = tuple(filter(None, map(_prompt_digest, payload.children("session_crons"))))
-            return events.TurnEnded(State.DONE, turn, subagents=subagents, background=background, scheduled=scheduled)
+            tasks = common.running_task_ids(payload, "background_tasks")
+            return events.TurnEnded(
+                State.DONE, turn, subagents=subagents, background=background, scheduled=scheduled, tasks=tasks
+            )
         case "StopFailure" | "Interrupt" if actor:
             return events.SubagentEnded(actor, reports_back=True)
         case "StopFailure":
@@ -100,7 +105,8 @@ def _prompt(payload: Payload, turn: str | None) -> Event:
     """2.1.358 defines a `source` for a timer's prompt, but was not seen to send it."""
     prompt, by_timer = payload.text("prompt"), payload.text("source") in _TIMER_SOURCES
     if by_timer or (prompt or "").startswith(TASK_NOTIFICATION):
-        return events.PromptSubmitted(turn, by_user=False, joins_turn=True, by_timer=by_timer)
+        task = common.digest(named[1]) if (named := _TASK_ID.match(prompt or "")) else None
+        return events.PromptSubmitted(turn, by_user=False, joins_turn=True, by_timer=by_timer, task=task)
     return events.PromptSubmitted(turn, prompt, joins_turn=True, digest=_prompt_digest(payload))
 
 

@@ -49,4 +49,4 @@ class Codex(Agent):
 
     def _sees_answer(self, conversation: str, request: InputRequested) -> bool:
         tool = (request.text or "").partition(":")[0]
-        return tool in log.LOGGED_TOOLS and log.shows_answers(self.folder(), request.actor or conversation)
+        return tool.startswith(log.LOGGED_TOOLS) and log.shows_answers(self.folder(), request.actor or conversation)

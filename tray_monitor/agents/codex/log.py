@@ -11,11 +11,12 @@ from pathlib import Path
 from tray_monitor.agents.place import is_local
 from tray_monitor.core.records import SECOND_US
 
-LOGGED_TOOLS = ("Bash", "apply_patch")
+LOGGED_TOOLS = ("Bash", "apply_patch", "mcp__")  # How their names begin.
 
 _SUBMISSION = "target = 'codex_core::session::handlers' AND instr(feedback_log_body, ' operation=\"')"
 # The first such field in the row is Codex's own. A later one could be quoted from a prompt.
 _OPERATION = "substr(feedback_log_body, instr(feedback_log_body, ' operation=\"'), 32)"
+_MCP_APPROVAL = '"mcp_tool_call_approval_'  # A server's own questions are answered by the same operation.
 _RECENT_ROWS = 20_000
 
 
@@ -27,9 +28,11 @@ def shows_answers(folder: Path, thread: str) -> bool:
 
 
 def answer_times_us(folder: Path, thread: str, after_us: int) -> list[int]:
-    """When the user answered a dialog for a command or a patch, with yes or no."""
+    """When the user answered a dialog for a command, a patch or an MCP tool, with yes or no."""
     query = f"""SELECT ts * {SECOND_US} + ts_nanos / 1000 FROM logs WHERE thread_id = ? AND ts >= ? AND {_SUBMISSION}
-        AND ({_OPERATION} GLOB ' operation="exec_approval"*' OR {_OPERATION} GLOB ' operation="patch_approval"*')"""
+        AND ({_OPERATION} GLOB ' operation="exec_approval"*' OR {_OPERATION} GLOB ' operation="patch_approval"*'
+            OR ({_OPERATION} GLOB ' operation="resolve_elicitation"*'
+                AND instr(feedback_log_body, '{_MCP_APPROVAL}')))"""
     return [at_us for at_us in _numbers(folder, query, (thread, after_us // SECOND_US)) if at_us > after_us]
 
 

@@ -14,6 +14,7 @@ from tray_monitor.core.records import Response, State
 from tray_monitor.hook.envelope import Envelope
 
 _BLOCKING_QUESTION = "request_user_input"
+_PATCH = "apply_patch"  # It takes no time, so its end shows the answer.
 _HEARTBEAT = "<heartbeat>"  # How the desktop app's automations wrap their prompt.
 
 
@@ -54,8 +55,10 @@ def _event(name: str, payload: Payload) -> Event | None:
             return events.ToolUsed(tool, turn=turn, actor=actor, may_follow_end=True)
         case "PreToolUse" | "PermissionRequest":
             text, call = common.request_text(payload), call_by_target(payload)
-            unseen = name == "PermissionRequest"
-            return events.InputRequested(text, unseen, turn=turn, actor=actor, call=call, may_follow_end=True)
+            unseen = name == "PermissionRequest" and tool != _PATCH
+            return events.InputRequested(
+                text, unseen, exact_call=True, turn=turn, actor=actor, call=call, may_follow_end=True
+            )
         case "SessionStart" if not actor:
             return events.SessionOpened(forked=payload.text("source") == "fork")
         case "UserPromptSubmit" if not actor:

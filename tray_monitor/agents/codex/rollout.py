@@ -23,7 +23,8 @@ from tray_monitor.core.events import (
 from tray_monitor.core.records import SECOND_US, PlanLimit, Response, State, Usage
 
 _WORTH_PARSING = re.compile(
-    rb'"(?:session_meta|token_usage_record|token_count|task_started|task_complete|turn_aborted|CommandExecution)"'
+    rb'"(?:session_meta|token_usage_record|token_count|task_started|task_complete|turn_aborted'
+    rb'|CommandExecution|McpToolCall)"'
 )
 _TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
 # Such as "automation_heartbeat_scheduled", from other people's captures of the desktop app.
@@ -98,17 +99,25 @@ def read_row(line: bytes, reading: Reading) -> None:
 
 
 def _approval(completed: Fields, at_us: int, subagent: str | None) -> list[Signal]:
-    """A finished command says how long it ran. If it had to be approved, the wait was over when it began."""
+    """A finished tool says how long it ran. If it had to be approved, the wait was over when it began."""
     item = completed.child("item")
-    words, duration = item.values.get("command"), item.child("duration")
-    if item.text("type") != "CommandExecution" or not (words and isinstance(words, list)):
+    call, duration = _call(item), item.child("duration")
+    if call is None or not duration.values:
         return []
     ran_us = (duration.count("secs") or 0) * SECOND_US + (duration.count("nanos") or 0) // 1000
     began_us, asked_us = at_us - ran_us, completed.milliseconds_as_us("started_at_ms") or 0
-    if ran_us < _STARTING_US or began_us - asked_us < _STARTING_US:
-        return []
-    call = call_by_target(Fields({"tool_name": "Bash", "tool_input": {"command": words[-1]}}))
-    return [Signal(began_us, RequestAnswered(subagent, call))]
+    return [Signal(began_us, RequestAnswered(subagent, call))] if began_us - asked_us >= _STARTING_US else []
+
+
+def _call(item: Fields) -> int | None:
+    """The digest that the hooks of this item's tool have."""
+    words = item.values.get("command")
+    if item.text("type") == "CommandExecution" and words and isinstance(words, list):
+        return call_by_target(Fields({"tool_name": "Bash", "tool_input": {"command": words[-1]}}))
+    if item.text("type") == "McpToolCall":
+        name = re.sub(r"\W", "_", f"mcp__{item.text('server')}__{item.text('tool')}", flags=re.ASCII)
+        return call_by_target(Fields({"tool_name": name, "tool_input": item.child("arguments").values}))
+    return None
 
 
 def _ending(body: Fields, subagent: str | None) -> Event:

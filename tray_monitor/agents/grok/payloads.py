@@ -51,6 +51,8 @@ def _activity(name: str, payload: Payload, actor: str | None) -> Event | None:
     if name in _TOOL_EVENTS:
         use = None if name == "pre_tool_use" else common.digest(payload.text("toolUseId"))
         tool, duration_us = plain(payload.text("toolName")), payload.milliseconds_as_us("durationMs")
+        if name == "permission_denied":
+            duration_us = 0  # The tool never ran, so this is the moment of the answer.
         return events.ToolUsed(tool, use, duration_us, turn=turn, actor=actor, may_follow_end=True)
     if name == "notification" and payload.text("notificationType") in ("permission_prompt", "elicitation_dialog"):
         return events.InputRequested(
@@ -67,12 +69,14 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "user_prompt_submit":
             by_user, by_timer = not (turn or "").startswith(_OWN_PROMPTS), (turn or "").startswith(_TIMER_PROMPT)
             text = common.user_query(payload.text("prompt")) if by_user else None  # Else it may be a task's output.
-            return events.PromptSubmitted(turn, text, by_user, by_timer=by_timer)
+            task = None if by_user or by_timer else common.digest((turn or "").partition("-completed-")[2])
+            return events.PromptSubmitted(turn, text, by_user, by_timer=by_timer, task=task)
         case "notification" if payload.text("notificationType") == "idle_prompt":
             return events.IdleNoticed(State.UNKNOWN)
         case "stop" if reason in (None, "end_turn"):  # It also sends a stop as it exits.
             subagents, background = common.running_tasks(payload, "backgroundTasks")
-            return events.TurnEnded(State.DONE, turn, subagents=subagents, background=background)
+            tasks = common.running_task_ids(payload, "backgroundTasks")
+            return events.TurnEnded(State.DONE, turn, subagents=subagents, background=background, tasks=tasks)
         case "stop_failure":
             return events.TurnEnded(State.FAILED, turn, error=payload.text("error"))
         case "stop_cancelled" if reason in _GAVE_UP:
