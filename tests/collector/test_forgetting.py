@@ -172,8 +172,10 @@ def test_forgetting_reaches_the_log_and_our_copies_but_not_the_agents_backups(si
 
 
 def test_no_copy_of_deleted_text_stays_in_pages_that_were_split(simulation, home):
-    """SQLite's secure_delete misses those."""
-    chance = random.Random(1)
+    """SQLite's secure_delete misses those. With these keys and this seed, it leaves one conversation's text."""
+    simulation.monitor.database.set_meta("origin_id", "fixed")
+    simulation.restart()
+    chance = random.Random(3)
     for step in range(1500):
         number = min(59, step // 25 + chance.randrange(6))
         prompt = "a " * chance.randrange(40) + f"private{number:02}" + " b" * chance.randrange(50)

@@ -1,9 +1,6 @@
 """Takes envelopes in, live or from the spool."""
 
-import asyncio
-import logging
-import traceback
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable
 from functools import partial
 from itertools import groupby
@@ -11,39 +8,26 @@ from itertools import groupby
 import msgspec
 from msgspec.structs import replace
 
-import tray_monitor.core.secrets  # noqa: F401 - its patterns are compiled now, not while the first hook waits
-from tray_monitor.agents import AGENTS
 from tray_monitor.agents.accounts import folder_source
-from tray_monitor.agents.agent import Agent, Report
-from tray_monitor.agents.payload import Payload, UnusableInput, read_payload
+from tray_monitor.agents.agent import Report
+from tray_monitor.agents.payload import Payload
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.backlog import Backlog
 from tray_monitor.collector.completion import Completion, News
 from tray_monitor.collector.conversations import Conversations
 from tray_monitor.collector.gaps import note_gaps
+from tray_monitor.collector.in_order import Applied, InOrder
+from tray_monitor.collector.interpreter import Interpreter
 from tray_monitor.core.records import SECOND_US
-from tray_monitor.hook.envelope import Envelope, EnvelopeError, is_from_newer_version, parse_envelope
 from tray_monitor.store import envelopes, reading
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.timekeeping import Timekeeper
-from tray_monitor.system.background import ends_within, in_background
 from tray_monitor.system.home import Home
-from tray_monitor.wsl.agents import distribution_of, translate_report
-from tray_monitor.wsl.distribution import recall, source_name
+from tray_monitor.wsl.distribution import source_name
 
-log = logging.getLogger(__name__)
-
-_PROBE_FIELD = "tray_monitor_probe"
 _MAX_HELD = 10_000
 _LAST_EVENT_PRECISION_US = 5 * SECOND_US
-_ORIGINAL_S = 0.3
 _encode = msgspec.json.Encoder().encode
-
-Applied = Callable[[set[str]], None]  # Takes the keys of the conversations to announce.
-
-
-class NewerEnvelope(Exception):
-    """Left for the version that can read it."""
 
 
 class Intake:
@@ -56,8 +40,7 @@ class Intake:
         timekeeper: Timekeeper,
         completion: Completion,
     ) -> None:
-        self.probes: deque[str] = deque(maxlen=32)
-        self.unusable: Counter[str] = Counter()
+        self.interpreter = Interpreter(home, timekeeper)
         self.backlog = Backlog(home, database)
         self.home = home
         self._database = database
@@ -65,10 +48,7 @@ class Intake:
         self._alerting = alerting
         self._timekeeper = timekeeper
         self._completion = completion
-        self._queue: deque[tuple[News, bool, Applied, asyncio.Event]] = (
-            deque()
-        )  # In order, behind one that is not ready.
-        self._worker: asyncio.Task[None] | None = None
+        self._in_order = InOrder(completion, self._apply, self._note_fault)
         self._noted_us: dict[str, int] = {}
         self._has_unapplied = True
         self._has_caught_up = False
@@ -82,7 +62,7 @@ class Intake:
 
         Input that cannot be used is counted and dropped. After a StoreError or NewerEnvelope, the hook must keep it.
         """
-        news = self._read(data, original, spooled=False)
+        news = self.interpreter.read(data, original, spooled=False)
         try:
             is_new = news is not None and envelopes.claim(self._database, news.envelope, _encode(news))
         except StoreError:
@@ -92,42 +72,27 @@ class Intake:
         # The agent is waiting, and what follows can be done again after a crash.
         acknowledge()
         if news and is_new:
-            self._apply_in_turn(news, applied, live=True)
+            self._in_order.add(news, applied, live=True)
         else:
             applied(set())
 
-    async def find_original(self, data: bytes) -> Payload | None:
-        """For a payload that was garbled on its way. The agent keeps the original only while the hook waits."""
-        try:
-            envelope = parse_envelope(data)
-            payload = read_payload(envelope.head, envelope.tail)
-            agent = _sender(payload, envelope)
-        except (EnvelopeError, UnusableInput):
-            return None
-        if not agent.may_be_garbled(payload):
-            return None
-        found = in_background(partial(agent.find_original, payload))
-        return found.result() if await ends_within(found, _ORIGINAL_S) and not found.exception() else None
-
     async def settled(self) -> None:
         """Returns once all that has been received so far has been applied."""
-        if self._queue:
-            await self._queue[-1][-1].wait()
+        await self._in_order.settled()
 
     def close(self) -> None:
         """What has not been applied is in the store, for the next start."""
-        if self._worker:
-            self._worker.cancel()
+        self._in_order.close()
 
     async def catch_up(self, changed: set[str]) -> None:
         """Take in all that waits. Adds the keys to announce, even if it fails: only a backlog's last state is news."""
 
         def store(news: News | None) -> None:
             if news and envelopes.claim(self._database, news.envelope, _encode(news)):
-                self._apply_in_turn(news, changed.update, live=False)
+                self._in_order.add(news, changed.update, live=False)
 
         async def store_spooled(group: list[bytes]) -> None:
-            read = filter(None, (self._read(data, None, spooled=True) for data in group))
+            read = filter(None, (self.interpreter.read(data, None, spooled=True) for data in group))
             for is_routine, following in groupby(read, self._is_routine):
                 run = list(following)
                 if not (is_routine and self._store_together(run, changed)):
@@ -140,7 +105,7 @@ class Intake:
             pending, self._has_unapplied = envelopes.unapplied(self._database), False
             for envelope, stored in pending:
                 if news := self._decode(envelope, stored):
-                    self._apply_in_turn(news, changed.update, live=False)
+                    self._in_order.add(news, changed.update, live=False)
             await self.settled()
         if not self._has_caught_up and (by_us := self._timekeeper.set_back_us()):
             with self._conversations.changing():
@@ -158,64 +123,14 @@ class Intake:
     def is_behind(self) -> bool:
         return self._has_unapplied or bool(self._held)
 
-    def _read(self, data: bytes, original: Payload | None, *, spooled: bool) -> News | None:
-        try:
-            envelope = parse_envelope(data)
-            id = (envelope.wall_us, envelope.id)
-            if spooled:
-                at_us = self._timekeeper.on_this_clock(envelope.wall_us, envelope.monotonic_us)
-                envelope = replace(envelope, wall_us=at_us)
-            return self._interpret(id, envelope, original)
-        except (EnvelopeError, UnusableInput) as error:
-            if is_from_newer_version(data):
-                raise NewerEnvelope from None
-            self._count_unusable(str(error), f"{len(data)} bytes")
-        except Exception as error:
-            self._count_fault(error)
-        return None
-
-    def _interpret(self, id: envelopes.EnvelopeId, envelope: Envelope, original: Payload | None) -> News | None:
-        payload = read_payload(envelope.head, envelope.tail) if original is None else original
-        if probe := payload.id(_PROBE_FIELD):
-            self.probes.append(probe)
-            return None
-        agent = _sender(payload, envelope)
-        reports = [report.masked() for report in agent.interpret(payload, envelope)]
-        if wsl := distribution_of(envelope):
-            distribution = recall(self.home, wsl)
-            reports = [translate_report(report, agent.name, wsl, distribution) for report in reports]
-        return News(id, agent.name, reports, wsl) if reports else None
-
     def _decode(self, envelope: envelopes.EnvelopeId, stored: bytes) -> News | None:
         try:
             news = msgspec.json.decode(stored, type=News)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            self._count_unusable("garbled in the database", type(error).__name__)
+            self.interpreter.count_unusable("garbled in the database", type(error).__name__)
             envelopes.mark_applied(self._database, envelope)
             return None
         return replace(news, envelope=envelope)
-
-    def _apply_in_turn(self, news: News, applied: Applied, *, live: bool) -> None:
-        if not self._queue and self._completion.is_ready(news, live=live):
-            applied(self._apply(news))
-            return
-        self._queue.append((news, live, applied, asyncio.Event()))
-        if self._worker is None:
-            self._worker = asyncio.create_task(self._work_through_queue())
-
-    async def _work_through_queue(self) -> None:
-        while self._queue:
-            news, live, applied, done = self._queue[0]
-            try:
-                applied(self._apply(await self._completion.prepare(news, live=live)))
-            except Exception as error:
-                self._database.note(error)
-                self._count_fault(error)
-            finally:
-                self._queue.popleft()
-                done.set()
-            await asyncio.sleep(0)
-        self._worker = None
 
     def _is_routine(self, news: News) -> bool:
         """It needs no file, and raises no alert by itself."""
@@ -248,7 +163,7 @@ class Intake:
             self._database.note(error)
             self._has_unapplied = True
         except Exception as error:
-            self._count_fault(error)
+            self.interpreter.count_fault(error)
             envelopes.mark_applied(self._database, news.envelope)
         return changed
 
@@ -273,20 +188,6 @@ class Intake:
             reading.note_hook_event(self._database, source, at_us)
             self._noted_us[source] = at_us
 
-    def _count_fault(self, error: Exception) -> None:
-        # Without its message, which may quote the payload.
-        where = "".join(traceback.format_tb(error.__traceback__))
-        self._count_unusable("a fault in Tray Monitor", f"{type(error).__name__} in\n{where}")
-
-    def _count_unusable(self, cause: str, detail: str) -> None:
-        self.unusable[cause] += 1
-        log.warning("Dropped unusable input: %s (%s)", cause, detail)
-
-
-def _sender(payload: Payload, envelope: Envelope) -> Agent:
-    agent = next((each for each in AGENTS.values() if each.recognises(payload)), None) or AGENTS.get(
-        envelope.agent or ""
-    )
-    if agent is None:
-        raise UnusableInput("no known agent was named")
-    return agent
+    def _note_fault(self, error: Exception) -> None:
+        self._database.note(error)
+        self.interpreter.count_fault(error)

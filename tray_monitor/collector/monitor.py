@@ -14,7 +14,8 @@ from tray_monitor.collector.conversations import Clock, Conversations
 from tray_monitor.collector.disclosure import Disclosure
 from tray_monitor.collector.eraser import Eraser
 from tray_monitor.collector.identity import is_first_run, own_machine_id
-from tray_monitor.collector.intake import Intake, NewerEnvelope
+from tray_monitor.collector.intake import Intake
+from tray_monitor.collector.interpreter import NewerEnvelope
 from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.phone.dispatch import Dispatch
 from tray_monitor.collector.phone.ntfy import Ntfy
@@ -84,7 +85,7 @@ class Monitor:
 
     async def take(self, envelope: bytes) -> bool:
         """As `receive`, for an envelope whose payload may have been garbled."""
-        return self.receive(envelope, original=await self.intake.find_original(envelope))
+        return self.receive(envelope, original=await self.intake.interpreter.find_original(envelope))
 
     def mark_seen(self, keys: Iterable[str]) -> None:
         """Only what has finished can be dealt with by looking at it."""

@@ -32,8 +32,8 @@ def collector_routes(
         intake = monitor.intake
         return web.json_response(
             {
-                "probes": list(intake.probes),
-                "unusable": intake.unusable,
+                "probes": list(intake.interpreter.probes),
+                "unusable": intake.interpreter.unusable,
                 "lost": intake.backlog.lost,
                 "paused_until_us": monitor.alerting.paused_until_us,
                 "desktop": monitor.alerting.frontend is not None,
