@@ -100,6 +100,7 @@ class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ancestors: tuple[Process, ...] = ()  # Of its latest hook, nearest first: one of them owns its window.
     offline_state: State | None = None  # The live state that it was in when its machine was last heard from.
     runs: int = 1  # How many of another machine's scripted runs it stands for. Never stored.
+    active_us: int = 0  # Its agent's last sign of life that was not inferred. Only in what the server is sent.
 
 
 class Change(Struct, frozen=True):

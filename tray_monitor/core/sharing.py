@@ -18,7 +18,7 @@ class Sharing(IntEnum):
 _NAMELESS_FIELDS = (
     *("key", "machine_id", "agent", "id", "state", "since_us", "started_us", "updated_us", "turn_started_us"),
     *("ended", "model", "usage", "background", "subagents", "scripted", "provisional", "seen", "maybe_answered"),
-    "offline_state",
+    *("offline_state", "active_us"),
 )
 _STATUS_FIELDS = (*_NAMELESS_FIELDS, "machine", "project", "wsl", "last_tool")
 TEXT_FIELDS = ("title", "last_reply", "request", "error", "folder", "branch", "worktree", "account")
