@@ -92,7 +92,7 @@ class Machine:
         )
 
     def send(self, *records, **fields):
-        to = sync.Mark(1, self.mark.cursor + 1, "b") if records else self.mark
+        to = sync.Mark(self.mark.epoch, self.mark.cursor + 1, "b") if records else self.mark
         raw = [msgspec.Raw(msgspec.json.encode(record)) for record in records]
         batch = {
             "machine_id": self.id,

@@ -2,18 +2,26 @@
 
 import json
 import shutil
-from contextlib import closing
+import threading
+import urllib.request
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPException
 
 import msgspec
 import pytest
 
 from tests.server.in_process import Machine, Pair
+from tests.server.test_copies import machine_id, rows
+from tests.support.app import DIRECT
 from tests.support.payloads import BASH, claude
+from tests.support.server import http
 from tests.support.simulation import Simulation
 from tray_monitor.collector.link import pairing
 from tray_monitor.collector.link.client import LinkError, ServerClient
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
+from tray_monitor.store import lineage
+from tray_monitor.store.devices import Role
 from tray_monitor.system.home import Home
 
 BATCH_FIELDS = (
@@ -106,3 +114,73 @@ def test_an_old_pcs_excerpts_are_masked_on_arrival(running):
     assert machine.send(record, sync.AnswerRecord(answered))[1]["rejected"] == []
     stored = b"".join(path.read_bytes() for path in running.home.root.glob("monitor.db*"))
     assert (b"mysql" in stored, b"Hunter2" in stored) == (True, False)
+
+
+@pytest.fixture
+def original(pair):
+    """A PC on 0.1.0, whose request waits. `pair` is an upgraded copy of its folder, token and all."""
+    pair.configure('machine_name = "laptop"')
+    machine = Machine(pair.server, machine_id(pair))
+    machine.token, machine.secret = pair.token, lineage.secret(pair.pc.monitor.database)
+    machine.send(machine.conversation("needs_you"))
+    return machine
+
+
+@contextmanager
+def listening(machine):
+    """As 0.1.0 does, it reads the stream of its peers, and sends a heartbeat when that breaks."""
+
+    def listen():
+        with stream, suppress(OSError, HTTPException):
+            stream.read()
+        machine.send()
+
+    headers = {"Authorization": f"Bearer {machine.token}"}
+    stream = DIRECT.open(urllib.request.Request(machine.running.url + sync.PEERS_PATH, headers=headers), timeout=5)
+    thread = threading.Thread(target=listen)
+    thread.start()
+    yield
+    thread.join()
+
+
+BOTH = [("c", "desk", "needs_you"), ("s-1", "laptop", "working")]
+
+
+@pytest.mark.parametrize("with_token", [True, False])
+def test_a_copy_leaves_the_id_and_the_token_to_an_original_that_runs_0_1_0(pair, original, with_token):
+    pair.token = pair.token if with_token else pair.server.pair(Role.MACHINE)
+    pair.pc.send(*claude("UserPromptSubmit"))
+    with listening(original):
+        pair.forward()
+    assert (rows(pair.server.conversations()), original.send()[0]) == (BOTH, 200)
+
+
+def test_a_copy_gives_the_id_back_when_an_original_on_0_1_0_wakes(pair, original):
+    pair.server.pass_time(100)
+    pair.pc.send(*claude("UserPromptSubmit"))
+    pair.forward()
+    original.mark = sync.Mark(original.send()[1]["mark"]["epoch"] + 1)
+    original.send(original.conversation("needs_you"))
+    assert pair.server.peers().roll_call == (original.id,)
+    pair.forward()
+    assert (rows(pair.server.conversations()), pair.server.peers().roll_call) == (BOTH, ())
+
+
+@pytest.mark.parametrize("has_run", [False, True])
+def test_a_copy_that_gives_up_its_token_does_not_revoke_an_original_on_0_1_0(pair, original, has_run):
+    def give_up():
+        headers = {sync.PLACE_HEADER: lineage.residence(pair.pc.monitor.database).place}
+        return http("DELETE", f"{pair.url}/api/v1/devices/own", pair.token, headers=headers)[1]
+
+    with listening(original):
+        pair.forward() if has_run else give_up()
+    if has_run:
+        give_up()
+    assert original.send()[0] == 200
+
+
+@pytest.mark.parametrize("said_goodbye", [True, False])
+def test_an_upgraded_pc_keeps_its_id(pair, original, said_goodbye):
+    original.send(leaving=said_goodbye)
+    pair.forward()
+    assert machine_id(pair) == original.id

@@ -2,6 +2,7 @@
 
 import logging
 import secrets
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,7 +17,7 @@ from tray_monitor.store import lineage
 from tray_monitor.store.database import Database
 from tray_monitor.store.lineage import Residence
 from tray_monitor.system.home import Home
-from tray_monitor.system.whereabouts import place_of
+from tray_monitor.system.whereabouts import place_of, this_computer
 
 log = logging.getLogger(__name__)
 
@@ -54,18 +55,31 @@ def note_copy(database: Database) -> None:
 
 
 def close_inherited(database: Database, conversations: Conversations) -> None:
-    """What was open when this folder was copied runs on the other machine. Only a hook can open it here again."""
+    """What was open when this folder was copied, or left its computer, does not run here."""
     present = lineage.residence(database)
     if present is None or not present.has_inherited:
         return
     tracked = conversations.tracked
     keys = [key for key, each in tracked.items() if each.record.updated_us <= present.brought_us]
     with conversations.changing():
+        _close(conversations, keys)
         for key in keys:
-            for event in _CLOSING_SIGNALS:
-                conversations.add_signal(key, Signal(tracked[key].journal.latest_us + 1, event))
             conversations.release(key)
         lineage.save_residence(database, replace(present, has_inherited=False))
+
+
+def close_running_elsewhere(conversations: Conversations, keys: Iterable[str]) -> set[str]:
+    """The server knows that these run on another copy's PC. Returns the keys that changed."""
+    with conversations.changing() as changed:
+        _close(conversations, [key for key in keys if key in conversations.tracked])
+    return changed
+
+
+def _close(conversations: Conversations, keys: list[str]) -> None:
+    """Only a hook can open them here again."""
+    for key in keys:
+        for event in _CLOSING_SIGNALS:
+            conversations.add_signal(key, Signal(conversations.tracked[key].journal.latest_us + 1, event))
 
 
 def _arrive(home: Home, database: Database, id: str, before: Residence | None) -> Residence:
@@ -76,6 +90,8 @@ def _arrive(home: Home, database: Database, id: str, before: Residence | None) -
         earlier=(*before.earlier, before.id)[-MAX_EARLIER_STAYS:] if before else (),
         brought_us=lineage.latest_signal_us(database) + len(_CLOSING_SIGNALS),
         is_copy=before is not None and _is_still_at(Home(Path(before.path)), home, id),
+        has_inherited=before is not None and before.computer != this_computer(),
+        computer=this_computer(),
     )
 
 

@@ -167,6 +167,7 @@ class Receipt(Struct, frozen=True):
     deliveries: tuple[Delivery, ...] = ()
     is_copy: bool = False  # Another folder speaks for this machine, so this one must take an id of its own.
     protocol: Count = FIRST_PROTOCOL
+    running_elsewhere: tuple[str, ...] = ()  # The keys of conversations that run on a copy's PC, and are to be closed.
 
 
 class GivenUp(Struct, frozen=True):

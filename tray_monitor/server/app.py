@@ -27,7 +27,7 @@ from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
 from tray_monitor.web.documents import now_document
-from tray_monitor.web.guard import READERS, Route, guarded_runner
+from tray_monitor.web.guard import DEVICE, READERS, Route, guarded_runner
 from tray_monitor.web.live import LiveStream
 from tray_monitor.web.pages import page_routes
 from tray_monitor.web.reading import read_routes
@@ -72,7 +72,7 @@ class Server:
             *sign_in_routes(self.devices, host="server", protocol=sync.PROTOCOL),
             *page_routes(),
             Route("GET", "/api/v1/events", self._now.serve, READERS),
-            Route("GET", sync.PEERS_PATH, self._peers.serve, {Role.MACHINE}),
+            Route("GET", sync.PEERS_PATH, self._serve_peers, {Role.MACHINE}),
         ]
 
     def changed(self) -> None:
@@ -125,6 +125,12 @@ class Server:
             self.hub.forget(key)
             await asyncio.sleep(0)
         scrubbing.finish_scrubbing(self.database)
+
+    async def _serve_peers(self, request: web.Request) -> web.StreamResponse:
+        if sync.MACHINE_HEADER in request.headers or request.transport is None:
+            return await self._peers.serve(request)
+        with self.hub.roll_call.old_stream(request[DEVICE].id, request.transport.abort):
+            return await self._peers.serve(request)
 
     async def _keep_house(self) -> None:
         for check in itertools.count(1):

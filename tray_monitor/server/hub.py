@@ -1,6 +1,5 @@
 """All machines' conversations and fresh alerts, as they are now."""
 
-import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Protocol
@@ -14,15 +13,16 @@ from tray_monitor.core.overview import group_of
 from tray_monitor.core.records import DAY_US, MINUTE_US, Alert, Change, Conversation, State
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.sharing import Sharing, shared
+from tray_monitor.server import stays
 from tray_monitor.server.board import Board
 from tray_monitor.server.ingest import Ingested, ingest
 from tray_monitor.server.kin import Kin
 from tray_monitor.server.machines import AnotherCopy, Machine, Machines, NotYourMachine
+from tray_monitor.server.roll_call import RollCall
 from tray_monitor.store import history, received, retracting, scrubbing, timelines, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import StoredMachine
 
-ROLL_CALL_S = 4
 _FRESH_US = MINUTE_US
 _MAX_PEER_CONVERSATIONS = 200
 _MAX_UNSENT_DELIVERIES = 100
@@ -44,21 +44,33 @@ class Observer(Protocol):
 class Hub:
     def __init__(self, database: Database, machines: Machines, clock: Callable[[], int]) -> None:
         self.observers: list[Observer] = []
+        self.roll_call = RollCall(self._changed)
         self._database = database
         self._machines = machines
         self._clock = clock
         self._board = Board(received.current_conversations(database, clock() - DAY_US), self.view)
         self._limits = usage.newest_limits(database)
         self._alerts: dict[str, Alert] = {}  # The latest of each group, oldest first.
-        self._roll_call: list[str] = []
 
     async def receive(self, device: str, secret: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
         """Whether the batch was stored, and the answer. Raises NotYourMachine."""
         rival = self._machines.rival(device, secret, batch)
+        if batch.stay:
+            self.roll_call.hear(batch.machine_id)
+        elif self._machines.displaces_newer(device, secret, batch):
+            self.roll_call.call(batch.machine_id)  # Only the newer of the two can take an id of its own.
         with suppress(AnotherCopy):
-            if not (rival and await self._answers_roll_call(rival)):
+            if not (rival and await self.roll_call.is_answered_by(rival)):
                 return self._receive(*self._machines.claim(device, secret, batch), batch)
         return False, sync.Receipt(sync.Mark(), is_copy=True, protocol=sync.PROTOCOL)
+
+    async def give_up(self, device: str, place: str) -> bool:
+        """As `Machines.give_up`. A PC that still runs the first protocol is not the one that asks, so it is a copy."""
+        if self._machines.give_up(device, place):
+            return True
+        own = (self._machines.by_id[id] for id in self._machines.ids_of(device))
+        old = next((each for each in own if each.online and stays.is_old(each.stored)), None)
+        return old is not None and await self.roll_call.is_answered_by(old)
 
     def held_keys(self, machine_ids: list[str]) -> list[str]:
         return [key for id in machine_ids for key in received.keys_of(self._database, id)]
@@ -128,20 +140,7 @@ class Hub:
         keys = {each.key for each in conversations}
         fresh = (each for each in self._alerts.values() if now_us - each.at_us < _FRESH_US)
         alerts = tuple(each for each in fresh if each.conversation and each.conversation.key in keys)
-        return sync.Peers(now_us, self._machines.statuses(), conversations, alerts, tuple(self._roll_call))
-
-    async def _answers_roll_call(self, machine: Machine) -> bool:
-        """Whether it is still running at its place. It would count as online for a while after being killed."""
-        machine.heard.clear()
-        self._roll_call.append(machine.stored.id)
-        self._changed()
-        try:
-            await asyncio.wait_for(machine.heard.wait(), ROLL_CALL_S)
-        except TimeoutError:
-            return False
-        finally:
-            self._roll_call.remove(machine.stored.id)
-        return True
+        return sync.Peers(now_us, self._machines.statuses(), conversations, alerts, self.roll_call.ids)
 
     def _receive(self, machine: Machine, retired: list[str], batch: sync.Batch) -> tuple[bool, sync.Receipt]:
         before, now_us, result = machine.stored, self._clock(), Ingested()
@@ -154,7 +153,7 @@ class Hub:
         if accepted and (restarts or retired or batch.records or stored != before):
             stored = replace(stored, last_seen_us=now_us, behind_us=machine.behind_us)
             past = self._machines.past_ids(stored)
-            kin = Kin(self._database, stored, self._machines.kin_of(stored))
+            kin = self._kin(stored)
             with self._database.transaction():
                 self._close([stored.id, *past] if restarts else retired, result)
                 self._retract([stored.id, *past], before, batch, result, restarts=restarts)
@@ -166,7 +165,14 @@ class Hub:
         if is_news:
             self._changed()
         deliveries, machine.deliveries = tuple(machine.deliveries), []
-        return accepted, sync.Receipt(machine.stored.mark, tuple(result.rejected), deliveries, protocol=sync.PROTOCOL)
+        for other in self._machines.kin_of(stored) if result.conversations else ():
+            if self._kin(other).running_elsewhere():
+                self.roll_call.call(other.id)
+        receipt = sync.Receipt(machine.stored.mark, tuple(result.rejected), deliveries, protocol=sync.PROTOCOL)
+        return accepted, replace(receipt, running_elsewhere=self._kin(stored).running_elsewhere())
+
+    def _kin(self, machine: StoredMachine) -> Kin:
+        return Kin(self._database, machine, self._machines.kin_of(machine))
 
     def _close(self, machine_ids: list[str], result: Ingested) -> None:
         """A machine that starts over sends again all that it knows. It may never speak of its other conversations."""

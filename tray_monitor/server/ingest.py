@@ -93,7 +93,7 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
             _require(size <= _MAX_CONVERSATION_BYTES, "the conversation is too large")
             _require(not each.ancestors, "process ids are not taken")
             _require(each.runs == 1 and not each.offline_state, "only the server sums up runs, or marks one offline")
-            _check_times(each.since_us, each.started_us, each.updated_us, each.turn_started_us)
+            _check_times(each.since_us, each.started_us, each.updated_us, each.turn_started_us, each.active_us)
             _require(0 <= each.background < _MAX_COUNT and 0 <= each.subagents < _MAX_COUNT, "a count is out of range")
             _check_usage(each.usage or Usage())
         case sync.TimelineRecord(key, changes):

@@ -99,6 +99,11 @@ class Machines:
         machine = self._known(device, secret, batch)
         return machine if machine and machine.online and stays.arrives(machine.stored, batch.stay) else None
 
+    def displaces_newer(self, device: str, secret: str, batch: sync.Batch) -> bool:
+        """Whether a PC of the first protocol speaks for a machine that a newer one last spoke for."""
+        machine = self._known(device, secret, batch)
+        return machine is not None and batch.stay is None and not stays.is_old(machine.stored)
+
     def claim(self, device: str, secret: str, batch: sync.Batch) -> tuple[Machine, list[str]]:
         """The batch's machine, and the ids that it retires. Raises NotYourMachine and AnotherCopy."""
         machine, now_us = self._known(device, secret, batch), self._clock()
@@ -108,6 +113,8 @@ class Machines:
         known = machine.stored if machine else new
         claimed = replace(known, device=device, secret_hash=_hash(secret), retired=False, successor="")
         heard_us = stays.first_heard_us([known] if machine else self.kin_of(claimed), batch.stay)
+        if machine and stays.is_old(known):
+            heard_us = known.stays[-1].first_heard_us if known.stays else 1  # It keeps its rank through its upgrade.
         claimed = stays.settled(claimed, batch.stay, heard_us or now_us)
         if machine and claimed == known:
             return machine, []
@@ -137,7 +144,9 @@ class Machines:
             received.save_machine(self._database, without)
             self.by_id[without.id].stored = without
         self._name_device(device, self._all())
-        return any(stays.uses_elsewhere(each, device, place) for each in self._all()) or len(here) > 1
+        is_shared_with_old = bool(here) and any(stays.is_old(each) and stays.uses(each, device) for each in self._all())
+        is_used_elsewhere = any(stays.uses_elsewhere(each, device, place) for each in self._all())
+        return is_used_elsewhere or is_shared_with_old or len(here) > 1
 
     def save(self, stored: StoredMachine) -> None:
         """Call it inside a transaction. Its device takes its name."""

@@ -63,7 +63,7 @@ def server_routes(hub: Hub, machines: Machines, devices: Devices) -> list[Route]
         if device.id != caller.id and (caller.role, device.role) != (Role.MACHINE, Role.VIEWER):
             return refusal(403, f"Do that on the server: tray-monitor server revoke {device.id}")
         place = request.headers.get(sync.PLACE_HEADER)
-        if named == "own" and place and machines.give_up(device.id, place):
+        if named == "own" and place and await hub.give_up(device.id, place):
             return answer(sync.GivenUp(is_shared=True))
         devices.revoke(device.id)
         return answer()

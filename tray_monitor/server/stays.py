@@ -34,6 +34,11 @@ def place_of(machine: StoredMachine) -> str:
     return machine.stays[-1].place if machine.stays else ""
 
 
+def is_old(machine: StoredMachine) -> bool:
+    """Whether its PC is of the first protocol."""
+    return not place_of(machine)
+
+
 def may_share_a_place(one: StoredMachine, other: StoredMachine) -> bool:
     return place_of(one) == place_of(other) or "" in (place_of(one), place_of(other))
 
@@ -43,8 +48,8 @@ def was_left(machine: StoredMachine, stay: sync.Stay) -> bool:
 
 
 def arrives(machine: StoredMachine, stay: sync.Stay | None) -> bool:
-    """Whether the stay is a new one, away from where the machine is known to be."""
-    return stay is not None and place_of(machine) not in ("", stay.place) and not was_left(machine, stay)
+    """Whether the stay is a new one, and may be away from where the machine was last heard from."""
+    return stay is not None and place_of(machine) != stay.place and not was_left(machine, stay)
 
 
 def settled(machine: StoredMachine, stay: sync.Stay | None, first_heard_us: int) -> StoredMachine:
@@ -63,9 +68,21 @@ def first_heard_us(machines: Iterable[StoredMachine], stay: sync.Stay | None) ->
     return next((each.first_heard_us for each in known if each.id == (stay.id if stay else "")), None)
 
 
+def generation(machine: StoredMachine) -> int:
+    """A copy has been at one more place than its original, unless it was made under the first protocol."""
+    return len(machine.earlier_stays)
+
+
+def parted_us(one: StoredMachine, other: StoredMachine) -> int:
+    """The history that two copies of a folder share ends no later than this."""
+    if generation(one) != generation(other):
+        return max(one, other, key=generation).brought_us
+    return min(filter(None, (one.brought_us, other.brought_us)), default=0)
+
+
 def seniority(machine: StoredMachine) -> tuple[int, int, str]:
-    """Lowest for the original: a copy has been at one more place. Between two copies, the first to speak."""
-    return len(machine.earlier_stays), machine.stays[-1].first_heard_us if machine.stays else 0, machine.id
+    """Lowest for the original. Within a generation, for the first to speak."""
+    return generation(machine), machine.stays[-1].first_heard_us if machine.stays else 0, machine.id
 
 
 def uses(machine: StoredMachine, device: str) -> bool:

@@ -21,7 +21,8 @@ class Residence(Struct, frozen=True):
     earlier: tuple[str, ...]  # The ids of its residences before.
     brought_us: int  # What happened up to this time, happened before it came here.
     is_copy: bool = False  # It has been found to be one, and has yet to take an id of its own.
-    has_inherited: bool = False  # It has taken one, and has yet to close what was open when it was copied.
+    has_inherited: bool = False  # It has yet to close what was open when it came here.
+    computer: str = ""
 
 
 def machine_id(database: Database) -> str | None:

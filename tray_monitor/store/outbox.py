@@ -4,13 +4,16 @@ import heapq
 from collections.abc import Iterator
 from typing import Any
 
+from msgspec.structs import replace
+
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
-from tray_monitor.core.records import Conversation, PlanLimit, Usage
+from tray_monitor.core.progress import Progress
+from tray_monitor.core.records import Conversation, PlanLimit, State, Usage
 from tray_monitor.store import timelines
 from tray_monitor.store.database import Database
 from tray_monitor.store.schema import SEQUENCED_TABLES
-from tray_monitor.store.shapes import decode
+from tray_monitor.store.shapes import Tracking, decode
 
 Numbered = tuple[int, sync.Record]
 
@@ -32,6 +35,15 @@ def records_after(database: Database, cursor: int, limit: int) -> Iterator[Numbe
         yield from _records_after(database, cursor, limit)
 
 
+def _active_us(progress: Progress) -> int:
+    """The last sign of the agent itself. A copy of this folder would infer an exit or a silence without any."""
+    turn = progress.turn
+    if progress.ended and not progress.end_inferred:
+        return progress.alive_us
+    was_stopped = turn is not None and turn.outcome is not State.UNKNOWN and not progress.ended
+    return max(progress.started_us, progress.active_us, turn.ended_us if turn and was_stopped else 0)
+
+
 def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numbered]:
     def rows(columns: str, table: str, condition: str = "1") -> list[Any]:
         query = f"SELECT seq, {columns} FROM {table} WHERE seq > ? AND {condition} ORDER BY seq LIMIT ?"
@@ -43,10 +55,13 @@ def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numb
     def plan_limit(record: bytes) -> PlanLimit:
         return decode(record, PlanLimit)
 
+    def conversation(record: bytes, tracking: bytes) -> Conversation:
+        return replace(decode(record, Conversation), active_us=_active_us(decode(tracking, Tracking).progress))
+
     kinds: list[Iterator[Numbered]] = [
         (
-            (seq, sync.ConversationRecord(decode(record, Conversation), bool(hidden)))
-            for seq, record, hidden in rows("record, hidden", "conversations", "record IS NOT NULL")
+            (seq, sync.ConversationRecord(conversation(record, tracking), bool(hidden)))
+            for seq, record, tracking, hidden in rows("record, tracking, hidden", "conversations", "record IS NOT NULL")
         ),
         (
             (seq, timelines.stretch(database, key, from_us))

@@ -69,10 +69,34 @@ def take_alert(database: Database, uid: str, record: sync.AlertRecord) -> None:
     database.execute(query, (record.uid, record.key, uid))
 
 
-def keep_only_totals(database: Database, conversation: Conversation) -> None:
-    """The row stays for any response that only this copy has."""
+def hand_over(database: Database, key: str, heir: str, up_to_us: int) -> None:
+    """Give a twin the alerts, the answers, and those state changes up to that time that it lacks."""
+    database.execute(
+        """UPDATE changes SET conversation = ?2 WHERE conversation = ?1 AND at_us <= ?3
+           AND (at_us, state) NOT IN (SELECT at_us, state FROM changes WHERE conversation = ?2)""",
+        (key, heir, up_to_us),
+    )
+    database.execute("UPDATE alerts SET conversation = ?2 WHERE conversation = ?1", (key, heir))
+    database.execute(
+        """UPDATE OR IGNORE answers SET conversation = ?2,
+               record = CAST(json_set(CAST(record AS TEXT), '$.key', ?2) AS BLOB) WHERE conversation = ?1""",
+        (key, heir),
+    )
+
+
+def withdrawn_while_live(database: Database, machine_id: str) -> list[tuple[str, int]]:
+    """Each one's key, and the `active_us` that `keep_only_totals` was given."""
+    query = "SELECT key, since_us FROM conversations WHERE NOT ended AND record IS NULL AND substr(key, 1, ?) = ?"
+    return database.execute(query, (len(machine_id), machine_id)).fetchall()
+
+
+def keep_only_totals(database: Database, conversation: Conversation, active_us: int) -> None:
+    """The row stays for any response that only this copy has, and for `withdrawn_while_live`."""
     tracking.put_row(database, conversation, None, hidden=True)
-    database.execute("UPDATE conversations SET ended = 1, words = '', record = NULL WHERE key = ?", (conversation.key,))
+    database.execute(
+        "UPDATE conversations SET ended = ?, since_us = ?, words = '', record = NULL WHERE key = ?",
+        (conversation.state not in sync.LIVE, active_us, conversation.key),
+    )
     for table in ("changes", "alerts", "answers"):
         database.execute(f"DELETE FROM {table} WHERE conversation = ?", (conversation.key,))
 

@@ -16,6 +16,11 @@ def place_of(home: Home) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="backslashreplace")).hexdigest()[:16]
 
 
+def this_computer() -> str:
+    """A digest. A computer that is only renamed keeps it, wherever the system has an installation id."""
+    return hashlib.sha256((_installation_id() or socket.gethostname()).encode(errors="replace")).hexdigest()[:16]
+
+
 def _installation_id() -> str:
     """Random, and made when the operating system was installed. Empty where there is none."""
     with suppress(OSError):

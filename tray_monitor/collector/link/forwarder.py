@@ -187,6 +187,11 @@ class Forwarder:
             log.error("The server left out %d records: %s", len(receipt.rejected), receipt.rejected[0])
         for delivery in receipt.deliveries:
             history.record_delivery_by_uid(self._database, delivery.uid, delivery.channel, delivery.outcome)
+        if receipt.running_elsewhere and not self.has_news():  # A hook may have come since.
+            monitor = self._monitor
+            monitor.alerting.announce(
+                identity.close_running_elsewhere(monitor.conversations, receipt.running_elsewhere)
+            )
         if restarts and self._is_for_older_server:
             self._older.note_restart()
 
