@@ -1,6 +1,6 @@
 // The service worker: keeps the app's files for when the server cannot be reached, and shows pushes.
 // It never sees the token or an answer from the API. server/phones.py writes the messages.
-// The cache exists only while somebody is signed in: the page has it made, and deletes it at sign-out.
+// The cache exists only while somebody is signed in: the page makes it, and deletes it at sign-out.
 
 const CACHE = "tray-monitor.files";
 const PATIENCE_MS = 3000;
@@ -39,8 +39,14 @@ addEventListener("notificationclick", (event) => {
   event.waitUntil(openApp(data?.key ? `#/conversation/${encodeURIComponent(data.key)}` : "#/"));
 });
 
+/** Null once signed out. Opening would make it anew, so the page deletes it under the same lock. */
+function openCache() {
+  return navigator.locks.request(CACHE, async () => ((await caches.has(CACHE)) ? caches.open(CACHE) : null));
+}
+
 async function keepFiles(urls) {
-  const cache = await caches.open(CACHE);
+  const cache = await openCache();
+  if (!cache) return;
   await Promise.allSettled(urls.map(async ({ pathname }) => (await cache.match(pathname)) ?? cache.add(pathname)));
 }
 
@@ -49,8 +55,8 @@ async function unsubscribe() {
 }
 
 async function freshOrKept(path) {
-  if (!(await caches.has(CACHE))) return fetch(path);
-  const cache = await caches.open(CACHE);
+  const cache = await openCache();
+  if (!cache) return fetch(path);
   const kept = await cache.match(path);
   // Modules load one after another, so only the first may wait for a server that is not there.
   if (kept && Date.now() < offlineUntilMs) return kept;

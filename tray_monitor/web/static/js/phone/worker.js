@@ -6,6 +6,7 @@ import { onSignOut, state } from "../state.js";
 // The page allows no script address that has not passed through a policy.
 const SCRIPT = "/sw.js";
 const policy = globalThis.trustedTypes?.createPolicy("worker", { createScriptURL: () => SCRIPT });
+const CACHE = "tray-monitor.files"; // Also the name of its lock. See sw.js.
 let started = null;
 
 onSignOut(() => {
@@ -16,7 +17,8 @@ onSignOut(() => {
 /** Needs no network. Without its cache, the worker knows that nobody is signed in, and shows no more pushes. */
 async function clearWorker() {
   const registration = await navigator.serviceWorker?.getRegistration().catch(() => null);
-  const deleteCaches = async () => Promise.all((await caches.keys()).map((name) => caches.delete(name)));
+  const deleteAll = async () => Promise.all((await caches.keys()).map((name) => caches.delete(name)));
+  const deleteCaches = async () => navigator.locks.request(CACHE, deleteAll);
   const closeNotifications = async () => (await registration.getNotifications()).forEach((each) => each.close());
   const unsubscribe = async () => (await registration.pushManager.getSubscription())?.unsubscribe();
   // Each of these is missing from some browser.
@@ -34,7 +36,7 @@ async function start() {
   serviceWorker.onmessage = ({ data }) => (location.hash = data.address);
   await serviceWorker.register(policy?.createScriptURL(SCRIPT) ?? SCRIPT);
   const registration = await serviceWorker.ready;
-  if (state.phase !== "signed-in") return registration;
+  await navigator.locks.request(CACHE, () => state.phase === "signed-in" && caches.open(CACHE));
   const loaded = performance.getEntriesByType("resource").map(({ name }) => name);
   registration.active.postMessage({ files: ["/", "/static/icon.svg", ...loaded] });
   return registration;
