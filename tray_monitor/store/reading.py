@@ -16,6 +16,7 @@ async def read_aside(home: Home, query: Callable[[Database], _Result]) -> _Resul
 
     def run() -> _Result:
         with Database.reading(home) as database:
+            database.execute("PRAGMA cache_size = 16")  # A scan reads each page once, and the memory would be kept.
             return query(database)
 
     return await asyncio.to_thread(run)

@@ -5,12 +5,17 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import TypeVar
 
 _Result = TypeVar("_Result")
 
+_MAX_RESTING = 2
+_resting: list[SimpleQueue[Callable[[], None]]] = []  # The inboxes of threads that have nothing to do.
 
-def in_background(call: Callable[[], _Result], name: str = "background") -> Future[_Result]:
+
+def in_background(call: Callable[[], _Result], name: str | None = None) -> Future[_Result]:
+    """It starts at once, however many other calls hang. With a `name` it gets a thread of its own."""
     future: Future[_Result] = Future()
 
     def run() -> None:
@@ -20,8 +25,27 @@ def in_background(call: Callable[[], _Result], name: str = "background") -> Futu
             future.set_exception(error)
 
     future.set_running_or_notify_cancel()
-    threading.Thread(target=run, name=name, daemon=True).start()
+    if name:
+        threading.Thread(target=run, name=name, daemon=True).start()
+    else:
+        _idle_inbox().put(run)
     return future
+
+
+def _idle_inbox() -> SimpleQueue[Callable[[], None]]:
+    """Starting a thread costs more than most of these calls do."""
+    with suppress(IndexError):
+        return _resting.pop()
+    inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+
+    def work() -> None:
+        inbox.get()()
+        while len(_resting) < _MAX_RESTING:
+            _resting.append(inbox)
+            inbox.get()()
+
+    threading.Thread(target=work, name="background", daemon=True).start()
+    return inbox
 
 
 async def ends_within(future: Future[_Result], seconds: float) -> bool:
