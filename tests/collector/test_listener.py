@@ -33,6 +33,7 @@ def listening(simulation, home):
         await listener.start([Route("POST", HOOK_PATH, hook, {Role.HOOK})])
         try:
             await scenario(listener)
+            await monitor.intake.settled()
         finally:
             await listener.stop()
 

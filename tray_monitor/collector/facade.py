@@ -138,6 +138,8 @@ class Collector:
 
         async def carry_out() -> None:
             try:
+                if self._service:  # Events that came before it may still wait for a file.
+                    await self._service.monitor.intake.settled()
                 if under_way := intent():
                     await under_way
                 self._failed_intent = None

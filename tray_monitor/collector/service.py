@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
+from aiohttp import web
 from msgspec.structs import replace
 
 from tray_monitor.collector.agent_routes import agent_routes
@@ -102,6 +103,7 @@ class Service:
             finished, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in finished:
                 task.result()
+            await monitor.intake.settled()
         finally:
             for task in tasks:
                 task.cancel()
@@ -121,16 +123,25 @@ class Service:
         return [
             *collector_routes(monitor, listener, self._answering, self._facade.quit),
             *self._answering.routes,
-            *dashboard_routes(monitor, self.snapshot, self.dismiss),
-            *agent_routes(monitor),
+            *map(self._in_turn, dashboard_routes(monitor, self.snapshot, self.dismiss)),
+            *map(self._in_turn, agent_routes(monitor)),
             *wsl_routes(monitor),
             *link_routes(monitor, link),
             *ntfy_routes(monitor.home, monitor.ntfy),
-            *read_routes(monitor.home, monitor.clock, others=others, settled=monitor.intake.settled),
+            *map(self._in_turn, read_routes(monitor.home, monitor.clock, others=others)),
             *sign_in_routes(listener.devices, host="desktop", machine_id=monitor.conversations.machine.id, **abilities),
             *page_routes(on_pc=True),
-            Route("GET", "/api/v1/events", self._stream.serve, READERS),
+            self._in_turn(Route("GET", "/api/v1/events", self._stream.serve, READERS)),
         ]
+
+    def _in_turn(self, route: Route) -> Route:
+        """A request comes after every event whose hook has been answered, though that may still wait for a file."""
+
+        async def handle(request: web.Request) -> web.StreamResponse:
+            await self.monitor.intake.settled()
+            return await route.handler(request)
+
+        return route._replace(handler=handle)
 
     def _store_failed(self, error: BaseException) -> None:
         if damage.is_damage(error):

@@ -19,6 +19,8 @@ _MAX_TRAILING_BYTES = 32768
 _DAMAGED = 2**62
 _BOM = b"\xef\xbb\xbf"
 _TASK_NOTIFICATION = b"<task-notification>"
+_TASK_ID_END = b"</task-id>"
+_MAX_TASK_ID_END = 96
 _SPACE = b" \t\r\n"
 _DIGITS = b"0123456789"
 _ALPHANUMERIC = _DIGITS + b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -281,7 +283,8 @@ def _typed_part(prompt: bytes, members: list[Member]) -> bytes:
     if b"-completed-" in _value_of(members, b"promptId"):
         return b""
     if prompt.startswith(_TASK_NOTIFICATION):
-        return _TASK_NOTIFICATION
+        head, end, _ = prompt[:_MAX_TASK_ID_END].partition(_TASK_ID_END)
+        return head + end if end else _TASK_NOTIFICATION
     start = prompt.find(b"<user_query>") if is_wrapped else -1
     return prompt if start < 0 else prompt[start:].partition(b"</user_query>")[0]
 

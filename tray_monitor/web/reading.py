@@ -39,13 +39,8 @@ class Others(NamedTuple):
 
 
 def read_routes(
-    home: Home,
-    now_us: Callable[[], int],
-    view: documents.View = documents.as_stored,
-    others: Others | None = None,
-    settled: Callable[[], Awaitable[None]] | None = None,
+    home: Home, now_us: Callable[[], int], view: documents.View = documents.as_stored, others: Others | None = None
 ) -> list[Route]:
-    """With `settled`, a query waits for events whose hooks have been answered but that are still being applied."""
     # These may wait for the price table, and must not take the threads that transcripts and other pages need.
     pricing = ThreadPoolExecutor(2, "pricing")
 
@@ -54,8 +49,6 @@ def read_routes(
             with Database.reading(home) as database:
                 return query(database)
 
-        if settled:
-            await settled()
         return await asyncio.get_running_loop().run_in_executor(threads, run)
 
     async def conversations(request: web.Request) -> web.Response:

@@ -10,6 +10,8 @@
 #define MAX_TEXT_BYTES 4096
 #define MAX_NUMBER_BYTES 32
 #define MAX_DEPTH 3
+#define MAX_TASK_ID_END 96
+#define TASK_ID_END "</task-id>"
 #define BOM "\xef\xbb\xbf"
 #define TASK_NOTIFICATION "<task-notification>"
 
@@ -112,7 +114,12 @@ static Span typed_part(Span prompt, const Members *members) {
     Span turn = member_value(members, "promptId");
     bool is_wrapped = has_any(members, "hookEventName");
     if (find(turn.data, turn.size, "-completed-")) return span_of(""); /* Grok's id for such a result. */
-    if (starts_with(prompt, TASK_NOTIFICATION)) return span_of(TASK_NOTIFICATION);
+    if (starts_with(prompt, TASK_NOTIFICATION)) { /* The task's id comes first, and tells whose work it was. */
+        size_t searched = prompt.size < MAX_TASK_ID_END ? prompt.size : MAX_TASK_ID_END;
+        const char *id_end = find(prompt.data, searched, TASK_ID_END);
+        if (!id_end) return span_of(TASK_NOTIFICATION);
+        return (Span){prompt.data, (size_t)(id_end - prompt.data) + strlen(TASK_ID_END)};
+    }
     const char *start = is_wrapped ? find(prompt.data, prompt.size, "<user_query>") : NULL;
     if (!start) return prompt;
     size_t size = prompt.size - (size_t)(start - prompt.data);
