@@ -120,18 +120,21 @@ class Service:
         monitor, listener, link = self.monitor, self.listener, self._link
         others = Others(lambda: link.peers.conversations, lambda path: ask_server(link, "GET", path))
         abilities = {"senses_presence": monitor.phone.senses_presence, "keeps_awake": monitor.phone.pc is not None}
-        return [
-            *collector_routes(monitor, listener, self._answering, self._facade.quit),
+        routes = [
             *self._answering.routes,
-            *map(self._in_turn, dashboard_routes(monitor, self.snapshot, self.dismiss)),
-            *map(self._in_turn, agent_routes(monitor)),
+            *dashboard_routes(monitor, self.snapshot, self.dismiss),
+            *agent_routes(monitor),
             *wsl_routes(monitor),
             *link_routes(monitor, link),
             *ntfy_routes(monitor.home, monitor.ntfy),
-            *map(self._in_turn, read_routes(monitor.home, monitor.clock, others=others)),
+            *read_routes(monitor.home, monitor.clock, others=others),
+            Route("GET", "/api/v1/events", self._stream.serve, READERS),
+        ]
+        return [
+            *collector_routes(monitor, listener, self._answering, self._facade.quit),
+            *map(self._in_turn, routes),
             *sign_in_routes(listener.devices, host="desktop", machine_id=monitor.conversations.machine.id, **abilities),
             *page_routes(on_pc=True),
-            self._in_turn(Route("GET", "/api/v1/events", self._stream.serve, READERS)),
         ]
 
     def _in_turn(self, route: Route) -> Route:
