@@ -43,8 +43,8 @@ class Chat:
         self.turn = str(uuid.uuid4())
         return self._event("UserPromptSubmit", prompt=text)
 
-    def ask(self, command="make test"):
-        return self._event("PermissionRequest", tool_name="Bash", tool_input={"command": command})
+    def ask(self, command="make test", tool="Bash"):
+        return self._event("PermissionRequest", tool_name=tool, tool_input={"command": command})
 
     def use(self, tool="Bash", command="make test"):
         return self._event("PostToolUse", tool_name=tool, tool_input={"command": command}, tool_use_id=uuid.uuid4().hex)

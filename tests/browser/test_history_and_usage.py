@@ -90,7 +90,7 @@ def test_one_conversation_or_all_can_be_deleted(windows, app, page):
 def test_usage_is_charted_grouped_and_exported(windows, stopped_app, size):
     CodexChat("old").backdate(stopped_app.home, 10 * DAY_S).prompt("Old").spend(4000, 0, 0).finish()
     chat = CodexChat("shop").backdate(stopped_app.home, 3 * DAY_S).prompt("Recent").spend(2000, 0, 0)
-    chat.ask().after(120).use().finish()
+    chat.ask(tool="apply_patch").after(120).use("apply_patch").finish()  # A patch ends as soon as it is approved.
     stopped_app.start()
     page = windows.signed_in(stopped_app, size)
     visit(page, "#/usage?show=tokens")
