@@ -6,7 +6,8 @@ from tests.server.in_process import Machine, Running
 from tray_monitor.collector.link.peers import Peers
 from tray_monitor.core import sync
 from tray_monitor.core.records import SECOND_US, Change, State
-from tray_monitor.web.documents import iso_time, now_document
+from tray_monitor.web.document_parts import iso_time
+from tray_monitor.web.documents import now_document
 
 
 def begin_waiting(machine):

@@ -10,7 +10,7 @@ from tests.support.server import http
 from tray_monitor.core import sync
 from tray_monitor.core.records import SECOND_US, Change, State, Usage
 from tray_monitor.store.devices import Role
-from tray_monitor.web.documents import iso_time
+from tray_monitor.web.document_parts import iso_time
 from tray_monitor.web.live import MAX_STREAMS
 
 PUBLIC = {"/", "/static/{name:.+}", "/healthz", "/api/v1/pair", "/sw.js", "/manifest.webmanifest"}

@@ -7,7 +7,7 @@ import pytest
 from tests.support.payloads import BASH, claude
 from tray_monitor.core.records import HOUR_US
 from tray_monitor.system.local_time import local_day, start_of_day_us
-from tray_monitor.web.documents import usage_document
+from tray_monitor.web.usage_document import usage_document
 
 
 @pytest.mark.parametrize("answered", [False, True])

@@ -15,6 +15,7 @@ from tray_monitor.collector.monitor import Monitor
 from tray_monitor.system.clock import steady_clock
 from tray_monitor.system.processes import find_process
 from tray_monitor.web import documents
+from tray_monitor.web.usage_document import usage_document
 
 POLL_US = 250_000
 
@@ -202,7 +203,7 @@ class Simulation:
         return [alert["kind"] for alert in self.history()["alerts"]]
 
     def usage(self, by="agent"):
-        return documents.usage_document(self.monitor.database, by, self.now_us)
+        return usage_document(self.monitor.database, by, self.now_us)
 
     def overview(self):
         return self.monitor.snapshot().overview

@@ -17,7 +17,7 @@ from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
 from tray_monitor.system.signals import on_stop_signal
-from tray_monitor.web.documents import iso_time
+from tray_monitor.web.document_parts import iso_time
 
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 

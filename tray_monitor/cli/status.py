@@ -9,7 +9,8 @@ from tray_monitor.core.records import State
 from tray_monitor.store.database import Database
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
-from tray_monitor.web.documents import Document, history_document
+from tray_monitor.web.document_parts import Document
+from tray_monitor.web.documents import history_document
 
 _TITLE_CHARACTERS = 50
 

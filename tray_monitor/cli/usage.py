@@ -13,8 +13,9 @@ from tray_monitor.core.usage import Grouping
 from tray_monitor.store.database import Database
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
-from tray_monitor.web.documents import Document, as_stored, usage_document
+from tray_monitor.web.document_parts import Document, as_stored
 from tray_monitor.web.spreadsheet import usage_csv
+from tray_monitor.web.usage_document import usage_document
 
 _COUNTS = ("input", "cache_write", "cache_read", "output")
 

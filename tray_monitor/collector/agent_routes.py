@@ -15,7 +15,7 @@ from tray_monitor.registration.connection import Connection, by_agent, summary, 
 from tray_monitor.registration.folders import chosen_folder
 from tray_monitor.store.reading import last_hook_events
 from tray_monitor.system.home import Home
-from tray_monitor.web.documents import Document, iso_time
+from tray_monitor.web.document_parts import Document, iso_time
 from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, refusal
 
 _STANDING_FIELDS = ("standing", "found", "connected", "refused", "repairable", "status_line", "message", "note")

@@ -12,8 +12,9 @@ from tray_monitor.core.frontend import Frontend
 from tray_monitor.core.overview import group_of
 from tray_monitor.core.records import Alert, AlertKind, PlanLimit
 from tray_monitor.core.settings import Settings
-from tray_monitor.store import forgetting, history, usage
+from tray_monitor.store import forgetting, history
 from tray_monitor.store.database import Database
+from tray_monitor.store.limits import load_limits, save_limit
 from tray_monitor.system.local_time import local_time
 
 _PAUSED_UNTIL = "paused_until_us"
@@ -38,7 +39,7 @@ class Alerting:
         self._settings = settings
         self._clock = clock
         self._showing: Showing = {}
-        self._limits = {each.window: (each, step) for each, step in usage.load_limits(database)}
+        self._limits = {each.window: (each, step) for each, step in load_limits(database)}
         self._paused_until_us = int(database.meta(_PAUSED_UNTIL) or 0)
 
     @property
@@ -96,7 +97,7 @@ class Alerting:
                 alerted = 0
             step, raised = alerts.limit_step(limit, self._clock()), None
             with self._database.transaction():
-                usage.save_limit(self._database, self._conversations.machine.id, limit, max(step, alerted))
+                save_limit(self._database, self._conversations.machine.id, limit, max(step, alerted))
                 if step > alerted:
                     group = opaque_key(self._conversations.machine.id, *map(str, window))
                     raised = self._record(Alert(0, "limit", self._clock(), group, limit=limit), limit.agent)

@@ -18,7 +18,7 @@ from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US, Conversation
 from tray_monitor.core.sync import under
-from tray_monitor.store import forgetting, lineage, tracking, usage
+from tray_monitor.store import forgetting, lineage, responses, tracking, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position, Tracking
 
@@ -100,8 +100,8 @@ class Conversations:
         record = self._describe(current, report.account)
         self._disclosure.note_recorded(record, report.signals)
         if report.responses:
-            borrowers = usage.borrowers(self._database, record, report.responses)
-            usage.add_responses(self._database, record, report.responses)
+            borrowers = responses.borrowers(self._database, record, report.responses)
+            responses.add_responses(self._database, record, report.responses)
             record = replace(record, usage=usage.total_of(self._database, key))
             for fork in borrowers:
                 self._recount(fork)
@@ -207,8 +207,8 @@ class Conversations:
         """What was deleted is still in the agent's files, and in any fork's."""
         own_us, any_us = forgetting.tombstones(self._database, key)
         signals = [each for each in report.signals if not _is_forgotten(each, own_us, any_us)]
-        responses = [each for each in report.responses if each.at_us > (any_us if each.copied else own_us)]
-        return replace(report, signals=signals, responses=responses)
+        counted = [each for each in report.responses if each.at_us > (any_us if each.copied else own_us)]
+        return replace(report, signals=signals, responses=counted)
 
     def _with_signals(self, current: Tracked, signals: Sequence[Signal]) -> Tracked:
         key, journal, alerted = current.record.key, current.journal, current.alerted

@@ -6,7 +6,7 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from tray_monitor.core.overview import Overview
-from tray_monitor.core.records import Alert, PlanLimit
+from tray_monitor.core.records import Alert, ImportProgress, PlanLimit
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.sync import MachineStatus
 
@@ -35,6 +35,7 @@ class Snapshot(Struct, frozen=True):
     link: LinkStatus | None = None  # None unless paired with a server.
     machines: tuple[MachineStatus, ...] = ()  # On a PC, the other machines.
     answerable: tuple[str, ...] = ()  # The conversations whose request can be answered in this PC's dashboard.
+    importing: ImportProgress | None = None  # On a server, of all the machines that are online.
 
 
 class Facade(Protocol):

@@ -38,6 +38,15 @@ class Usage(Struct, frozen=True):
     output: int | None = None
 
 
+class Terms(Struct, frozen=True, omit_defaults=True):
+    """What decides a response's price, besides its model, its size and its time."""
+
+    provider: str | None = None  # Who sold it, if the agent says so.
+    tier: str | None = None  # Such as "fast", "priority" or "flex". None is the standard one.
+    region: str | None = None  # Where it was bound to run, such as "us".
+    partial: bool = False  # Not all of its terms and counts are known, so it may have cost more.
+
+
 class Response(Struct, frozen=True):
     """The tokens of one model response, or of a whole turn where the agent reports nothing finer."""
 
@@ -47,6 +56,17 @@ class Response(Struct, frozen=True):
     usage: Usage
     whole_turn: bool = False
     copied: bool = False  # From the conversation that this one was forked from, which has the first claim to it.
+    terms: Terms = Terms()
+    cache_write_1h: int = 0  # The part of `usage.cache_write` that is kept for an hour.
+    web_searches: int = 0
+    supersedes: str | None = None  # Another id under which this conversation may have counted it already.
+
+
+class ImportProgress(Struct, frozen=True):
+    """How much of the agents' past transcripts has been read, in bytes."""
+
+    done: int
+    total: int
 
 
 class PlanLimit(Struct, frozen=True, omit_defaults=True):
@@ -99,6 +119,7 @@ class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     seen: bool = False  # The user has clicked or cleared its present state.
     ancestors: tuple[Process, ...] = ()  # Of its latest hook, nearest first: one of them owns its window.
     offline_state: State | None = None  # The live state that it was in when its machine was last heard from.
+    imported: bool = False  # Known only from its agent's files: no hook has reported on it.
     runs: int = 1  # How many of another machine's scripted runs it stands for. Never stored.
     active_us: int = 0  # Its agent's last sign of life that was not inferred. Only in what the server is sent.
 

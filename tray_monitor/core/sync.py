@@ -6,7 +6,17 @@ from msgspec import Meta, Raw, Struct, field
 from msgspec.structs import replace
 
 from tray_monitor.core.answers import Answered
-from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Change, Conversation, PlanLimit, State, Usage
+from tray_monitor.core.records import (
+    SECOND_US,
+    Alert,
+    AlertKind,
+    Change,
+    Conversation,
+    ImportProgress,
+    PlanLimit,
+    State,
+    Usage,
+)
 from tray_monitor.core.sharing import Sharing
 
 # Raise it when a server of the one before would reject or drop something. Each PC then sends everything again.
@@ -145,6 +155,8 @@ class Batch(Struct, frozen=True, kw_only=True):
     limits_deleted_us: Time = 0  # When its plan limits were last deleted.
     protocol: Count = FIRST_PROTOCOL
     stay: Stay | None = None
+    utc_offset_s: Annotated[int, Meta(gt=-86_400, lt=86_400)] | None = None  # Of its time zone, now.
+    importing: ImportProgress | None = None
 
     @property
     def sharing(self) -> Sharing:

@@ -19,7 +19,7 @@ from tray_monitor.server.ingest import Ingested, ingest
 from tray_monitor.server.kin import Kin
 from tray_monitor.server.machines import AnotherCopy, Machine, Machines, NotYourMachine
 from tray_monitor.server.roll_call import RollCall
-from tray_monitor.store import history, received, retracting, scrubbing, timelines, usage
+from tray_monitor.store import history, limits, received, retracting, scrubbing, timelines
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import StoredMachine
 
@@ -49,7 +49,7 @@ class Hub:
         self._machines = machines
         self._clock = clock
         self._board = Board(received.current_conversations(database, clock() - DAY_US), self.view)
-        self._limits = usage.newest_limits(database)
+        self._limits = limits.newest_limits(database)
         self._alerts: dict[str, Alert] = {}  # The latest of each group, oldest first.
 
     async def receive(self, device: str, secret: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
@@ -212,7 +212,7 @@ class Hub:
             else:
                 self._board.remove(key)
         if result.limits_changed:
-            self._limits = usage.newest_limits(self._database)
+            self._limits = limits.newest_limits(self._database)
         if result.deleted or result.erased_from:
             self._alerts = {each.group: each for each in self._alerts_as_now(result.erased_from)}
             scrubbing.scrub(self._database)

@@ -10,7 +10,7 @@ from tray_monitor.core import sync
 from tray_monitor.core.excerpts import excerpt
 from tray_monitor.core.records import Conversation, PlanLimit, Usage
 from tray_monitor.server.kin import Kin
-from tray_monitor.store import answers, received, twins, usage
+from tray_monitor.store import answers, limits, received, twins
 from tray_monitor.store.database import Database
 
 _MAX_CONVERSATION_BYTES = 32 * 1024
@@ -72,7 +72,7 @@ def _store(database: Database, machine_id: str, earlier_ids: list[str], record: 
             result.new_alerts += [record] if is_new else []
             result.for_phone += [record] if is_released else []
         case sync.LimitRecord(limit):
-            usage.save_limit(database, machine_id, limit, 0)
+            limits.save_limit(database, machine_id, limit, 0)
             result.limits_changed = True
         case sync.AnswerRecord(answered):
             answers.put_answer(database, answered)

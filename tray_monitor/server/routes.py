@@ -9,7 +9,7 @@ from tray_monitor.server.hub import Hub
 from tray_monitor.server.machines import Machines, NotYourMachine
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.web import server_api
-from tray_monitor.web.documents import iso_time
+from tray_monitor.web.document_parts import iso_time
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 
 log = logging.getLogger(__name__)

@@ -15,8 +15,10 @@ from tray_monitor.store.database import Database
 from tray_monitor.store.search import Query
 from tray_monitor.system.home import Home
 from tray_monitor.web import documents
+from tray_monitor.web.document_parts import Document, View, as_stored
 from tray_monitor.web.guard import READERS, Route, answer, read_query, refusal
 from tray_monitor.web.spreadsheet import usage_csv
+from tray_monitor.web.usage_document import usage_document
 
 Result = TypeVar("Result")
 
@@ -35,11 +37,11 @@ class Others(NamedTuple):
     """On a PC, the other machines' current conversations, and a way to get more about one from the server."""
 
     conversations: Callable[[], Sequence[Conversation]]
-    fetch: Callable[[str], Awaitable[documents.Document]]
+    fetch: Callable[[str], Awaitable[Document]]
 
 
 def read_routes(
-    home: Home, now_us: Callable[[], int], view: documents.View = documents.as_stored, others: Others | None = None
+    home: Home, now_us: Callable[[], int], view: View = as_stored, others: Others | None = None
 ) -> list[Route]:
     # These may wait for the price table, and must not take the threads that transcripts and other pages need.
     pricing = ThreadPoolExecutor(2, "pricing")
@@ -74,7 +76,7 @@ def read_routes(
 
     async def usage(request: web.Request) -> web.Response:
         query = read_query(request, _UsageQuery)
-        make = partial(documents.usage_document, by=query.by, now_us=now_us(), days=query.days, view=view)
+        make = partial(usage_document, by=query.by, now_us=now_us(), days=query.days, view=view)
         document = await read(make, pricing)
         if query.format == "csv":
             return web.Response(body=usage_csv(document), content_type="text/csv", charset="utf-8")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec.structs import asdict
 
 from tray_monitor.core.answers import Ask
-from tray_monitor.web.documents import Document, iso_time
+from tray_monitor.web.document_parts import Document, iso_time
 
 REQUESTS_ROUTE = "/api/v1/conversations/{key}/requests"
 ANSWER_ROUTE = "/api/v1/requests/{id}/answer"

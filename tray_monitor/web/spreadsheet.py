@@ -3,7 +3,7 @@
 import csv
 import io
 
-from tray_monitor.web.documents import Document
+from tray_monitor.web.document_parts import Document
 
 FIGURES = ("input", "cache_write", "cache_read", "output", "responses", "cost_usd")
 # With the full-width forms, which Excel in Japanese and Korean also takes for the start of a formula.

@@ -11,7 +11,7 @@ from tray_monitor.collector.link.link import Link
 from tray_monitor.collector.link.phone_address import phone_address, set_phone_address
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.store.devices import Role
-from tray_monitor.web.documents import Document
+from tray_monitor.web.document_parts import Document
 from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body
 from tray_monitor.web.qr import qr_rows
 from tray_monitor.web.server_api import DEVICES_PATH, INVITES_PATH, Invite
