@@ -13,11 +13,11 @@ def test_raw_text_from_a_hook_or_a_transcript_is_never_stored(simulation, home, 
         signal = Signal(envelope.wall_us, PromptSubmitted(text=LEAK))
         return [Report("s-1", [signal], transcripts=[str(claude_transcript())])]
 
-    def read_row(self, line, reading):
+    def read_rows(self, line, reading):
         reading.report.signals.append(Signal(reading.now_us, Noted(), Details(reply=LEAK)))
 
     monkeypatch.setattr(Claude, "interpret", interpret)
-    monkeypatch.setattr(Claude, "read_row", read_row)
+    monkeypatch.setattr(Claude, "read_rows", read_rows)
     simulation.send(*claude("UserPromptSubmit"))
     simulation.append(claude_transcript(), {})
     simulation.wait(1)

@@ -40,13 +40,43 @@ class Report(Struct):
         return replace(self, signals=list(map(masked, self.signals)))
 
 
+class Outline(Struct):
+    """What some rows say of their conversation as a whole. None and False say nothing."""
+
+    folder: str | None = None
+    branch: str | None = None
+    title: str | None = None  # Not yet masked.
+    model: str | None = None
+    first_us: int | None = None
+    last_us: int | None = None
+    scripted: bool = False
+
+    def include(self, at_us: int) -> None:
+        self.first_us, self.last_us = min(self.first_us or at_us, at_us), max(self.last_us or at_us, at_us)
+
+    def then(self, later: "Outline") -> "Outline":
+        """With what rows that were read later say."""
+        times = [at_us for at_us in (self.first_us, self.last_us, later.first_us, later.last_us) if at_us]
+        return Outline(
+            self.folder or later.folder,
+            later.branch or self.branch,
+            self.title or later.title,
+            later.model or self.model,
+            min(times, default=None),
+            max(times, default=None),
+            self.scripted or later.scripted,
+        )
+
+
 class Reading(Struct):
     """One pass over some rows of a transcript."""
 
     path: Path
     report: Report
     notes: dict[str, str]  # Kept with the position in the file, for the next pass.
-    now_us: int
+    now_us: int  # Stands in for the time of a row that has none.
+    past: bool = False  # Nobody follows the conversation's state, so the report needs no signals.
+    outline: Outline = field(default_factory=Outline)
 
 
 class Session(Struct, frozen=True):
@@ -110,11 +140,20 @@ class Agent(ABC):
         return None
 
     def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
-        """Transcripts that no hook names. Runs off the event loop, as do the next two."""
+        """Transcripts that no hook names. Runs off the event loop, as do the next four."""
         return ()
 
-    def read_row(self, line: bytes, reading: Reading) -> None:
+    def past_transcripts(self) -> Iterable[Path]:
+        """Every file in its folder that may hold usage. Opens none of them."""
+        return ()
+
+    def conversation_of(self, path: Path) -> str | None:
+        """The id that hooks give the conversation of one of `past_transcripts`. None if the file does not say yet."""
         return None
+
+    def read_rows(self, lines: bytes, reading: Reading) -> None:
+        """`lines` are whole, and follow those of the last call for the same file."""
+        return
 
     def read_sessions(self) -> list[Session]:
         return []

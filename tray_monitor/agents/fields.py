@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_NOT_JSON = "\ufeff\0"  # An editor's byte order mark, and the zeros that a power cut leaves in a file.
 _MAX_COUNT = 10**12
 _MAX_ID_CHARACTERS = 512
 
@@ -26,7 +27,7 @@ class Fields:
         with suppress(msgspec.DecodeError, ValueError, RecursionError):
             return cls(msgspec.json.decode(data))  # Three times as fast, but it refuses half an emoji.
         try:
-            return cls(json.loads(data.decode("utf-8", "replace")))
+            return cls(json.loads(data.decode("utf-8", "replace").lstrip(_NOT_JSON)))
         except (ValueError, RecursionError):
             return cls(None)
 

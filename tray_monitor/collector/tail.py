@@ -8,9 +8,9 @@ from typing import BinaryIO
 from msgspec import Struct
 
 from tray_monitor.agents.agent import Agent, Reading, Report
+from tray_monitor.agents.rows import read_rows
 from tray_monitor.store.shapes import Position
 
-MAX_LINE_BYTES = 4 * 1024 * 1024
 _FINGERPRINT_BYTES = 256
 
 Stamp = tuple[int, int]
@@ -32,31 +32,15 @@ def read_piece(
         found = (status.st_size, status.st_mtime_ns)
         if found == stamp or not stat.S_ISREG(status.st_mode):
             return None
-        with path.open("rb", buffering=65_536) as file:
+        with path.open("rb", buffering=0) as file:
             if _fingerprint(file, position.offset) != position.fingerprint:
                 position = Position()  # Rewritten. Reading a row again changes nothing.
             reading = Reading(path, Report(conversation), dict(position.notes), now_us)
-            offset, in_long_line, at_end = _read_rows(file, position, agent, reading, piece_bytes)
-            reached = Position(offset, _fingerprint(file, offset), in_long_line, reading.notes)
+            offset, at_end = read_rows(file, position.offset, agent, reading, piece_bytes)
+            reached = Position(offset, _fingerprint(file, offset), notes=reading.notes)
     except OSError:
         return None
     return Piece(reading.report.masked(), reached, found if at_end else None, offset - position.offset)
-
-
-def _read_rows(
-    file: BinaryIO, position: Position, agent: Agent, reading: Reading, piece_bytes: int
-) -> tuple[int, bool, bool]:
-    offset, in_long_line = position.offset, position.in_long_line
-    file.seek(offset)
-    while offset < position.offset + piece_bytes:
-        line = file.readline(MAX_LINE_BYTES)
-        complete = line.endswith(b"\n")
-        if not complete and len(line) < MAX_LINE_BYTES:
-            return offset, in_long_line, True  # The rest of this line is still to be written.
-        if complete and not in_long_line:
-            agent.read_row(line, reading)
-        offset, in_long_line = offset + len(line), not complete
-    return offset, in_long_line, False
 
 
 def _fingerprint(file: BinaryIO, offset: int) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Agent, Permission, Reading, Report, Session
-from tray_monitor.agents.claude import payloads, permissions, sessions, setup, transcript
+from tray_monitor.agents.claude import folder, payloads, permissions, sessions, setup, transcript
 from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.events import Signal, TurnEnded
@@ -40,8 +40,15 @@ class Claude(Agent):
             if not transcript.is_subagents(path):
                 yield from path.with_suffix("").glob("subagents/**/agent-*.jsonl")
 
-    def read_row(self, line: bytes, reading: Reading) -> None:
-        transcript.read_row(line, reading)
+    def past_transcripts(self) -> Iterable[Path]:
+        return folder.all_transcripts(self.folder())
+
+    def conversation_of(self, path: Path) -> str | None:
+        return folder.conversation_of(path)
+
+    def read_rows(self, lines: bytes, reading: Reading) -> None:
+        for line in lines.split(b"\n"):
+            transcript.read_row(line, reading)
 
     def read_sessions(self) -> list[Session]:
         return sessions.read_sessions(self.folder() / "sessions")

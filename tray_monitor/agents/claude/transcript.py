@@ -49,6 +49,10 @@ def read_row(line: bytes, reading: Reading) -> None:
     row = Fields.parse(line)
     at_us = row.iso_time_us("timestamp")
     own = not (row.flag("isSidechain") or is_subagents(reading.path))
+    if at_us:
+        reading.outline.include(at_us)
+    reading.outline.folder = reading.outline.folder or row.text("cwd")
+    reading.outline.branch = row.text("gitBranch") or reading.outline.branch
     if row.values.get("type") == "assistant":
         _read_usage(row, at_us or reading.now_us, reading)
         if own and at_us:
@@ -92,7 +96,7 @@ def _read_reply(row: Fields, at_us: int, reading: Reading) -> None:
     elif message.values.get("stop_reason") == "end_turn":
         _add(reading, at_us, OutcomeRead(State.DONE, turn, final=False))
     if model and model not in (_NOT_A_MODEL, reading.notes.get("model")):
-        reading.notes["model"] = model
+        reading.notes["model"] = reading.outline.model = model
         _add(reading, at_us, Noted(), Details(model=plain(model)))
 
 
@@ -110,6 +114,7 @@ def _read_prompt(row: Fields, at_us: int, reading: Reading) -> None:
     elif text and "titled" not in reading.notes and _is_typed(row, text):
         reading.notes["titled"] = ""
         if title := text.strip():
+            reading.outline.title, reading.outline.scripted = title, row.text("entrypoint") == "sdk-cli"
             _add(reading, at_us, TitleRead(title), Details(started_by_script=row.text("entrypoint") == "sdk-cli"))
 
 

@@ -1,9 +1,12 @@
 """Codex."""
 
+from collections.abc import Iterable
+from pathlib import Path
+
 from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Agent, Reading, Report
-from tray_monitor.agents.codex import log, payloads, rollout, setup
+from tray_monitor.agents.codex import folder, log, payloads, rollout, setup
 from tray_monitor.agents.codex.asking import read_asking
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.events import InputRequested, RequestAnswered, Signal, ToolUsed
@@ -44,8 +47,15 @@ class Codex(Agent):
             for at_us in log.answer_times_us(self.folder(), actor or conversation, max(since_us, progress.answered_us))
         ]
 
-    def read_row(self, line: bytes, reading: Reading) -> None:
-        rollout.read_row(line, reading)
+    def past_transcripts(self) -> Iterable[Path]:
+        return folder.all_rollouts(self.folder())
+
+    def conversation_of(self, path: Path) -> str | None:
+        return folder.conversation_of(path)
+
+    def read_rows(self, lines: bytes, reading: Reading) -> None:
+        for line in lines.split(b"\n"):
+            rollout.read_row(line, reading)
 
     def _sees_answer(self, conversation: str, request: InputRequested) -> bool:
         tool = (request.text or "").partition(":")[0]

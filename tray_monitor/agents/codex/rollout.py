@@ -63,9 +63,11 @@ def read_row(line: bytes, reading: Reading) -> None:
     row = Fields.parse(line)
     body, report = row.child("payload"), reading.report
     at_us = row.iso_time_us("timestamp") or reading.now_us
+    reading.outline.include(at_us)
     match row_type(row):
         case "session_meta" if "thread" not in reading.notes:
             reading.notes["thread"] = body.id("id") or ""
+            reading.outline.folder = body.text("cwd")
             if body.id("parent_thread_id"):
                 reading.notes["subagent"] = reading.notes["thread"]
             elif is_exec(body):

@@ -40,12 +40,13 @@ class Cursor(Agent):
             yield from self.folder().glob(f"projects/*/agent-transcripts/{conversation}/{conversation}.jsonl")
             yield from self.folder().glob(f"projects/*/agent-transcripts/{conversation}.jsonl")
 
-    def read_row(self, line: bytes, reading: Reading) -> None:
+    def read_rows(self, lines: bytes, reading: Reading) -> None:
         if "titled" in reading.notes:
             return
-        row = Fields.parse(line)
-        parts = row.child("message").children("content")
-        text = row.child("message").text("content") or "\n".join(part.text("text") or "" for part in parts)
-        if row.text("role") == "user" and (title := user_query(text)):
-            reading.notes["titled"] = ""
-            reading.report.signals.append(Signal(reading.now_us, TitleRead(title, corrects=True)))
+        for row in map(Fields.parse, lines.splitlines()):
+            parts = row.child("message").children("content")
+            text = row.child("message").text("content") or "\n".join(part.text("text") or "" for part in parts)
+            if row.text("role") == "user" and (title := user_query(text)):
+                reading.notes["titled"] = ""
+                reading.report.signals.append(Signal(reading.now_us, TitleRead(title, corrects=True)))
+                return

@@ -26,5 +26,12 @@ class Grok(Agent):
         if not known and is_file_name(conversation):
             yield from self.folder().glob(f"sessions/*/{conversation}/updates.jsonl")
 
-    def read_row(self, line: bytes, reading: Reading) -> None:
-        updates.read_row(line, reading)
+    def past_transcripts(self) -> Iterable[Path]:
+        return self.folder().glob(self.setup.transcripts)
+
+    def conversation_of(self, path: Path) -> str | None:
+        return path.parent.name
+
+    def read_rows(self, lines: bytes, reading: Reading) -> None:
+        for line in lines.split(b"\n"):
+            updates.read_row(line, reading)
