@@ -87,7 +87,7 @@ class Conversations:
             return
         key = self.key_of(agent, id)
         current = self.find(key)
-        if current is None or report.responses or not all(_is_recent(each, current) for each in report.signals):
+        if current is None or not all(_is_recent(each, current) for each in report.signals):
             report = self._without_forgotten(key, report)
         if current is None:
             if not self._may_begin(key, report):
@@ -100,8 +100,8 @@ class Conversations:
         record = self._describe(current, report.account)
         self._disclosure.note_recorded(record, report.signals)
         if report.responses:
-            borrowers = responses.borrowers(self._database, record, report.responses)
-            responses.add_responses(self._database, record, report.responses)
+            borrowers = responses.borrowers(self._database, agent, key, report.responses)
+            responses.add_responses(self._database, agent, key, report.responses)
             record = replace(record, usage=usage.total_of(self._database, key))
             for fork in borrowers:
                 self._recount(fork)
@@ -206,9 +206,7 @@ class Conversations:
     def _without_forgotten(self, key: str, report: Report) -> Report:
         """What was deleted is still in the agent's files, and in any fork's."""
         own_us, any_us = forgetting.tombstones(self._database, key)
-        signals = [each for each in report.signals if not _is_forgotten(each, own_us, any_us)]
-        counted = [each for each in report.responses if each.at_us > (any_us if each.copied else own_us)]
-        return replace(report, signals=signals, responses=counted)
+        return replace(report, signals=[each for each in report.signals if not _is_forgotten(each, own_us, any_us)])
 
     def _with_signals(self, current: Tracked, signals: Sequence[Signal]) -> Tracked:
         key, journal, alerted = current.record.key, current.journal, current.alerted

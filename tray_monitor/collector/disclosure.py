@@ -72,6 +72,8 @@ class Disclosure:
         match record:
             case sync.ConversationRecord(conversation):
                 return replace(record, conversation=self.shareable(conversation))
+            case sync.OwnerRecord() if self._strictest is Sharing.NAMELESS:
+                return replace(record, project=None)
             case sync.AnswerRecord(answered) if not self._may_quote(answered):
                 device = answered.device if self.sharing > Sharing.NAMELESS else ""
                 return replace(record, answered=replace(answered, request=None, message=None, device=device))

@@ -15,6 +15,7 @@ from tray_monitor.core.records import (
     ImportProgress,
     PlanLimit,
     State,
+    Terms,
     Usage,
 )
 from tray_monitor.core.sharing import Sharing
@@ -41,6 +42,7 @@ _CLOCK_TOLERANCE_US = 5 * SECOND_US
 Time = Annotated[int, Meta(ge=0, le=LATEST_US)]
 Count = Annotated[int, Meta(ge=0, le=2**53)]
 Name = Annotated[str, Meta(max_length=1200)]
+Band = Annotated[int, Meta(ge=-100, le=100)]
 MachineId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{16}\Z")]
 Key = Annotated[str, Meta(pattern=r"\A[0-9a-f]{32}\Z")]  # It begins with its machine's id.
 
@@ -77,8 +79,34 @@ class ResponseRecord(_Record, frozen=True):
     at_us: Time
     day: Name
     model: Name
-    band: Annotated[int, Meta(ge=-1, le=100)]
+    band: Band
     usage: Usage
+    terms: Terms = Terms(partial=True)  # The first protocol has none.
+    cache_write_1h: Count = 0
+    web_searches: Count = 0
+    void: bool = False  # It is now counted under another id.
+
+
+class OldSumRecord(_Record, frozen=True):
+    """A day's responses, of which version 0.1.0 kept only the sum. See store/old_sums.py."""
+
+    key: Key
+    agent: Name
+    until_us: Time
+    day: Name
+    model: Name
+    band: Band
+    count: Count
+    usage: Usage
+
+
+class OwnerRecord(_Record, frozen=True):
+    """All that is told of a conversation that was imported, or is kept only for its usage."""
+
+    key: Key
+    agent: Name
+    project: Name | None
+    at_us: Time
 
 
 class AlertRecord(_Record, frozen=True):
@@ -112,6 +140,8 @@ Record = (
     | TimelineRecord
     | StretchRecord
     | ResponseRecord
+    | OldSumRecord
+    | OwnerRecord
     | AlertRecord
     | LimitRecord
     | DeletionRecord

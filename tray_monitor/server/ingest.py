@@ -10,7 +10,7 @@ from tray_monitor.core import sync
 from tray_monitor.core.excerpts import excerpt
 from tray_monitor.core.records import Conversation, PlanLimit, Usage
 from tray_monitor.server.kin import Kin
-from tray_monitor.store import answers, limits, received, twins
+from tray_monitor.store import answers, limits, old_sums, received, twins
 from tray_monitor.store.database import Database
 
 _MAX_CONVERSATION_BYTES = 32 * 1024
@@ -23,6 +23,7 @@ class Ingested(Struct):
     new_alerts: list[sync.AlertRecord] = field(default_factory=list)
     for_phone: list[sync.AlertRecord] = field(default_factory=list)
     rejected: list[str] = field(default_factory=list)
+    spenders: set[str] = field(default_factory=set)  # The conversations whose usage has changed.
     deleted: bool = False
     erased_from: list[str] = field(default_factory=list)  # The machines whose text or names were taken back.
     limits_changed: bool = False
@@ -38,9 +39,11 @@ def ingest(database: Database, batch: sync.Batch, earlier_ids: list[str], kin: K
             result.rejected.append(str(error)[:200])
         else:
             if admitted := kin.admit(_brought_up_to_date(record, batch)):
-                _store(database, batch.machine_id, earlier_ids, admitted, result)
+                _store(database, batch, earlier_ids, admitted, result)
             while kin.withdrawn:
                 result.conversations[kin.withdrawn.pop()] = None
+    for key in result.spenders:
+        old_sums.settle(database, key)
 
 
 def _brought_up_to_date(record: sync.Record, batch: sync.Batch) -> sync.Record:
@@ -57,11 +60,18 @@ def _brought_up_to_date(record: sync.Record, batch: sync.Batch) -> sync.Record:
     return record
 
 
-def _store(database: Database, machine_id: str, earlier_ids: list[str], record: sync.Record, result: Ingested) -> None:
+def _store(
+    database: Database, batch: sync.Batch, earlier_ids: list[str], record: sync.Record, result: Ingested
+) -> None:
     match record:
-        # A new database reads the open conversations' transcripts again.
-        case sync.ResponseRecord() if not any(twins.has_response(database, id, record) for id in earlier_ids):
-            received.put_response(database, machine_id, record)
+        case sync.ResponseRecord() if not _is_counted_elsewhere(database, earlier_ids, record):
+            received.put_response(database, record)
+            result.spenders.add(record.key)
+        case sync.OldSumRecord():
+            received.put_old_sum(database, record)
+            result.spenders.add(record.key)
+        case sync.OwnerRecord():
+            received.put_owner(database, batch.machine, record)
         case sync.ConversationRecord(conversation, hidden):
             if received.put_conversation(database, conversation, hidden=hidden):
                 result.conversations[conversation.key] = None if hidden else conversation
@@ -72,12 +82,18 @@ def _store(database: Database, machine_id: str, earlier_ids: list[str], record: 
             result.new_alerts += [record] if is_new else []
             result.for_phone += [record] if is_released else []
         case sync.LimitRecord(limit):
-            limits.save_limit(database, machine_id, limit, 0)
+            limits.save_limit(database, batch.machine_id, limit, 0)
             result.limits_changed = True
         case sync.AnswerRecord(answered):
             answers.put_answer(database, answered)
         case sync.DeletionRecord(key) if received.put_deletion(database, record):
             result.conversations[key], result.deleted = None, True
+
+
+def _is_counted_elsewhere(database: Database, earlier_ids: list[str], record: sync.ResponseRecord) -> bool:
+    """A machine that has lost its database reads its transcripts again, under a new id."""
+    is_earlier = any(twins.has_response(database, id, record) for id in earlier_ids)
+    return is_earlier or received.is_another_machines(database, record)
 
 
 def _check(record: sync.Record, machine_id: str, size: int) -> None:
@@ -86,8 +102,12 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
     match record:
         case sync.ResponseRecord():
             keys = [record.key]
-            _require(date.fromisoformat(record.day).isoformat() == record.day, "the day is not a date")
+            _check_purchase(record)
+        case sync.OldSumRecord():
+            keys = [record.key]
+            _check_day(record.day)
             _check_usage(record.usage)
+            _require(0 < record.count < _MAX_COUNT, "a count is out of range")
         case sync.ConversationRecord(each):
             keys = [msgspec.convert(each.key, sync.Key), each.machine_id]
             _require(size <= _MAX_CONVERSATION_BYTES, "the conversation is too large")
@@ -111,9 +131,23 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
             _check_limit(limit)
         case sync.AnswerRecord(answered):
             keys = [answered.key]
-        case sync.DeletionRecord(key):
+        case sync.DeletionRecord(key) | sync.OwnerRecord(key):
             keys = [key]
     _require(all(key is None or key.startswith(machine_id) for key in keys), "the record is another machine's")
+
+
+def _check_purchase(record: sync.ResponseRecord) -> None:
+    terms = record.terms
+    _check_day(record.day)
+    _check_usage(record.usage)
+    _require(record.cache_write_1h <= (record.usage.cache_write or 0), "a token count is out of range")
+    _require(record.web_searches < _MAX_COUNT, "a count is out of range")
+    _require(all(len(name or "") <= 1200 for name in (terms.provider, terms.tier, terms.region)), "a name is too long")
+    _require(not record.void or record.usage == Usage(), "a void response has tokens")
+
+
+def _check_day(day: str) -> None:
+    _require(date.fromisoformat(day).isoformat() == day, "the day is not a date")
 
 
 def _check_limit(limit: PlanLimit) -> None:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from tray_monitor.core import sync
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.server.stays import generation, parted_us, seniority
-from tray_monitor.store import forgetting, twins
+from tray_monitor.store import forgetting, old_sums, twins
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import StoredMachine
 
@@ -38,6 +38,12 @@ class Kin:
                 return self._admit_stretch(record)
             case sync.ResponseRecord():
                 return record if self._admit_response(record) else None
+            case sync.OldSumRecord():
+                theirs = _twin_keys(self._elders + self._youngers, record.key)
+                is_counted = any(twins.has_usage(self._database, key, record.until_us) for key in theirs)
+                return None if is_counted or record.until_us <= self._deleted_us(record.key) else record
+            case sync.OwnerRecord() if record.at_us <= self._deleted_us(record.key):
+                return None
             case sync.AlertRecord():
                 return record if self._admit_alert(record) else None
             case sync.AnswerRecord(answered):
@@ -94,7 +100,8 @@ class Kin:
         database = self._database
         if any(twins.has_response(database, each.id, record) for each in self._elders):
             return False
-        if record.at_us <= self._forgotten_us(record.key):
+        summed_us = (old_sums.latest_us(database, key) for key in _twin_keys(self._elders + self._youngers, record.key))
+        if record.at_us <= max(*summed_us, self._deleted_us(record.key)):
             return False
         for younger in self._youngers:
             twins.take_response(database, younger.id, self._machine.id, record)
@@ -117,11 +124,13 @@ class Kin:
                 self.withdrawn.add(key)
 
     def _forgotten_us(self, key: str) -> int:
-        """Up to this time, a twin's totals already hold the conversation, or an elder has deleted it."""
-        database, brought_us = self._database, self._machine.brought_us
-        thinned_us = (twins.thinned_us(database, each) for each in _twin_keys(self._elders + self._youngers, key))
-        deleted_us = (forgetting.tombstones(database, each)[0] for each in _twin_keys(self._elders, key))
-        return max(*thinned_us, min(brought_us, max(deleted_us, default=-1)))
+        """Up to this time, a twin of the conversation has expired, or an elder has deleted it."""
+        thinned_us = (twins.thinned_us(self._database, each) for each in _twin_keys(self._elders + self._youngers, key))
+        return max(*thinned_us, self._deleted_us(key))
+
+    def _deleted_us(self, key: str) -> int:
+        deleted_us = (forgetting.deletions(self._database, each)[0] for each in _twin_keys(self._elders, key))
+        return min(self._machine.brought_us, max(deleted_us, default=-1))
 
     def _withdraw(self, conversation: Conversation, heir: str | None = None) -> None:
         if heir:

@@ -159,7 +159,9 @@ class Database:
 
     def last_seq(self) -> int:
         if self._seq is None:
-            highest = (self.execute(f"SELECT max(seq) FROM {table}").fetchone()[0] for table in SEQUENCED_TABLES)
+            # An older format, which is written to just before its upgrade, lacks some.
+            tables = {name for (name,) in self.execute("SELECT name FROM sqlite_master")} & {*SEQUENCED_TABLES}
+            highest = (self.execute(f"SELECT max(seq) FROM {table}").fetchone()[0] for table in tables)
             self._seq = max(int(self.meta(_SEQ_FLOOR) or 0), *(seq or 0 for seq in highest))
         return self._seq
 

@@ -5,6 +5,7 @@ a few at a time.
 """
 
 from collections.abc import Iterable
+from typing import Literal
 
 from tray_monitor.store import scrubbing
 from tray_monitor.store.database import Database
@@ -13,8 +14,13 @@ _ALL_US = 2**62
 _ROWS_AT_ONCE = 300
 _SHORT_TABLES = ("timelines", "transcripts", "withheld")
 _BY_TIME = ("signals", "snapshots")  # These have no rowid.
-_BY_ROWID = ("changes", "alerts", "answers", "responses")
-_WITH_TEXT = (*_BY_TIME, "answers")
+_BY_ROWID = ("changes", "alerts", "answers")
+_Extent = Literal["text", "details", "all"]
+_PURGED: dict[_Extent, tuple[str, ...]] = {
+    "text": (*_BY_TIME, "answers"),
+    "details": (*_BY_TIME, *_BY_ROWID),
+    "all": (*_BY_TIME, *_BY_ROWID, "responses"),
+}
 _LATEST_DETAIL = " UNION ALL ".join(
     f"SELECT max(at_us) FROM {table} WHERE conversation = :key AND at_us < :before"
     for table in ("signals", *_BY_ROWID, "tombstones")
@@ -27,6 +33,16 @@ def tombstones(database: Database, key: str) -> tuple[int, int]:
     own_us, any_us = database.execute(
         """SELECT coalesce((SELECT at_us FROM tombstones WHERE conversation = ?), -1),
                   coalesce((SELECT max(at_us) FROM tombstones), -1)""",
+        (key,),
+    ).fetchone()
+    return own_us, any_us
+
+
+def deletions(database: Database, key: str) -> tuple[int, int]:
+    """When the user deleted this conversation, and last deleted any; -1 for never."""
+    own_us, any_us = database.execute(
+        """SELECT coalesce((SELECT deleted_us FROM tombstones WHERE conversation = ?), -1),
+                  coalesce((SELECT max(deleted_us) FROM tombstones WHERE deleted_us IS NOT NULL), -1)""",
         (key,),
     ).fetchone()
     return own_us, any_us
@@ -67,7 +83,8 @@ def begin_deletion(database: Database, key: str, now_us: int) -> None:
     )
     database.execute("DELETE FROM conversations WHERE key = ?", (key,))
     database.execute("DELETE FROM usage_days WHERE conversation = ?", (key,))
-    _drop_details(database, key)
+    database.execute("DELETE FROM old_sums WHERE conversation = ?", (key,))
+    _drop_details(database, key, "all")
 
 
 def delete_limits(database: Database, now_us: int) -> None:
@@ -90,7 +107,7 @@ def thin_out_one(database: Database, before_us: int) -> str | None:
 
 
 def begin_thinning(database: Database, before_us: int, sent_seq: int | None) -> str | None:
-    """Reduce one conversation that last changed before then to its daily totals, and return its key.
+    """Reduce one conversation that last changed before then to its usage, and return its key.
 
     One that was written after `sent_seq` is left, for the server has yet to get it.
     """
@@ -108,7 +125,7 @@ def begin_thinning(database: Database, before_us: int, sent_seq: int | None) -> 
             "UPDATE conversations SET ended = 1, hidden = 1, words = '', record = NULL, tracking = NULL WHERE key = ?",
             (key,),
         )
-        _drop_details(database, key)
+        _drop_details(database, key, "details")
     return key
 
 
@@ -128,7 +145,7 @@ def begin_trimming(database: Database, key: str, before_us: int, *, only_text: b
     """Let go of what a conversation that goes on did before then. Returns the time of the last such thing."""
     until_us = _latest_detail_us(database, key, before_us)
     _raise_tombstone(database, key, until_us)
-    _list_for_purge(database, key, until_us, only_text)
+    _list_for_purge(database, key, until_us, "text" if only_text else "details")
     return until_us
 
 
@@ -148,13 +165,13 @@ def purge(database: Database, key: str) -> None:
 
 def purge_some(database: Database, key: str | None = None) -> bool:
     """Delete a few hundred rows that are listed for it. False if there was nothing to do."""
-    query = f"SELECT conversation, until_us, only_text FROM purges {'WHERE conversation = :key' if key else ''} LIMIT 1"
+    query = f"SELECT conversation, until_us, extent FROM purges {'WHERE conversation = :key' if key else ''} LIMIT 1"
     row = database.execute(query, {"key": key}).fetchone()
     if row is None:
         return False
     expired = "WHERE conversation = ?1 AND at_us <= ?2"
     deleted = 0
-    for table in _WITH_TEXT if row[2] else (*_BY_TIME, *_BY_ROWID):
+    for table in _PURGED[row[2]]:
         column = "at_us" if table in _BY_TIME else "rowid"
         # An origin is all that is left of a trimmed past, and goes only with the whole conversation.
         spared = f"AND NOT (is_origin AND ?2 < {_ALL_US})" if table == "snapshots" else ""
@@ -168,18 +185,18 @@ def purge_some(database: Database, key: str | None = None) -> bool:
     return True
 
 
-def _drop_details(database: Database, key: str) -> None:
+def _drop_details(database: Database, key: str, extent: _Extent) -> None:
     for table in _SHORT_TABLES:
         database.execute(f"DELETE FROM {table} WHERE conversation = ?", (key,))
-    _list_for_purge(database, key, _ALL_US, False)
+    _list_for_purge(database, key, _ALL_US, extent)
 
 
-def _list_for_purge(database: Database, key: str, until_us: int, only_text: bool) -> None:
-    database.execute("INSERT OR REPLACE INTO purges VALUES (?, ?, ?)", (key, until_us, only_text))
+def _list_for_purge(database: Database, key: str, until_us: int, extent: _Extent) -> None:
+    database.execute("INSERT OR REPLACE INTO purges VALUES (?, ?, ?)", (key, until_us, extent))
 
 
 def _latest_detail_us(database: Database, key: str, before_us: int) -> int:
-    """Exactly what the totals hold: nothing may count again, and what is still on its way must count."""
+    """Exactly what has expired: nothing may come back, and what is still on its way must be taken in."""
     return max(at_us or 0 for (at_us,) in database.execute(_LATEST_DETAIL, {"key": key, "before": before_us}))
 
 

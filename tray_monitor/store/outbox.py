@@ -9,13 +9,17 @@ from msgspec.structs import replace
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
 from tray_monitor.core.progress import Progress
-from tray_monitor.core.records import Conversation, PlanLimit, State, Usage
-from tray_monitor.store import timelines
+from tray_monitor.core.records import Conversation, PlanLimit, State, Terms, Usage
+from tray_monitor.store import old_sums, timelines
 from tray_monitor.store.database import Database
+from tray_monitor.store.responses import PURCHASE
 from tray_monitor.store.schema import SEQUENCED_TABLES
 from tray_monitor.store.shapes import Tracking, decode
 
 Numbered = tuple[int, sync.Record]
+
+_NOT_IMPORTED = """NOT EXISTS (
+    SELECT 1 FROM conversations WHERE key = conversation AND json_extract(CAST(record AS TEXT), '$.imported'))"""
 
 
 def waiting(database: Database, cursor: int) -> int:
@@ -44,6 +48,28 @@ def _active_us(progress: Progress) -> int:
     return max(progress.started_us, progress.active_us, turn.ended_us if turn and was_stopped else 0)
 
 
+def _conversation(owner: sync.OwnerRecord, record: bytes | None, tracking: bytes, *, hidden: bool) -> sync.Record:
+    conversation = decode(record, Conversation) if record else None
+    if conversation is None or conversation.imported:
+        return owner
+    active_us = _active_us(decode(tracking, Tracking).progress)
+    return sync.ConversationRecord(replace(conversation, active_us=active_us), hidden)
+
+
+def _response(key: str, agent: str, id: str, at_us: int, day: str, *purchase: Any) -> sync.ResponseRecord:
+    model, band, *tokens, cache_write_1h, web_searches, provider, tier, region, partial, count = purchase
+    terms = Terms(provider or None, tier or None, region or None, bool(partial))
+    return sync.ResponseRecord(
+        key, agent, id, at_us, day, model, band, Usage(*tokens), terms, cache_write_1h, web_searches, void=not count
+    )
+
+
+def _old_sum(
+    key: str, agent: str, until_us: int, day: str, model: str, band: int, count: int, *tokens: int
+) -> sync.Record:
+    return sync.OldSumRecord(key, agent, until_us, day, model, band, count, Usage(*tokens))
+
+
 def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numbered]:
     def rows(columns: str, table: str, condition: str = "1") -> list[Any]:
         query = f"SELECT seq, {columns} FROM {table} WHERE seq > ? AND {condition} ORDER BY seq LIMIT ?"
@@ -55,24 +81,24 @@ def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numb
     def plan_limit(record: bytes) -> PlanLimit:
         return decode(record, PlanLimit)
 
-    def conversation(record: bytes, tracking: bytes) -> Conversation:
-        return replace(decode(record, Conversation), active_us=_active_us(decode(tracking, Tracking).progress))
-
     kinds: list[Iterator[Numbered]] = [
         (
-            (seq, sync.ConversationRecord(conversation(record, tracking), bool(hidden)))
-            for seq, record, tracking, hidden in rows("record, tracking, hidden", "conversations", "record IS NOT NULL")
+            (seq, _conversation(sync.OwnerRecord(*owner), record, tracking, hidden=bool(hidden)))
+            for seq, record, tracking, hidden, *owner in rows(
+                "record, tracking, hidden, key, agent, project, since_us", "conversations"
+            )
         ),
         (
             (seq, timelines.stretch(database, key, from_us))
-            for seq, key, from_us in rows("conversation, from_us", "timelines")
+            for seq, key, from_us in rows("conversation, from_us", "timelines", _NOT_IMPORTED)
         ),
         (
-            (seq, sync.ResponseRecord(key, agent, id, at_us, day, model, band, Usage(*counts)))
-            for seq, key, agent, id, at_us, day, model, band, *counts in rows(
-                "conversation, agent, id, at_us, day, model, band, input, cache_write, cache_read, output", "responses"
+            (seq, _response(*row))
+            for seq, *row in rows(
+                f"conversation, agent, id, at_us, day, {PURCHASE}", "responses", f"NOT {old_sums.IS_REMAINDER}"
             )
         ),
+        ((seq, _old_sum(*row)) for seq, *row in rows(old_sums.COLUMNS, "old_sums")),
         (
             (seq, sync.AlertRecord(uid, key, agent, kind, at_us, channels(trace), plan and plan_limit(plan), *phone))
             for seq, uid, key, agent, kind, at_us, trace, plan, *phone in rows(

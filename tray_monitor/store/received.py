@@ -6,8 +6,9 @@ import msgspec
 
 from tray_monitor.core import sync
 from tray_monitor.core.records import Conversation
-from tray_monitor.store import forgetting, timelines, tracking
+from tray_monitor.store import forgetting, old_sums, timelines, tracking
 from tray_monitor.store.database import Database
+from tray_monitor.store.responses import NEW_PURCHASE, PURCHASE
 from tray_monitor.store.shapes import StoredMachine, decode
 
 
@@ -54,21 +55,49 @@ def put_stretch(database: Database, record: sync.StretchRecord) -> None:
     timelines.insert_changes(database, record.key, [each for each in record.changes if each.at_us > forgotten_us])
 
 
-def put_response(database: Database, machine_id: str, record: sync.ResponseRecord) -> None:
+def put_owner(database: Database, machine: str, record: sync.OwnerRecord) -> None:
+    """The server may keep a conversation longer than its machine does, and then only takes the project's name."""
+    if record.at_us > forgetting.deletions(database, record.key)[0]:
+        database.execute(
+            """INSERT INTO conversations VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, 1, 1, 0, '', NULL, NULL)
+               ON CONFLICT DO UPDATE SET project = ?5,
+                   record = CAST(json_set(CAST(record AS TEXT), '$.project', ?5) AS BLOB) WHERE project IS NOT ?5""",
+            (record.key, database.next_seq(), record.agent, machine, record.project, record.at_us),
+        )
+
+
+def put_response(database: Database, record: sync.ResponseRecord) -> None:
     """Replaces the one with its id, if any."""
+    if record.at_us <= forgetting.deletions(database, record.key)[0]:
+        return
+    terms = record.terms
     database.execute(
-        """INSERT INTO responses (machine_id, agent, id, conversation, copied, at_us, day, model, band,
-                                  input, cache_write, cache_read, output)
-           SELECT ?1, ?2, ?3, ?4, 0, ?5, ?, ?, ?, ?, ?, ?, ?
-           WHERE ?5 > coalesce((SELECT at_us FROM tombstones WHERE conversation = ?4), -1)
-           ON CONFLICT DO UPDATE SET (conversation, at_us, day, model, band, input, cache_write, cache_read, output) =
-               (excluded.conversation, excluded.at_us, excluded.day, excluded.model, excluded.band,
-                excluded.input, excluded.cache_write, excluded.cache_read, excluded.output)""",
+        f"""INSERT INTO responses (seq, machine_id, agent, id, conversation, copied, at_us, day, {PURCHASE})
+            VALUES (?, ?, ?, ?, ?, 0 {", ?" * 15})
+            ON CONFLICT DO UPDATE SET (conversation, at_us, day, {PURCHASE}) =
+                (excluded.conversation, excluded.at_us, excluded.day, {NEW_PURCHASE})""",
         (
-            *(machine_id, record.agent, record.id, record.key, record.at_us, record.day, record.model, record.band),
-            *msgspec.structs.astuple(record.usage),
+            *(database.next_seq(), sync.machine_of(record.key), record.agent, record.id, record.key),
+            *(record.at_us, record.day, record.model, record.band, *msgspec.structs.astuple(record.usage)),
+            *(record.cache_write_1h, record.web_searches),
+            *(terms.provider or "", terms.tier or "", terms.region or "", terms.partial, not record.void),
         ),
     )
+
+
+def is_another_machines(database: Database, record: sync.ResponseRecord) -> bool:
+    """People bring an agent's folder to a new PC, or sync it, and each PC then imports the same responses."""
+    rows = database.execute(
+        """SELECT machine_id = ?1 FROM responses WHERE machine_id IN (SELECT id FROM machines UNION ALL SELECT ?1)
+           AND agent = ?2 AND id = ?3 AND (at_us = ?4 OR machine_id = ?1)""",
+        (sync.machine_of(record.key), record.agent, record.id, record.at_us),
+    ).fetchall()
+    return bool(rows) and not any(is_own for (is_own,) in rows)
+
+
+def put_old_sum(database: Database, record: sync.OldSumRecord) -> None:
+    if record.until_us > forgetting.deletions(database, record.key)[0]:
+        old_sums.put(database, record)
 
 
 def put_alert(database: Database, record: sync.AlertRecord) -> tuple[bool, bool]:

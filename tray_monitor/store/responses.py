@@ -1,54 +1,94 @@
-"""The ledger: one row for each model response, which counts once however often it is read."""
+"""The ledger: one row for each model response, which counts once however often, and in whatever order, it is read.
+
+Rows have no text, and outlive `keep_days`: only by their ids is a response known to have been counted.
+"""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 
 import msgspec
 
-from tray_monitor.core.records import Conversation, Response
-from tray_monitor.core.usage import size_band
+from tray_monitor.core.pricing import size_band
+from tray_monitor.core.records import MINUTE_US, Response
+from tray_monitor.core.sync import machine_of
+from tray_monitor.store import forgetting, old_sums
 from tray_monitor.store.database import Database
 from tray_monitor.system.local_time import local_day
 
+# What was bought, as against by whom and when.
+PURCHASE = (
+    "model, band, input, cache_write, cache_read, output, cache_write_1h, web_searches, provider, tier, region, "
+    "partial, count"
+)
+NEW_PURCHASE = "excluded." + PURCHASE.replace(", ", ", excluded.")
+# Every time zone's midnight falls on one of these.
+_QUARTER_US = 15 * MINUTE_US
 
-def add_responses(database: Database, conversation: Conversation, responses: Iterable[Response]) -> None:
-    """Each response counts once, with its latest figures, under the conversation that made it."""
-    owner = (conversation.machine_id, conversation.agent, conversation.key)
-    latest = {response.id: response for response in responses}
+_IS_ORIGINAL = "(copied AND NOT excluded.copied)"
+_IS_OWN = f"(conversation = excluded.conversation OR {_IS_ORIGINAL})"
+_OUTRANKS = """(count OR NOT excluded.partial) AND
+    (NOT excluded.partial, excluded.at_us, coalesce(excluded.output, 0)) >= (NOT partial, at_us, coalesce(output, 0))"""
+# A fork's copy may have been stamped anew, but can still tell the terms of a response whose own transcript is gone.
+_TELLS_TERMS = "partial AND count AND NOT excluded.partial AND excluded.output >= output"
+_ADD = f"""
+    INSERT INTO responses (seq, machine_id, agent, conversation, id, copied, at_us, day, {PURCHASE})
+    VALUES ({"?, " * 20} 1)
+    ON CONFLICT DO UPDATE SET seq = excluded.seq, ({PURCHASE}) = ({NEW_PURCHASE}),
+        conversation = iif({_IS_OWN}, excluded.conversation, conversation),
+        at_us = iif({_IS_OWN}, excluded.at_us, at_us), day = iif({_IS_OWN}, excluded.day, day),
+        copied = copied AND excluded.copied
+    WHERE {_IS_ORIGINAL} OR (at_us, {PURCHASE}) IS NOT (excluded.at_us, {NEW_PURCHASE})
+        AND iif(conversation = excluded.conversation, {_OUTRANKS}, {_TELLS_TERMS})
+"""
+_VOID = """
+    UPDATE responses SET seq = ?, count = 0, input = NULL, cache_write = NULL, cache_read = NULL, output = NULL,
+        cache_write_1h = 0, web_searches = 0
+    WHERE (machine_id, agent, conversation, id) = (?, ?, ?, ?) AND partial AND count
+"""
+
+
+def add_responses(database: Database, agent: str, key: str, responses: Iterable[Response]) -> None:
+    """Count them under the conversation that made them, unless the user has deleted them. Call it in a transaction."""
+    own_us, any_us = forgetting.deletions(database, key)
+    any_us = max(any_us, old_sums.latest_us(database))  # A fork's copy does not say whose it is.
+    best: dict[str, Response] = {}
+    for each in responses:
+        is_kept = each.at_us > (any_us if each.copied else own_us)
+        if is_kept and (each.id not in best or _rank(each) >= _rank(best[each.id])):
+            best[each.id] = each
+    owner = (machine_of(key), agent, key)
+    day_of = cache(lambda quarter: local_day(quarter * _QUARTER_US))
     rows = [
-        (
-            database.next_seq(),
-            *owner,
-            response.id,
-            response.copied,
-            response.at_us,
-            local_day(response.at_us),
-            response.model or conversation.model or "",
-            size_band(response),
-            *msgspec.structs.astuple(response.usage),
-        )
-        for response in latest.values()
+        (database.next_seq(), *owner, each.id, each.copied, each.at_us, day_of(each.at_us // _QUARTER_US), *_of(each))
+        for each in best.values()
     ]
-    database.execute_many(
-        """
-        INSERT INTO responses (seq, machine_id, agent, conversation, id, copied, at_us, day, model, band,
-                               input, cache_write, cache_read, output)
-        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET seq = excluded.seq,
-            (conversation, copied, at_us, day, model, band, input, cache_write, cache_read, output) =
-            (excluded.conversation, excluded.copied, excluded.at_us, excluded.day, excluded.model, excluded.band,
-             excluded.input, excluded.cache_write, excluded.cache_read, excluded.output)
-        WHERE (copied AND NOT excluded.copied) OR (conversation = excluded.conversation AND at_us <= excluded.at_us)
-        """,
-        rows,
-    )
+    database.execute_many(_ADD, rows)
+    superseded = {each.supersedes for each in best.values() if each.supersedes} - best.keys()
+    database.execute_many(_VOID, [(database.next_seq(), *owner, id) for id in superseded])
+    old_sums.settle(database, key)
 
 
-def borrowers(database: Database, conversation: Conversation, responses: Sequence[Response]) -> set[str]:
+def borrowers(database: Database, agent: str, key: str, responses: Sequence[Response]) -> set[str]:
     """The keys of forks that were read first, and hold some of this conversation's own responses."""
     ids = msgspec.json.encode([response.id for response in responses if not response.copied]).decode()
     rows = database.execute(
         """SELECT DISTINCT conversation FROM responses
            WHERE machine_id = ? AND agent = ? AND id IN (SELECT value FROM json_each(?)) AND copied""",
-        (conversation.machine_id, conversation.agent, ids),
+        (machine_of(key), agent, ids),
     )
-    return {key for (key,) in rows} - {conversation.key}
+    return {fork for (fork,) in rows} - {key}
+
+
+def _rank(response: Response) -> tuple[bool, bool, int, int]:
+    """Of the readings of one response, the highest is the truest."""
+    return (not response.copied, not response.terms.partial, response.at_us, response.usage.output or 0)
+
+
+def _of(response: Response) -> tuple[object, ...]:
+    """The columns of `PURCHASE`, but for the count."""
+    usage, terms = response.usage, response.terms
+    return (
+        *(response.model or "", size_band(response), usage.input, usage.cache_write, usage.cache_read, usage.output),
+        *(response.cache_write_1h, response.web_searches),
+        *(terms.provider or "", terms.tier or "", terms.region or "", terms.partial),
+    )

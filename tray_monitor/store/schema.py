@@ -1,7 +1,12 @@
 """The tables, as numbered migrations. Once released, a migration never changes: add the next one."""
 
+from tray_monitor.store import import_schema, ledger_schema, project_schema, usage_schema
+
 # On a PC, each write to one of these takes the next sequence number as its `seq`. The server's numbers mean nothing.
-SEQUENCED_TABLES = ("conversations", "timelines", "responses", "alerts", "plan_limits", "tombstones", "answers")
+SEQUENCED_TABLES = (
+    *("conversations", "timelines", "responses", "old_sums"),
+    *("alerts", "plan_limits", "tombstones", "answers"),
+)
 
 _ADD_RESPONSE = """
     INSERT INTO usage_days VALUES
@@ -145,7 +150,7 @@ MIGRATIONS = (
         UNIQUE (machine_id, agent, window_minutes)
     );
     """,
-    """
+    f"""
     -- Digests of the texts that were recorded under `status_only`.
     CREATE TABLE withheld (conversation TEXT, digest INTEGER, PRIMARY KEY (conversation, digest)) WITHOUT ROWID;
     INSERT INTO meta SELECT 'format_1_status_only', json_extract(value, '$.status_only') FROM meta
@@ -160,7 +165,8 @@ MIGRATIONS = (
 
     -- The conversations whose rows up to `until_us` are still to be deleted.
     CREATE TABLE purges (
-        conversation TEXT PRIMARY KEY, until_us INTEGER NOT NULL, only_text INTEGER NOT NULL
+        conversation TEXT PRIMARY KEY, until_us INTEGER NOT NULL,
+        extent TEXT NOT NULL  -- 'text', 'details' or 'all'
     ) WITHOUT ROWID;
 
     -- Digests of the prompts that a deleted conversation's own timers will send. Those do not bring it back.
@@ -198,5 +204,9 @@ MIGRATIONS = (
         SELECT conversation, at_us, row_number() OVER (PARTITION BY conversation ORDER BY at_us) AS place
         FROM changes WHERE at_us > 0 AND conversation IN (SELECT conversation FROM timelines) GROUP BY 1, 2)
     WHERE place > 1 AND place % 8 = 1;
+    {ledger_schema.LEDGER}
+    {project_schema.TABLES}
+    {import_schema.TABLES}
+    {usage_schema.SUMS}
     """,
 )

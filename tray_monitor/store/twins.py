@@ -36,6 +36,11 @@ def has_response(database: Database, machine_id: str, record: sync.ResponseRecor
     return _has(database, "responses WHERE (machine_id, agent, id) = (?, ?, ?)", machine_id, record.agent, record.id)
 
 
+def has_usage(database: Database, key: str, until_us: int) -> bool:
+    has_sums = _has(database, "old_sums WHERE conversation = ?", key)
+    return has_sums or _has(database, "responses WHERE conversation = ? AND at_us <= ?", key, until_us)
+
+
 def has_alert(database: Database, uid: str) -> bool:
     return _has(database, "alerts WHERE uid = ?", uid)
 

@@ -15,8 +15,10 @@ from tray_monitor.collector.link import older_server, pairing
 from tray_monitor.collector.link.client import LinkError, ServerClient
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core import sync
+from tray_monitor.core.records import ImportProgress
 from tray_monitor.core.sharing import Sharing
 from tray_monitor.store import forgetting, history, lineage, outbox
+from tray_monitor.system.local_time import local_time
 from tray_monitor.web.server_api import SECRET_HEADER
 
 log = logging.getLogger(__name__)
@@ -49,6 +51,8 @@ class _Standing(NamedTuple):
     hushed: bool
     discreet: bool
     limits_deleted_us: int
+    utc_offset_s: int
+    importing: ImportProgress | None
 
 
 class _About(Struct):
@@ -155,6 +159,8 @@ class Forwarder:
             would_be_named or not monitor.phone.would_be_missed(),
             discreet,
             forgetting.limits_deleted_us(self._database),
+            local_time(monitor.clock()).tm_gmtoff,
+            self._database.meta_record("import_progress", ImportProgress),
         )
 
     def _next_records(self, start: sync.Mark) -> tuple[sync.Mark, list[msgspec.Raw]]:

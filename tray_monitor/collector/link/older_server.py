@@ -7,7 +7,8 @@ from msgspec.structs import replace
 
 from tray_monitor.collector.link.client import LinkError
 from tray_monitor.core import sync
-from tray_monitor.store import history, lineage
+from tray_monitor.core.records import Conversation, State
+from tray_monitor.store import forgetting, history, lineage
 from tray_monitor.store.database import Database
 
 NEEDS_ITS_OWN_TOKEN = (
@@ -36,12 +37,16 @@ class OlderServer:
             case sync.StretchRecord(key, until_us=None):  # The last stretch is written whenever any is.
                 changes = [each for each in history.changes_of(self._database, key) if self._is_own(each.at_us)]
                 return sync.TimelineRecord(key, changes[-sync.MAX_TIMELINE_CHANGES :]) if changes else None
-            case sync.StretchRecord():
+            case sync.StretchRecord() | sync.OldSumRecord():
                 return None
+            case sync.OwnerRecord():
+                return self._as_hidden(record)
             case sync.ConversationRecord(each) if not self._is_own(each.updated_us):
                 return None
             case sync.ResponseRecord() | sync.AlertRecord() if not self._is_own(record.at_us):
                 return None
+            case sync.ResponseRecord():
+                return replace(record, band=max(record.band, -1))  # It knows only one band of whole turns.
             case sync.AnswerRecord(answered) if not self._is_own(answered.at_us):
                 return None
             case sync.AlertRecord() if record.discreet and sends_names and record.key and record.phone_us:
@@ -56,6 +61,25 @@ class OlderServer:
         times_s.append(time.monotonic())
         if len(times_s) == _RESTARTS_OF_A_COPY and times_s[-1] - times_s[0] < _RESTARTS_WITHIN_S:
             raise LinkError(_COPY, retry_after_s=_COPY_WAITS_S)
+
+    def _as_hidden(self, owner: sync.OwnerRecord) -> sync.ConversationRecord | None:
+        """That server counts usage only under a conversation. One that has expired here, it may still have whole."""
+        if forgetting.tombstones(self._database, owner.key)[0] >= 0 or not self._is_own(owner.at_us):
+            return None
+        bare = Conversation(
+            key=owner.key,
+            machine_id=sync.machine_of(owner.key),
+            machine="",
+            agent=owner.agent,
+            id="",
+            project=owner.project,
+            state=State.UNKNOWN,
+            ended=True,
+            since_us=owner.at_us,
+            started_us=owner.at_us,
+            updated_us=owner.at_us,
+        )
+        return sync.ConversationRecord(bare, hidden=True)
 
     def _is_own(self, at_us: int) -> bool:
         return at_us > self._own_after_us

@@ -1,0 +1,82 @@
+"""Usage of which format 1 kept only daily sums, with no ids by which to tell a response that is read again.
+
+The ledger holds a remainder for each sum: as much of it as the conversation's own responses do not account for. So
+nothing counts twice where a transcript is read again, and nothing is lost where it is gone.
+"""
+
+from datetime import UTC, datetime
+
+from msgspec.structs import astuple
+
+from tray_monitor.core.records import SECOND_US
+from tray_monitor.core.sync import OldSumRecord, machine_of
+from tray_monitor.store.database import Database
+
+IS_REMAINDER = "id GLOB 'remainder/*'"
+COLUMNS = "conversation, agent, until_us, day, model, band, count, input, cache_write, cache_read, output"
+
+_Figures = list[int | None]  # The count, and the four kinds of token.
+
+
+def latest_us(database: Database, key: str | None = None) -> int:
+    """The end of the time that one conversation's sums cover, or any's; -1 for none."""
+    query = f"SELECT coalesce(max(until_us), -1) FROM old_sums {'WHERE conversation = :key' if key else ''}"
+    return int(database.execute(query, {"key": key}).fetchone()[0])
+
+
+def put(database: Database, record: OldSumRecord) -> None:
+    """On the server, which may have summed the same day itself. Call `settle` afterwards."""
+    database.execute(
+        f"""INSERT INTO old_sums ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+            ON CONFLICT DO UPDATE SET (until_us, count, input, cache_write, cache_read, output) = (
+                max(until_us, excluded.until_us), excluded.count,
+                excluded.input, excluded.cache_write, excluded.cache_read, excluded.output)
+            WHERE excluded.count >= count""",
+        (*astuple(record)[:-1], *astuple(record.usage)),
+    )
+
+
+def settle(database: Database, key: str) -> None:
+    """Bring a conversation's remainders into line with its responses."""
+    rows = database.execute(
+        f"SELECT {COLUMNS} FROM old_sums WHERE conversation = ? ORDER BY 4, 5, 6", (key,)
+    ).fetchall()
+    if not rows:
+        return
+    left = {row[3:6]: list(row[6:]) for row in rows}
+    itemised = database.execute(
+        f"""SELECT day, model, band, sum(count), sum(input), sum(cache_write), sum(cache_read), sum(output)
+            FROM responses WHERE conversation = ? AND at_us <= ? AND NOT {IS_REMAINDER} GROUP BY 1, 2, 3""",
+        (key, max(row[2] for row in rows)),
+    )
+    unmatched = [_take(list(row[3:]), left.get(row[:3], [])) for row in itemised]
+    # In another time zone, or by a better reading, a response may belong to another day or model than it did.
+    for figures in unmatched:
+        for remainder in left.values():
+            figures = _take(figures, remainder)
+    database.execute(f"DELETE FROM responses WHERE conversation = ? AND {IS_REMAINDER}", (key,))
+    database.execute_many(
+        """INSERT INTO responses (seq, machine_id, agent, id, conversation, copied, at_us, day, model, band,
+                                  count, input, cache_write, cache_read, output)
+           VALUES (?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?, ?, ?, ?)""",
+        [
+            (
+                *(database.next_seq(), machine_of(key), rows[0][1], f"remainder/{key[16:]}/{day}/{model}/{band}", key),
+                *(_noon_us(day), day, model, band, count or 1, *tokens),
+            )
+            for (day, model, band), (count, *tokens) in left.items()
+            if any(tokens)
+        ],
+    )
+
+
+def _take(figures: _Figures, remainder: _Figures) -> _Figures:
+    """Subtract from the remainder as far as it goes, and return what is left over."""
+    for place, available in enumerate(remainder):
+        if available and (wanted := figures[place]):
+            remainder[place], figures[place] = max(0, available - wanted), max(0, wanted - available)
+    return figures
+
+
+def _noon_us(day: str) -> int:
+    return int(datetime.fromisoformat(day).replace(hour=12, tzinfo=UTC).timestamp()) * SECOND_US

@@ -1,0 +1,3 @@
+"""The part of migration 2 that tells projects apart."""
+
+TABLES = ""
