@@ -38,6 +38,7 @@ if sys.platform == "win32":
     _QUERY_LIMITED_INFORMATION = 0x1000
     _LOCK_FAIL_IMMEDIATELY = 1
     _LOCK_VIOLATION = 33
+    _TURN_ATTEMPTS = 25
     _kernel32 = ctypes.WinDLL("kernel32", use_last_error=True)
     _kernel32.OpenProcess.restype = ctypes.c_void_p
 
@@ -96,6 +97,18 @@ if sys.platform == "win32":
             return False
         return ctypes.get_last_error() == _LOCK_VIOLATION
 
+    def _write_at_end(descriptor: int, data: bytes) -> None:
+        """The C library appends by a seek and a write, so hooks take turns as in c/windows.c."""
+        turn = (ctypes.c_void_p(msvcrt.get_osfhandle(descriptor)), 0, 1, 1, 0)
+        for _ in range(_TURN_ATTEMPTS):
+            if _kernel32.LockFile(*turn) or ctypes.get_last_error() != _LOCK_VIOLATION:
+                break
+            time.sleep(0.01)
+        try:
+            os.write(descriptor, data)
+        finally:
+            _kernel32.UnlockFile(*turn)
+
 else:
     import fcntl
     import posix as os
@@ -141,6 +154,9 @@ else:
             return True
         return False
 
+    def _write_at_end(descriptor: int, data: bytes) -> None:
+        os.write(descriptor, data)
+
 
 def _read_file(path: str, limit: int) -> bytes:
     try:
@@ -153,8 +169,8 @@ def _read_file(path: str, limit: int) -> bytes:
         return b""
 
 
-def _write_file(path: str, mode: int, data: bytes) -> None:
-    with open(os.open(path, os.O_WRONLY | os.O_CREAT | _OPEN_FLAGS | mode, 0o600), "wb") as file:
+def _write_new_file(path: str, data: bytes) -> None:
+    with open(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _OPEN_FLAGS, 0o600), "wb") as file:
         file.write(data)
 
 
@@ -344,8 +360,12 @@ def _is_full(home: str) -> bool:
 
 
 def _append(path: str, size: int) -> None:
-    try:  # noqa: SIM105 - contextlib is slow to load
-        _write_file(path, os.O_APPEND, bytes(size))
+    try:
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _OPEN_FLAGS, 0o600)
+        try:
+            _write_at_end(descriptor, bytes(size))
+        finally:
+            os.close(descriptor)
     except OSError:
         pass
 
@@ -366,7 +386,7 @@ def _publish(home: str, event_id: str, name: str, envelope: bytes) -> bool:
     try:
         if not os.access(folder, os.F_OK):
             _create_folder(folder)
-        _write_file(draft, os.O_EXCL, envelope)
+        _write_new_file(draft, envelope)
         _rename_patiently(draft, path)
     except OSError:
         _remove(draft)

@@ -11,6 +11,7 @@
 
 #define PATH_CHARS 2048
 #define UTF8_BYTES (3 * MAX_VALUE_BYTES + 1)
+#define TURN_ATTEMPTS 25
 #define SHARE_ALL (FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE)
 
 static char *to_utf8(char utf8[UTF8_BYTES], const wchar_t *text) {
@@ -235,15 +236,27 @@ uint64_t home_size(const char *name) {
     return (uint64_t)attributes.nFileSizeHigh << 32 | attributes.nFileSizeLow;
 }
 
-static bool write_file(const char *name, DWORD access, DWORD disposition, const char *data, size_t size) {
-    HANDLE file = open_file(name, access, disposition);
+static bool write_new_file(const char *name, const char *data, size_t size) {
+    HANDLE file = open_file(name, GENERIC_WRITE, CREATE_NEW);
     if (file == INVALID_HANDLE_VALUE) return false;
     bool written = write_all(file, data, size);
     return CloseHandle(file) && written;
 }
 
+/* Where an append is not atomic, as in Wine, two at once overwrite each other. So hooks take turns, by a lock on a byte
+ * far past the end. A turn that does not come is not waited for. */
 void home_append(const char *name, const char *data, size_t size) {
-    write_file(name, FILE_APPEND_DATA, OPEN_ALWAYS, data, size);
+    HANDLE file = open_file(name, FILE_APPEND_DATA | GENERIC_READ, OPEN_ALWAYS);
+    if (file == INVALID_HANDLE_VALUE) return;
+    bool has_turn = false;
+    for (int attempt = 0; attempt < TURN_ATTEMPTS; attempt++) {
+        has_turn = LockFile(file, 0, 1, 1, 0);
+        if (has_turn || GetLastError() != ERROR_LOCK_VIOLATION) break;
+        Sleep(10);
+    }
+    write_all(file, data, size);
+    if (has_turn) UnlockFile(file, 0, 1, 1, 0);
+    CloseHandle(file);
 }
 
 void home_remove(const char *name) {
@@ -264,7 +277,7 @@ bool home_publish(const char *draft, const char *name, const char *data, size_t 
     wchar_t draft_path[PATH_CHARS], path[PATH_CHARS];
     join(draft_path, home, draft);
     join(path, home, name);
-    if (write_file(draft, GENERIC_WRITE, CREATE_NEW, data, size) && rename_patiently(draft_path, path)) return true;
+    if (write_new_file(draft, data, size) && rename_patiently(draft_path, path)) return true;
     DeleteFileW(draft_path);
     return false;
 }
