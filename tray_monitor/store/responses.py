@@ -29,6 +29,7 @@ _IS_OWN = f"(conversation = excluded.conversation OR {_IS_ORIGINAL})"
 _OUTRANKS = """(count OR NOT excluded.partial) AND
     (NOT excluded.partial, excluded.at_us, coalesce(excluded.output, 0)) >= (NOT partial, at_us, coalesce(output, 0))"""
 # A fork's copy may have been stamped anew, but can still tell the terms of a response whose own transcript is gone.
+# The row then counts as copied, so that any reading of the original replaces it.
 _TELLS_TERMS = "partial AND count AND NOT excluded.partial AND excluded.output >= output"
 _ADD = f"""
     INSERT INTO responses (seq, machine_id, agent, conversation, id, copied, at_us, day, {PURCHASE})
@@ -36,7 +37,7 @@ _ADD = f"""
     ON CONFLICT DO UPDATE SET seq = excluded.seq, ({PURCHASE}) = ({NEW_PURCHASE}),
         conversation = iif({_IS_OWN}, excluded.conversation, conversation),
         at_us = iif({_IS_OWN}, excluded.at_us, at_us), day = iif({_IS_OWN}, excluded.day, day),
-        copied = copied AND excluded.copied
+        copied = iif({_IS_OWN}, copied AND excluded.copied, 1)
     WHERE {_IS_ORIGINAL} OR (at_us, {PURCHASE}) IS NOT (excluded.at_us, {NEW_PURCHASE})
         AND iif(conversation = excluded.conversation, {_OUTRANKS}, {_TELLS_TERMS})
 """
