@@ -3,7 +3,7 @@
 The last ``mock:<keyword>`` in the user's messages picks the reply (see ``plan``).
 Once the model has answered that message, every later request gets plain text,
 so each turn ends; only ``mock:tools`` goes on.
-Every successful response reports the same token usage.
+Every successful response reports the same token counts, on the terms that its request asked for.
 Standard library only; listens on 127.0.0.1 only.
 """
 
@@ -100,6 +100,7 @@ def plan(keyword: str, number: int | None, claude: bool) -> Reply:
         # Claude Code's timers. Neither can fire sooner than in the next minute.
         "cron": [("CronCreate", {"cron": "* * * * *", "prompt": "Check the deploy", "recurring": True})],
         "wakeup": [("ScheduleWakeup", {"delaySeconds": 60, "reason": "Deploying", "prompt": "Check the deploy"})],
+        "search": [("WebSearch", {"query": "order totals"})],  # Claude Code only. It makes a request of its own.
         "mcp": [("mcp__my_shop__deploy", {"seconds": wait})],  # Codex only, with mcp_server.py as "my-shop".
         "subagent": [subagent("Check the orders module mock:tool")],
         "subagent-awaited": [
@@ -163,7 +164,20 @@ def new_id(prefix: str) -> str:
     return f"{prefix}_{uuid.uuid4().hex[:20]}"
 
 
-def claude_events(reply: Reply, model: str, reply_id: str) -> Iterator[Json]:
+def claude_terms(request: Json) -> Json:
+    """As the real API does, confirm a request for fast mode or for the one-hour cache."""
+    written = CLAUDE_USAGE["cache_creation_input_tokens"]
+    for_an_hour = written if '"ttl": "1h"' in json.dumps(request) else 0
+    return {
+        "speed": request.get("speed", "standard"),
+        "cache_creation": {
+            "ephemeral_5m_input_tokens": written - for_an_hour,
+            "ephemeral_1h_input_tokens": for_an_hour,
+        },
+    }
+
+
+def claude_events(reply: Reply, model: str, reply_id: str, usage: Json) -> Iterator[Json]:
     """Messages API stream. As in the real API, output_tokens is final only at the end."""
     yield {
         "type": "message_start",
@@ -175,7 +189,7 @@ def claude_events(reply: Reply, model: str, reply_id: str) -> Iterator[Json]:
             "content": [],
             "stop_reason": None,
             "stop_sequence": None,
-            "usage": {**CLAUDE_USAGE, "output_tokens": 1},
+            "usage": {**usage, "output_tokens": 1},
         },
     }
     yield {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}}
@@ -196,7 +210,7 @@ def claude_events(reply: Reply, model: str, reply_id: str) -> Iterator[Json]:
         yield {"type": "content_block_stop", "index": index}
     yield {
         "type": "message_delta",
-        "usage": CLAUDE_USAGE,
+        "usage": usage,
         "delta": {"stop_reason": "tool_use" if reply.calls else "end_turn", "stop_sequence": None},
     }
     yield {"type": "message_stop"}
@@ -257,10 +271,11 @@ def rate_limit_headers(claude: bool) -> dict[str, str]:
 class MockModel(ThreadingHTTPServer):
     """The server. ``requests`` gets one entry per model request."""
 
-    def __init__(self) -> None:
+    def __init__(self, claude_usage: Json | None = None) -> None:
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Json] = []
+        self.claude_usage = claude_usage or {}  # Fields that replace or join those of each response's usage.
         self.delay_s = 0.0  # Before each response: the way to slow a request that no keyword reaches.
 
     def start(self) -> MockModel:
@@ -306,6 +321,7 @@ class Handler(BaseHTTPRequestHandler):
             "id": reply_id,
             "keyword": keyword,
             "model": body["model"],
+            "service_tier": body.get("service_tier"),
             "status": reply.status,
             "usage": None,
             "tool_results": tool_results(items),
@@ -320,10 +336,14 @@ class Handler(BaseHTTPRequestHandler):
             for name, value in (headers | rate_limit_headers(claude)).items():
                 self.send_header(name, value)
             self.end_headers()
-            events = claude_events(reply, body["model"], reply_id) if claude else codex_events(reply, reply_id, tools)
+            if claude:
+                usage = CLAUDE_USAGE | claude_terms(body) | self.server.claude_usage
+                events = claude_events(reply, body["model"], reply_id, usage)
+            else:
+                usage, events = CODEX_USAGE, codex_events(reply, reply_id, tools)
             for event in events:
                 self.wfile.write(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n".encode())
-            entry["usage"] = CLAUDE_USAGE if claude else CODEX_USAGE
+            entry["usage"] = usage
         except ConnectionError:
             entry["aborted"] = True
         finally:

@@ -166,6 +166,7 @@ def run_agent(
     *,
     args: Sequence[str] = (),
     env: Mapping[str, str] | None = None,
+    claude_usage: Json | None = None,
     trust_hooks: bool = True,
     while_running: Callable[[subprocess.Popen[str]], object] | None = None,
     timeout: float = 60,
@@ -173,12 +174,13 @@ def run_agent(
     """Run one headless prompt in ``home``/shop-api. Nothing of the caller's environment is passed on.
 
     ``args`` go to the client, ``env`` to the client and so to its hooks.
+    ``claude_usage`` has fields for the mock to add to each response's usage.
     ``trust_hooks=False`` makes Codex apply its normal hook trust check.
     ``while_running`` gets the client's process once it has started, to watch the turn or to kill it.
     """
     project = scratch_project(home)
     executable = binary(agent)
-    with MockModel() as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temp:
+    with MockModel(claude_usage) as model, tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as temp:
         arguments, variables = client_command(agent, model.url, prompt, args, trust_hooks)
         clean = {**clean_environment(project.parent, temp), **variables, **(env or {})}
         model.start()
