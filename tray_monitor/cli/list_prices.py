@@ -1,49 +1,32 @@
-"""`tray-monitor list-prices`: the short-lived process of web/prices.py."""
+"""`tray-monitor list-prices`: the short-lived process of prices/worker.py."""
 
 import sys
-from datetime import UTC, date, datetime, time
-from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
-from tray_monitor.core.usage import BANDS, PriceList, Rates, band_start
-
-if TYPE_CHECKING:
-    from genai_prices.types import ModelPrice
+from tray_monitor.core.pricing import Product
+from tray_monitor.prices.downloaded import read_downloaded
+from tray_monitor.prices.worker import Verdict
+from tray_monitor.system.home import Home
 
 
 @click.command("list-prices", hidden=True)
-def list_prices() -> None:
-    """Read a JSON list of models, and print each one's price lists."""
-    models = msgspec.json.decode(sys.stdin.buffer.read(), type=list[str])
-    click.echo(msgspec.json.encode({model: _price_lists(model) for model in models}))
-
-
-def _price_lists(model: str) -> list[PriceList]:
+@click.option("--check-feed", is_flag=True, help="Read a downloaded table instead, and print whether it is sound.")
+def list_prices(check_feed: bool) -> None:
+    """Read a JSON list of products, and print each one's price list."""
     # Not at the top: `--help` imports every command.
-    from genai_prices import Usage, calc_price
-    from genai_prices.types import ModelPrice, StartDateConstraint
+    from genai_prices import __version__ as library
 
-    try:
-        # Claude Code marks the long context window with a suffix, "[1m]".
-        known = calc_price(Usage(input_tokens=1), model.partition("[")[0]).model
-    except LookupError:
-        return []
-    constraints = [] if isinstance(known.prices, ModelPrice) else [each.constraint for each in known.prices]
-    days = {date.min, *(each.start_date for each in constraints if isinstance(each, StartDateConstraint))}
-    by_day = {day.isoformat(): known.get_prices(datetime.combine(day, time(12), UTC)) for day in sorted(days)}
-    return [
-        PriceList(day, {band: _measure(prices, band_start(band)) for band in BANDS}) for day, prices in by_day.items()
-    ]
+    from tray_monitor.prices import table
 
-
-def _measure(prices: "ModelPrice", size: int) -> Rates:
-    """Priced as one request, a day's sum would reach the price step of a very long prompt."""
-    from genai_prices import Usage
-
-    def per_token(**counts: int) -> float:
-        return float(prices.calc_price(Usage(input_tokens=size, **counts))["total_price"]) / size
-
-    input, with_output = per_token(), per_token(output_tokens=size)
-    return Rates(input, per_token(cache_write_tokens=size), per_token(cache_read_tokens=size), with_output - input)
+    question = sys.stdin.buffer.read()
+    answer: object
+    if check_feed:
+        try:
+            answer = Verdict(library, table.count_models(question))
+        except table.Malformed as error:
+            answer = Verdict(library, fault=str(error))
+    else:
+        answer = table.price_lists(msgspec.json.decode(question, type=list[Product]), read_downloaded(Home.locate()))
+    click.echo(msgspec.json.encode(answer))

@@ -25,6 +25,8 @@ _EVENT = {
     "cursor_version": "3.0.0",
     "prompt": "한글 テスト",
 }
+_MODEL = {"id": "self-test", "match": {"equals": "self-test"}, "prices": {"input_mtok": 1}}
+_FEED = [{"id": "self-test", "name": "Self-test", "api_pattern": "none", "models": [_MODEL]}]
 
 
 @click.command("self-test", hidden=True)
@@ -81,10 +83,16 @@ def _icon_formats() -> None:
 
 
 def _prices() -> None:
-    from tray_monitor.web.prices import read_price_lists
+    """From the built-in table, and from a downloaded one, which the library reads through its HTTP client."""
+    from tray_monitor.core.pricing import Product
+    from tray_monitor.prices import worker
 
-    if not read_price_lists(["gpt-4o"])["gpt-4o"]:
-        raise LookupError("gpt-4o has no price")
+    with tempfile.TemporaryDirectory() as scratch:
+        home = Home(Path(scratch))
+        if not worker.read_price_lists(home, [Product("gpt-4o")])[0].periods:
+            raise LookupError("gpt-4o has no price")
+        if fault := worker.check_feed(home, json.dumps(_FEED).encode()).fault:
+            raise ValueError(fault)
 
 
 def _credentials() -> None:

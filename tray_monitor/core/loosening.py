@@ -8,6 +8,7 @@ _STRICT_WHEN_ON = ("hide_text", "status_only")
 _STRICT_WHEN_OFF = (
     *("notify_needs_you", "notify_done", "notify_failed", "notify_limits", "notify_scripted"),
     *("send_names", "ntfy_excerpts", "answer_on_pc", "answer_from_phones", "answer_subagents"),
+    "update_prices_daily",
 )
 _PHONE_STRICTEST_FIRST = ("never", "away", "always")
 

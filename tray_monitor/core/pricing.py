@@ -2,10 +2,10 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from tray_monitor.core.records import SECOND_US, Response, Usage
 
@@ -175,5 +175,6 @@ def _reached(steps: Sequence[Step], above: int, up_to: int) -> list[Rates]:
 def _lowest(candidates: Sequence[Rates]) -> Rates:
     if all(each == candidates[0] for each in candidates[1:]):
         return candidates[0]
-    columns = {name: [getattr(each, name) for each in candidates] for name in Rates.__struct_fields__}
-    return Rates(**{name: None if None in rates else min(rates) for name, rates in columns.items()} | {"at_least": True})
+    columns = zip(*map(astuple, candidates), strict=True)
+    lowest: list[Any] = [None if None in rates else min(rates) for rates in columns]
+    return replace(Rates(*lowest), at_least=True)

@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
+from tray_monitor.core.own_prices import OwnPrice
 from tray_monitor.core.sharing import Sharing
 
 Seconds = Annotated[int, Meta(ge=0, le=7 * 24 * 3600)]
@@ -43,6 +44,8 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     answer_subagents: bool = False
     proxy: str = ""
     keep_days: Annotated[int, Meta(ge=0, le=36_500)] = 90
+    update_prices_daily: bool = False
+    prices: tuple[OwnPrice, ...] = ()
 
     def __post_init__(self) -> None:
         if self.quiet_hours and _quiet_minutes(self.quiet_hours) is None:

@@ -23,6 +23,8 @@ class Home:
         self.damage_mark = root / "monitor.db-damaged"
         self.settings = root / "settings.toml"
         self.last_good_settings = root / "settings.last-good.json"
+        self.price_table = root / "prices.json"
+        self.price_lists = root / "prices.cache"
 
     @classmethod
     def locate(cls) -> "Home":

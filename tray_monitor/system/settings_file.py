@@ -14,6 +14,7 @@ import msgspec
 from msgspec import inspect
 
 from tray_monitor.core.errors import UserError
+from tray_monitor.core.own_prices import FIGURES, MAX_DOLLARS, OwnPrice
 from tray_monitor.core.settings import Settings
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
@@ -98,7 +99,7 @@ def change_settings(home: Home, values: dict[str, object]) -> None:
     if _is_blank(_plain(saved)):
         saved = _fresh_text(home)
     wanted = with_values(_parse(home, _plain(saved)), values)
-    text = _edited(_plain(saved), values)
+    text = _edited(_plain(saved), {name: msgspec.to_builtins(getattr(wanted, name)) for name in values})
     if _parse(home, text) != wanted:
         raise UserError(f"{home.settings} could not be edited safely. Change it in an editor.")
     newline = _NEWLINE.search(saved)
@@ -129,12 +130,18 @@ def _fresh_text(home: Home) -> str:
 
 
 def _as_toml(value: object) -> str:
+    if isinstance(value, OwnPrice):
+        value = msgspec.to_builtins(value)
+    if isinstance(value, dict):
+        return "{" + ", ".join(f"{name} = {_as_toml(each)}" for name, each in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return "[" + ",".join(map(_as_toml, value)) + "]"
     # JSON's escapes are all TOML 1.0, which tomlkit's are not.
     return msgspec.json.encode(value).decode().replace("\x7f", r"\u007f")
 
 
 def _edited(text: str, values: dict[str, Any]) -> str:
-    import tomlkit  # Seldom needed, and slow to load.
+    import tomlkit.items  # Seldom needed, and slow to load.
 
     def item(value: object) -> Any:
         return tomlkit.value(_as_toml(value))
@@ -144,12 +151,13 @@ def _edited(text: str, values: dict[str, Any]) -> str:
         if not isinstance(items := document.get(name), list):
             document[name] = item(value)
             continue
+        as_item = tomlkit.item if isinstance(items, tomlkit.items.AoT) else item  # Written as [[name]] tables.
         # Item by item, since a list of several lines may have comments inside it.
         for index, wanted in enumerate(value):
             while index < len(items) and items[index] not in value:
                 del items[index]
             if items[index : index + 1] != [wanted]:
-                items.insert(index, item(wanted))
+                items.insert(index, as_item(wanted))
         while len(items) > len(value):
             items.pop()
     return tomlkit.dumps(document)
@@ -220,12 +228,28 @@ def _fault(name: str, value: Any) -> str | None:
     try:
         msgspec.convert({name: value}, Settings)
     except msgspec.ValidationError as error:
+        if name == "prices":
+            return f"{_what_it_takes(name)} {_price_fault(value, str(error))}".strip()
         # Without a path to a field, the message is one of `Settings`' own.
         return _what_it_takes(name) if " - at " in str(error) else f"{name}: {error}."
     return None
 
 
+def _price_fault(prices: Any, complaint: str) -> str:
+    """Which of the prices is at fault, and how, from msgspec's complaint."""
+    found = re.fullmatch(r"(.*) - at `\$\.prices\[(\d+)\]\.?(\w*)`", complaint)
+    if not found:
+        return ""
+    cause, index, field = found[1], int(found[2]), found[3]
+    if field in FIGURES:
+        cause = f"{field} takes a number from 0 to {MAX_DOLLARS}, in ASCII digits and without quotes"
+    model = prices[index].get("model") if isinstance(prices[index], dict) else None
+    return f"In the price of {model}: {cause}." if model else f"In price number {index + 1}: {cause}."
+
+
 def _what_it_takes(name: str) -> str:
+    if name == "prices":
+        return 'prices takes a list, such as [{model = "my-model", input = 3, output = 15}].'
     match inspect.type_info(get_type_hints(Settings, include_extras=True)[name]):
         case inspect.BoolType():
             return f"{name} takes true or false, in lower case and without quotes."

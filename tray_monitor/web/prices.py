@@ -1,68 +1,48 @@
-"""Estimated cost at list prices.
+"""Each product's price list: the user's own, or on a server the PCs', or else the table's."""
 
-The price table takes 15 MiB, which Python never gives back. So a short-lived process reads it, and only the lists of
-the models in use are kept here.
-"""
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
 
-import logging
-import subprocess
-import threading
-import time
-from collections.abc import Sequence
-from functools import cache
-
-import msgspec
-
-from tray_monitor.core.usage import PricedSlice, PriceList, Rates, UsageSlice, cost_of
-from tray_monitor.store import usage
+from tray_monitor.core.price_sheet import merge_sheets
+from tray_monitor.core.pricing import PriceList, Product, cost_of
+from tray_monitor.core.usage import PricedSlice, UsageSlice
+from tray_monitor.prices.lists import Lists, TableLists
+from tray_monitor.prices.own import own_lists, own_version
+from tray_monitor.store import price_sheets
 from tray_monitor.store.database import Database
-from tray_monitor.system.launch import NO_WINDOW, console_words
-
-log = logging.getLogger(__name__)
-
-_PATIENCE_S = 15  # Less than `quit` waits for the app.
-_RETRY_S = 60
+from tray_monitor.system.home import Home
 
 
 class Prices:
-    """For any thread. While the table cannot be read, costs are unknown."""
+    """For any thread."""
 
     def __init__(self) -> None:
-        self._by_model: dict[str, list[PriceList]] = {}
-        self._reading = threading.Lock()
-        self._not_before_s = 0.0
+        self._tables: dict[Path, TableLists] = {}
+
+    def lists(self, database: Database, products: Iterable[Product]) -> Lists:
+        """Blocks for about a second if a product is new to this data folder."""
+        wanted = set(products)
+        given = merge_sheets(price_sheets.all_sheets(database)) | own_lists(database.home, wanted)
+        found = given | self.table(database.home).of([each for each in wanted if each.model and each not in given])
+        return {each: found.get(each, PriceList()) for each in wanted}
+
+    def version(self, database: Database) -> str:
+        """Changes whenever a price may have."""
+        return f"{self.table(database.home).version()} {own_version(database.home)} {price_sheets.revision(database)}"
+
+    def table(self, home: Home) -> TableLists:
+        return self._tables.setdefault(home.root, TableLists(home))
 
     def apply(self, database: Database, slices: Sequence[UsageSlice]) -> list[PricedSlice]:
-        if any(each.model and each.model not in self._by_model for each in slices):
-            self._look_up(usage.models(database))
+        lists = self.lists(database, (Product(each.model or "") for each in slices))
 
-        @cache
-        def rates(model: str | None, day: str, band: int) -> Rates | None:
-            lists = reversed(self._by_model.get(model or "", []))
-            return next((each.by_band.get(band) for each in lists if each.from_day <= day), None)
+        def cost(each: UsageSlice) -> float | None:
+            at_us = int(datetime.fromisoformat(f"{each.day}T12:00Z").timestamp()) * 1_000_000
+            found = cost_of(lists[Product(each.model or "")].rates(at_us, at_us, each.band), each.usage)
+            return found.usd if found else None
 
-        return [(each, cost_of(each.usage, rates(each.model, each.day, each.band))) for each in slices]
-
-    def _look_up(self, models: set[str]) -> None:
-        with self._reading:
-            new = models - self._by_model.keys()
-            if new and time.monotonic() >= self._not_before_s:
-                try:
-                    self._by_model |= read_price_lists(sorted(new))
-                except (OSError, subprocess.SubprocessError, msgspec.DecodeError) as error:
-                    log.error("Cannot read the price table, so some costs are unknown: %s", error)
-                    self._not_before_s = time.monotonic() + _RETRY_S
+        return [(each, cost(each)) for each in slices]
 
 
-def read_price_lists(models: list[str]) -> dict[str, list[PriceList]]:
-    """Each model's, oldest first."""
-    run = subprocess.run(
-        [*console_words(), "list-prices"],
-        input=msgspec.json.encode(models),
-        capture_output=True,
-        timeout=_PATIENCE_S,
-        creationflags=NO_WINDOW,
-    )
-    if run.returncode:
-        raise subprocess.SubprocessError(f"exit code {run.returncode}: {run.stderr.splitlines()[-1:]}")
-    return msgspec.json.decode(run.stdout, type=dict[str, list[PriceList]])
+PRICES = Prices()

@@ -1,0 +1,26 @@
+"""The prices that a PC uses, as it tells them to the server, so that a phone shows the same cost."""
+
+from collections.abc import Iterable
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from tray_monitor.core.pricing import PriceList, Product
+
+SHEET_PATH = "/api/v1/price-sheet"
+
+
+class PriceSheet(Struct, frozen=True):
+    """Only of the products that the PC has used, and that have a price there."""
+
+    own: tuple[tuple[Product, PriceList], ...] = ()
+    table: tuple[tuple[Product, PriceList], ...] = ()
+    library: Annotated[tuple[int, ...], Meta(max_length=8)] = ()  # The version of its genai-prices.
+    downloaded_us: int = 0
+
+
+def merge_sheets(sheets: Iterable[PriceSheet]) -> dict[Product, PriceList]:
+    """Where PCs differ, a user's own price wins, and then the newest table."""
+    oldest_first = sorted(sheets, key=lambda sheet: (sheet.library, sheet.downloaded_us))
+    tables = [pair for sheet in oldest_first for pair in sheet.table]
+    return dict(tables + [pair for sheet in oldest_first for pair in sheet.own])

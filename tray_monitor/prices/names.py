@@ -1,0 +1,86 @@
+"""The names under which the price table may list a model that an agent, a cloud or a gateway named in its own way."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tray_monitor.core.pricing import Product
+
+_STANDARD_TIERS = ("", "standard", "default", "auto")
+# By a name's first word, where the library does not find the provider by itself.
+_UNRECOGNISED_MAKERS = {"codex": "openai", "databricks": "databricks", "glm": "zai"}
+_OPTIONS = re.compile(r"\[[^\]]*\]$")  # Claude Code's "[1m]", or Cursor's "[effort=high,fast=true]".
+_BEDROCK_ID = re.compile(r"(?:(?P<region>[a-z-]+)\.)?[a-z]+\.(?P<model>[a-z].*?)(?:-v\d+)?(?::\w+)*")
+# "max" is an effort too, except in a name such as "gpt-5.1-codex-max".
+_SETTING = re.compile(r"-(?:thinking|none|minimal|low|medium|extra-high|x?high|(?<!codex-)max|1m|fast)$")
+_HAS_SETTINGS = re.compile(r"claude-|gpt-")  # Elsewhere such a word may name another model: "mistral-medium".
+_CLAUDE = re.compile(
+    r"(?:claude-)?(?:(?P<before>\d+(?:[.-]\d)?)-)?(?P<family>haiku|sonnet|opus|fable|mythos)(?:-(?P<after>\d+(?:[.-]\d+)?))?"
+)
+_RELEASE = re.compile(
+    r"(?:-(?:\d{8}|\d{4}-\d\d-\d\d|\d\d-\d{4}|\d\d-\d\d|\d{4}|00\d|latest|preview|exp|v\d+|1(?=:))|@\w*|:\d+|:beta)+$"
+)
+
+
+class Name(NamedTuple):
+    provider: str | None  # None: whoever makes a model of this name.
+    model: str
+    tier: str  # "" is the standard one.
+    may_cost_more: bool = False  # It ran in a cloud, whose regional surcharge the name does not tell.
+
+
+def names_of(product: Product) -> Iterator[Name]:
+    """The most exact first."""
+    written, seller = product.model.strip().lower(), product.provider.lower()
+    tier = "" if product.tier.lower() in _STANDARD_TIERS else product.tier.lower()
+    if options := _OPTIONS.search(written):
+        written, tier = written[: options.start()], "fast" if "fast=true" in options[0] else tier
+    *prefixes, model = written.split("/")
+    sellers = " ".join([seller, *prefixes])
+
+    if (bedrock := _BEDROCK_ID.fullmatch(model)) and "databricks" not in sellers:
+        yield Name("aws", model, tier)
+        yield Name(None, model, tier)
+        if not tier:
+            yield Name(None, bedrock["model"], tier, may_cost_more=bedrock["region"] != "global")
+        return
+    if "claude" in model and (seller == "aws" or "bedrock" in sellers):
+        if not tier:  # Under this short name, the table would take the region's surcharge for granted.
+            yield Name(None, without_release(model), tier, may_cost_more=True)
+        return
+    if "claude" in model and ("@" in model or seller == "google" or "vertex" in sellers):
+        for spelling in (model, without_release(model)):
+            yield Name("google", spelling, tier, may_cost_more=True)
+        return
+
+    for spelling, its_tier in _spellings(model, tier, by_cursor=seller == "cursor"):
+        if seller:
+            yield Name(seller, "/".join([*prefixes, spelling]), its_tier)
+        for index, prefix in enumerate(prefixes):
+            yield Name(prefix, "/".join([*prefixes[index + 1 :], spelling]), its_tier)
+        if prefixes:
+            yield Name("openrouter", f"{prefixes[-1]}/{spelling}", its_tier)
+            yield Name(None, "/".join([*prefixes, spelling]), its_tier)
+        yield Name(None, spelling, its_tier)
+        if maker := _UNRECOGNISED_MAKERS.get(spelling.partition("-")[0]):
+            yield Name(maker, spelling, its_tier)
+
+
+def without_release(model: str) -> str:
+    """Less its date, revision or the like, which do not change a price."""
+    return _RELEASE.sub("", model)
+
+
+def _spellings(model: str, tier: str, *, by_cursor: bool) -> Iterator[tuple[str, str]]:
+    """With ever fewer of the settings that Cursor and some gateways append: "claude-4.5-opus-high-thinking"."""
+    model = model.removeprefix("cursor-")
+    while True:
+        yield model, tier
+        if (claude := _CLAUDE.fullmatch(without_release(model))) and (version := claude["before"] or claude["after"]):
+            yield f"claude-{claude['family']}-{version.replace('.', '-')}", tier
+        if by_cursor and model.startswith("gemini-"):
+            yield f"{model}-preview", tier
+        setting = _SETTING.search(model)
+        if not setting or not (by_cursor or _HAS_SETTINGS.match(model)):
+            return
+        model, tier = model[: setting.start()], "fast" if setting[0] == "-fast" else tier
