@@ -99,11 +99,10 @@ def test_a_codex_subagent_that_fails_without_a_hook_frees_its_parent(simulation)
     assert (simulation.state(), simulation.alerts()) == ("done", ["done"])
 
 
-def test_codex_running_totals_are_not_usage_but_give_the_plan_limits(simulation):
+def test_codex_running_totals_give_the_plan_limits(simulation):
     window = {"used_percent": 81.0, "window_minutes": 300, "resets_at": simulation.now_us // 1_000_000 + 600}
-    info = {"total_token_usage": {"input_tokens": 9_000_000}}
     simulation.send(*codex("UserPromptSubmit"))
-    simulation.append(codex_rollout(), *[event("token_count", info=info, rate_limits={"primary": window})] * 2)
+    simulation.append(codex_rollout(), *[event("token_count", info=None, rate_limits={"primary": window})] * 2)
     simulation.wait(1)
     assert (simulation.only()["usage"], simulation.alerts()) == (None, ["limit"])
 

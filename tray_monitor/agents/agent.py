@@ -4,8 +4,9 @@ import copy
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TypeVar
 
-from msgspec import Struct, field
+from msgspec import DecodeError, Struct, field, json
 from msgspec.structs import replace
 
 from tray_monitor.agents.payload import Payload
@@ -17,6 +18,8 @@ from tray_monitor.core.masking import masked
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import PlanLimit, Response
 from tray_monitor.hook.envelope import Envelope
+
+_Noted = TypeVar("_Noted", bound=Struct)
 
 
 class Report(Struct):
@@ -78,6 +81,16 @@ class Reading(Struct):
     past: bool = False  # Nobody follows the conversation's state, so the report needs no signals.
     outline: Outline = field(default_factory=Outline)
 
+    def recall(self, name: str, shape: type[_Noted]) -> _Noted:
+        """The struct that `keep` was last given under this name, or a new one."""
+        try:
+            return json.decode(self.notes[name], type=shape)
+        except (KeyError, DecodeError):
+            return shape()
+
+    def keep(self, name: str, value: Struct) -> None:
+        self.notes[name] = json.encode(value).decode()
+
 
 class Session(Struct, frozen=True):
     """What an agent's own status file says."""
@@ -105,6 +118,7 @@ class Agent(ABC):
     name: str
     label: str
     setup: HookSetup
+    transcript_endings: tuple[str, ...] = (".jsonl",)
     reports_requests = True  # Whether its hooks say when it waits for the user.
     permission_mark: bytes | None = None  # Is in every payload that `read_permission` makes something of.
 
@@ -148,7 +162,7 @@ class Agent(ABC):
         return ()
 
     def conversation_of(self, path: Path) -> str | None:
-        """The id that hooks give the conversation of one of `past_transcripts`. None if the file does not say yet."""
+        """The id that hooks give the conversation of one of `past_transcripts`. None if it is not to be read yet."""
         return None
 
     def read_rows(self, lines: bytes, reading: Reading) -> None:
@@ -173,4 +187,5 @@ class Agent(ABC):
             roots = (folder.resolve(), (folder / self.setup.transcripts.partition("/")[0]).resolve())
         except (OSError, RuntimeError):
             return None
-        return path if path.suffix == ".jsonl" and any(map(path.is_relative_to, roots)) else None
+        is_transcript = path.name.endswith(self.transcript_endings)
+        return path if is_transcript and any(map(path.is_relative_to, roots)) else None

@@ -11,8 +11,13 @@ import msgspec
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_JSON = "\ufeff\0"  # An editor's byte order mark, and the zeros that a power cut leaves in a file.
-_MAX_COUNT = 10**12
-_MAX_ID_CHARACTERS = 512
+MAX_COUNT = 10**12
+MAX_ID_CHARACTERS = 512
+
+
+def without_half_emoji(text: str) -> str:
+    """Nothing can store one, so it becomes U+FFFD."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 class Fields:
@@ -35,25 +40,25 @@ class Fields:
         return name in self.values
 
     def text(self, name: str) -> str | None:
-        """None if empty, too. Half an emoji, which nothing can store, becomes U+FFFD."""
+        """None if empty, too."""
         value = self.values.get(name)
         if not value or not isinstance(value, str):
             return None
-        return value if value.isascii() else _SURROGATE.sub("\ufffd", value)
+        return without_half_emoji(value)
 
     def id(self, name: str) -> str | None:
         value = self.text(name)
-        return value if value and len(value) <= _MAX_ID_CHARACTERS else None
+        return value if value and len(value) <= MAX_ID_CHARACTERS else None
 
     def number(self, name: str) -> float | None:
         """Not negative, and small enough to do sums with."""
         value = self.values.get(name)
         is_number = type(value) is int or (type(value) is float and math.isfinite(value))
-        return value if is_number and value is not None and 0 <= value < 10 * _MAX_COUNT else None
+        return value if is_number and value is not None and 0 <= value < 10 * MAX_COUNT else None
 
     def count(self, name: str) -> int | None:
         value = self.values.get(name)
-        return value if type(value) is int and 0 <= value < _MAX_COUNT else None
+        return value if type(value) is int and 0 <= value < MAX_COUNT else None
 
     def flag(self, name: str) -> bool:
         return self.values.get(name) is True

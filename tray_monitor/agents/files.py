@@ -11,10 +11,10 @@ _FIRST_ROWS = 8
 _MAX_ROW_BYTES = 4 * 1024 * 1024
 
 
-def files_under(folder: Path, ending: str) -> Iterator[Path]:
+def files_under(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:
     """At any depth. A folder that cannot be read has none."""
     for parent, _, names in os.walk(folder):
-        yield from (Path(parent, name) for name in names if name.endswith(ending))
+        yield from (Path(parent, name) for name in names if name.endswith(endings))
 
 
 def first_rows(path: Path) -> Iterator[Fields]:

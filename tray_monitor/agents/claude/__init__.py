@@ -6,7 +6,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Agent, Permission, Reading, Report, Session
-from tray_monitor.agents.claude import folder, payloads, permissions, sessions, setup, transcript
+from tray_monitor.agents.claude import folder, payloads, permissions, sessions, setup, transcript, turns
 from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.events import Signal, TurnEnded
@@ -18,6 +18,7 @@ class Claude(Agent):
     name = "claude"
     label = "Claude Code"
     setup = setup.SETUP
+    transcript_endings = folder.ENDINGS
     permission_mark = f'"{permissions.EVENT}"'.encode()
 
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
@@ -27,7 +28,7 @@ class Claude(Agent):
         [stop] = report.signals
         path = self.own_transcript(report.transcripts[0]) if report.transcripts else None
         turn = stop.event.turn if isinstance(stop.event, TurnEnded) else None
-        trigger = transcript.find_trigger(path, turn) if path and turn else None
+        trigger = turns.find_trigger(path, turn) if path and turn else None
         return replace(report, signals=[Signal(stop.at_us - 1, trigger), stop]) if trigger else report
 
     def read_permission(self, payload: Payload, envelope: Envelope) -> Permission | None:
@@ -37,8 +38,8 @@ class Claude(Agent):
         if not known and is_file_name(conversation):
             yield from self.folder().glob(f"projects/*/{conversation}.jsonl")
         for path in known:
-            if not transcript.is_subagents(path):
-                yield from path.with_suffix("").glob("subagents/**/agent-*.jsonl")
+            if not folder.is_subagents(path):
+                yield from folder.subagents_of(path)
 
     def past_transcripts(self) -> Iterable[Path]:
         return folder.all_transcripts(self.folder())
@@ -47,8 +48,7 @@ class Claude(Agent):
         return folder.conversation_of(path)
 
     def read_rows(self, lines: bytes, reading: Reading) -> None:
-        for line in lines.split(b"\n"):
-            transcript.read_row(line, reading)
+        transcript.read_rows(lines, reading)
 
     def read_sessions(self) -> list[Session]:
         return sessions.read_sessions(self.folder() / "sessions")

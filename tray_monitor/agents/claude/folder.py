@@ -9,15 +9,21 @@ from pathlib import Path
 
 from tray_monitor.agents.files import files_under, first_rows
 
+CALLS_NAME = "calls.jsonl.record"  # Among the subagents: the requests that Claude Code makes for itself.
+ENDINGS = (".jsonl", CALLS_NAME)
 _SUBAGENTS = "subagents"
 
 
 def is_subagents(path: Path) -> bool:
-    return path.name.startswith("agent-")
+    return path.name.startswith("agent-") or path.name == CALLS_NAME
+
+
+def subagents_of(transcript: Path) -> Iterator[Path]:
+    return filter(is_subagents, files_under(transcript.with_suffix("") / _SUBAGENTS, ENDINGS))
 
 
 def all_transcripts(folder: Path) -> Iterator[Path]:
-    return (path for path in files_under(folder / "projects", ".jsonl") if is_subagents(path) or not _owner(path))
+    return (path for path in files_under(folder / "projects", ENDINGS) if is_subagents(path) or not _owner(path))
 
 
 def conversation_of(path: Path) -> str | None:

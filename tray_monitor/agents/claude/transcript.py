@@ -1,128 +1,187 @@
 """Claude Code's transcript. The format is undocumented: a row that is not as expected says nothing."""
 
-import re
-from pathlib import Path
+from io import BytesIO
 
 from tray_monitor.agents.agent import Reading
-from tray_monitor.agents.backwards import lines_backwards
+from tray_monitor.agents.claude import turns
+from tray_monitor.agents.claude.folder import CALLS_NAME, is_subagents
+from tray_monitor.agents.claude.identity import Identities
+from tray_monitor.agents.claude.purchases import responses_of
+from tray_monitor.agents.claude.row import Bill, Message, Row, decode_call, decode_row
 from tray_monitor.agents.fields import Fields
-from tray_monitor.core.events import ChoreEnded, Details, Event, Noted, OutcomeRead, Signal, TitleRead, TriggerRead
-from tray_monitor.core.excerpts import plain
-from tray_monitor.core.records import Response, State, Usage
+from tray_monitor.agents.shapes import time_us
+from tray_monitor.core.records import Response, Terms, Usage
 
-_INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
 _NOT_A_MODEL = "<synthetic>"
-_LONG_ROW_BYTES = 4096
-# The watcher has had the time to read the start of any longer turn.
-_SHORT_TURN_BYTES = 1024 * 1024
-_MARKS = (b"[Request interrupted", b'"compact_boundary"', b'"local_command"')
-_TOOL_RESULT = re.compile(rb'"role":"user","content":\[\{(?:"tool_use_id"|"type":"tool_result")')
+_SEARCH_TOOL = "WebSearch"
+# Most of a transcript's bytes are tool results and attachments. Such a row's first inner object gives it away.
+_TOOL_RESULT = (
+    b'{"role":"user","content":[{"tool_use_id"',
+    b'{"role":"user","content":[{"type":"tool_result"',
+    b'{"role": "user", "content": [{"tool_use_id"',
+    b'{"role": "user", "content": [{"type": "tool_result"',
+)
+_UNREAD_MEMBERS = (b'"attachment":', b'"snapshot":', b'"data":')
 
 
-def is_subagents(path: Path) -> bool:
-    return path.name.startswith("agent-")
+def read_rows(lines: bytes, reading: Reading) -> None:
+    if reading.path.name == CALLS_NAME:
+        _read_calls(lines, reading)
+    else:
+        _Reader(reading).read(lines)
 
 
-def find_trigger(path: Path, turn: str) -> TriggerRead | None:
-    """What began a turn that has just ended. Blocks."""
-    lines = (line for line in lines_backwards(path, _SHORT_TURN_BYTES) if turn.encode() in line)
-    triggers = map(_trigger, map(Fields.parse, lines))
-    return next((each for each in triggers if each and each.turn == turn), None)
+def _read_calls(lines: bytes, reading: Reading) -> None:
+    """One row has a request's model, and a later one its counts."""
+    for row in map(decode_call, BytesIO(lines)):
+        if not (call := row.attachment):
+            continue
+        if call.sent and call.sent.model:
+            reading.notes[f"model/{call.source}"] = call.sent.model
+        if call.came and call.came.usage and (id := call.came.request_id or row.uuid):
+            model, at_us = reading.notes.get(f"model/{call.source}"), time_us(row.timestamp) or reading.now_us
+            bought = responses_of(call.came.usage, id, id, model, at_us, partial=call.came.is_aborted)
+            reading.report.responses += bought
 
 
-def _trigger(row: Fields) -> TriggerRead | None:
-    turn = row.id("promptId")
-    if turn is None or row.text("type") != "user":
-        return None
-    if row.text("scheduledTaskId") or row.text("wakeupSource"):
-        return TriggerRead(turn, by_timer=True)
-    return TriggerRead(turn, by_timer=False) if row.child("origin").text("kind") == "human" else None
+class _Reader:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._identities = reading.recall("identities", Identities)
+        self._is_main = not is_subagents(reading.path)
+        # The truest row of each response. Only that one is worth working out.
+        self._best: dict[str, tuple[Row, Message, Bill]] = {}
+
+    def read(self, lines: bytes) -> None:
+        identities, notes = self._identities, self._reading.notes
+        for line in BytesIO(lines):
+            inner = line.find(b"{", 1)
+            if line.startswith(_TOOL_RESULT, inner):
+                if identities.open or "searching" in notes:
+                    self._read_tool_result(line)
+            elif inner > 0 and not line.endswith(_UNREAD_MEMBERS, 0, inner):
+                row = decode_row(line)
+                if row.type == "assistant" and row.message:
+                    self._read_response(row, row.message, line)
+                elif row.type == "user" and _has_tool_result(row):
+                    self._read_tool_result(line)
+                elif row.type in ("user", "system"):
+                    self._read_turn(row, line)
+        self._report_responses()
+        self._reading.keep("identities", identities)
+
+    def _read_response(self, row: Row, message: Message, line: bytes) -> None:
+        reading, bill, model = self._reading, message.usage, message.model
+        is_real = model != _NOT_A_MODEL
+        if is_real and bill and (bill.input_tokens is not None or bill.output_tokens is not None):
+            self._count(row, message, bill)
+        if not self._is_main or row.is_sidechain:
+            return
+        if is_real and model:
+            reading.outline.model = model
+        reading.outline.branch = row.git_branch or reading.outline.branch
+        if not reading.outline.folder and "placed" not in reading.notes:
+            self._read_place(Fields.parse(line))
+        if not reading.past and (at_us := time_us(row.timestamp)):
+            error = Fields.parse(line).text("error") if row.is_api_error_message else None
+            turns.read_reply(row, message, model if is_real else None, error, at_us, reading)
+
+    def _count(self, row: Row, message: Message, bill: Bill) -> None:
+        notes = self._reading.notes
+        id = message.id = message.id or row.request_id or row.uuid
+        if not id:
+            return
+        key = self._identities.key_of(row, message, id, bill)
+        earlier = self._best.get(key)
+        if not earlier or _rank(row, message) >= _rank(earlier[0], earlier[1]):
+            self._best[key] = (row, message, bill)
+        if message.model:
+            notes["served"] = message.model
+        else:
+            message.model = notes.get("served")
+        if "searching" in notes and notes["searching"] != key:
+            del notes["searching"]
+        if type(message.content) is list:
+            for block in message.content:
+                if block.name == _SEARCH_TOOL:
+                    notes["searching"] = key
+
+    def _report_responses(self) -> None:
+        reading, times = self._reading, []
+        responses = reading.report.responses
+        for key, (row, message, bill) in self._best.items():
+            at_us, copied = time_us(row.timestamp) or reading.now_us, self._is_copy(row)
+            partial = _is_unfinished(row, message)
+            responses += responses_of(
+                bill, key, message.id or key, message.model, at_us, copied=copied, partial=partial
+            )
+            if not copied:
+                times.append(at_us)
+        if times:
+            reading.outline.include(min(times))
+            reading.outline.include(max(times))
+
+    def _is_copy(self, row: Row) -> bool:
+        made_in = row.made_in or row.session_id
+        return row.forked_from is not None or (made_in is not None and made_in != self._reading.report.conversation)
+
+    def _read_tool_result(self, line: bytes) -> None:
+        self._identities.note_tool_result()
+        if "searching" in self._reading.notes:
+            self._read_searches(line)
+
+    def _read_searches(self, line: bytes) -> None:
+        """The search tool makes a request of its own. Its result tells of the searches, but not of the tokens."""
+        reading, row, result = self._reading, decode_row(line), Fields.parse(line).child("toolUseResult")
+        if "query" not in result or "results" not in result:
+            return
+        searches = result.count("searchCount")
+        if searches is None:
+            searches = sum("tool_use_id" in each for each in result.children("results"))
+        uuid = (row.forked_from and row.forked_from.message_uuid) or row.uuid
+        if searches and uuid:
+            at_us, model = time_us(row.timestamp) or reading.now_us, reading.notes.get("served")
+            terms, copied = Terms(partial=True), self._is_copy(row)
+            reading.report.responses.append(
+                Response(f"search/{uuid}", at_us, model, Usage(0, 0, 0, 0), False, copied, terms, web_searches=searches)
+            )
+
+    def _read_turn(self, row: Row, line: bytes) -> None:
+        reading, at_us = self._reading, time_us(row.timestamp)
+        is_own, is_prompt = self._is_main and not row.is_sidechain, row.type == "user"
+        if is_own and at_us and not self._is_copy(row):
+            reading.outline.include(at_us)
+        if reading.past and "titled" in reading.notes and not self._identities.open:
+            return
+        fields = Fields.parse(line)
+        if is_prompt and not fields.flag("isMeta"):
+            self._identities.note_prompt()
+        if "placed" not in reading.notes:
+            self._read_place(fields)
+        if is_own and at_us:
+            (turns.read_prompt if is_prompt else turns.read_notice)(fields, at_us, reading)
+
+    def _read_place(self, row: Fields) -> None:
+        """The first folder is the conversation's. Later ones follow its shell."""
+        outline = self._reading.outline
+        outline.folder = row.text("cwd")
+        if self._is_main:
+            outline.branch = row.text("gitBranch")
+        if outline.folder or row.text("type") == "assistant":
+            self._reading.notes["placed"] = ""
 
 
-def read_row(line: bytes, reading: Reading) -> None:
-    # Most of a transcript's bytes are tool results and attachments, which are not worth parsing.
-    if len(line) > _LONG_ROW_BYTES and _TOOL_RESULT.search(line, 0, _LONG_ROW_BYTES):
-        return
-    is_response = b'"usage"' in line and b'"assistant"' in line
-    if not (is_response or (b'"user"' in line and b'"tool_result"' not in line) or any(map(line.__contains__, _MARKS))):
-        return
-    row = Fields.parse(line)
-    at_us = row.iso_time_us("timestamp")
-    own = not (row.flag("isSidechain") or is_subagents(reading.path))
-    if at_us:
-        reading.outline.include(at_us)
-    reading.outline.folder = reading.outline.folder or row.text("cwd")
-    reading.outline.branch = row.text("gitBranch") or reading.outline.branch
-    if row.values.get("type") == "assistant":
-        _read_usage(row, at_us or reading.now_us, reading)
-        if own and at_us:
-            _read_reply(row, at_us, reading)
-    elif row.values.get("type") == "user" and own and at_us:
-        _read_prompt(row, at_us, reading)
-    elif row.values.get("type") == "system" and own and at_us and (ending := _end_of_compaction(row)):
-        _add(reading, at_us, ending)
+def _has_tool_result(row: Row) -> bool:
+    content = row.message.content if row.message else None
+    return isinstance(content, list) and any(block.type == "tool_result" for block in content)
 
 
-def _end_of_compaction(row: Fields) -> ChoreEnded | None:
-    """Only of one that the user asked for."""
-    compaction = row.child("compactMetadata")
-    if compaction.text("trigger") == "manual":
-        return ChoreEnded(State.DONE, duration_us=compaction.milliseconds_as_us("durationMs"))
-    if row.child("commandRun").text("command") == "compact" and row.child("commandOutcome").text("kind") == "failed":
-        return ChoreEnded(State.FAILED, error=re.sub("</?local-command-stderr>", "", row.text("content") or "") or None)
-    return None
+def _is_unfinished(row: Row, message: Message) -> bool:
+    """Such a row may have the count of output from the start of its stream."""
+    return message.stop_reason is None or row.is_aborted_mid_stream
 
 
-def _read_usage(row: Fields, at_us: int, reading: Reading) -> None:
-    message = row.child("message")
-    id, model, counts = message.id("id"), message.id("model"), message.child("usage")
-    usage = Usage(
-        counts.count("input_tokens"),
-        counts.count("cache_creation_input_tokens"),
-        counts.count("cache_read_input_tokens"),
-        counts.count("output_tokens"),
-    )
-    if id and model != _NOT_A_MODEL and (usage.input is not None or usage.output is not None):
-        # A fork rewrites `sessionId` in the rows that it copies, but not `session_id`.
-        copied = row.values.get("session_id", reading.report.conversation) != reading.report.conversation
-        reading.report.responses.append(Response(id, at_us, model, usage, copied=copied))
-
-
-def _read_reply(row: Fields, at_us: int, reading: Reading) -> None:
-    message, turn = row.child("message"), reading.notes.get("turn")
-    model = message.id("model")
-    if row.flag("isApiErrorMessage"):
-        _add(reading, at_us, OutcomeRead(State.FAILED, turn, row.text("error")))
-    elif message.values.get("stop_reason") == "end_turn":
-        _add(reading, at_us, OutcomeRead(State.DONE, turn, final=False))
-    if model and model not in (_NOT_A_MODEL, reading.notes.get("model")):
-        reading.notes["model"] = reading.outline.model = model
-        _add(reading, at_us, Noted(), Details(model=plain(model)))
-
-
-def _read_prompt(row: Fields, at_us: int, reading: Reading) -> None:
-    message = row.child("message")
-    text = message.text("content") or next(
-        filter(None, (part.text("text") for part in message.children("content"))), ""
-    )
-    if turn := row.id("promptId"):
-        reading.notes["turn"] = turn
-    if trigger := _trigger(row):
-        _add(reading, at_us, trigger)
-    if text in _INTERRUPTED:
-        _add(reading, at_us, OutcomeRead(State.INTERRUPTED, turn))
-    elif text and "titled" not in reading.notes and _is_typed(row, text):
-        reading.notes["titled"] = ""
-        if title := text.strip():
-            reading.outline.title, reading.outline.scripted = title, row.text("entrypoint") == "sdk-cli"
-            _add(reading, at_us, TitleRead(title), Details(started_by_script=row.text("entrypoint") == "sdk-cli"))
-
-
-def _is_typed(row: Fields, text: str) -> bool:
-    if "origin" in row:
-        return row.child("origin").text("kind") == "human"
-    return not (row.flag("isMeta") or row.flag("isCompactSummary") or text.startswith("<"))
-
-
-def _add(reading: Reading, at_us: int, event: Event, details: Details | None = None) -> None:
-    reading.report.signals.append(Signal(at_us, event, details or Details()))
+def _rank(row: Row, message: Message) -> tuple[bool, int, int]:
+    """As the store ranks them, so that it does not matter where a file was cut into blocks."""
+    output = message.usage.output_tokens if message.usage else None
+    return (not _is_unfinished(row, message), time_us(row.timestamp) or 0, output or 0)

@@ -1,6 +1,6 @@
 """Codex."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from tray_monitor.agents.agent import Agent, Reading, Report
 from tray_monitor.agents.codex import folder, log, payloads, rollout, setup
 from tray_monitor.agents.codex.asking import read_asking
+from tray_monitor.agents.codex.purchases import Purchases
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.events import InputRequested, RequestAnswered, Signal, ToolUsed
 from tray_monitor.core.progress import Progress
@@ -47,15 +48,19 @@ class Codex(Agent):
             for at_us in log.answer_times_us(self.folder(), actor or conversation, max(since_us, progress.answered_us))
         ]
 
+    def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
+        return folder.rollouts_of(self.folder(), conversation, known)
+
     def past_transcripts(self) -> Iterable[Path]:
         return folder.all_rollouts(self.folder())
 
     def conversation_of(self, path: Path) -> str | None:
-        return folder.conversation_of(path)
+        return folder.conversation_of(self.folder(), path)
 
     def read_rows(self, lines: bytes, reading: Reading) -> None:
-        for line in lines.split(b"\n"):
-            rollout.read_row(line, reading)
+        purchases = Purchases(reading, self.folder)
+        rollout.read_rows(lines, reading, purchases)
+        purchases.keep()
 
     def _sees_answer(self, conversation: str, request: InputRequested) -> bool:
         tool = (request.text or "").partition(":")[0]

@@ -6,13 +6,16 @@ from pathlib import Path
 from msgspec import Struct
 
 from tray_monitor.agents.backwards import lines_backwards
-from tray_monitor.agents.codex.rollout import TYPE_WITHIN_BYTES, is_exec, row_type, turn_trigger
+from tray_monitor.agents.codex.meta import is_exec
+from tray_monitor.agents.codex.row import row_type
+from tray_monitor.agents.codex.turns import turn_trigger
 from tray_monitor.agents.fields import Fields
 
 _ABOUT_THE_TURN = re.compile(rb'"(?:turn_context|task_started|thread_settings_applied)"')
 _ATTENDED = {"user": True, "exec": False}
 _REVIEWERS = ("auto_review", "guardian_subagent")  # "Approve for me", and its older name.
 _NOT_REVIEWED_POLICIES = ("untrusted", "on-failure")  # Under these the user is asked whoever the reviewer is.
+_TYPE_WITHIN_BYTES = 512
 _MAX_META_BYTES = 512 * 1024
 _MAX_TURN_BYTES = 256 * 1024 * 1024
 _MAX_REMEMBERED = 256
@@ -34,7 +37,7 @@ def read_asking(path: Path, turn: str | None) -> Asking:
         return known
     context = latest_settings = trigger = None
     for line in lines_backwards(path, _MAX_TURN_BYTES):
-        if not _ABOUT_THE_TURN.search(line, 0, TYPE_WITHIN_BYTES):
+        if not _ABOUT_THE_TURN.search(line, 0, _TYPE_WITHIN_BYTES):
             continue
         row = Fields.parse(line)
         body, kind = row.child("payload"), row_type(row)

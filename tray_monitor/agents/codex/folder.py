@@ -1,18 +1,90 @@
-"""Where Codex keeps its rollouts. Blocks: keep it off the event loop."""
+"""Where Codex keeps its rollouts, and whose they are. Blocks: keep it off the event loop.
 
-from collections.abc import Iterator
+A rollout is `sessions/<year>/<month>/<day>/rollout-<time>-<thread>.jsonl`, by the day on which its thread began.
+Archiving moves it to `archived_sessions/`.
+"""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
+from tray_monitor.agents.codex.meta import parent_of
+from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.files import files_under, first_rows
+
+_CURRENT, _ARCHIVED = "sessions", "archived_sessions"
+_THREAD_IN_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_MAX_DEPTH = 8
+_MAX_REMEMBERED = 4096
+
+# By a rollout's path. Each open conversation asks about all of the last days' rollouts, again and again.
+_conversations: dict[str, str] = {}
 
 
 def all_rollouts(folder: Path) -> Iterator[Path]:
-    for name in ("sessions", "archived_sessions"):
-        yield from files_under(folder / name, ".jsonl")
+    for name in (_CURRENT, _ARCHIVED):
+        yield from files_under(folder / name, (".jsonl",))
 
 
-def conversation_of(path: Path) -> str | None:
-    for row in first_rows(path):
-        meta = row.child("payload")
-        return meta.id("session_id") or meta.id("parent_thread_id") or meta.id("id")
-    return None
+def find_rollout(folder: Path, thread: str) -> Path | None:
+    if not is_file_name(thread):
+        return None
+    name = f"rollout-*{thread}.jsonl"
+    return next(chain(folder.glob(f"{_CURRENT}/**/{name}"), folder.glob(f"{_ARCHIVED}/**/{name}")), None)
+
+
+def conversation_of(folder: Path, path: Path, depth: int = 0) -> str | None:
+    row = next(first_rows(path), None)
+    if row is None:
+        return None
+    meta = row.child("payload")
+    thread = meta.id("id") if row.text("type") == "session_meta" else None
+    if thread is None:
+        return named[0] if (named := _THREAD_IN_NAME.search(path.name)) else path.stem
+    session, parent = meta.id("session_id"), parent_of(meta)
+    if parent is None or session not in (None, thread):
+        return session or thread
+    # An older subagent names only its parent, which may be a subagent too.
+    above = find_rollout(folder, parent) if depth < _MAX_DEPTH else None
+    return (above and conversation_of(folder, above, depth + 1)) or parent
+
+
+def rollouts_of(folder: Path, conversation: str, known: Sequence[Path]) -> Iterator[Path]:
+    """Those of an open conversation that no hook names: its reviewers', and any that was archived."""
+    for path in known:
+        if not path.exists() and (moved := folder / _ARCHIVED / path.name).exists():
+            yield moved
+    if not known:
+        return
+    names = {path.name for path in known}
+    for day in {str(known[0].parent), *islice(_days_backwards(str(folder / _CURRENT)), 2)}:
+        for name in _names_in(day):
+            is_new = name.endswith(".jsonl") and name not in names
+            if is_new and _remembered_conversation(folder, f"{day}{os.sep}{name}") == conversation:
+                names.add(name)
+                yield Path(day, name)
+
+
+def _remembered_conversation(folder: Path, path: str) -> str | None:
+    conversation = _conversations.get(path)
+    if conversation is None and (conversation := conversation_of(folder, Path(path))):
+        if len(_conversations) >= _MAX_REMEMBERED:
+            _conversations.clear()
+        _conversations[path] = conversation
+    return conversation
+
+
+def _days_backwards(parent: str, levels: int = 3) -> Iterator[str]:
+    """By their names, since Codex's clock and time zone may not be this program's."""
+    for name in sorted(filter(str.isdigit, _names_in(parent)), reverse=True):
+        child = f"{parent}{os.sep}{name}"
+        yield from _days_backwards(child, levels - 1) if levels > 1 else [child]
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []

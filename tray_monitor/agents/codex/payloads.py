@@ -4,13 +4,12 @@ from tray_monitor.agents import common
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.calls import call_by_target
 from tray_monitor.agents.codex import helpers
-from tray_monitor.agents.codex.rollout import read_usage
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
 from tray_monitor.core.excerpts import plain
-from tray_monitor.core.records import Response, State
+from tray_monitor.core.records import Response, State, Terms
 from tray_monitor.hook.envelope import Envelope
 
 _BLOCKING_QUESTION = "request_user_input"
@@ -40,8 +39,11 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
     report = Report(conversation, [Signal(envelope.wall_us, event, details)])
     report.consults = resumed or name == "PermissionRequest"
     report.transcripts += filter(None, map(payload.text, ("transcript_path", "agent_transcript_path")))
-    if (id := payload.id("response_id")) and (usage := read_usage(payload.child("token_usage"))):
-        report.responses.append(Response(id, envelope.wall_us, payload.id("model"), usage))
+    usage = common.usage_with_cache_in_input(
+        payload.child("token_usage"), "input_tokens", "cache_write_input_tokens", "cached_input_tokens", "output_tokens"
+    )
+    if usage and (id := payload.id("response_id")):  # Only the rollout has its tier.
+        report.responses.append(Response(id, envelope.wall_us, payload.id("model"), usage, terms=Terms(partial=True)))
     return [report]
 
 

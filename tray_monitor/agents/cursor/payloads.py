@@ -9,7 +9,7 @@ from tray_monitor.agents.place import locate
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
 from tray_monitor.core.excerpts import plain
-from tray_monitor.core.records import Response, State
+from tray_monitor.core.records import Response, State, Terms
 from tray_monitor.hook.envelope import Envelope
 
 _OUTCOMES = {"completed": State.DONE, "aborted": State.INTERRUPTED, "error": State.FAILED}
@@ -27,6 +27,9 @@ _TOOL_EVENTS = {
     "afterAgentThought": None,
 }
 _NOT_OF_A_CONVERSATION = ("workspaceOpen", "beforeTabFileRead", "afterTabFileEdit")
+_CHOSEN_BY_CURSOR = ("default", "auto")  # It does not say which model that was.
+_FAST = re.compile(r"-fast\b|\bfast=true")
+_MAX_MODE = ("max", "max_mode", "maxMode")  # Some plans add a surcharge for it.
 _THOUGHT_SUFFIX = re.compile(r"-\d+-\w{4}$")
 _COMMAND_LINE_VERSION = re.compile(r"\d{4}\.\d\d\.\d\d")
 # What a wrong code page leaves, and people do not type: the replacement character, C1 controls, private use.
@@ -63,7 +66,7 @@ def interpret(payload: Payload, envelope: Envelope, *, doubtful: bool) -> list[R
     )
     if usage and name in ("stop", "afterAgentResponse"):  # Both carry the whole turn's counts.
         id = f"{conversation}/{turn or usage}"
-        report.responses.append(Response(id, envelope.wall_us, model, usage, whole_turn=True))
+        report.responses.append(Response(id, envelope.wall_us, model, usage, whole_turn=True, terms=_terms(payload)))
     child = payload.id("child_conversation_id")
     if name != "subagentStop" or child in (None, conversation):
         return [report]
@@ -102,7 +105,17 @@ def _turn(name: str, payload: Payload, conversation: str) -> str | None:
 
 def _model(payload: Payload) -> str | None:
     named = (plain(payload.text(field)) for field in ("model_id", "model"))
-    return next((model for model in named if model not in (None, "default")), None)
+    return next((model for model in named if model and model.lower() not in _CHOSEN_BY_CURSOR), None)
+
+
+def _terms(payload: Payload) -> Terms:
+    """`model_id` is the base model. Its variant is in `model_params`, and in how `model` goes on from it."""
+    chosen = {each.text("id"): str(each.values.get("value")).lower() for each in payload.children("model_params")}
+    base, name = payload.text("model_id") or "", payload.text("model") or ""
+    is_named_fast = bool(base) and _FAST.search(name) is not None and "fast" not in base
+    is_fast = chosen["fast"] == "true" if "fast" in chosen else is_named_fast
+    is_max = payload.flag("max_mode") or any(chosen.get(each) == "true" for each in _MAX_MODE)
+    return Terms("cursor", "fast" if is_fast else None, partial=is_max)
 
 
 def _undamaged(text: str | None, doubtful: bool) -> str | None:

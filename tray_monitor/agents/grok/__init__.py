@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tray_monitor.agents.agent import Agent, Reading, Report
 from tray_monitor.agents.common import is_file_name
-from tray_monitor.agents.grok import payloads, setup, updates
+from tray_monitor.agents.grok import payloads, setup, summary, updates
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.progress import Progress
 from tray_monitor.hook.envelope import Envelope
@@ -30,8 +30,8 @@ class Grok(Agent):
         return self.folder().glob(self.setup.transcripts)
 
     def conversation_of(self, path: Path) -> str | None:
-        return path.parent.name
+        """A subagent's tokens are in its parent's turn already."""
+        return None if summary.is_subagents(path) else path.parent.name
 
     def read_rows(self, lines: bytes, reading: Reading) -> None:
-        for line in lines.split(b"\n"):
-            updates.read_row(line, reading)
+        updates.read_rows(lines, reading)

@@ -1,38 +1,62 @@
 """Grok's `updates.jsonl`, which has one row with the tokens of each turn."""
 
 import hashlib
+from io import BytesIO
+from urllib.parse import unquote
 
 from tray_monitor.agents.agent import Reading
-from tray_monitor.agents.common import usage_with_cache_in_input
+from tray_monitor.agents.common import usage_with_cache_in_input, user_query
 from tray_monitor.agents.fields import Fields
+from tray_monitor.agents.grok.summary import read_summary
 from tray_monitor.core.events import Details, Noted, OutcomeRead, Signal
 from tray_monitor.core.excerpts import plain
-from tray_monitor.core.records import Response, State
+from tray_monitor.core.records import Response, State, Terms
 
 _OUTCOMES = {"end_turn": State.DONE, "cancelled": State.INTERRUPTED}
 
 
-def read_row(line: bytes, reading: Reading) -> None:
-    if b'"turn_completed"' not in line:
-        return
-    row = Fields.parse(line)
-    parameters = row.child("params")
-    update = parameters.child("update") if "update" in parameters else row
-    if update.text("sessionUpdate") != "turn_completed":
-        return
-    # A fork copies its parent's rows and stamps them anew, but leaves `_meta` and the prompt's id alone.
-    meta, turn, counts = parameters.child("_meta"), update.id("prompt_id"), update.child("usage")
-    at_us = meta.milliseconds_as_us("agentTimestampMs") or row.seconds_as_us("timestamp") or reading.now_us
-    id = meta.id("eventId") or turn or hashlib.sha256(line).hexdigest()
+def read_rows(lines: bytes, reading: Reading) -> None:
+    reading.outline.folder = unquote(reading.path.parent.parent.name)
+    for line in BytesIO(lines):
+        if b'"turn_completed"' not in line and b'"user_message_chunk"' not in line:
+            continue
+        row = Fields.parse(line)
+        parameters = row.child("params")
+        update, meta = parameters.child("update") if "update" in parameters else row, parameters.child("_meta")
+        # A fork copies its parent's rows and stamps them anew, but leaves `_meta` and the prompt's id alone.
+        at_us = meta.milliseconds_as_us("agentTimestampMs") or row.seconds_as_us("timestamp") or reading.now_us
+        reading.outline.include(at_us)
+        if update.text("sessionUpdate") == "user_message_chunk":
+            _read_prompt(update, reading)
+        elif update.text("sessionUpdate") == "turn_completed":
+            id = meta.id("eventId") or update.id("prompt_id") or hashlib.sha256(line).hexdigest()
+            _read_turn(update, id, at_us, reading)
+
+
+def _read_prompt(update: Fields, reading: Reading) -> None:
+    if model := plain(update.child("_meta").id("modelId")):
+        reading.notes["model"] = model
+    if "titled" not in reading.notes and (title := user_query(update.child("content").text("text"))):
+        reading.notes["titled"], reading.outline.title = "", title.strip() or None
+
+
+def _read_turn(update: Fields, id: str, at_us: int, reading: Reading) -> None:
+    turn, counts = update.id("prompt_id"), update.child("usage")
     models = list(counts.child("modelUsage").values)
     model = plain(models[0]) if len(models) == 1 else None
     parts = {plain(name): counts.child("modelUsage").child(name) for name in models} if len(models) > 1 else None
+    terms = Terms(partial=counts.flag("usageIsIncomplete"))
     for name, part in (parts or {model: counts}).items():
         usage = usage_with_cache_in_input(
             part, "inputTokens", "cacheCreationTokens", "cachedReadTokens", "outputTokens"
         )
         if usage:
-            reading.report.responses.append(Response(f"{turn}/{id}/{name}", at_us, name, usage, whole_turn=True))
+            served = name or reading.notes.get("model") or plain(read_summary(reading.path).id("current_model_id"))
+            reading.outline.model = served
+            response = Response(f"{turn}/{id}/{name}", at_us, served, usage, whole_turn=True, terms=terms)
+            reading.report.responses.append(response)
+    if reading.past:
+        return
     if model:
         reading.report.signals.append(Signal(at_us, Noted(), Details(model=model)))
     if turn and (outcome := _OUTCOMES.get(update.text("stop_reason") or "")):

@@ -18,10 +18,10 @@
 static const char LABELS[] =
     "hook_event_name hookEventName tool_name toolName model cwd workspaceRoot transcript_path agent_transcript_path "
     "cursor_version agent_type subagentType notification_type notificationType source reason status final_status "
-    "trigger permission_mode id type tray_monitor_probe";
+    "trigger permission_mode id type value tray_monitor_probe";
 static const char CONTAINERS[] =
     "workspace workspace_roots background_tasks backgroundTasks session_crons sessionCrons token_usage rate_limits "
-    "five_hour seven_day";
+    "five_hour seven_day model_params";
 static const char SCHEDULES[] = "session_crons sessionCrons"; /* Their prompts tell a timer's turn from the user's. */
 /* In a tool event these are the tool's output. So are a subagent's reply, and an error too long to be read whole. */
 static const char TEXTS[] = "prompt message";

@@ -1,0 +1,80 @@
+"""Which response a row belongs to. Claude Code writes a row for each block of a response, and a fork copies them all.
+
+Anthropic gives each response an id of its own. A gateway may give every response the same one, and no request id.
+"""
+
+import re
+
+from msgspec import Struct, field
+
+from tray_monitor.agents.claude.row import Bill, Message, Row
+
+_RANDOM_ID = re.compile(r"msg_(?:bdrk_|vrtx_)?([0-9A-Za-z]{20,}|[0-9a-f]{8,})").fullmatch
+_CLOUD_IDS = ("msg_bdrk_", "msg_vrtx_")  # These come without a request id.
+_MIN_VARIETY = 4  # Of the characters in a random id.
+_MAX_OPEN = 8  # Older versions wrote the rows of parallel subagents into one file.
+
+
+class _Open(Struct, array_like=True):
+    key: str
+    prompt: tuple[int, int, int]
+    is_final: bool
+    has_results: bool = False
+
+
+class Identities(Struct, omit_defaults=True):
+    """Follows one file's rows, and is kept in its notes."""
+
+    latest: tuple[str, str | None, str] | None = None  # A message id, its request id, and their key.
+    open: dict[str, _Open] = field(default_factory=dict)  # By message id: responses that have no request id.
+
+    def key_of(self, row: Row, message: Message, id: str, bill: Bill) -> str:
+        """The same for every row of one response, in any file."""
+        request, latest = row.request_id, self.latest
+        if not request and not id.startswith(_CLOUD_IDS):
+            return self._key_by_position(row, message, id, bill)
+        if latest and latest[0] == id:
+            if latest[1] == request:
+                return latest[2]
+            is_unique = row.is_sidechain  # A side question repeats the last response under a new request id.
+        else:
+            is_unique = True
+        random = _RANDOM_ID(id) if is_unique else None
+        if random and len(set(random[1])) >= _MIN_VARIETY:
+            key = id
+        else:
+            key = f"{id}/{request}" if request else self._key_by_position(row, message, id, bill)
+        self.latest = (id, request, key) if request else None
+        return key
+
+    def note_tool_result(self) -> None:
+        for each in self.open.values():
+            each.has_results = True
+
+    def note_prompt(self) -> None:
+        self.open.clear()
+
+    def _key_by_position(self, row: Row, message: Message, id: str, bill: Bill) -> str:
+        """By the response's first row, whose `uuid` a fork keeps or names."""
+        prompt = (bill.input_tokens or 0, bill.cache_creation_input_tokens or 0, bill.cache_read_input_tokens or 0)
+        earlier = self.open.pop(id, None)
+        if earlier and _continues(earlier, row, message, prompt):
+            key = earlier.key
+        else:
+            uuid = (row.forked_from and row.forked_from.message_uuid) or row.uuid
+            key = f"{id}/{uuid}" if uuid else id
+        self.open[id] = _Open(key, prompt, is_final=isinstance(message.stop_reason, str))
+        if len(self.open) > _MAX_OPEN:
+            del self.open[next(iter(self.open))]
+        return key
+
+
+def _continues(earlier: _Open, row: Row, message: Message, prompt: tuple[int, int, int]) -> bool:
+    if row.api_block_index is not None:
+        return row.api_block_index > 0
+    is_same_prompt = prompt == earlier.prompt or not any(earlier.prompt)  # Some gateways count only at the end.
+    if not earlier.has_results:
+        return is_same_prompt or not earlier.is_final
+    # One tool's result may be written before the same response's call of the next.
+    blocks = message.content if isinstance(message.content, list) else []
+    return is_same_prompt and any(block.type == "tool_use" for block in blocks)

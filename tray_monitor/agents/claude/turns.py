@@ -1,0 +1,88 @@
+"""What the rows of Claude Code's transcript say of its turns: what began one, how it ended, and the first prompt."""
+
+import re
+from pathlib import Path
+
+from tray_monitor.agents.agent import Reading
+from tray_monitor.agents.backwards import lines_backwards
+from tray_monitor.agents.claude.row import Message, Row
+from tray_monitor.agents.fields import Fields
+from tray_monitor.core.events import ChoreEnded, Details, Event, Noted, OutcomeRead, Signal, TitleRead, TriggerRead
+from tray_monitor.core.excerpts import plain
+from tray_monitor.core.records import State
+
+_INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
+# The watcher has had the time to read the start of any longer turn.
+_SHORT_TURN_BYTES = 1024 * 1024
+
+
+def find_trigger(path: Path, turn: str) -> TriggerRead | None:
+    """What began a turn that has just ended. Blocks."""
+    lines = (line for line in lines_backwards(path, _SHORT_TURN_BYTES) if turn.encode() in line)
+    triggers = map(_trigger, map(Fields.parse, lines))
+    return next((each for each in triggers if each and each.turn == turn), None)
+
+
+def read_reply(row: Row, message: Message, model: str | None, error: str | None, at_us: int, reading: Reading) -> None:
+    turn = reading.notes.get("turn")
+    if row.is_api_error_message:
+        _add(reading, at_us, OutcomeRead(State.FAILED, turn, error))
+    elif message.stop_reason == "end_turn":
+        _add(reading, at_us, OutcomeRead(State.DONE, turn, final=False))
+    if model and model != reading.notes.get("model"):
+        reading.notes["model"] = model
+        _add(reading, at_us, Noted(), Details(model=plain(model)))
+
+
+def read_prompt(row: Fields, at_us: int, reading: Reading) -> None:
+    message = row.child("message")
+    text = message.text("content") or next(
+        filter(None, (part.text("text") for part in message.children("content"))), ""
+    )
+    if turn := row.id("promptId"):
+        reading.notes["turn"] = turn
+    if trigger := _trigger(row):
+        _add(reading, at_us, trigger)
+    if text in _INTERRUPTED:
+        _add(reading, at_us, OutcomeRead(State.INTERRUPTED, turn))
+    elif text and "titled" not in reading.notes and _is_typed(row, text):
+        reading.notes["titled"] = ""
+        if title := text.strip():
+            scripted = row.text("entrypoint") == "sdk-cli"
+            reading.outline.title, reading.outline.scripted = title, scripted
+            _add(reading, at_us, TitleRead(title), Details(started_by_script=scripted))
+
+
+def read_notice(row: Fields, at_us: int, reading: Reading) -> None:
+    if ending := _end_of_compaction(row):
+        _add(reading, at_us, ending)
+
+
+def _trigger(row: Fields) -> TriggerRead | None:
+    turn = row.id("promptId")
+    if turn is None or row.text("type") != "user":
+        return None
+    if row.text("scheduledTaskId") or row.text("wakeupSource"):
+        return TriggerRead(turn, by_timer=True)
+    return TriggerRead(turn, by_timer=False) if row.child("origin").text("kind") == "human" else None
+
+
+def _end_of_compaction(row: Fields) -> ChoreEnded | None:
+    """Only of one that the user asked for."""
+    compaction = row.child("compactMetadata")
+    if compaction.text("trigger") == "manual":
+        return ChoreEnded(State.DONE, duration_us=compaction.milliseconds_as_us("durationMs"))
+    if row.child("commandRun").text("command") == "compact" and row.child("commandOutcome").text("kind") == "failed":
+        return ChoreEnded(State.FAILED, error=re.sub("</?local-command-stderr>", "", row.text("content") or "") or None)
+    return None
+
+
+def _is_typed(row: Fields, text: str) -> bool:
+    if "origin" in row:
+        return row.child("origin").text("kind") == "human"
+    return not (row.flag("isMeta") or row.flag("isCompactSummary") or text.startswith("<"))
+
+
+def _add(reading: Reading, at_us: int, event: Event, details: Details | None = None) -> None:
+    if not reading.past:
+        reading.report.signals.append(Signal(at_us, event, details or Details()))

@@ -1,0 +1,27 @@
+"""What a rollout's first row, its `session_meta`, says of the thread."""
+
+from tray_monitor.agents.fields import Fields
+
+
+def is_exec(meta: Fields) -> bool:
+    return meta.text("source") == "exec" or meta.text("originator") == "codex_exec"
+
+
+def parent_of(meta: Fields) -> str | None:
+    """The thread that started this one for itself. A fork has none."""
+    return meta.id("parent_thread_id") or _spawn(meta).id("parent_thread_id")
+
+
+def replays(meta: Fields) -> str | None:
+    """The thread whose rows and totals this one may begin with."""
+    return meta.id("forked_from_id") or _spawn(meta).id("parent_thread_id")
+
+
+def is_own_chore(meta: Fields) -> bool:
+    """Whether Codex runs the thread unasked, as it does the automatic reviewer. No hook reports on it."""
+    is_spawned = "subagent" not in meta.child("source") or bool(_spawn(meta).values)
+    return meta.text("thread_source") == "guardian_review" or not is_spawned
+
+
+def _spawn(meta: Fields) -> Fields:
+    return meta.child("source").child("subagent").child("thread_spawn")
