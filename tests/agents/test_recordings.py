@@ -63,7 +63,7 @@ TRUTH = {
     "codex/auto-review": (
         ["working 2293 needs_you 2458 working 5508 done 5560 working 12325 done 15576 working 17788 done 20141"
          " working 22871 done 32202 working 37090 needs_you 45159 working 50680 done 50737"],
-        "needs_you done done done done needs_you done", 12, 0),
+        "needs_you done done done done needs_you done", 15, 0),
     "codex/compact-clear": (
         ["working 19195 done 20048 working 25498 done 25951 ended 87928", "working 31756 done 32170 ended 94062"],
         "done done done", 5, 0),

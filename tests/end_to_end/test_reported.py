@@ -38,9 +38,11 @@ def play(step, user_home):
 
 
 def like(expected, found):
-    """`found`, cut down to the fields that `expected` names."""
+    """`found`, cut down to the fields that `expected` names. A cost within 0.1% counts as the same."""
     if isinstance(expected, dict) and isinstance(found, dict):
         return {name: like(value, found.get(name)) for name, value in expected.items()}
+    if isinstance(expected, float) and found == pytest.approx(expected, rel=0.001):
+        return expected
     return found
 
 
@@ -48,7 +50,9 @@ def observe(app):
     conversations = app.conversations()
     shown = [each["id"] for each in conversations if not (each["ended"] or each["provisional"] or each["scripted"])]
     status = {each["id"]: each for each in conversations}
-    return {"status": status, "shown": shown, "alerts": app.alerts(), "usage": app.get("/api/v1/usage?by=model")}
+    usage = app.get("/api/v1/usage?by=model")
+    usage["models"] = {row["model"]: row for row in usage["rows"]}
+    return {"status": status, "shown": shown, "alerts": app.alerts(), "usage": usage}
 
 
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)

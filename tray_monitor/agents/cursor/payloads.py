@@ -115,7 +115,7 @@ def _terms(payload: Payload) -> Terms:
     is_named_fast = bool(base) and _FAST.search(name) is not None and "fast" not in base
     is_fast = chosen["fast"] == "true" if "fast" in chosen else is_named_fast
     is_max = payload.flag("max_mode") or any(chosen.get(each) == "true" for each in _MAX_MODE)
-    return Terms("cursor", "fast" if is_fast else None, partial=is_max)
+    return Terms("cursor", "fast" if is_fast else None, partial=is_max or _model(payload) is None)
 
 
 def _undamaged(text: str | None, doubtful: bool) -> str | None:

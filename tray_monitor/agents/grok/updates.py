@@ -45,15 +45,17 @@ def _read_turn(update: Fields, id: str, at_us: int, reading: Reading) -> None:
     models = list(counts.child("modelUsage").values)
     model = plain(models[0]) if len(models) == 1 else None
     parts = {plain(name): counts.child("modelUsage").child(name) for name in models} if len(models) > 1 else None
+    summary = read_summary(reading.path)
+    copied = "parent_session_id" in summary and at_us < (summary.iso_time_us("created_at") or 0)
     terms = Terms(partial=counts.flag("usageIsIncomplete"))
     for name, part in (parts or {model: counts}).items():
         usage = usage_with_cache_in_input(
             part, "inputTokens", "cacheCreationTokens", "cachedReadTokens", "outputTokens"
         )
         if usage:
-            served = name or reading.notes.get("model") or plain(read_summary(reading.path).id("current_model_id"))
+            served = name or reading.notes.get("model") or plain(summary.id("current_model_id"))
             reading.outline.model = served
-            response = Response(f"{turn}/{id}/{name}", at_us, served, usage, whole_turn=True, terms=terms)
+            response = Response(f"{turn}/{id}/{name}", at_us, served, usage, whole_turn=True, copied=copied, terms=terms)
             reading.report.responses.append(response)
     if reading.past:
         return
