@@ -168,6 +168,10 @@ class Simulation:
     def delete(self, key):
         self._runner.run(self.monitor.eraser.delete(key))
 
+    def import_past(self):
+        """One look at every connected folder. Unlike the app, a simulation imports only when it is told to."""
+        self._runner.run(self.monitor.importer.look())
+
     def tidy(self):
         self._runner.run(self.monitor.tidy())
 

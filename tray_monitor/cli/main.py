@@ -27,6 +27,7 @@ _COMMANDS = {
     "autostart": "desktop",
     "activate": "desktop",
     "list-prices": "list_prices",
+    "read-past": "read_past",
     "self-test": "self_test",
 }
 

@@ -16,7 +16,7 @@ from tray_monitor.core.events import Event, PromptSubmitted, Signal, TitleRead, 
 from tray_monitor.core.journal import Journal
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.progress import Progress
-from tray_monitor.core.records import SECOND_US, Conversation
+from tray_monitor.core.records import SECOND_US, Conversation, Response
 from tray_monitor.core.sync import under
 from tray_monitor.store import forgetting, lineage, responses, tracking, usage
 from tray_monitor.store.database import Database
@@ -86,29 +86,50 @@ class Conversations:
         if id is None:
             return
         key = self.key_of(agent, id)
-        current = self.find(key)
+        current, title = self.find(key), list[Signal]()
+        if current and current.record.imported:
+            # It begins anew, as if its first hook had come before the import. Its title and its usage stay.
+            title = _title_of(current.record)
+            current = None
         if current is None or not all(_is_recent(each, current) for each in report.signals):
             report = self._without_forgotten(key, report)
         if current is None:
             if not self._may_begin(key, report):
                 return
             forgetting.purge(self._database, key)
-            record = describe(key, self.machine, agent, id, Progress(), None)
+            report = replace(report, signals=[*title, *report.signals])
+            record = describe(key, self.machine, agent, id, Progress(), usage.total_of(self._database, key))
             current = Tracked(record, Journal(Progress()), Alerted(), {})
         if report.signals:
             current = self._with_signals(current, report.signals)
         record = self._describe(current, report.account)
         self._disclosure.note_recorded(record, report.signals)
         if report.responses:
-            borrowers = responses.borrowers(self._database, agent, key, report.responses)
-            responses.add_responses(self._database, agent, key, report.responses)
+            self.count(agent, key, report.responses)
             record = replace(record, usage=usage.total_of(self._database, key))
-            for fork in borrowers:
-                self._recount(fork)
         self._keep(replace(current, record=record))
         for name in report.transcripts:
             if name not in current.positions:
                 self.set_position(key, name, Position())
+
+    def count(self, agent: str, key: str, found: Sequence[Response]) -> None:
+        """Add responses to the ledger. The conversation's own record shows them after `recount`."""
+        erased_us = self._erased_us()
+        kept = [each for each in found if each.at_us > erased_us]
+        borrowers = responses.borrowers(self._database, agent, key, kept)
+        responses.add_responses(self._database, agent, key, kept)
+        for fork in borrowers:
+            self.recount(fork)
+
+    def recount(self, key: str) -> None:
+        current, total = self.find(key), usage.total_of(self._database, key)
+        if current is None or current.record.usage == total:
+            return
+        record = replace(current.record, usage=total)
+        if key in self.tracked or self.resting.get(key):
+            self._keep(replace(current, record=record))
+        else:
+            tracking.save_record(self._database, record)
 
     def add_signal(self, key: str, signal: Signal) -> None:
         record = self.tracked[key].record
@@ -205,8 +226,17 @@ class Conversations:
 
     def _without_forgotten(self, key: str, report: Report) -> Report:
         """What was deleted is still in the agent's files, and in any fork's."""
-        own_us, any_us = forgetting.tombstones(self._database, key)
-        return replace(report, signals=[each for each in report.signals if not _is_forgotten(each, own_us, any_us)])
+        (own_us, any_us), erased_us = forgetting.tombstones(self._database, key), self._erased_us()
+        kept = [each for each in report.signals if each.at_us > erased_us and not _is_forgotten(each, own_us, any_us)]
+        return replace(report, signals=kept)
+
+    def _erased_us(self) -> int:
+        """When the user deleted everything, which covers what was not yet known; -1 for never.
+
+        While the clock is behind that time, it cannot tell the old from the new.
+        """
+        erased_us = forgetting.limits_deleted_us(self._database)
+        return erased_us if 0 < erased_us <= self._clock() else -1
 
     def _with_signals(self, current: Tracked, signals: Sequence[Signal]) -> Tracked:
         key, journal, alerted = current.record.key, current.journal, current.alerted
@@ -217,10 +247,6 @@ class Conversations:
             by_us = journal.latest_us - min(earliest_us, self._clock()) + 1
             journal, alerted = self._journals.move_back(key, by_us), alerted.moved_back(by_us)
         return Tracked(current.record, self._journals.add(key, journal, signals), alerted, current.positions)
-
-    def _recount(self, key: str) -> None:
-        if current := self.find(key):
-            self._keep(replace(current, record=replace(current.record, usage=usage.total_of(self._database, key))))
 
     def _keep(self, changed: Tracked) -> None:
         key = changed.record.key
@@ -243,6 +269,10 @@ class Conversations:
             if each.record.agent == agent and subagent in (*each.progress.subagents, *each.progress.past_subagents):
                 return each.record.id
         return None
+
+
+def _title_of(imported: Conversation) -> list[Signal]:
+    return [Signal(imported.started_us, TitleRead(imported.title))] if imported.title else []
 
 
 def _is_recent(signal: Signal, current: Tracked) -> bool:

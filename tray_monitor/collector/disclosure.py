@@ -11,8 +11,8 @@ from tray_monitor.core.describe import Machine, opaque_key
 from tray_monitor.core.events import Signal, TitleRead
 from tray_monitor.core.masking import texts_of
 from tray_monitor.core.records import Conversation, PlanLimit
-from tray_monitor.core.sharing import TEXT_FIELDS, Sharing, machine_alias, shared
-from tray_monitor.store import withheld
+from tray_monitor.core.sharing import PAST_FIELDS, TEXT_FIELDS, Sharing, machine_alias, shared
+from tray_monitor.store import imported, withheld
 from tray_monitor.store.database import Database
 from tray_monitor.store.withheld import PrivatePeriods
 
@@ -61,6 +61,8 @@ class Disclosure:
     def shareable(self, conversation: Conversation) -> Conversation:
         """As much of it as may leave the PC now."""
         sent = shared(conversation, self._strictest)
+        if imported.is_marked(self._database, sent.key):
+            sent = replace(sent, **dict.fromkeys(PAST_FIELDS))
         if self._periods == PrivatePeriods() and not self._keeps_text:
             return sent
         if conversation.started_us < self._periods.all_before_us:

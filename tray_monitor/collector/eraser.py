@@ -9,7 +9,7 @@ from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
 from tray_monitor.collector.watcher import Watcher
 from tray_monitor.core.records import DAY_US, HOUR_US, State
-from tray_monitor.store import envelopes, forgetting, scrubbing
+from tray_monitor.store import envelopes, forgetting, imported, scrubbing
 from tray_monitor.store.database import Database, StoreError, may_pass
 from tray_monitor.store.reading import read_aside
 from tray_monitor.system.home import Home
@@ -34,6 +34,8 @@ class Eraser:
     async def delete(self, key: str | None) -> None:
         """One conversation or all, with their usage. All includes the plan limits."""
         database, now_us = self._database, self._clock()
+        if key is None:
+            self._alerting.delete_limits()  # First, because its time also keeps an import from adding anything older.
         keys = [key] if key else await read_aside(database.home, forgetting.all_keys)
         for start in range(0, len(keys), _DELETED_AT_ONCE):
             some = keys[start : start + _DELETED_AT_ONCE]
@@ -42,13 +44,13 @@ class Eraser:
                     tracked = self._conversations.tracked.get(each)
                     forgetting.note_timer_prompts(database, each, tracked.progress.scheduled if tracked else ())
                     forgetting.begin_deletion(database, each, self._clock())
+                    imported.unmark(database, each)
             for each in some:
                 self._conversations.drop(each)
                 self._watcher.forget(each)
             self._alerting.announce(some)
             await self._pause()
         if key is None:
-            self._alerting.delete_limits()
             await self.forget_envelopes(now_us - HOUR_US)  # The tombstones now keep an old event out.
         await self.finish()
 

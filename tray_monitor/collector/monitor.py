@@ -14,6 +14,7 @@ from tray_monitor.collector.conversations import Clock, Conversations
 from tray_monitor.collector.disclosure import Disclosure
 from tray_monitor.collector.eraser import Eraser
 from tray_monitor.collector.identity import is_first_run, own_machine_id
+from tray_monitor.collector.importing.importer import Importer
 from tray_monitor.collector.intake import Intake
 from tray_monitor.collector.interpreter import NewerEnvelope
 from tray_monitor.collector.live_settings import LiveSettings
@@ -68,6 +69,7 @@ class Monitor:
         self.watcher = Watcher(
             database, self.conversations, self.intake, self.alerting, accounts, places, self.settings, clock
         )
+        self.importer = Importer(database, self.conversations, self.alerting, self.watcher, self.settings, clock)
         self.eraser = Eraser(database, self.conversations, self.alerting, self.watcher, clock)
 
     def receive(
@@ -132,7 +134,7 @@ class Monitor:
     def snapshot(self, others: Sequence[Conversation] = ()) -> Snapshot:
         """For any thread."""
         now_us, settings = self.clock(), self.settings()
-        problems = [self.settings.problem, self.intake.backlog.problem]
+        problems = [self.settings.problem, self.intake.backlog.problem, self.importer.problem]
         if failure := self.database.failure:
             problems.append(f"{cannot_write(self.home, failure)} Until then, the status is out of date.")
         if self.intake.backlog.lost:
@@ -147,6 +149,7 @@ class Monitor:
             self.alerting.current_limits(),
             tuple(filter(None, problems)),
             self.first_run,
+            importing=self.importer.progress,
         )
 
     def _mark(self, keys: Iterable[str], event_for: Callable[[Conversation], Event | None]) -> None:
@@ -158,6 +161,7 @@ class Monitor:
 
     def _announce_hook(self, changed: set[str]) -> None:
         self.watcher.touch(changed)
+        self.importer.note_hooks(changed)
         try:
             self.alerting.announce(changed)
         except StoreError as error:

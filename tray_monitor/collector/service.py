@@ -94,6 +94,7 @@ class Service:
             on_ready()
             jobs = (
                 monitor.watcher.run(),
+                monitor.importer.run(),
                 monitor.phone.run(),
                 self._keep_house(),
                 self._follow_edits(),

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from tray_monitor.agents.agent import Agent, Reading, Report
+from tray_monitor.agents.agent import Agent, Outline, Reading, Report
 from tray_monitor.agents.rows import read_rows
 from tray_monitor.store.shapes import Position
 
@@ -21,10 +22,19 @@ class Piece(Struct, frozen=True):
     position: Position
     stamp: Stamp | None  # Size and modification time, if the file was read to its end.
     read_bytes: int
+    outline: Outline  # Not masked.
 
 
 def read_piece(
-    agent: Agent, conversation: str, path: Path, position: Position, stamp: Stamp | None, now_us: int, piece_bytes: int
+    agent: Agent,
+    conversation: str,
+    path: Path,
+    position: Position,
+    stamp: Stamp | None,
+    now_us: int,
+    piece_bytes: int,
+    *,
+    past: bool = False,
 ) -> Piece | None:
     """None if the file is as it was at `stamp`, or cannot be read."""
     try:
@@ -35,12 +45,13 @@ def read_piece(
         with path.open("rb", buffering=0) as file:
             if _fingerprint(file, position.offset) != position.fingerprint:
                 position = Position()  # Rewritten. Reading a row again changes nothing.
-            reading = Reading(path, Report(conversation), dict(position.notes), now_us)
+            reading = Reading(path, Report(conversation), dict(position.notes), now_us, past)
             offset, at_end = read_rows(file, position.offset, agent, reading, piece_bytes)
             reached = Position(offset, _fingerprint(file, offset), notes=reading.notes)
     except OSError:
         return None
-    return Piece(reading.report.masked(), reached, found if at_end else None, offset - position.offset)
+    report = replace(reading.report, signals=[]) if past else reading.report.masked()
+    return Piece(report, reached, found if at_end else None, offset - position.offset, reading.outline)
 
 
 def _fingerprint(file: BinaryIO, offset: int) -> int:

@@ -77,6 +77,10 @@ class Watcher:
     def announce_later(self, keys: Iterable[str]) -> None:
         self._unannounced.update(keys)
 
+    def is_lull(self) -> bool:
+        """Whether no hook has reported for a moment, so that a longer step is unlikely to hold one up."""
+        return abs(self._clock() - self._last_hook_us) >= _LULL_US
+
     def is_reading(self, key: str) -> bool:
         """Whether its transcripts may hold more than has been taken in."""
         watch = self._watches.get(key)
@@ -120,7 +124,7 @@ class Watcher:
         targets = [(each, watch) for each, watch in targets if self._is_due(each, watch, now_us)]
         in_wsl = [(each, watch) for each, watch in targets if each.record.wsl]
         targets = [(each, watch) for each, watch in targets if not each.record.wsl]
-        piece_bytes = _SMALL_PIECE_BYTES if abs(now_us - self._last_hook_us) < _LULL_US else PIECE_BYTES
+        piece_bytes = PIECE_BYTES if self.is_lull() else _SMALL_PIECE_BYTES
         sightings = [*await self._scanner.look(targets, now_us, piece_bytes), *self._lookout.take()]
         # A hook that ran just before its agent exited may be in the spool.
         await self._take_backlog()

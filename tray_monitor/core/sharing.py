@@ -21,7 +21,9 @@ _NAMELESS_FIELDS = (
     *("offline_state", "active_us"),
 )
 _STATUS_FIELDS = (*_NAMELESS_FIELDS, "machine", "project", "wsl", "last_tool")
-TEXT_FIELDS = ("title", "last_reply", "request", "error", "folder", "branch", "worktree", "account")
+# What a conversation that began as an imported one still shows of its past once hooks report on it.
+PAST_FIELDS = ("title", "folder", "branch", "worktree", "account")
+TEXT_FIELDS = (*PAST_FIELDS, "last_reply", "request", "error")
 _FIELDS = {
     Sharing.NAMELESS: _NAMELESS_FIELDS,
     Sharing.STATUS: _STATUS_FIELDS,

@@ -55,6 +55,12 @@ def save(database: Database, record: Conversation, tracking: Tracking, saved: Co
         put_row(database, record, tracking, hidden=hidden)
 
 
+def save_record(database: Database, record: Conversation) -> None:
+    """Only for a change of nothing that is looked up."""
+    row = (database.next_seq(), _encode(record), record.key)
+    database.execute("UPDATE conversations SET seq = ?, record = ? WHERE key = ?", row)
+
+
 def put_row(database: Database, record: Conversation, tracking: Tracking | None, *, hidden: bool) -> None:
     """The server has no `tracking`, and watches nothing."""
     database.execute(

@@ -1,0 +1,30 @@
+"""`tray-monitor read-past`: the short-lived process of collector/importing/workers.py."""
+
+import os
+import sys
+import threading
+from queue import SimpleQueue
+
+import click
+
+from tray_monitor.collector.importing import pipe
+from tray_monitor.collector.importing.reading import Job, read
+
+
+@click.command("read-past", hidden=True)
+def read_past() -> None:
+    """Read the pieces of transcripts that the app asks for, until it closes the pipe."""
+    jobs: SimpleQueue[Job] = SimpleQueue()
+    threading.Thread(target=_take_jobs, args=(jobs,), daemon=True).start()
+    while True:
+        pipe.send(sys.stdout.buffer, read(jobs.get()))
+
+
+def _take_jobs(jobs: SimpleQueue[Job]) -> None:
+    """On a thread of its own, so that the process ends with the app even while a drive stalls."""
+    try:
+        with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+            while True:
+                jobs.put(pipe.receive(stream, Job))
+    finally:
+        os._exit(0)

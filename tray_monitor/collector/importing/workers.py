@@ -1,0 +1,83 @@
+"""A short-lived process that reads transcripts, so that parsing takes neither the app's interpreter nor its memory."""
+
+import logging
+import os
+import subprocess
+import sys
+from contextlib import suppress
+
+import msgspec
+
+from tray_monitor.collector.importing import pipe
+from tray_monitor.collector.importing.reading import Job, Result, read
+from tray_monitor.system.background import in_background
+from tray_monitor.system.launch import NO_WINDOW, console_words
+
+log = logging.getLogger(__name__)
+
+_NICENESS = 10
+
+if sys.platform == "win32":
+    _FLAGS = NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS
+else:
+    _FLAGS = 0
+
+
+class Worker:
+    """For one `read` at a time. Any thread may `close` it. Without a process, the calling thread does the reading."""
+
+    def __init__(self, *, has_process: bool) -> None:
+        self._wants_process = has_process
+        self._process: subprocess.Popen[bytes] | None = None
+        self._is_closed = False
+
+    def read(self, job: Job) -> Result:
+        """Blocks for as long as the file's drive does."""
+        if self._wants_process:
+            try:
+                return self._ask(job)
+            except (OSError, ValueError, EOFError, msgspec.DecodeError) as error:
+                self._end_process()
+                if self._is_closed:
+                    return Result("failed")
+                log.warning("The import goes on without its worker process: %r", error)
+                self._wants_process = False
+        return read(job)
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._end_process()
+
+    def _ask(self, job: Job) -> Result:
+        process = self._process = self._process or _start()
+        if self._is_closed:  # While the process was being started.
+            raise EOFError
+        assert process.stdin
+        assert process.stdout
+        pipe.send(process.stdin, job)
+        return pipe.receive(process.stdout, Result)
+
+    def _end_process(self) -> None:
+        process, self._process = self._process, None
+        if process:
+            process.kill()
+            in_background(lambda: _reap(process), "import")  # On a stalled drive, even dying can take long.
+
+
+def _start() -> subprocess.Popen[bytes]:
+    process = subprocess.Popen(
+        [*console_words(), "read-past"],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.DEVNULL,
+        creationflags=_FLAGS,
+    )
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
+    return process
+
+
+def _reap(process: subprocess.Popen[bytes]) -> None:
+    with suppress(OSError), process:
+        pass

@@ -1,0 +1,101 @@
+"""What the import has read, and the rows of the conversations that it found."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from tray_monitor.core.records import Conversation, ImportProgress
+from tray_monitor.store.database import Database
+from tray_monitor.store.shapes import Position
+
+_PROGRESS = "import_progress"
+
+_Stamp = tuple[int, int]
+
+
+def name_of(path: str | Path) -> int:
+    return int.from_bytes(hashlib.blake2b(os.fsencode(path), digest_size=8).digest(), signed=True)
+
+
+def stamps(database: Database, folder: Path) -> dict[int, tuple[_Stamp, int]]:
+    """By name: each file's size and time when it was read, and its `unlisted_us`."""
+    query = "SELECT name, size, modified_ns, unlisted_us FROM past_files WHERE folder = ?"
+    rows = database.execute(query, (name_of(folder),))
+    return {name: ((size, modified_ns), unlisted_us) for name, size, modified_ns, unlisted_us in rows}
+
+
+def position(database: Database, folder: Path, path: str) -> Position:
+    """A garbled one is no damage: the file is read again."""
+    query = "SELECT CAST(position AS BLOB) FROM past_files WHERE (folder, name) = (?, ?)"
+    row = database.execute(query, (name_of(folder), name_of(path))).fetchone()
+    try:
+        return msgspec.json.decode(row[0], type=Position) if row else Position()
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return Position()
+
+
+def save_file(
+    database: Database, folder: Path, path: str, stamp: _Stamp | None, reached: Position, unlisted_us: int = 0
+) -> None:
+    row = (name_of(folder), name_of(path), *(stamp or (None, None)), unlisted_us, msgspec.json.encode(reached))
+    database.execute("INSERT OR REPLACE INTO past_files VALUES (?, ?, ?, ?, ?, ?)", row)
+
+
+def forget_files(database: Database, folder: Path, names: Iterable[int]) -> None:
+    folder_name = name_of(folder)
+    database.execute_many("DELETE FROM past_files WHERE (folder, name) = (?, ?)", [(folder_name, n) for n in names])
+
+
+def forget_all_files(database: Database) -> None:
+    database.execute("DELETE FROM past_files")
+
+
+def progress(database: Database) -> ImportProgress | None:
+    """None unless an import is unfinished."""
+    return database.meta_record(_PROGRESS, ImportProgress)
+
+
+def save_progress(database: Database, reached: ImportProgress | None) -> None:
+    if reached:
+        database.set_meta_record(_PROGRESS, reached)
+    else:
+        database.execute("DELETE FROM meta WHERE name = ?", (_PROGRESS,))
+
+
+def mark(database: Database, key: str) -> None:
+    database.execute("INSERT OR IGNORE INTO imports VALUES (?)", (key,))
+
+
+def unmark(database: Database, key: str) -> None:
+    database.execute("DELETE FROM imports WHERE conversation = ?", (key,))
+
+
+def is_marked(database: Database, key: str) -> bool:
+    return database.execute("SELECT 1 FROM imports WHERE conversation = ?", (key,)).fetchone() is not None
+
+
+def has_row(database: Database, key: str) -> bool:
+    return database.execute("SELECT 1 FROM conversations WHERE key = ?", (key,)).fetchone() is not None
+
+
+def project_of(database: Database, key: str) -> str | None:
+    row = database.execute("SELECT project FROM conversations WHERE key = ?", (key,)).fetchone()
+    return row[0] if row else None
+
+
+def put_owner(database: Database, record: Conversation) -> None:
+    """Only what its usage is counted under, as retention leaves it."""
+    database.execute(
+        """INSERT INTO conversations (key, seq, agent, machine, project, started_us, since_us,
+                                      ended, hidden, watched, words)
+           VALUES (?, ?, ?, ?, ?, ?, ?, 1, 1, 0, '')
+           ON CONFLICT (key) DO UPDATE SET seq = excluded.seq, project = excluded.project
+           WHERE project IS NOT excluded.project""",
+        (
+            *(record.key, database.next_seq(), record.agent, record.machine, record.project),
+            *(record.started_us, record.since_us),
+        ),
+    )
