@@ -25,7 +25,7 @@ class Past(Struct, frozen=True):
     id: str
     outline: Outline
     first_us: int
-    last_us: int
+    last_us: int  # 0 if no row has told anything, as when the file was only touched.
     place: Place | None
     has_usage: bool
     has_copies: bool  # Of another conversation's rows, as in a fork.
@@ -48,7 +48,7 @@ class Filing:
         """Make or extend the conversation's row. One that hooks have reported on keeps its own."""
         database, key = self._database, self._key(past)
         current, is_known = self._conversations.find(key), imported.has_row(database, key)
-        if current and not current.record.imported:
+        if current and not (current.record.imported and past.last_us):
             return Filed.LISTED
         if not is_known and (forgetting.was_deleted(database, key) or not (past.has_usage or past.outline.title)):
             return Filed.NOT_AT_ALL

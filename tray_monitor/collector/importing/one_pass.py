@@ -106,7 +106,7 @@ class Pass:
                 return False
             result = reading.result()
             if result.outcome == "read":
-                past = await self._extend(past, source, result, job.now_us)
+                past = await self._extend(past, source, result)
                 await self._pieces.put(_Piece(transcript, result, past))
             elif result.outcome == "foreign":
                 await self._pieces.put(_Piece(transcript, replace(result, stamp=transcript.stamp), None))
@@ -116,14 +116,17 @@ class Pass:
                 return True
             position = result.position
 
-    async def _extend(self, past: Past | None, source: Source, result: Result, modified_us: int) -> Past:
+    async def _extend(self, past: Past | None, source: Source, result: Result) -> Past:
         outline, now_us = (past.outline if past else Outline()).then(result.outline), self._clock()
+        if outline.last_us is None:
+            for response in result.responses:
+                outline.include(response.at_us)
         return Past(
             source,
             result.conversation,
             outline,
-            first_us=min(outline.first_us or modified_us, now_us),
-            last_us=min(outline.last_us or modified_us, now_us),
+            first_us=min(outline.first_us or 0, now_us),
+            last_us=min(outline.last_us or 0, now_us),
             place=past.place if past and past.place else await self._reach.place_of(source, outline),
             has_usage=bool(result.responses or (past and past.has_usage)),
             has_copies=bool(past and past.has_copies) or any(each.copied for each in result.responses),
