@@ -20,7 +20,7 @@ def test_months_of_transcripts_are_counted_once_with_no_row_in_now_and_no_alert(
     simulation.wait(5)
     assert figures(simulation.usage()["total"]) == past.total()
     assert {(each["agent"], each["id"], each["title"]) for each in simulation.conversations()} == {*past.conversations}
-    assert (simulation.overview().rows, simulation.history()) == ((), {"changes": [], "alerts": []})
+    assert (simulation.overview().rows, simulation.states(), simulation.alerts()) == ((), [], [])
     simulation.restart()
     changes = simulation.monitor.database.changes
     simulation.import_past()
