@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tray_monitor.core.events import Place
 from tray_monitor.core.excerpts import plain
+from tray_monitor.core.roots import Root, repository_of_worktree
 
 _SLASH_BEFORE_DRIVE = re.compile(r"^/(?=[A-Za-z]:)")
 _MAX_PATH_CHARACTERS = 4096
@@ -16,7 +17,7 @@ _BRANCH_PREFIX = "ref: refs/heads/"
 
 
 class _Repository(NamedTuple):
-    project: str
+    root: Path
     head: str
     worktree: str | None = None
 
@@ -31,12 +32,25 @@ def locate(folder: str | None, *, doubtful: bool = False) -> Place | None:
 
 
 def look_up(named: Place) -> Place:
-    """With its repository's name, branch and worktree, if it is in one. Waits for the folder's drive."""
+    """With its root, and with its repository's name, branch and worktree if it is in one. Waits for the folder's drive.
+
+    A folder that is gone keeps the branch that it was given.
+    """
+    folder, name = named.folder, _name_of(named.folder) or named.project
     with suppress(OSError, ValueError):
-        if (repository := _find_repository(named.folder)) and os.path.exists(repository.head):
-            project, branch = plain(repository.project) or named.project, _read_branch(Path(repository.head))
-            return Place(named.folder, project, plain(branch), plain(repository.worktree))
-    return Place(named.folder, _name_of(named.folder) or named.project)
+        exists = is_local(folder) and os.path.isdir(folder)
+        # Above an agent's worktree that is gone there is only the agent's own folder, which may be kept in git.
+        if is_local(folder) and (exists or not repository_of_worktree(Root.of(folder))):
+            real = os.path.realpath(folder)
+            as_named = _find_repository(folder)
+            repository = as_named or (_find_repository(real) if real != folder else None)
+            if repository and os.path.exists(repository.head):
+                name = (plain(repository.root.name) if as_named else None) or name
+                branch, root = plain(_read_branch(Path(repository.head))), os.path.realpath(repository.root)
+                return Place(folder, name, branch, plain(repository.worktree), root=root, in_repository=True)
+            if exists:
+                return Place(folder, name, root=None if _is_agents_worktree(real) else real)
+    return Place(folder, name, named.branch)
 
 
 @lru_cache(maxsize=128)
@@ -50,6 +64,11 @@ def _name_of(folder: str) -> str | None:
     return plain(PureWindowsPath(folder).name or folder)  # Windows' rules read both kinds of separator.
 
 
+def _is_agents_worktree(folder: str) -> bool:
+    """Its path says more than the disk does, once git has let go of it."""
+    return repository_of_worktree(Root.of(folder)) is not None or "/.claude/worktrees/" in folder.replace("\\", "/")
+
+
 def _find_repository(folder: str) -> _Repository | None:
     if not is_local(folder):
         return None
@@ -59,16 +78,16 @@ def _find_repository(folder: str) -> _Repository | None:
             break  # A home folder kept in git is not the project of everything under it.
         git = root / ".git"
         if git.is_dir():
-            return _Repository(root.name, str(git / "HEAD"))
+            return _Repository(root, str(git / "HEAD"))
         if git.is_file():
             linked = root / _first_line(git).removeprefix("gitdir:").strip()
             if not is_local(str(linked)):
                 break
             if linked.parent.name != "worktrees":  # A submodule.
-                return _Repository(root.name, str(linked / "HEAD"))
+                return _Repository(root, str(linked / "HEAD"))
             common = linked.resolve().parent.parent
-            project = common.parent.name if common.name.startswith(".") else common.name.removesuffix(".git")
-            return _Repository(project, str(linked / "HEAD"), root.name)
+            main = common.parent if common.name.startswith(".") else common.parent / common.name.removesuffix(".git")
+            return _Repository(main, str(linked / "HEAD"), root.name)
     return None
 
 

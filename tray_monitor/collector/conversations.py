@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from tray_monitor.agents.agent import Report
 from tray_monitor.collector.disclosure import Disclosure
 from tray_monitor.collector.journals import Journals
+from tray_monitor.collector.projects import Projects
 from tray_monitor.collector.resting import Resting
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.describe import Machine, conversation_key, describe
@@ -18,13 +20,14 @@ from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US, Conversation, Response
 from tray_monitor.core.sync import under
-from tray_monitor.store import forgetting, lineage, responses, tracking, usage
+from tray_monitor.store import forgetting, lineage, projects, responses, tracking, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position, Tracking
 
 Clock = Callable[[], int]
 
 _CLOCK_SLACK_US = SECOND_US
+_RENAMED_WITH_EVENT = 10
 
 
 class Tracked(Struct, frozen=True):
@@ -45,6 +48,7 @@ class Conversations:
         self.machine = machine
         self.tracked: dict[str, Tracked] = {}
         self.resting = Resting()
+        self.projects = Projects(database)
         self.earliest_added_us = 2**62  # Of the signals since retention last looked.
         self._journals = Journals(database)
         self._database = database
@@ -101,7 +105,9 @@ class Conversations:
             record = describe(key, self.machine, agent, id, Progress(), usage.total_of(self._database, key))
             current = Tracked(record, Journal(Progress()), Alerted(), {})
         if report.signals:
-            current = self._with_signals(current, report.signals)
+            before, current = current.progress.place, self._with_signals(current, report.signals)
+            if current.progress.place != before:
+                current = self._with_project(current)
         record = self._describe(current, report.account)
         self._disclosure.note_recorded(record, report.signals)
         if report.responses:
@@ -183,6 +189,17 @@ class Conversations:
         else:
             tracking.rename_machine(self._database, key, self.machine.name)
 
+    def follow_project(self, key: str) -> None:
+        """Give it its project's present name."""
+        if known := projects.of_conversation(self._database, key):
+            self.name_project(key, known.name, (known.root.text,))
+
+    def name_project(self, key: str, name: str, paths: tuple[str, ...]) -> None:
+        if (key in self.tracked or self.resting.get(key)) and (current := self.find(key)):
+            self._keep(replace(current, record=projects.renamed(current.record, name, paths)))
+        else:
+            projects.name_conversation(self._database, key, name, paths)
+
     def rest(self, key: str) -> None:
         """Stop watching an ended conversation. It stays listed for as long as it counts."""
         current = self.tracked[key]
@@ -221,8 +238,23 @@ class Conversations:
     def _describe(self, current: Tracked, account: str | None = None) -> Conversation:
         old = current.record
         record = describe(old.key, self.machine, old.agent, old.id, current.progress, old.usage)
+        if old.project:
+            record = replace(record, project=old.project, project_paths=old.project_paths)
         account = old.account if account is None else account
         return replace(record, account=account) if account else record
+
+    def _with_project(self, current: Tracked) -> Tracked:
+        """A few namesakes get their longer names in the same step. Any others follow in the background."""
+        key, place = current.record.key, current.progress.place
+        if place is None:
+            return current
+        project = self.projects.assign(key, place, current.progress.wsl)
+        others = (
+            each for id in project.renamed for each in projects.some_members(self._database, id, _RENAMED_WITH_EVENT)
+        )
+        for other in list(islice((each for each in others if each != key), _RENAMED_WITH_EVENT)):
+            self.follow_project(other)
+        return replace(current, record=replace(current.record, project=project.name, project_paths=project.paths))
 
     def _without_forgotten(self, key: str, report: Report) -> Report:
         """What was deleted is still in the agent's files, and in any fork's."""

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
+from tray_monitor.collector.renaming import Renaming
 from tray_monitor.collector.watcher import Watcher
 from tray_monitor.core.records import DAY_US, HOUR_US, State
 from tray_monitor.store import envelopes, forgetting, imported, scrubbing
@@ -21,12 +22,19 @@ _DELETED_AT_ONCE = 20
 
 class Eraser:
     def __init__(
-        self, database: Database, conversations: Conversations, alerting: Alerting, watcher: Watcher, clock: Clock
+        self,
+        database: Database,
+        conversations: Conversations,
+        alerting: Alerting,
+        watcher: Watcher,
+        renaming: Renaming,
+        clock: Clock,
     ) -> None:
         self._database = database
         self._conversations = conversations
         self._alerting = alerting
         self._watcher = watcher
+        self._renaming = renaming
         self._clock = clock
         self._trimmed_before_us = 0
         self._compaction_failed_us = 0
@@ -85,6 +93,7 @@ class Eraser:
             with database.transaction():
                 forgetting.purge_some(database)
             await self._pause()
+        await self._renaming.forget_paths(after_erasing=scrubbing.needs_scrubbing(database))
         if scrubbing.needs_compacting(database) and self._may_compact():
             self._compact()
         if scrubbing.needs_scrubbing(database):

@@ -21,6 +21,7 @@ from tray_monitor.collector.live_settings import LiveSettings
 from tray_monitor.collector.phone.dispatch import Dispatch
 from tray_monitor.collector.phone.ntfy import Ntfy
 from tray_monitor.collector.places import Places
+from tray_monitor.collector.renaming import Renaming
 from tray_monitor.collector.watcher import Watcher
 from tray_monitor.core.describe import Machine
 from tray_monitor.core.events import Dismissed, Event, MarkedSeen
@@ -70,7 +71,8 @@ class Monitor:
             database, self.conversations, self.intake, self.alerting, accounts, places, self.settings, clock
         )
         self.importer = Importer(database, self.conversations, self.alerting, self.watcher, self.settings, clock)
-        self.eraser = Eraser(database, self.conversations, self.alerting, self.watcher, clock)
+        self.renaming = Renaming(database, self.conversations, self.alerting)
+        self.eraser = Eraser(database, self.conversations, self.alerting, self.watcher, self.renaming, clock)
 
     def receive(
         self, envelope: bytes, acknowledge: Callable[[], None] = lambda: None, original: Payload | None = None
@@ -126,6 +128,7 @@ class Monitor:
         # By whole days, or an idle app would write whenever a row came of age.
         today_us = self._timekeeper.trusted_us() // DAY_US * DAY_US
         await self.eraser.forget_envelopes(today_us - 2 * DAY_US)
+        await self.renaming.catch_up()  # It needs the folders of conversations that may be about to expire.
         # A mistake in the settings file may hide a longer time.
         if (days := self.settings().keep_days) and self.settings.is_known and not self.settings.problem:
             await self.eraser.expire(today_us - days * DAY_US, sent_seq)
@@ -150,6 +153,7 @@ class Monitor:
             tuple(filter(None, problems)),
             self.first_run,
             importing=self.importer.progress,
+            namesakes=self.renaming.namesakes,
         )
 
     def _mark(self, keys: Iterable[str], event_for: Callable[[Conversation], Event | None]) -> None:

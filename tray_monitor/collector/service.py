@@ -96,6 +96,7 @@ class Service:
                 monitor.watcher.run(),
                 monitor.importer.run(),
                 monitor.phone.run(),
+                monitor.renaming.run(),
                 self._keep_house(),
                 self._follow_edits(),
                 self._damaged.wait(),

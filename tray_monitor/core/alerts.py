@@ -3,6 +3,7 @@
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from tray_monitor.core.muting import muted_by
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import MINUTE_US, SECOND_US, Alert, AlertKind, PlanLimit, State
 from tray_monitor.core.settings import Settings
@@ -77,7 +78,7 @@ def reason_to_hold(alert: Alert, settings: Settings, paused: bool, minute_of_day
     conversation = alert.conversation
     if conversation is None:
         return None
-    if conversation.project in settings.muted_projects:
+    if muted_by(conversation, settings.muted_projects):
         return "the project is muted"
     if conversation.scripted and not settings.notify_scripted:
         return "scripted runs are silenced"

@@ -212,6 +212,8 @@ class Place(Struct, frozen=True, omit_defaults=True):
     branch: str | None = None
     worktree: str | None = None
     doubtful: bool = False  # It may have been garbled on its way to the hook.
+    root: str | None = None  # The real path of its repository, or else of the folder. None unless found on the disk.
+    in_repository: bool = False
 
 
 class Details(Struct, frozen=True, omit_defaults=True):

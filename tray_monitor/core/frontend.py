@@ -36,6 +36,7 @@ class Snapshot(Struct, frozen=True):
     machines: tuple[MachineStatus, ...] = ()  # On a PC, the other machines.
     answerable: tuple[str, ...] = ()  # The conversations whose request can be answered in this PC's dashboard.
     importing: ImportProgress | None = None  # On a server, of all the machines that are online.
+    namesakes: tuple[str, ...] = ()  # The names of the projects that share a folder's name with another.
 
 
 class Facade(Protocol):

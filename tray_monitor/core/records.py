@@ -98,6 +98,7 @@ class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     updated_us: int
     ended: bool = False
     project: str | None = None
+    project_paths: tuple[str, ...] = ()  # What a mute is matched against: see core/muting.py. They stay on the PC.
     folder: str | None = None
     branch: str | None = None
     worktree: str | None = None

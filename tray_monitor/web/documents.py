@@ -4,6 +4,7 @@ from msgspec.structs import asdict
 
 from tray_monitor.core.answers import Answered
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
+from tray_monitor.core.muting import muted_by, unmuted
 from tray_monitor.core.records import Change, Conversation
 from tray_monitor.core.timeline import TurnSpans, split_into_turns
 from tray_monitor.store import answers, history, search
@@ -38,7 +39,9 @@ def now_document(snapshot: Snapshot) -> Document:
     return {
         "now": iso_time(snapshot.now_us),
         "conversations": [
-            conversation_document(row.conversation) | {"runs": row.runs, "counted": row.counted}
+            conversation_document(row.conversation)
+            | {"runs": row.runs, "counted": row.counted}
+            | _muting_document(row.conversation, snapshot)
             for row in snapshot.overview.rows
         ],
         "limits": [limit_document(each, snapshot.now_us) for each in snapshot.limits],
@@ -91,6 +94,11 @@ def history_document(database: Database) -> Document:
             {"agent": agent, "id": id} | _answer_document(each) for agent, id, each in answers.answers(database)
         ],
     }
+
+
+def _muting_document(conversation: Conversation, snapshot: Snapshot) -> Document:
+    muting = muted_by(conversation, snapshot.settings.muted_projects)
+    return {"muted_by": muting, "muted_without": unmuted(conversation, snapshot) if muting else None}
 
 
 def _turn_document(turn: TurnSpans) -> Document:

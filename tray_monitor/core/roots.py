@@ -1,0 +1,162 @@
+"""A project's root folder: one spelling for it, and the endings of its path that can serve as the project's name."""
+
+import hashlib
+import re
+import unicodedata
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from tray_monitor.core.events import Place
+from tray_monitor.core.excerpts import plain
+
+_HOME = "~"
+_TAG_DIGITS = 6
+_TAG = re.compile(rf"#[0-9a-f]{{{_TAG_DIGITS}}}")
+_DEVICE_PREFIX = re.compile(r"^//[?.]/(UNC/)?", re.IGNORECASE)
+_DRIVE = re.compile(r"/?([A-Za-z]):(?=/|$)")
+_WSL_SHARE = re.compile(r"//wsl(?:\$|\.localhost)/([^/]+)", re.IGNORECASE)
+_DRIVE_IN_WSL = re.compile(r"/mnt/([A-Za-z])(?=/|$)")
+_ABOVE_HOMES = (("home",), ("users",), ("var", "home"), ("usr", "home"), ("export", "home"))
+
+
+class Root(NamedTuple):
+    parts: tuple[str, ...]  # The first is a drive, a host, a WSL distribution, a `tag`, or "" for "/".
+    ignores_case: bool
+
+    @classmethod
+    def of(cls, folder: str, wsl: str | None = None) -> "Root":
+        """The same for every spelling of a folder, as far as text can tell."""
+        path = _DEVICE_PREFIX.sub(lambda prefix: "//" if prefix[1] else "", composed(folder).replace("\\", "/"))
+        if share := _WSL_SHARE.match(path):
+            wsl, path = share[1], path[share.end() :]
+        if drive := _DRIVE.match(path) or (wsl and _DRIVE_IN_WSL.match(path)):
+            return cls((f"{drive[1].upper()}:", *_names_in(path[drive.end() :])), ignores_case=True)
+        if path.startswith("//") and not wsl and (names := _names_in(path)):
+            return cls(names, ignores_case=True)
+        return cls((wsl or "", *_names_in(path)), ignores_case=False)
+
+    @classmethod
+    def from_text(cls, text: str) -> "Root":
+        return cls(tuple(re.split(r"[/\\]", text)), "\\" in text)
+
+    @property
+    def text(self) -> str:
+        """For storing. The separator says whether case matters."""
+        return ("\\" if self.ignores_case else "/").join(self.parts)
+
+    @property
+    def id(self) -> str:
+        anchor, below = self.parts[0], "/".join(self.parts[1:])
+        path = f"{anchor.casefold()}/{below.casefold() if self.ignores_case else below}"
+        return hashlib.sha256(path.encode()).hexdigest()[:24]
+
+    @property
+    def tag(self) -> str:
+        """Stands for the part of the path that has been forgotten."""
+        return self.parts[0] if self.is_cut else f"#{self.id[:_TAG_DIGITS]}"
+
+    @property
+    def is_cut(self) -> bool:
+        return _TAG.fullmatch(self.parts[0]) is not None
+
+    @property
+    def holds_everything(self) -> bool:
+        """A drive or a home folder. Even if it is kept in git, it is not the project of what lies under it."""
+        return len(self.parts) == 1 or self._home_depth() == len(self.parts)
+
+    def above(self) -> Iterator["Root"]:
+        """Nearest first."""
+        return (self._replace(parts=self.parts[:depth]) for depth in range(len(self.parts) - 1, 1, -1))
+
+    def endings(self) -> list[str]:
+        """The names that it could go by, best first: the shortest, and those that do not name its user."""
+        spellings = (self._without_user(), self.parts)
+        endings = ("/".join(parts[-length:]) for parts in spellings for length in range(1, len(parts) + 1))
+        return list(dict.fromkeys(endings))
+
+    def answers_to(self, name: str) -> bool:
+        """Whether its project has, had, or could have this name."""
+        if name.partition("/")[0] == self.tag:
+            return True
+        fold = str.casefold if self.ignores_case else str
+        return fold(name) in map(fold, self.endings())
+
+    def cut(self, name: str) -> "Root":
+        """No more than its project's name shows, and the parent folder, which tells it from most later namesakes."""
+        shown = name.split("/")
+        parts = self._without_user()
+        parts = parts if list(parts[-len(shown) :]) == shown else self.parts
+        kept = parts[int(self.is_cut) :][-max(2, len(shown)) :]
+        return self._replace(parts=(self.tag, *kept))
+
+    def _without_user(self) -> tuple[str, ...]:
+        depth = self._home_depth()
+        return (self.parts[0], _HOME, *self.parts[depth:]) if depth and depth < len(self.parts) else self.parts
+
+    def _home_depth(self) -> int | None:
+        """How many of the parts name a user's home folder."""
+        names = () if self.is_cut else tuple(part.casefold() for part in self.parts[1:3])
+        return next((len(above) + 2 for above in _ABOVE_HOMES if names[: len(above)] == above), None)
+
+
+class Sighting(NamedTuple):
+    """What one place says of its project's root."""
+
+    root: Root
+    is_certain: bool  # It was found on the disk. Otherwise it may be a subfolder of the true root.
+    is_repository: bool
+
+
+def composed(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def sighting_of(place: Place, wsl: str | None) -> Sighting | None:
+    """None if the place tells only its project's name."""
+    if place.root is None:
+        return guess(place, wsl)
+    root = Root.of(place.root, wsl)
+    return Sighting(root, True, place.in_repository and not root.holds_everything) if root.parts[1:] else None
+
+
+def guess(place: Place, wsl: str | None) -> Sighting | None:
+    """By the path alone, for a folder that is gone or out of reach."""
+    folder = Root.of(place.folder, wsl)
+    parts = folder.parts
+    if repository_of_worktree(folder):
+        return None
+    if (depth := _worktrees_depth(parts, ".claude")) and depth > 1:
+        root = folder._replace(parts=parts[:depth])
+        return Sighting(root, False, not root.holds_everything)
+    name = composed(place.project)
+    depth = next((depth for depth in range(len(parts), 1, -1) if parts[depth - 1] == name), None)
+    if depth is None or (place.worktree and not "".join(parts[depth:]).startswith(".")):
+        return None  # A worktree outside its repository.
+    root = folder._replace(parts=parts[:depth])
+    # Claude Code gives "HEAD" as the branch of a folder that is in no repository.
+    in_repository = depth < len(parts) or place.branch not in (None, "", "HEAD")
+    return Sighting(root, False, in_repository and not root.holds_everything)
+
+
+def repository_of_worktree(folder: Root) -> str | None:
+    """The repository's name, for a folder in `.codex/worktrees/<id>/<name>` or `.cursor/worktrees/<name>/<id>`."""
+    parts = folder.parts
+    for agents_folder, offset in ((".codex", 3), (".cursor", 2)):
+        if (depth := _worktrees_depth(parts, agents_folder)) and len(parts) > depth + 3:
+            return parts[depth + offset]
+    return None
+
+
+def _worktrees_depth(parts: tuple[str, ...], agents_folder: str) -> int | None:
+    """How many parts come before an agent's folder of worktrees, if the path leads into one."""
+    return next((at for at in range(len(parts) - 2) if parts[at : at + 2] == (agents_folder, "worktrees")), None)
+
+
+def _names_in(path: str) -> tuple[str, ...]:
+    names: list[str] = []
+    for name in path.split("/"):
+        if name == "..":
+            del names[-1:]
+        elif name not in ("", "."):
+            names.append(plain(name) or "?")
+    return tuple(names)
