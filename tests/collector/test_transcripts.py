@@ -1,6 +1,7 @@
 import json
 import random
 import tracemalloc
+from pathlib import Path
 
 import pytest
 
@@ -76,12 +77,43 @@ def test_no_odd_value_in_a_row_stops_the_watcher(simulation, step, transcript):
     assert json.dumps([simulation.only(), simulation.usage("day")], ensure_ascii=False).encode()
 
 
-def test_a_50_mb_line_is_passed_over_in_little_memory(simulation, path):
-    simulation.append(path, claude_reply("m1"), {"type": "user", "content": "x" * 50_000_000}, claude_reply("m2"))
+def test_a_50_mb_line_is_read_in_little_memory(simulation, path):
+    simulation.append(path, {"text": "x" * 50_000_000} | claude_reply("m1"), claude_reply("m2"))
     tracemalloc.start()
     found, peak = output(simulation), tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert (found, peak < 20_000_000) == (40, True)
+
+
+@pytest.mark.parametrize("ascii_only", [True, False])
+def test_a_very_long_line_counts_wherever_its_escapes_are_cut(simulation, path, ascii_only):
+    texts = ["x" * shift + '\\"한😀\\\\' * 20_000 for shift in range(25)]
+    line = json.dumps({"texts": texts} | claude_reply("m1"), ensure_ascii=ascii_only).encode() + b"\n"
+    simulation.write(path, line[:-100])
+    assert (len(line) > 5_000_000, output(simulation)) == (True, None)
+    simulation.write(path, line[-100:], "ab")
+    assert output(simulation) == 20
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda line: b"\xef\xbb\xbf" + line + b"\r\n",
+        lambda line: b"\0\0\0" + line + b"\n",
+        lambda line: line.replace(b"TEXT", b"\\ud83d") + b"\n",
+        lambda line: line.replace(b"TEXT", b"\xf0\x9f") + b"\n",
+        lambda line: line,
+    ],
+    ids=["bom and crlf", "zeros", "half an emoji", "half its bytes", "no line break"],
+)
+@pytest.mark.parametrize("agent", [claude, codex])
+def test_a_row_that_is_not_quite_json_lines_still_counts(simulation, agent, damage):
+    record = {"response_id": "r1", "model": "TEXT", "usage": {"output_tokens": 20}}
+    row = claude_reply("m1", model="TEXT") if agent is claude else {"type": "token_usage_record", "payload": record}
+    name, payload = agent("UserPromptSubmit")
+    simulation.send(name, payload)
+    simulation.write(Path(payload["transcript_path"]), damage(json.dumps(row).encode()))
+    assert output(simulation) == 20
 
 
 def test_many_small_files_are_read_a_few_at_a_time(simulation, path):

@@ -16,7 +16,9 @@ _OUTCOMES = {"end_turn": State.DONE, "cancelled": State.INTERRUPTED}
 
 
 def read_rows(lines: bytes, reading: Reading) -> None:
-    reading.outline.folder = unquote(reading.path.parent.parent.name)
+    summary, outline = read_summary(reading.path), reading.outline
+    outline.folder = summary.child("info").text("cwd") or unquote(reading.path.parent.parent.name)
+    outline.branch, outline.scripted = summary.text("head_branch"), summary.text("session_kind") == "headless"
     for line in BytesIO(lines):
         if b'"turn_completed"' not in line and b'"user_message_chunk"' not in line:
             continue
@@ -25,12 +27,12 @@ def read_rows(lines: bytes, reading: Reading) -> None:
         update, meta = parameters.child("update") if "update" in parameters else row, parameters.child("_meta")
         # A fork copies its parent's rows and stamps them anew, but leaves `_meta` and the prompt's id alone.
         at_us = meta.milliseconds_as_us("agentTimestampMs") or row.seconds_as_us("timestamp") or reading.now_us
-        reading.outline.include(at_us)
+        outline.include(at_us)
         if update.text("sessionUpdate") == "user_message_chunk":
             _read_prompt(update, reading)
         elif update.text("sessionUpdate") == "turn_completed":
             id = meta.id("eventId") or update.id("prompt_id") or hashlib.sha256(line).hexdigest()
-            _read_turn(update, id, at_us, reading)
+            _read_turn(update, id, at_us, summary, reading)
 
 
 def _read_prompt(update: Fields, reading: Reading) -> None:
@@ -40,12 +42,11 @@ def _read_prompt(update: Fields, reading: Reading) -> None:
         reading.notes["titled"], reading.outline.title = "", title.strip() or None
 
 
-def _read_turn(update: Fields, id: str, at_us: int, reading: Reading) -> None:
+def _read_turn(update: Fields, id: str, at_us: int, summary: Fields, reading: Reading) -> None:
     turn, counts = update.id("prompt_id"), update.child("usage")
     models = list(counts.child("modelUsage").values)
     model = plain(models[0]) if len(models) == 1 else None
     parts = {plain(name): counts.child("modelUsage").child(name) for name in models} if len(models) > 1 else None
-    summary = read_summary(reading.path)
     copied = "parent_session_id" in summary and at_us < (summary.iso_time_us("created_at") or 0)
     terms = Terms(partial=counts.flag("usageIsIncomplete"))
     for name, part in (parts or {model: counts}).items():
