@@ -3,6 +3,7 @@ import io
 import json
 import re
 import subprocess
+import unicodedata
 from datetime import datetime, timedelta
 
 import pytest
@@ -10,6 +11,7 @@ import pytest
 from tests.support.app import COMMAND, cli
 from tests.support.payloads import claude, claude_reply, claude_transcript, cursor, tokens
 from tests.support.simulation import Simulation
+from tray_monitor.core.records import ImportProgress
 
 
 def reply_with(simulation, *rows):
@@ -45,11 +47,13 @@ def test_each_grouping_sums_to_the_same_total(days, by):
 
 
 def test_an_unknown_models_cost_is_unknown_and_not_zero(days):
-    assert [re.split(" {2,}", line) for line in cli("usage", "--by", "model").stdout.splitlines()[1:]] == [
-        ["claude-sonnet-4-5", "200", "20", "2,000", "3", "$0.00"],
-        ["example-high", "10", "90", "900", "4", "unknown"],
-        ["total", "210", "110", "2,900", "7", "$0.00 + unknown"],
+    lines = cli("usage", "--by", "model").stdout.splitlines()
+    assert [re.split(" {2,}", line) for line in lines[1:4]] == [
+        ["claude-sonnet-4-5", "200", "20", "2,000", "3", "90%", "$0.00"],
+        ["example-high", "10", "90", "900", "4", "90%", "unknown"],
+        ["total", "210", "110", "2,900", "7", "90%", "≥ $0.00"],
     ]
+    assert "No price for example-high." in lines
 
 
 # Dollars per million tokens of input, cache write, cache read and output, up to 200,000 tokens a request and beyond.
@@ -90,9 +94,9 @@ def test_csv_holds_no_formula_and_leaves_the_unknown_empty(simulation):
     data = subprocess.run([*COMMAND, "usage", "--csv", "--by", "project"], capture_output=True, check=True).stdout
     assert data.startswith(b'\xef\xbb\xbf"project","input"')
     header, *rows = csv.reader(io.StringIO(data.decode("utf-8-sig"), newline=""))
-    assert header[1:] == ["input", "cache_write", "cache_read", "output", "responses", "cost_usd"]
+    assert header[1:7] == ["input", "cache_write", "cache_read", "output", "responses", "cost_usd"]
     assert {row[0] for row in rows} == {f"'{name}" for name in names[:5]} | set(names[5:])
-    assert {tuple(row[1:]) for row in rows} == {("7", "", "", "", "1", "")}
+    assert {tuple(row[1:7]) for row in rows} == {("7", "", "", "", "1", "")}
 
 
 def test_a_wait_does_not_grow_while_no_app_is_running(home):
@@ -100,3 +104,76 @@ def test_a_wait_does_not_grow_while_no_app_is_running(home):
     simulation.send(*claude("PermissionRequest", tool_name="Bash"))
     simulation.close()
     assert json.loads(cli("usage", "--json").stdout)["waited_s"] == 0
+
+
+def spend(simulation, id, output, model="o3", title="Fix it", project="shop"):
+    """The output of o3 costs $8 a million."""
+    fields = {"model": model, "workspace_roots": [f"/code/{project}"]}
+    simulation.send(*cursor("beforeSubmitPrompt", id, f"g-{simulation.now_us}", prompt=title, **fields))
+    fields |= {"status": "completed", "input_tokens": 0, "output_tokens": output}
+    simulation.send(*cursor("stop", id, f"g-{simulation.now_us - 10_000}", **fields))
+
+
+def test_a_range_has_both_its_dates_however_they_are_typed(simulation):
+    """2029 ends on a Monday."""
+    for output, day in enumerate(("2029-12-30", "2029-12-31", "2030-01-01", "2030-01-07")):
+        simulation.sleep(datetime.fromisoformat(f"{day} 23:59").timestamp() - simulation.now_us / 1e6)
+        spend(simulation, day, 10**output)
+
+    def outputs(by, *dates):
+        return {row[by]: row["output"] for row in json.loads(cli("usage", "--json", "--by", by, *dates).stdout)["rows"]}
+
+    assert outputs("week") == {"2029-12-24": 1, "2029-12-31": 110, "2030-01-07": 1000}
+    assert outputs("month", "--since", "20291231", "--until", "２０３０／１／１") == {"2029-12": 10, "2030-01": 100}
+    assert outputs("week", "--until", "2029年12月31日") == {"2029-12-24": 1, "2029-12-31": 10}
+    assert outputs("agent", "--since", "2030. 1. 1.") == {"cursor": 1100}
+    assert cli("usage", "--since", "2031/1/1").stdout == "No usage on those days. The first was on 2029-12-30.\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ("--since 12/01/2026", "--since must be a year, a month and a day"),
+        ("--until 20260230", "--until is 2026-02-30, and there is no such date"),
+        ("--since 2026-12-02 --until 2026-12-01", "is after until"),
+        ("--days 7 --until 2026-12-01", "not both"),
+    ],
+)
+def test_a_bad_range_is_refused(home, options, cause):
+    refused = cli("usage", *options.split(), check=False)
+    assert (refused.returncode, refused.stdout, cause in refused.stderr) == (2, "", True)
+
+
+def test_the_most_expensive_conversations_come_first_and_line_up(simulation):
+    titles = ["注文テーブルに索引を追加して" * 3, unicodedata.normalize("NFD", "청구서 오류"), "=1+1 \x1b[2J", "Cheap"]
+    for rank, title in reversed(list(enumerate(titles))):
+        spend(simulation, f"c-{rank}", 4_000_000 - rank * 1_000_000, title=title)
+    options = ("usage", "--by", "conversation", "--limit", "3")
+    rows = json.loads(cli(*options, "--json").stdout)["rows"]
+    assert [(row["id"], row["project"], row["listed"], row["cost_usd"]) for row in rows] == [
+        (f"c-{rank}", "shop", True, usd) for rank, usd in enumerate((32, 24, 16))
+    ]
+    assert list(csv.DictReader(cli(*options, "--csv").stdout.splitlines()))[2]["title"] == "'=1+1 [2J"
+    lines = unicodedata.normalize("NFC", cli(*options).stdout).splitlines()
+    assert (
+        len(
+            {len(line.encode("euc-kr", "ignore")) for line in lines[2:]}
+            | {len(lines[1].replace("…", ".").encode("sjis"))}
+        )
+        == 1
+    )
+    assert re.fullmatch(r"total of all 4 .* \$80.00", lines[-1])
+    simulation.configure(hide_text=True)
+    assert not re.search("注文|=1|shop|c-0", cli(*options).stdout + cli("usage", "--by", "project").stdout)
+
+
+def test_csv_gives_the_known_part_of_a_cost(simulation):
+    spend(simulation, "c-1", 1_000_000)
+    spend(simulation, "c-2", 1_000_000, model="no-such-model")
+    [row] = csv.DictReader(cli("usage", "--csv", "--by", "project").stdout.splitlines())
+    assert (row["cost_usd"], row["priced_cost_usd"], row["lower_bound"]) == ("", "8.0", "true")
+
+
+def test_an_unfinished_import_is_named(simulation):
+    simulation.monitor.database.set_meta_record("import_progress", ImportProgress(2, 5))
+    assert "(40% read), so these figures will grow" in cli("usage").stdout

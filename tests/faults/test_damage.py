@@ -67,7 +67,9 @@ def test_one_that_cannot_be_opened_is_set_aside_and_the_user_is_told(used, home,
     assert all(aside.name in told for told in (problem, message, capfd.readouterr().err))
 
 
-@pytest.mark.parametrize("index", ["waits", "changes_by_conversation", "alerts_by_seq", "responses_by_conversation"])
+@pytest.mark.parametrize(
+    "index", ["wait_spans", "changes_by_conversation", "alerts_by_seq", "responses_by_conversation"]
+)
 def test_damage_first_met_by_an_event_loses_no_event(used, home, ledger, index):
     """Each is written at another stage: after the hook was answered, for the alert, and for a transcript."""
     spoil(home, index)
@@ -80,7 +82,7 @@ def test_damage_first_met_by_an_event_loses_no_event(used, home, ledger, index):
 
 
 def test_damage_first_met_by_a_page_is_mended_too(used, home, ledger):
-    spoil(home, "conversation_names")
+    spoil(home, "usage_totals")
     used.start()
     assert kept_aside(home) == []  # So the start has not read the whole file.
     with pytest.raises(UserError, match="is damaged"):
@@ -132,7 +134,7 @@ def test_a_garbled_record_costs_only_its_own_conversation_and_not_its_usage(used
         pytest.param("transcripts SET position = CAST('[]' AS BLOB) WHERE path LIKE '%~'", 1, id="a position's shape"),
         pytest.param("envelopes SET pending = CAST('{}' AS BLOB)", 0, id="an event still to be applied"),
         pytest.param("transcripts SET position = zeroblob(5) WHERE path NOT LIKE '%~'", 1, id="a half-read query"),
-        pytest.param("sqlite_master SET sql = 'CREATE ' || x'ff' WHERE name = 'waits'", 1, id="the schema"),
+        pytest.param("sqlite_master SET sql = 'CREATE ' || x'ff' WHERE name = 'deletions'", 1, id="the schema"),
     ],
 )
 def test_a_garbled_value_stops_no_start_and_is_not_copied_again_and_again(used, home, garbling, set_aside):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from tray_monitor.collector.live_settings import SETTLE_S
 from tray_monitor.collector.monitor import Monitor
+from tray_monitor.core.usage_query import UsageQuery
 from tray_monitor.system.clock import steady_clock
 from tray_monitor.system.processes import find_process
 from tray_monitor.web import documents
@@ -206,8 +207,8 @@ class Simulation:
     def alerts(self):
         return [alert["kind"] for alert in self.history()["alerts"]]
 
-    def usage(self, by="agent"):
-        return usage_document(self.monitor.database, by, self.now_us)
+    def usage(self, by="agent", **query):
+        return usage_document(self.monitor.database, UsageQuery(by, **query), self.now_us)
 
     def overview(self):
         return self.monitor.snapshot().overview

@@ -153,8 +153,6 @@ def test_an_agent_is_connected_and_disconnected_and_a_broken_file_is_refused(pag
     [
         ("GET", "search?limit=201", None, 400),
         ("GET", "search?after=1-2-3", None, 400),
-        ("GET", "usage?by=week", None, 400),
-        ("GET", "usage?days=0", None, 400),
         ("PATCH", "settings", [], 400),
         ("PATCH", "settings", {"machine_name": "\ud83d"}, 400),
         ("POST", "notifications/pause", {"seconds": -1}, 400),
@@ -166,6 +164,24 @@ def test_an_agent_is_connected_and_disconnected_and_a_broken_file_is_refused(pag
 def test_a_refusal_says_why(page, method, path, body, status):
     answer = page.send(method, f"/api/v1/{path}", body)
     assert (answer.status, list(answer.json)) == (status, ["error"])
+
+
+def test_a_bad_question_about_usage_is_refused_with_a_code(page):
+    codes = {
+        "by=year": "bad_query",
+        "days=0": "bad_query",
+        "by=conversation&limit=0": "bad_query",
+        "since=": "bad_date",
+        "since=2026-02-30": "bad_date",
+        "until=12/01/2026": "bad_date",
+        "since=2026-12-02&until=2026-12-01": "since_after_until",
+        "days=7&since=2026-12-01": "conflicting_parameters",
+        "limit=5": "conflicting_parameters",
+    }
+    answers = {query: page.send("GET", f"/api/v1/usage?{query}") for query in codes}
+    assert {query: each.json["code"] for query, each in answers.items()} == codes
+    assert {(each.status, *each.json) for each in answers.values()} == {(400, "error", "code")}
+    assert page.api("GET", f"usage?since=0001-01-01&until=9999-12-31&by=conversation&limit={10**18}")["rows"] == []
 
 
 def test_the_page_can_stop_the_app(page, collector):

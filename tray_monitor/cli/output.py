@@ -2,8 +2,11 @@
 
 import json
 import unicodedata
+from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
+from itertools import accumulate
 
 import click
 
@@ -16,13 +19,22 @@ def print_json(document: object) -> None:
     click.echo(json.dumps(document, ensure_ascii=False, indent=2))
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], *, numbers: int = 0) -> None:
+    """The last so many columns are `numbers`, which line up on the right."""
     cells = [header, *([UNKNOWN if cell is None else plain(str(cell)) or "" for cell in row] for row in rows)]
-    widths = [max(map(_width, column)) for column in zip(*cells, strict=True)]
-    for row in cells:
-        click.echo(
-            "  ".join(cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
+    columns = []
+    for place, column in enumerate(zip(*cells, strict=True), -len(header)):
+        widths = list(map(_width, column))
+        widest = max(widths)
+        padded = ((cell, " " * (widest - width)) for cell, width in zip(column, widths, strict=True))
+        columns.append([gap + cell if place >= -numbers else cell + gap for cell, gap in padded])
+    click.echo("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
+
+
+def clipped(text: str, columns: int) -> str:
+    if _width(text) <= columns:
+        return text
+    return text[: bisect_left(list(accumulate(map(_width, text))), columns)] + "…"
 
 
 def local_time(iso_time: str) -> str:
@@ -31,4 +43,12 @@ def local_time(iso_time: str) -> str:
 
 def _width(text: str) -> int:
     """In terminal columns: a Japanese or Korean character takes two."""
-    return sum(2 if unicodedata.east_asian_width(character) in "WF" else 1 for character in text)
+    return len(text) if text.isascii() else sum(map(_columns, text))
+
+
+@cache
+def _columns(character: str) -> int:
+    # Marks, and the later parts of a Korean syllable that is spelt out in letters, share the place of the one before.
+    if unicodedata.category(character) in ("Mn", "Me", "Cf") or "\u1160" <= character <= "\u11ff":
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

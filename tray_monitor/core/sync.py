@@ -19,6 +19,7 @@ from tray_monitor.core.records import (
     Usage,
 )
 from tray_monitor.core.sharing import Sharing
+from tray_monitor.core.zones import Zone
 
 # Raise it when a server of the one before would reject or drop something. Each PC then sends everything again.
 PROTOCOL = 2
@@ -185,7 +186,7 @@ class Batch(Struct, frozen=True, kw_only=True):
     limits_deleted_us: Time = 0  # When its plan limits were last deleted.
     protocol: Count = FIRST_PROTOCOL
     stay: Stay | None = None
-    utc_offset_s: Annotated[int, Meta(gt=-86_400, lt=86_400)] | None = None  # Of its time zone, now.
+    zone: Zone | None = None
     importing: ImportProgress | None = None
 
     @property

@@ -1,106 +1,95 @@
-"""Sums of tokens, and what they would cost."""
+"""Sums of tokens and of their cost."""
 
-from bisect import bisect_left
-from collections.abc import Iterable, Sequence
-from operator import attrgetter
-from typing import Literal
+from collections.abc import Iterator, Sequence
+from datetime import date
+from typing import Any, NamedTuple
 
 from msgspec import Struct
-from msgspec.structs import astuple
 
-from tray_monitor.core.records import Response, Usage
+from tray_monitor.core.pricing import Cost, PriceList, Product, Rates, cost_of
+from tray_monitor.core.records import DAY_US, Usage
+from tray_monitor.core.zones import EASTMOST_US, WESTMOST_US, utc_midnight_us
 
-Grouping = Literal["day", "project", "model", "agent"]
+# Whole picodollars add up to the same in any order, so a PC and its server agree to the last digit.
+PICODOLLARS = 10**12
+_INPUT_OR_OUTPUT = 0b11
 
-# Prices step up with a request's size, at these sizes. Requests of one band cost the same per token.
-_PRICE_STEPS = (32_000, 100_000, 128_000, 200_000, 256_000, 272_000, 512_000)
-WHOLE_TURNS = -1
-BANDS = range(WHOLE_TURNS, len(_PRICE_STEPS) + 1)
-
-
-class Rates(Struct, frozen=True):
-    """Dollars per token."""
-
-    input: float
-    cache_write: float
-    cache_read: float
-    output: float
-
-
-class PriceList(Struct, frozen=True):
-    from_day: str
-    by_band: dict[int, Rates]
+# Of each thing that is charged for, a sum that has exactly one.
+_UNITS = {
+    "response": (Usage(0, 0, 0, 0), {"responses": 1}),
+    "input": (Usage(1, 0, 0, 0), {}),
+    "short_write": (Usage(0, 1, 0, 0), {}),
+    "long_write": (Usage(0, 1, 0, 0), {"cache_write_1h": 1}),
+    "cache_read": (Usage(0, 0, 1, 0), {}),
+    "output": (Usage(0, 0, 0, 1), {}),
+    "web_search": (Usage(0, 0, 0, 0), {"web_searches": 1}),
+}
+UNITS = tuple(_UNITS)
 
 
-class UsageSlice(Struct, frozen=True, gc=False):
-    day: str
-    name: str | None  # Its day, project, model or agent, whichever it was grouped by.
-    model: str | None
+class Kind(Struct, frozen=True, array_like=True):
+    """What the responses of one stored sum have in common. "" is none."""
+
+    agent: str
+    model: str
+    provider: str
+    tier: str
+    region: str
+    partial: int
     band: int
-    responses: int
-    usage: Usage
+    unreported: int  # A bit for each figure that they lack, lowest first: input, output, cache write, cache read.
+
+    @property
+    def product(self) -> Product:
+        return Product(self.model, self.provider, self.tier, self.region)
+
+    def unit_costs(self, rates: Rates | None) -> list[Cost] | None:
+        """The cost of one of each of the `UNITS`, by which SQL prices many sums at once. None is no price."""
+        costs = (
+            cost_of(rates, usage, partial=bool(self.partial), **{"responses": 0} | counts)
+            for usage, counts in _UNITS.values()
+        )
+        return None if rates is None or self.unreported & _INPUT_OR_OUTPUT else list(filter(None, costs))
 
 
-PricedSlice = tuple[UsageSlice, float | None]
+class Figures(NamedTuple):
+    """A token count is None while no response has reported it."""
+
+    responses: int = 0
+    input: int | None = None
+    cache_write: int | None = None
+    cache_read: int | None = None
+    output: int | None = None
+    picodollars: float | None = None  # Of the responses that have a price.
+    unpriced: int = 0  # Above 0 if any has none.
+    at_least: int = 0  # Above 0 if any may have cost more than its price.
 
 
-class UsageTotal(Struct, frozen=True):
-    name: str | None
-    responses: int
-    usage: Usage
-    cost_usd: float | None  # None unless every response has a price.
-    priced_cost_usd: float | None  # Of those that have one.
+class Run(NamedTuple):
+    """Some consecutive days on which a kind was used."""
+
+    first_day: str
+    last_day: str
+    span_us: tuple[int, int] | None  # All that those days can cover, or None if the price changed in that time.
 
 
-def prompt_size(usage: Usage) -> int:
-    return (usage.input or 0) + (usage.cache_write or 0) + (usage.cache_read or 0)
+def added(parts: Sequence[Figures]) -> Figures:
+    return parts[0] if len(parts) == 1 else Figures(*map(_sum_known, zip(*parts, strict=True)))
 
 
-def size_band(response: Response) -> int:
-    return WHOLE_TURNS if response.whole_turn else bisect_left(_PRICE_STEPS, prompt_size(response.usage))
+def runs_at_one_price(prices: PriceList, days: Sequence[str]) -> Iterator[Run]:
+    """Split these days, which are in order and may be of any time zone, where the price may have changed."""
+    first_us, last_us = (utc_midnight_us(date.fromisoformat(day)) for day in (days[0], days[-1]))
+    span_us = first_us - EASTMOST_US, last_us + DAY_US - WESTMOST_US
+    if prices.is_steady(*span_us):
+        yield Run(days[0], days[-1], span_us)
+    elif len(days) == 1:
+        yield Run(days[0], days[0], None)
+    else:
+        yield from runs_at_one_price(prices, days[: len(days) // 2])
+        yield from runs_at_one_price(prices, days[len(days) // 2 :])
 
 
-def band_start(band: int) -> int:
-    """A request size in this band. The requests of a turn reported as one sum are taken to be small."""
-    return _PRICE_STEPS[band - 1] + 1000 if band > 0 else 1000
-
-
-def cost_of(usage: Usage, rates: Rates | None) -> float | None:
-    if rates is None or usage.input is None or usage.output is None:
-        return None
-    cached = (usage.cache_write or 0) * rates.cache_write + (usage.cache_read or 0) * rates.cache_read
-    return usage.input * rates.input + cached + usage.output * rates.output
-
-
-def sum_usage(priced: Sequence[PricedSlice]) -> tuple[list[UsageTotal], UsageTotal]:
-    """One total for each name, in order, and the total of all."""
-    groups: dict[str | None, list[PricedSlice]] = {}
-    for pair in priced:
-        groups.setdefault(pair[0].name, []).append(pair)
-    names = sorted(groups, key=lambda name: (name is None, name))
-    totals = [_total(name, groups[name]) for name in names]
-    usage = _added(each.usage for each in totals)
-    cost = _cost(each.priced_cost_usd for each in totals)
-    all_priced = all(each.cost_usd is not None for each in totals)
-    return totals, UsageTotal(None, sum(each.responses for each in totals), usage, cost if all_priced else None, cost)
-
-
-def _total(name: str | None, priced: Sequence[PricedSlice]) -> UsageTotal:
-    slices, costs = zip(*priced, strict=True)
-    cost = _cost(costs)
-    responses, usage = sum(map(attrgetter("responses"), slices)), _added(map(attrgetter("usage"), slices))
-    return UsageTotal(name, responses, usage, None if None in costs else cost, cost)
-
-
-def _cost(costs: Iterable[float | None]) -> float | None:
-    known = [cost for cost in costs if cost is not None]
-    return round(sum(known), 6) if known else None
-
-
-def _added(usages: Iterable[Usage]) -> Usage:
-    return Usage(*map(_sum_known, zip(*map(astuple, usages), strict=True)))
-
-
-def _sum_known(figures: Iterable[int | None]) -> int | None:
-    known = [figure for figure in figures if figure is not None]
-    return sum(known) if known else None
+def _sum_known(figures: Sequence[Any]) -> Any:
+    unknown = figures.count(None)
+    return None if unknown == len(figures) else sum(filter(None, figures) if unknown else figures)

@@ -10,7 +10,7 @@ from tray_monitor.core.records import DAY_US, HOUR_US, SECOND_US
 
 MAX_CHANGES = 32
 _EPOCH = date(1970, 1, 1)
-_WESTMOST_US, _EASTMOST_US = -12 * HOUR_US, 14 * HOUR_US
+WESTMOST_US, EASTMOST_US = -12 * HOUR_US, 14 * HOUR_US
 
 _Offset = Annotated[int, Meta(gt=-86_400, lt=86_400)]
 
@@ -44,7 +44,7 @@ def likely_zone(sightings: Iterable[tuple[date, int, int]]) -> Zone:
 
     Give the newest first. Each narrows the possible offsets, until one disagrees because the PC's zone has changed.
     """
-    low_us, high_us = _WESTMOST_US, _EASTMOST_US
+    low_us, high_us = WESTMOST_US, EASTMOST_US
     for day, first_us, last_us in sightings:
         midnight_us = utc_midnight_us(day)
         for at_us in (last_us, first_us):

@@ -68,7 +68,7 @@ class Server:
             *server_routes(hub, self._machines, self.devices),
             *Offers(self._machines, self.devices, self._now.changed).routes(),
             *push_routes(self.database, self._phones, push),
-            *read_routes(home, clock, hub.view),
+            *read_routes(home, clock, hub.view, server=hub.snapshot),
             *sign_in_routes(self.devices, host="server", protocol=sync.PROTOCOL),
             *page_routes(),
             Route("GET", "/api/v1/events", self._now.serve, READERS),

@@ -130,9 +130,12 @@ class Hub:
     def snapshot(self) -> Snapshot:
         now_us = self._clock()
         limits = tuple(limit for limit in self._limits if limit.is_current(now_us))
-        return Snapshot(
-            now_us, self._board.overview(now_us), _SETTINGS, limits=limits, machines=self._machines.statuses()
+        overview, machines, importing = (
+            self._board.overview(now_us),
+            self._machines.statuses(),
+            self._machines.importing(),
         )
+        return Snapshot(now_us, overview, _SETTINGS, limits=limits, machines=machines, importing=importing)
 
     def peers(self) -> sync.Peers:
         now_us = self._clock()
@@ -146,9 +149,8 @@ class Hub:
         before, now_us, result = machine.stored, self._clock(), Ingested()
         restarts = batch.start == sync.Mark(batch.start.epoch) and batch.start.epoch > before.mark.epoch
         accepted = restarts or batch.start == before.mark
-        stored = replace(
-            before, mark=batch.to, name=batch.machine, has_left=batch.leaving, limits_deleted_us=batch.limits_deleted_us
-        )
+        stored = replace(before, mark=batch.to, name=batch.machine, has_left=batch.leaving, zone=batch.zone)
+        stored = replace(stored, limits_deleted_us=batch.limits_deleted_us)
         is_news = machine.hear(batch, now_us)
         if accepted and (restarts or retired or batch.records or stored != before):
             stored = replace(stored, last_seen_us=now_us, behind_us=machine.behind_us)

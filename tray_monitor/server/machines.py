@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from tray_monitor.core import sync
 from tray_monitor.core.excerpts import plain
-from tray_monitor.core.records import SECOND_US
+from tray_monitor.core.records import SECOND_US, ImportProgress
 from tray_monitor.core.sharing import Sharing
 from tray_monitor.server import stays
 from tray_monitor.store import received
@@ -35,6 +35,7 @@ class Machine(Struct):
     hushed: bool = False
     may_show: Sharing = Sharing.EXCERPTS  # In a notification.
     behind_us: int = 0  # Its clock, compared with ours.
+    importing: ImportProgress | None = None
     deliveries: list[sync.Delivery] = field(default_factory=list)  # For its next receipt.
     runs: stays.Runs = field(default_factory=stays.Runs)
     heard: asyncio.Event = field(default_factory=asyncio.Event)
@@ -45,13 +46,14 @@ class Machine(Struct):
 
     def hear(self, batch: sync.Batch, now_us: int) -> bool:
         """Whether it is now shown differently."""
-        before = (self.online, self.at_pc, self.behind_us)
+        before = (self.online, self.at_pc, self.behind_us, self.importing)
         self.last_seen_us, self.online, self.at_pc, self.hushed = now_us, not batch.leaving, batch.at_pc, batch.hushed
         self.may_show = Sharing.NAMELESS if batch.discreet else batch.sharing
         self.behind_us = sync.steady_offset_us(self.behind_us, now_us - batch.now_us)
+        self.importing = batch.importing
         self.runs.hear(batch.stay)
         self.heard.set()
-        return before != (self.online, self.at_pc, self.behind_us)
+        return before != (self.online, self.at_pc, self.behind_us, self.importing)
 
 
 class Machines:
@@ -93,6 +95,11 @@ class Machines:
         paired = {each.id for each in self._devices.all()}
         current = (each for each in self.by_id.values() if not each.stored.retired)
         return tuple(each.status for each in current if each.stored.device in paired)
+
+    def importing(self) -> ImportProgress | None:
+        """Of all that are online."""
+        busy = [each.importing for each in self.by_id.values() if each.online and each.importing]
+        return ImportProgress(sum(each.done for each in busy), sum(each.total for each in busy)) if busy else None
 
     def rival(self, device: str, secret: str, batch: sync.Batch) -> Machine | None:
         """The batch's machine, if that seems to be running at another place. Raises NotYourMachine."""

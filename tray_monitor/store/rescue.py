@@ -12,9 +12,10 @@ from typing import Any
 from tray_monitor.store.damage import error_code
 from tray_monitor.store.schema import MIGRATIONS
 from tray_monitor.store.shapes import SHAPES, decode, decode_own_record
+from tray_monitor.store.usage_schema import DERIVED_TABLES
 from tray_monitor.system.home import Home
 
-# The sums come last: adding a response adds to them, and the stored ones also count what retention has removed.
+# Format 1's sums come last: adding a response adds to them, and the stored ones also count what retention has removed.
 _TABLES = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY name = 'usage_days'"
 _ONLY_FOR_ITS_TOTALS = {"ended": 1, "hidden": 1, "watched": 0, "words": "", "record": None, "tracking": None}
 
@@ -57,7 +58,7 @@ def _copy(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
     new.executescript(";".join((*MIGRATIONS[:version], f"PRAGMA user_version = {version}")))
     tables = [name for (name,) in new.execute(_TABLES) if not name.startswith("sqlite_")]
     [origin_id] = next(_readable(damaged, "SELECT value FROM meta WHERE name = 'origin_id'"), [None])
-    for table in tables:
+    for table in (name for name in tables if version == 1 or name not in DERIVED_TABLES):
         columns = new.execute("SELECT name, pk FROM pragma_table_info(?) ORDER BY cid", (table,)).fetchall()
         (sql,) = new.execute("SELECT sql FROM sqlite_master WHERE name = ?", (table,)).fetchone()
         keys = [name for name, position in sorted(columns, key=lambda column: column[1]) if position]

@@ -12,6 +12,7 @@ from tray_monitor.core.describe import conversation_key
 from tray_monitor.core.events import Signal
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Conversation, PlanLimit
+from tray_monitor.core.zones import Zone
 from tray_monitor.store.damage import corruption
 
 _Shape = TypeVar("_Shape")
@@ -56,6 +57,7 @@ class StoredMachine(Struct, frozen=True):
     stays: tuple[KnownStay, ...] = ()  # The last is the present one.
     earlier_stays: tuple[str, ...] = ()  # Those that led to the present one, whether or not they spoke here.
     brought_us: int = 0  # If it is a copy, the end of the history that it was copied with.
+    zone: Zone | None = None  # A PC of the first protocol does not name it.
 
 
 class Subscription(Struct, frozen=True):

@@ -4,7 +4,6 @@ import os
 import sys
 import time
 from bisect import bisect_left
-from datetime import date, datetime
 from functools import lru_cache
 
 from tray_monitor.core.records import DAY_US, SECOND_US
@@ -22,11 +21,6 @@ def local_time(at_us: int) -> time.struct_time:
 
 def local_day(at_us: int) -> str:
     return "{:04}-{:02}-{:02}".format(*local_time(at_us))
-
-
-def start_of_day_us(day: date) -> int:
-    follow_time_zone()
-    return int(datetime(day.year, day.month, day.day).timestamp()) * SECOND_US
 
 
 def local_zone(now_us: int) -> Zone:

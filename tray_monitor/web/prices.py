@@ -1,12 +1,10 @@
 """Each product's price list: the user's own, or on a server the PCs', or else the table's."""
 
-from collections.abc import Iterable, Sequence
-from datetime import datetime
+from collections.abc import Iterable
 from pathlib import Path
 
 from tray_monitor.core.price_sheet import merge_sheets
-from tray_monitor.core.pricing import PriceList, Product, cost_of
-from tray_monitor.core.usage import PricedSlice, UsageSlice
+from tray_monitor.core.pricing import PriceList, Product
 from tray_monitor.prices.lists import Lists, TableLists
 from tray_monitor.prices.own import own_lists, own_version
 from tray_monitor.store import price_sheets
@@ -33,16 +31,6 @@ class Prices:
 
     def table(self, home: Home) -> TableLists:
         return self._tables.setdefault(home.root, TableLists(home))
-
-    def apply(self, database: Database, slices: Sequence[UsageSlice]) -> list[PricedSlice]:
-        lists = self.lists(database, (Product(each.model or "") for each in slices))
-
-        def cost(each: UsageSlice) -> float | None:
-            at_us = int(datetime.fromisoformat(f"{each.day}T12:00Z").timestamp()) * 1_000_000
-            found = cost_of(lists[Product(each.model or "")].rates(at_us, at_us, each.band), each.usage)
-            return found.usd if found else None
-
-        return [(each, cost(each)) for each in slices]
 
 
 PRICES = Prices()

@@ -9,8 +9,10 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from tray_monitor.core.errors import UserError
+from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.records import Conversation
-from tray_monitor.core.usage import Grouping
+from tray_monitor.core.usage_query import MAX_DAYS, BadQuery, Grouping, Step, UsageQuery, read_date
 from tray_monitor.store.database import Database
 from tray_monitor.store.search import Query
 from tray_monitor.system.home import Home
@@ -27,9 +29,13 @@ class _ListQuery(Struct):
     all: bool = False
 
 
-class _UsageQuery(Struct):
+class _UsageParameters(Struct):
     by: Grouping = "day"
-    days: Annotated[int, Meta(ge=1, le=3660)] | None = None
+    since: str | None = None
+    until: str | None = None
+    days: Annotated[int, Meta(ge=1, le=MAX_DAYS)] | None = None
+    step: Step | None = None
+    limit: Annotated[int, Meta(ge=1)] | None = None
     format: Literal["json", "csv"] = "json"
 
 
@@ -41,7 +47,11 @@ class Others(NamedTuple):
 
 
 def read_routes(
-    home: Home, now_us: Callable[[], int], view: View = as_stored, others: Others | None = None
+    home: Home,
+    now_us: Callable[[], int],
+    view: View = as_stored,
+    others: Others | None = None,
+    server: Callable[[], Snapshot] | None = None,
 ) -> list[Route]:
     # These may wait for the price table, and must not take the threads that transcripts and other pages need.
     pricing = ThreadPoolExecutor(2, "pricing")
@@ -75,10 +85,16 @@ def read_routes(
         return answer(await read(documents.history_document))
 
     async def usage(request: web.Request) -> web.Response:
-        query = read_query(request, _UsageQuery)
-        make = partial(usage_document, by=query.by, now_us=now_us(), days=query.days, view=view)
+        try:
+            asked = read_query(request, _UsageParameters)
+            since, until = read_date("since", asked.since), read_date("until", asked.until)
+            query = UsageQuery(asked.by, since, until, asked.days, asked.step, asked.limit)
+        except UserError as error:
+            code = error.code if isinstance(error, BadQuery) else "bad_query"
+            return answer({"error": str(error), "code": code}, 400)
+        make = partial(usage_document, query=query, now_us=now_us(), view=view, server=server() if server else None)
         document = await read(make, pricing)
-        if query.format == "csv":
+        if asked.format == "csv":
             return web.Response(body=usage_csv(document), content_type="text/csv", charset="utf-8")
         return answer(document)
 

@@ -1,65 +1,145 @@
 """The public JSON document of usage and cost."""
 
-from datetime import date, timedelta
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import date
+from functools import cache
 
-from msgspec.structs import asdict
-
-from tray_monitor.core.records import SECOND_US, Conversation
+from tray_monitor.core.frontend import Snapshot
+from tray_monitor.core.records import SECOND_US, Conversation, ImportProgress
 from tray_monitor.core.sync import LIVE
-from tray_monitor.core.usage import Grouping, PricedSlice, UsageTotal, sum_usage
+from tray_monitor.core.usage import Figures, added
+from tray_monitor.core.usage_query import Grouping, UsageQuery, bucket_start
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.limits import newest_limits
+from tray_monitor.store.usage import Cell, Days
 from tray_monitor.store.waits import waits_by_day
-from tray_monitor.system.local_time import local_day, start_of_day_us
-from tray_monitor.web.document_parts import Document, View, as_stored, limit_document
-from tray_monitor.web.prices import Prices
+from tray_monitor.web.calendars import Calendar, calendars
+from tray_monitor.web.costing import Costing, conversation_by_model
+from tray_monitor.web.document_parts import Document, View, as_stored, import_document, limit_document
 
-_PRICES = Prices()
+_Groups = Mapping[str | None, Sequence[Figures]]
 
 
 def usage_document(
-    database: Database, by: Grouping, now_us: int, days: int | None = None, view: View = as_stored
+    database: Database, query: UsageQuery, now_us: int, view: View = as_stored, server: Snapshot | None = None
 ) -> Document:
+    """`server` is the present state of the server whose database this is."""
+    with usage.one_moment(database):
+        today, machines = calendars(database, now_us, server.machines if server else None)
+        costing, by = Costing(database, _days(query, machines)), query.by
+        cells = costing.cells(by if by in ("agent", "model", "project") else "day")
+        waits = _waits(database, query, machines, now_us, view)
+        by_name, by_bucket = _grouped(cells, query)
+        if by == "conversation":
+            by_key = costing.cells(by)
+            rows, row_count = _conversation_rows(database, by_key, query.limit), len(by_key)
+        else:
+            rows, row_count = _rows(by_name, by), len(by_name)
+        first_day, limits = usage.first_day(database), newest_limits(database)
+        importing = server.importing if server else database.meta_record("import_progress", ImportProgress)
+    waits_by_bucket: Counter[str] = Counter()
+    for day, waited_us in waits.items():
+        waits_by_bucket[bucket_start(day, query.bucket)] += waited_us
+    totals = {
+        start: added([part for parts in groups.values() for part in parts]) for start, groups in by_bucket.items()
+    }
+    # A machine that is behind or ahead of today widens the range only if it has something to show there.
+    shown, first = {day for day, _ in cells} | waits.keys(), query.first_day(today)
+    return {
+        "by": by,
+        "step": query.bucket,
+        "from": first and min([str(first), *shown]),
+        "to": str(query.until) if query.until else max([str(max(today, first or today)), *shown]),
+        "today": str(today),
+        "first_day": first_day,
+        "rows": rows,
+        "row_count": row_count,
+        "total": _figures(added(list(totals.values())), {}),
+        "days": [
+            {
+                "day": start,
+                "rows": _rows(by_bucket.get(start, {}), by),
+                "total": _figures(totals.get(start, Figures()), {}),
+                "waited_s": waits_by_bucket[start] // SECOND_US,
+            }
+            for start in sorted(by_bucket.keys() | waits_by_bucket.keys())
+        ],
+        "waited_s": waits.total() // SECOND_US,
+        "unpriced_models": costing.unpriced_models,
+        "import": import_document(importing),
+        "limits": [limit_document(limit, now_us) for limit in limits if limit.is_current(now_us)],
+    }
+
+
+def conversation_usage(database: Database, key: str) -> Document:
+    with usage.one_moment(database):
+        by_model, unpriced_models = conversation_by_model(database, key)
+    total = added([part for parts in by_model.values() for part in parts])
+    return {"rows": _rows(by_model, "model"), "total": _figures(total, {}), "unpriced_models": unpriced_models}
+
+
+def _days(query: UsageQuery, machines: Sequence[Calendar]) -> Days:
+    """The last so many days are each machine's own. They have no end: a PC flown west has usage after its today."""
+    firsts = {each.machine_id or "": str(query.first_day(each.today) or "") for each in machines}
+    earliest = min(firsts.values())
+    return Days(earliest, str(query.until or date.max), {id: day for id, day in firsts.items() if day > earliest})
+
+
+def _waits(
+    database: Database, query: UsageQuery, machines: Sequence[Calendar], now_us: int, view: View
+) -> Counter[str]:
     def known_until_us(conversation: Conversation) -> int:
         """Now, or when an offline machine was last heard from, on the conversation's own clock."""
         shown = view(conversation)
         until_us = now_us if shown.state in LIVE else shown.since_us
         return until_us - (shown.started_us - conversation.started_us)
 
-    today = date.fromisoformat(local_day(now_us))
-    first = today - timedelta(days=days - 1) if days else None
-    from_day = first.isoformat() if first else None
-    priced = _PRICES.apply(database, usage.slices(database, by, from_day=from_day))
-    waits = waits_by_day(database, start_of_day_us(first) if first else 0, known_until_us)
-    by_day: dict[str, list[PricedSlice]] = {day: [] for day in waits}
-    for pair in priced:
-        by_day.setdefault(pair[0].day, []).append(pair)
-    rows, total = sum_usage(priced)
-    return {
-        "by": by,
-        "from": from_day,
-        "to": today.isoformat(),
-        "rows": _rows(rows, by),
-        "total": _figures(total),
-        "days": [
-            {"day": day, "rows": _rows(sum_usage(by_day[day])[0], by), "waited_s": waits.get(day, 0) // SECOND_US}
-            for day in sorted(by_day)
-        ],
-        "waited_s": sum(waits.values()) // SECOND_US,
-        "limits": [limit_document(limit, now_us) for limit in newest_limits(database) if limit.is_current(now_us)],
-    }
+    waits: Counter[str] = Counter()
+    for machine_id, zone, today in machines:
+        waits.update(waits_by_day(database, zone, machine_id, (query.first_day(today), query.until), known_until_us))
+    return waits
 
 
-def conversation_usage(database: Database, key: str) -> Document:
-    rows, total = sum_usage(_PRICES.apply(database, usage.slices(database, "model", key=key)))
-    return {"rows": _rows(rows, "model"), "total": _figures(total)}
+def _grouped(cells: Mapping[Cell, Figures], query: UsageQuery) -> tuple[_Groups, Mapping[str, _Groups]]:
+    """By each row's name, and the same within each bucket of days."""
+
+    @cache
+    def place_of(day: str) -> tuple[str, str | None]:
+        period = {"day": day, "week": bucket_start(day, "week"), "month": day[:7]}.get(query.by)
+        return bucket_start(day, query.bucket), period
+
+    by_name: defaultdict[str | None, list[Figures]] = defaultdict(list)
+    by_bucket: defaultdict[str, defaultdict[str | None, list[Figures]]] = defaultdict(lambda: defaultdict(list))
+    for (day, name), figures in cells.items():
+        start, period = place_of(day)
+        by_name[period or name].append(figures)
+        by_bucket[start][period or name].append(figures)
+    return by_name, by_bucket
 
 
-def _rows(totals: list[UsageTotal], by: Grouping) -> list[Document]:
-    return [{by: total.name} | _figures(total) for total in totals]
+def _rows(groups: _Groups, by: Grouping) -> list[Document]:
+    names: list[str | None] = [*sorted(name for name in groups if name is not None), *[None] * (None in groups)]
+    return [_figures(added(groups[name]), {by: name}) for name in names]
 
 
-def _figures(total: UsageTotal) -> Document:
-    costs = {"cost_usd": total.cost_usd, "priced_cost_usd": total.priced_cost_usd}
-    return asdict(total.usage) | {"responses": total.responses} | costs
+def _conversation_rows(database: Database, cells: Mapping[Cell, Figures], limit: int | None) -> list[Document]:
+    """The most expensive first. Those of no known cost follow, by their output."""
+    ranked = sorted(
+        (-(each.picodollars or 0), -(each.output or 0), key or "", each) for (_, key), each in cells.items()
+    )
+    shown = {key: figures for _, _, key, figures in ranked[:limit]}
+    return [_figures(shown[named["conversation"]], named) for named in usage.names_of(database, list(shown))]
+
+
+def _figures(figures: Figures, row: Document) -> Document:
+    """Returns the row, with the figures added."""
+    responses, input, cache_write, cache_read, output, picodollars, unpriced, at_least = figures
+    cost_usd = None if picodollars is None else (picodollars + 500_000) // 1_000_000 / 1_000_000
+    prompt = (input or 0) + (cache_write or 0) + (cache_read or 0)
+    row["input"], row["cache_write"], row["cache_read"], row["output"] = input, cache_write, cache_read, output
+    row["responses"], row["cost_usd"], row["priced_cost_usd"] = responses, None if unpriced else cost_usd, cost_usd
+    row["lower_bound"] = bool(unpriced or at_least)
+    row["cache_share"] = cache_read * 1_000_000 // prompt / 1_000_000 if cache_read is not None and prompt else None
+    return row

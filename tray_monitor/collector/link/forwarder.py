@@ -17,8 +17,9 @@ from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core import sync
 from tray_monitor.core.records import ImportProgress
 from tray_monitor.core.sharing import Sharing
+from tray_monitor.core.zones import Zone
 from tray_monitor.store import forgetting, history, lineage, outbox
-from tray_monitor.system.local_time import local_time
+from tray_monitor.system.local_time import local_zone
 from tray_monitor.web.server_api import SECRET_HEADER
 
 log = logging.getLogger(__name__)
@@ -51,7 +52,7 @@ class _Standing(NamedTuple):
     hushed: bool
     discreet: bool
     limits_deleted_us: int
-    utc_offset_s: int
+    zone: Zone
     importing: ImportProgress | None
 
 
@@ -159,7 +160,7 @@ class Forwarder:
             would_be_named or not monitor.phone.would_be_missed(),
             discreet,
             forgetting.limits_deleted_us(self._database),
-            local_time(monitor.clock()).tm_gmtoff,
+            local_zone(monitor.clock()),
             self._database.meta_record("import_progress", ImportProgress),
         )
 

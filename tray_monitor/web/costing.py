@@ -1,0 +1,98 @@
+"""Puts prices to the stored sums. Nothing is priced ahead, so a new price applies to the past at once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from tray_monitor.core.pricing import cost_of
+from tray_monitor.core.records import Usage
+from tray_monitor.core.usage import PICODOLLARS, Figures, Kind, added, runs_at_one_price
+from tray_monitor.store import usage
+from tray_monitor.store.database import Database
+from tray_monitor.store.usage import Cell, Days, Piece, PricedRun, Split
+from tray_monitor.web.prices import PRICES
+
+
+class Costing:
+    """The usage of some days. Most is priced by SQL, and only the days near a change of price piece by piece."""
+
+    def __init__(self, database: Database, days: Days) -> None:
+        self._database = database
+        self._days = days
+        days_by_kind = usage.days_by_kind(database, days)
+        self._pricer = pricer = _Pricer(database, days_by_kind)
+        self._steady: list[PricedRun] = []
+        pieces: list[Piece] = []
+        for stored, kind in pricer.kinds.items():
+            prices = pricer.lists[stored]
+            for run in runs_at_one_price(prices, days_by_kind[stored]):
+                if run.span_us is None:
+                    pieces += usage.pieces_of_run(database, stored, run, days)
+                    continue
+                if (rates := prices.rates(*run.span_us, kind.band)) is None:
+                    pricer.unpriced_models.add(kind.model)
+                self._steady.append(PricedRun(stored, run, None, kind.unit_costs(rates)))
+        self._pieces = list(pricer.priced(pieces))
+
+    @property
+    def unpriced_models(self) -> list[str]:
+        return sorted(self._pricer.unpriced_models - {""})
+
+    def cells(self, split: Split) -> dict[Cell, Figures]:
+        kinds = self._pricer.kinds
+        runs = (each._replace(name=_name(kinds[each.kind], split)) for each in self._steady)
+        cells = usage.priced_sums(self._database, runs, split, self._days)
+        more: defaultdict[Cell, list[Figures]] = defaultdict(list)
+        for piece, figures in self._pieces:
+            name = piece.project if split == "project" else _name(kinds[piece.kind], split)
+            more[("", piece.conversation) if split == "conversation" else (piece.day, name)].append(figures)
+        return cells | {cell: added([*parts, cells[cell]] if cell in cells else parts) for cell, parts in more.items()}
+
+
+def conversation_by_model(database: Database, key: str) -> tuple[dict[str | None, list[Figures]], list[str]]:
+    """With the models that have no price."""
+    pieces = list(usage.pieces_of_conversation(database, key))
+    pricer = _Pricer(database, {each.kind for each in pieces})
+    by_model: dict[str | None, list[Figures]] = {}
+    for piece, figures in pricer.priced(pieces):
+        by_model.setdefault(_name(pricer.kinds[piece.kind], "model"), []).append(figures)
+    return by_model, sorted(pricer.unpriced_models - {""})
+
+
+class _Pricer:
+    def __init__(self, database: Database, stored_kinds: Iterable[str]) -> None:
+        self._database = database
+        self.kinds = {stored: usage.read_kind(stored) for stored in stored_kinds}
+        lists = PRICES.lists(database, {kind.product for kind in self.kinds.values()})
+        self.lists = {stored: lists[kind.product] for stored, kind in self.kinds.items()}
+        self.unpriced_models: set[str] = set()
+
+    def priced(self, pieces: Iterable[Piece]) -> Iterator[tuple[Piece, Figures]]:
+        across_a_change = []
+        for piece in pieces:
+            if self.lists[piece.kind].is_steady(piece.first_us, piece.last_us):
+                yield piece, self._figures(piece)
+            else:
+                across_a_change.append(piece)
+        if across_a_change:
+            yield from ((each, self._figures(each)) for each in usage.finer_pieces(self._database, across_a_change))
+
+    def _figures(self, piece: Piece) -> Figures:
+        kind, tokens = self.kinds[piece.kind], (piece.input, piece.cache_write, piece.cache_read, piece.output)
+        rates = self.lists[piece.kind].rates(piece.first_us, piece.last_us, kind.band)
+        if rates is None:
+            self.unpriced_models.add(kind.model)
+        cost = cost_of(
+            rates,
+            Usage(*tokens),
+            responses=piece.responses,
+            cache_write_1h=piece.cache_write_1h,
+            web_searches=piece.web_searches,
+            partial=bool(kind.partial),
+        )
+        if cost is None:
+            return Figures(piece.responses, *tokens, unpriced=1)
+        return Figures(piece.responses, *tokens, round(cost.usd * PICODOLLARS), at_least=cost.lower_bound)
+
+
+def _name(kind: Kind, split: Split) -> str | None:
+    return kind.agent if split == "agent" else (kind.model or None) if split == "model" else None
