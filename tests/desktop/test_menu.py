@@ -112,13 +112,13 @@ def test_hiding_text_leaves_no_name_anywhere():
 
 
 def test_plan_limits_show_until_they_reset():
-    windows = [(300, 2 * HOUR_US), (7 * 24 * 60, 3 * DAY_US), (30 * 24 * 60, 20 * DAY_US), (90, 10**20), (60, -1)]
+    windows = [(299, 2 * HOUR_US), (10_079, 3 * DAY_US), (30 * 24 * 60, 20 * DAY_US), (90, 10**20), (60, -1)]
     limits = tuple(PlanLimit("codex", minutes, 82.9, NOW_US + left_us, NOW_US) for minutes, left_us in windows)
     shown = {item.label: item.detail for item in menu(limits=limits) if item.label.startswith("Codex")}
-    assert shown.pop("Codex: 82% of the 30-day limit").startswith("Resets 2026-03-22")
+    assert "Resets 2026-03-22" in shown.pop("Codex: 82% of the 30-day limit")
     assert shown == {
-        "Codex: 82% of the 5-hour limit": "Resets 14:00",
-        "Codex: 82% of the weekly limit": "Resets Thu 12:00",
+        "Codex: 82% of the 5-hour limit": "At this pace, runs out 12:37 · Resets 14:00",
+        "Codex: 82% of the weekly limit": "At this pace, runs out Tue 07:48 · Resets Thu 12:00",
         "Codex: 82% of the 90-minute limit": "Resets ?",
     }
 

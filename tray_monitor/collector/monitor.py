@@ -62,7 +62,7 @@ class Monitor:
         self.conversations = Conversations(database, machine, self.disclosure, clock)
         self.alerting = Alerting(database, self.conversations, self.settings, clock)
         self.alerting.on_change.append(self._follow_settings)
-        self.ntfy = Ntfy(home, database, self.settings, self.disclosure, self._record_ntfy)
+        self.ntfy = Ntfy(home, database, self.settings, self.disclosure, self._record_ntfy, clock)
         self.phone = Dispatch(database, self.conversations, self.alerting, self.ntfy, self.settings, clock)
         accounts, places = Accounts(home), Places(clock)
         completion = Completion(home, self.conversations, accounts, places)

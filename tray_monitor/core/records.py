@@ -69,6 +69,12 @@ class ImportProgress(Struct, frozen=True):
     total: int
 
 
+def nominal_minutes(window_minutes: int) -> int:
+    """Older Codex reports a window of 5 hours as 299 minutes, and a week as 10079."""
+    whole_hours = round(window_minutes / 60) * 60
+    return whole_hours if whole_hours and abs(whole_hours - window_minutes) <= 2 else window_minutes
+
+
 class PlanLimit(Struct, frozen=True, omit_defaults=True):
     agent: str
     window_minutes: int
@@ -80,7 +86,7 @@ class PlanLimit(Struct, frozen=True, omit_defaults=True):
     @property
     def window(self) -> tuple[str, str, int]:
         """Reports of one window replace each other."""
-        return (self.agent, self.account or "", self.window_minutes)
+        return (self.agent, self.account or "", nominal_minutes(self.window_minutes))
 
     def is_current(self, now_us: int) -> bool:
         return now_us < (self.resets_at_us or self.at_us + self.window_minutes * MINUTE_US)

@@ -3,7 +3,7 @@
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tray_monitor.core.events import Place
@@ -109,6 +109,14 @@ class Sighting(NamedTuple):
 
 def composed(text: str) -> str:
     return unicodedata.normalize("NFC", text)
+
+
+def abridged(name: str, cut: Callable[[str, int], str], room: int) -> str:
+    """A project's name in about this much room. Its first folder tells it from its namesakes, so both ends stay."""
+    first, *rest = name.split("/")
+    if not rest or cut(name, room) == name:
+        return cut(name, room)
+    return "/".join((cut(first, room * 3 // 4), *("…" for _ in rest[1:2]), cut(rest[-1], room // 2)))
 
 
 def sighting_of(place: Place, wsl: str | None) -> Sighting | None:

@@ -82,7 +82,8 @@ def _resemblance(title: str, conversation: Conversation) -> list[bool]:
     title = title.casefold()
     parts = {part.strip() for part in _TITLE_PARTS.split(title)}
     folders = [name.casefold() for name in reversed(PureWindowsPath(conversation.folder or "").parts)]
-    names = [name.casefold() for name in (conversation.worktree, *folders[:1], conversation.project) if name]
+    project = (conversation.project or "").rpartition("/")[2]  # A title has only the folder's own name.
+    names = [name.casefold() for name in (conversation.worktree, *folders[:1], project) if name]
     prompt = (conversation.title or "").casefold()[:24]
     return [
         # A whole part first: "shop.py - blog - Cursor" is not the window of "shop".

@@ -6,14 +6,15 @@ from datetime import datetime
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, LinkStatus, Snapshot
+from tray_monitor.core.limits import reached_at_us, window_length
 from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, Conversation, PlanLimit, State
+from tray_monitor.core.roots import abridged
 from tray_monitor.desktop.focus import host_name
 from tray_monitor.desktop.language import _, ngettext
 from tray_monitor.desktop.text import joined, one_line, shorten
 from tray_monitor.system.local_time import follow_time_zone
 
 APP_NAME = "Tray Monitor"
-_DAY_MINUTES = 24 * 60
 
 
 def agent_name(agent: str) -> str:
@@ -65,7 +66,7 @@ def project_name(conversation: Conversation, hide_text: bool) -> str:
     """With names hidden, a tag that matches the conversation's row to its toast."""
     if hide_text:
         return _("Conversation {id}").format(id=short_id(conversation))
-    return shorten(conversation.project or "", 24) or _("No project")
+    return abridged(one_line(conversation.project or ""), shorten, 24) or _("No project")
 
 
 def whereabouts(conversation: Conversation, snapshot: Snapshot) -> str | None:
@@ -125,21 +126,31 @@ def local_time(at_us: int, now_us: int) -> str:
 
 
 def limit_used(limit: PlanLimit, hide_text: bool) -> str:
-    minutes = limit.window_minutes
-    if minutes == 7 * _DAY_MINUTES:
-        phrase = _("{agent}: {percent}% of the weekly limit")
-    elif minutes % _DAY_MINUTES == 0:
-        phrase = _("{agent}: {percent}% of the {days}-day limit")
-    elif minutes % 60 == 0:
-        phrase = _("{agent}: {percent}% of the {hours}-hour limit")
-    else:
-        phrase = _("{agent}: {percent}% of the {minutes}-minute limit")
-    window = {"days": minutes // _DAY_MINUTES, "hours": minutes // 60, "minutes": minutes}
-    return phrase.format(agent=agent_and_account(limit, hide_text), percent=int(limit.used_percent), **window)
+    unit, count = window_length(limit.window_minutes)
+    phrase = {
+        "week": _("{agent}: {percent}% of the weekly limit"),
+        "days": _("{agent}: {percent}% of the {days}-day limit"),
+        "hours": _("{agent}: {percent}% of the {hours}-hour limit"),
+        "minutes": _("{agent}: {percent}% of the {minutes}-minute limit"),
+    }[unit]
+    return phrase.format(agent=agent_and_account(limit, hide_text), percent=int(limit.used_percent), **{unit: count})
+
+
+def limit_forecast(limit: PlanLimit, now_us: int) -> str:
+    reached_us = reached_at_us(limit, now_us)
+    return "" if reached_us is None else _("At this pace, runs out {time}").format(time=local_time(reached_us, now_us))
 
 
 def limit_reset(limit: PlanLimit, now_us: int) -> str:
     return "" if limit.resets_at_us is None else _("Resets {time}").format(time=local_time(limit.resets_at_us, now_us))
+
+
+def import_note(snapshot: Snapshot, step_percent: int) -> str:
+    """Rounded down to a step, so that whatever shows it is seldom redrawn."""
+    if (progress := snapshot.importing) is None:
+        return ""
+    percent = min(99, 100 * progress.done // max(1, progress.total))
+    return _("Importing past usage: {percent}%").format(percent=percent - percent % step_percent)
 
 
 def is_paused(snapshot: Snapshot) -> bool:
@@ -163,4 +174,5 @@ def tooltip(snapshot: Snapshot, any_connected: bool) -> str:
     quiet = _("Nothing is running") if any_connected or snapshot.overview.rows else _("No agent is connected")
     problem = _("There is a problem: see the menu") if snapshot.problems else ""
     offline = _("The server is offline") if snapshot.link and snapshot.link.state == "offline" else ""
-    return "\n".join(filter(None, (APP_NAME, counts or quiet, pause_note(snapshot), problem or offline)))
+    note = problem or offline or import_note(snapshot, step_percent=5)
+    return "\n".join(filter(None, (APP_NAME, counts or quiet, pause_note(snapshot), note)))

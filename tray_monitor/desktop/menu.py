@@ -6,7 +6,9 @@ from collections.abc import Iterator, Sequence
 from tray_monitor import __version__
 from tray_monitor.agents import AGENTS
 from tray_monitor.core.frontend import Snapshot
+from tray_monitor.core.muting import muted_by, unmuted
 from tray_monitor.core.records import SECOND_US
+from tray_monitor.core.roots import abridged
 from tray_monitor.core.settings import Settings
 from tray_monitor.desktop import labels
 from tray_monitor.desktop.intents import (
@@ -23,7 +25,7 @@ from tray_monitor.desktop.item import SEPARATOR, Item
 from tray_monitor.desktop.language import LANGUAGES, _
 from tray_monitor.desktop.problems import brief
 from tray_monitor.desktop.rows import conversation_items, dismissal_items, has_finished
-from tray_monitor.desktop.text import shorten
+from tray_monitor.desktop.text import joined, shorten
 from tray_monitor.registration.connections import Connection
 from tray_monitor.registration.survey import Standing
 from tray_monitor.wsl.connections import Offer
@@ -31,6 +33,7 @@ from tray_monitor.wsl.connections import Offer
 _SHORT_TURNS_S = (10, 30, 60, 300)
 _MUTABLE_PROJECTS = 20
 _PROBLEM_COLUMNS = 60
+_IMPORT_STEP_PERCENT = 20  # On Linux, each change rebuilds the menu, even while it is open.
 
 
 def build_menu(
@@ -40,7 +43,7 @@ def build_menu(
     in_wsl = _distributions(distributions, snapshot.settings.hide_text)
     sections = [
         conversation_items(snapshot) or [Item(_("No conversations"))],
-        [*_limits(snapshot), *_link(snapshot)],
+        [*_limits(snapshot), *_import(snapshot), *_link(snapshot)],
         list(_warnings(snapshot, connections, distributions)),
         [
             Item(_("Open the dashboard"), Command.OPEN_DASHBOARD),
@@ -63,12 +66,15 @@ def build_menu(
 def _limits(snapshot: Snapshot) -> Iterator[Item]:
     for limit in snapshot.limits:
         if limit.resets_at_us is None or limit.resets_at_us > snapshot.now_us:
-            used, reset = (
-                labels.limit_used(limit, snapshot.settings.hide_text),
-                labels.limit_reset(limit, snapshot.now_us),
-            )
+            used = labels.limit_used(limit, snapshot.settings.hide_text)
+            outlook = (labels.limit_forecast(limit, snapshot.now_us), labels.limit_reset(limit, snapshot.now_us))
             reported = _("Last reported: {time}").format(time=labels.local_time(limit.at_us, snapshot.now_us))
-            yield Item(used, Explain("\n".join(filter(None, (used, reset, reported)))), reset)
+            yield Item(used, Explain("\n".join(filter(None, (used, *outlook, reported)))), joined(*outlook))
+
+
+def _import(snapshot: Snapshot) -> Iterator[Item]:
+    if note := labels.import_note(snapshot, _IMPORT_STEP_PERCENT):
+        yield Item(note)
 
 
 def _link(snapshot: Snapshot) -> Iterator[Item]:
@@ -154,11 +160,18 @@ def _short_turns(settings: Settings) -> Iterator[Item]:
 
 
 def _projects(snapshot: Snapshot) -> Iterator[Item]:
-    muted = set(snapshot.settings.muted_projects)
-    listed = dict.fromkeys(row.conversation.project for row in snapshot.overview.rows if row.conversation.project)
-    for project in sorted(muted.union(list(listed)[:_MUTABLE_PROJECTS]), key=str.casefold):
-        toggle = ChangeSetting("muted_projects", tuple(sorted(muted ^ {project})))
-        yield Item(shorten(project, 40), toggle, checked=project in muted)
+    """The listed projects, and the entries of the setting that no listed project stands for."""
+    entries = snapshot.settings.muted_projects
+    listed = {row.conversation.project: row.conversation for row in snapshot.overview.rows if row.conversation.project}
+    choices = {entry: (True, tuple(sorted(set(entries) - {entry}))) for entry in entries}
+    for name, conversation in list(listed.items())[:_MUTABLE_PROJECTS]:
+        muting = muted_by(conversation, entries)
+        for earlier_name in (entry for entry in muting if entry.endswith(f"/{name}")):
+            choices.pop(earlier_name, None)
+        choices[name] = (bool(muting), unmuted(conversation, snapshot) if muting else tuple(sorted({*entries, name})))
+    for name in sorted(choices, key=str.casefold):
+        is_muted, toggled = choices[name]
+        yield Item(abridged(name, shorten, 40), ChangeSetting("muted_projects", toggled), checked=is_muted)
 
 
 def _settings(settings: Settings, autostart: bool) -> Item:

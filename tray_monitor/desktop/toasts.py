@@ -39,7 +39,9 @@ def alert_toast(alert: Alert, snapshot: Snapshot) -> Toast:
     conversation, sound = alert.conversation, snapshot.settings.sound
     if conversation is None:
         reset = labels.limit_reset(alert.limit, snapshot.now_us) if alert.limit else ""
-        return Toast(alert.group, _headline(alert, snapshot), _lines(reset or _("Near a plan limit")), sound=sound)
+        forecast = labels.limit_forecast(alert.limit, snapshot.now_us) if alert.limit else ""
+        lines = _lines(forecast, reset or _("Near a plan limit"))
+        return Toast(alert.group, _headline(alert, snapshot), lines, sound=sound)
     hide_text = snapshot.settings.hide_text
     lines = _lines(_subject(conversation, snapshot), _news(alert, conversation, hide_text))
     branch = None if hide_text else shorten(conversation.branch or "", 24)

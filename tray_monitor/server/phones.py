@@ -68,7 +68,7 @@ class Phones:
         def words(language: str) -> Words:
             """Asked at each attempt: the machine's settings may have been tightened since the first."""
             sharing = Sharing.NAMELESS if record.discreet else self._hub.may_show(sync.machine_of(record.uid))
-            return phone_texts.alert_words(alert, language, runs=record.runs, sharing=sharing)
+            return phone_texts.alert_words(alert, language, runs=record.runs, sharing=sharing, now_us=self._clock())
 
         shown = _Shown(alert.conversation.key, alert.kind) if alert.conversation else None
         if not self._notify(alert.group, words, shown, report):

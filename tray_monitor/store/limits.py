@@ -8,8 +8,8 @@ from tray_monitor.store.shapes import decode
 
 
 def load_limits(database: Database) -> list[tuple[PlanLimit, int]]:
-    """Each with the percentage that it last alerted for."""
-    rows = database.execute("SELECT record, alerted_percent FROM plan_limits")
+    """Oldest first, each with the percentage that it last alerted for."""
+    rows = database.execute("SELECT record, alerted_percent FROM plan_limits ORDER BY seq")
     return [(decode(record, PlanLimit), percent) for record, percent in rows]
 
 

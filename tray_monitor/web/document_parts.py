@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+from tray_monitor.core.limits import reached_at_us
 from tray_monitor.core.records import Conversation, ImportProgress, PlanLimit
 
 Document = dict[str, Any]
@@ -29,6 +30,7 @@ def limit_document(limit: PlanLimit, now_us: int) -> Document:
         "window_minutes": limit.window_minutes,
         "used_percent": limit.used_percent,
         "resets_at": iso_time(limit.resets_at_us),
+        "reached_at": iso_time(reached_at_us(limit, now_us)),
         "reported_at": iso_time(limit.at_us),
     }
 

@@ -5,15 +5,16 @@ from typing import Literal, NamedTuple
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.core.excerpts import plain
+from tray_monitor.core.limits import reached_at_us, window_length
 from tray_monitor.core.overview import Overview
-from tray_monitor.core.records import Alert, PlanLimit, State
+from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, Alert, PlanLimit, State
+from tray_monitor.core.roots import abridged
 from tray_monitor.core.sharing import Sharing, shared
 
 Language = Literal["en", "ja", "ko"]
 
 _LANGUAGES = ("en", "ja", "ko")
 _NAME_CHARACTERS = 40
-_DAY_MINUTES = 24 * 60
 _TEXTS = {
     "needs_you": ("{agent} needs you", "{agent} が対応を待っています", "{agent} 응답 필요"),
     "done": ("{agent} is done", "{agent} が完了しました", "{agent} 작업 완료"),
@@ -34,6 +35,15 @@ _TEXTS = {
         "{agent}: {window} 한도의 {percent}% 사용",
     ),
     "limit.body": ("Near a plan limit.", "プランの上限に近づいています。", "요금제 한도에 가까워졌습니다."),
+    "limit.reached": (
+        "At this pace it runs out in about {duration}, before it resets.",
+        "このペースでは、リセット前の約{duration}後に上限に達します。",
+        "이 속도라면 초기화 전인 약 {duration} 후에 한도에 도달합니다.",
+    ),
+    "in.days": ("{count} days", "{count}日", "{count}일"),
+    "in.hours": ("{count} hours", "{count}時間", "{count}시간"),
+    "in.minutes": ("{count} min", "{count}分", "{count}분"),
+    "week": ("weekly", "週間", "주간"),
     "days": ("{count}-day", "{count}日間", "{count}일"),
     "hours": ("{count}-hour", "{count}時間", "{count}시간"),
     "minutes": ("{count}-minute", "{count}分間", "{count}분"),
@@ -64,12 +74,14 @@ class Words(NamedTuple):
     body: str
 
 
-def alert_words(alert: Alert, language: str, *, runs: int, sharing: Sharing) -> Words:
+def alert_words(alert: Alert, language: str, *, runs: int, sharing: Sharing, now_us: int) -> Words:
     conversation = alert.conversation and shared(alert.conversation, sharing)
     if conversation is None:
-        return Words(_limit_title(alert.limit, language) if alert.limit else "", _say("limit.body", language))
+        if alert.limit is None:
+            return Words("", _say("limit.body", language))
+        return _limit_words(alert.limit, now_us, language)
     news = _say("runs" if runs > 1 else alert.kind, language, agent=_agent_name(conversation.agent), count=runs)
-    title = ": ".join(filter(None, (_name(conversation.project), news)))
+    title = ": ".join(filter(None, (abridged(plain(conversation.project) or "", _cut, _NAME_CHARACTERS), news)))
     said = {"needs_you": conversation.request, "failed": conversation.error, "done": conversation.last_reply}
     detail, subject = plain(said.get(alert.kind)), plain(conversation.title)
     machine = _name(conversation.machine) if sharing > Sharing.NAMELESS else None
@@ -101,13 +113,22 @@ def summary_text(counts: dict[State, int], language: str) -> str:
     return " · ".join(phrase(*pair) for pair in counts.items()) or _say("count.none", language)
 
 
-def _limit_title(limit: PlanLimit, language: str) -> str:
-    minutes = limit.window_minutes
-    unit, length = next(
-        pair for pair in (("days", _DAY_MINUTES), ("hours", 60), ("minutes", 1)) if not minutes % pair[1]
-    )
-    window = _say(unit, language, count=minutes // length)
-    return _say("limit", language, agent=_agent_name(limit.agent), percent=f"{limit.used_percent:.0f}", window=window)
+def _limit_words(limit: PlanLimit, now_us: int, language: str) -> Words:
+    """The forecast is a length of time, because a server does not know the phone's time zone."""
+    unit, count = window_length(limit.window_minutes)
+    window = _say(unit, language, count=count)
+    title = _say("limit", language, agent=_agent_name(limit.agent), percent=int(limit.used_percent), window=window)
+    if (reached_us := reached_at_us(limit, now_us)) is None:
+        return Words(title, _say("limit.body", language))
+    return Words(title, _say("limit.reached", language, duration=_rough_duration(reached_us - now_us, language)))
+
+
+def _rough_duration(length_us: int, language: str) -> str:
+    if length_us >= 2 * DAY_US:
+        return _say("in.days", language, count=round(length_us / DAY_US))
+    if length_us >= 2 * HOUR_US:
+        return _say("in.hours", language, count=round(length_us / HOUR_US))
+    return _say("in.minutes", language, count=max(1, round(length_us / MINUTE_US)))
 
 
 def _agent_name(agent: str) -> str:
@@ -115,8 +136,11 @@ def _agent_name(agent: str) -> str:
 
 
 def _name(text: str | None) -> str:
-    name = plain(text) or ""
-    return name if len(name) <= _NAME_CHARACTERS else name[: _NAME_CHARACTERS - 1] + "…"
+    return _cut(plain(text) or "", _NAME_CHARACTERS)
+
+
+def _cut(name: str, characters: int) -> str:
+    return name if len(name) <= characters else name[: characters - 1] + "…"
 
 
 def _say(key: str, language: str, **values: object) -> str:

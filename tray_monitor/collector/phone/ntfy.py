@@ -38,6 +38,7 @@ class Ntfy:
         settings: LiveSettings,
         disclosure: Disclosure,
         record: Callable[[int, str], None],
+        clock: Callable[[], int],
     ) -> None:
         """`record` takes an alert's id and what became of it."""
         self.topic: topics.Topic | None = None
@@ -47,6 +48,7 @@ class Ntfy:
         self._settings = settings
         self._disclosure = disclosure
         self._record = record
+        self._clock = clock
         self._courier = Courier()
         self._showing: dict[str, Alert] = {}  # By group, which is also ntfy's sequence id.
         self._missed: set[int] = set()  # Alerts that ntfy never took. An earlier one may still need clearing.
@@ -87,7 +89,7 @@ class Ntfy:
             shareable = replace(
                 alert, conversation=alert.conversation and self._disclosure.shareable(alert.conversation)
             )
-            words = alert_words(shareable, self._language(topic), runs=runs, sharing=self.sharing)
+            words = alert_words(shareable, self._language(topic), runs=runs, sharing=self.sharing, now_us=self._clock())
             priority = _HIGH_PRIORITY if alert.kind in ("needs_you", "failed") else _USUAL_PRIORITY
             message = {"title": words.title, "message": words.body, "priority": priority, "tags": [_TAGS[alert.kind]]}
             message |= {"sequence_id": alert.group} | self._click(alert)
