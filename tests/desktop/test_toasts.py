@@ -49,10 +49,10 @@ def test_silence_is_reported_as_a_guess():
     assert toast.lines[-1].startswith("Quiet for 3 min.")
 
 
-def test_a_plan_limit_says_when_it_resets():
+def test_a_plan_limit_says_when_it_runs_out_and_when_it_resets():
     limit = PlanLimit("codex", 300, 95.2, NOW_US + HOUR_US, NOW_US)
     toast = alert_toast(Alert(1, "limit", NOW_US, "limit", limit=limit), snapshot())
-    assert texts(toast) == ["Codex: 95% of the 5-hour limit", "Resets 13:00"]
+    assert texts(toast) == ["Codex: 95% of the 5-hour limit", "At this pace, runs out 12:12", "Resets 13:00"]
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,7 @@ from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Conversations
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.events import Place
-from tray_monitor.core.records import ImportProgress
-from tray_monitor.store import projects, scrubbing
+from tray_monitor.store import imported, projects, scrubbing
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.reading import read_aside
 from tray_monitor.system.background import ends_within, in_background
@@ -72,7 +71,7 @@ class Renaming:
         if not (after_erasing or self._may_have_spare_paths):
             return
         # An import needs whole paths until it has seen every project, or the names would depend on its order.
-        is_importing = database.meta_record("import_progress", ImportProgress) is not None
+        is_importing = imported.progress(database) is not None
         self._may_have_spare_paths = True
         ids = await read_aside(database.home, projects.without_records)
         async for some in self._in_steps(ids):

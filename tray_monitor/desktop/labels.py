@@ -150,7 +150,7 @@ def import_note(snapshot: Snapshot, step_percent: int) -> str:
     if (progress := snapshot.importing) is None:
         return ""
     percent = min(99, 100 * progress.done // max(1, progress.total))
-    return _("Importing past usage: {percent}%").format(percent=percent - percent % step_percent)
+    return _("Importing past conversations: {percent}%").format(percent=percent - percent % step_percent)
 
 
 def is_paused(snapshot: Snapshot) -> bool:

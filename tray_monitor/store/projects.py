@@ -37,10 +37,13 @@ def of_conversation(database: Database, key: str) -> Known | None:
     return find(database, row[0]) if row else None
 
 
+def is_placed(database: Database, key: str) -> bool:
+    return database.execute("SELECT 1 FROM project_members WHERE conversation = ?", (key,)).fetchone() is not None
+
+
 def awaits_place(database: Database, key: str) -> bool:
-    query = """SELECT 1 FROM conversations WHERE key = ?1
-               AND NOT EXISTS (SELECT 1 FROM project_members WHERE conversation = ?1)"""
-    return database.execute(query, (key,)).fetchone() is not None
+    exists = database.execute("SELECT 1 FROM conversations WHERE key = ?", (key,)).fetchone() is not None
+    return exists and not is_placed(database, key)
 
 
 def put(database: Database, sighting: Sighting) -> set[str]:

@@ -65,7 +65,10 @@ def search_document(database: Database, query: search.Query, view: View = as_sto
     return {"conversations": [conversation_document(view(each)) for each in found], "next": after}
 
 
-def detail_document(database: Database, key: str, view: View = as_stored) -> Document | None:
+def detail_document(
+    database: Database, key: str, view: View = as_stored, snapshot: Snapshot | None = None
+) -> Document | None:
+    """Only a PC has a `snapshot` with mutes."""
     conversation = history.conversation(database, key)
     if conversation is None:
         return None
@@ -75,7 +78,7 @@ def detail_document(database: Database, key: str, view: View = as_stored) -> Doc
     if changes and shown.state != conversation.state:  # Its machine is offline, so the turn is not known to go on.
         changes.append(Change(shown.state, max(shown.since_us, changes[-1].at_us)))
     return {
-        "conversation": conversation_document(shown),
+        "conversation": conversation_document(shown) | (_muting_document(shown, snapshot) if snapshot else {}),
         "turns": list(map(_turn_document, split_into_turns(changes))),
         "alerts": list(map(_alert_document, history.alerts(database, key))),
         "answers": [_answer_document(each) for _, _, each in answers.answers(database, key)],

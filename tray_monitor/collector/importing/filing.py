@@ -13,7 +13,7 @@ from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.events import Place
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Conversation, Response, State
-from tray_monitor.store import forgetting, imported, tracking
+from tray_monitor.store import forgetting, imported, projects, tracking
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Tracking
 
@@ -104,10 +104,14 @@ class Filing:
 
     def _placed(self, record: Conversation, past: Past) -> Conversation:
         """The folder of the first prompt counts. A subagent, or a later row, may have been in another."""
-        place = past.place
-        if place is None or (record.project and not past.outline.title):
+        place, is_placed = past.place, projects.is_placed(self._database, record.key)
+        if place is None or (is_placed and not (past.outline.title and imported.is_marked(self._database, record.key))):
             return record
-        return replace(record, project=place.project, folder=place.folder, worktree=place.worktree)
+        if place.root is None:  # The transcript's branch, or the name that 0.1.0 stored, may tell of a repository.
+            known_as = None if is_placed else record.project
+            place = replace(place, project=known_as or place.project, branch=past.outline.branch)
+        name, paths, _ = self._conversations.projects.assign(record.key, place, past.source.wsl)
+        return replace(record, project=name, project_paths=paths, folder=place.folder, worktree=place.worktree)
 
     def _extended(self, record: Conversation, past: Past, forgotten_us: int) -> Conversation:
         outline, last_us = past.outline, max(record.updated_us, past.last_us)
