@@ -9,17 +9,9 @@ from tests.browser.chats import Chat
 from tests.browser.chromium import PHONE, expect
 from tests.browser.finding import button, card, go, heading, row, titles, visit
 from tests.support.app import cli
-from tests.support.server import Server, as_machine
+from tests.support.server import as_machine
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture
-def server(tmp_path):
-    server = Server(tmp_path / "host")
-    server.start()
-    yield server
-    server.close()
 
 
 @pytest.fixture

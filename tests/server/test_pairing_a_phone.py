@@ -4,18 +4,9 @@ import pytest
 
 from tests.answering.asking import Device
 from tests.support.app import eventually
-from tests.support.server import Server, http
+from tests.support.server import http
 from tray_monitor.core.errors import UserError
 from tray_monitor.web.qr import qr_rows
-
-
-@pytest.fixture
-def server(tmp_path):
-    """In a process of its own, so that it can be killed."""
-    server = Server(tmp_path / "host")
-    server.start()
-    yield server
-    server.close()
 
 
 def pair(server, code, token=None, headers=None, **fields):
