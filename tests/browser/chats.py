@@ -1,6 +1,7 @@
 """Composed conversations, in the words of each agent's hooks."""
 
 import json
+import os
 import time
 import uuid
 from pathlib import Path
@@ -56,10 +57,7 @@ class Chat:
         usage = {"input_tokens": input, "cache_read_input_tokens": cache_read, "output_tokens": output}
         message = {"id": uuid.uuid4().hex, "model": self.model, "usage": usage | {"cache_creation_input_tokens": 0}}
         row = {"type": "assistant", "timestamp": iso(self._at_us or time.time_ns() // 1000), "message": message}
-        self._transcript.parent.mkdir(parents=True, exist_ok=True)
-        with self._transcript.open("a", encoding="utf-8") as transcript:
-            transcript.write(json.dumps(row) + "\n")
-        return self
+        return self._write(row)
 
     def report_limits(self, **used_percent):
         resets_in_s = {"five_hour": 8000, "seven_day": 300_000}
@@ -81,6 +79,12 @@ class Chat:
     def close(self):
         return self._event("SessionEnd")
 
+    def _write(self, row):
+        self._transcript.parent.mkdir(parents=True, exist_ok=True)
+        with self._transcript.open("a", encoding="utf-8") as transcript:
+            transcript.write(json.dumps(row | {"cwd": self.folder, "sessionId": self.id}) + "\n")
+        return self
+
     def _event(self, name, **fields):
         common = {"session_id": self.id, "cwd": self.folder, "model": self.model, "hook_event_name": name}
         return self._send(common | self._own_fields() | fields)
@@ -96,6 +100,22 @@ class Chat:
             self._at_us += 1000
             path = self._spool / f"{self._at_us}-{uuid.uuid4().hex}.event"
             path.write_bytes(envelope(self.agent, payload, self._at_us))
+        return self
+
+
+class PastChat(Chat):
+    """A conversation in Claude Code from before the install: it has a transcript, and no hook ever ran."""
+
+    def __init__(self, at_s, project="shop-api", model="claude-sonnet-4-5"):
+        super().__init__(project, model)
+        self._at_us = int(at_s * 1e6)
+
+    def prompt(self, text):
+        return self._write({"type": "user", "timestamp": iso(self._at_us), "message": {"content": text}})
+
+    def _write(self, row):
+        super()._write(row)
+        os.utime(self._transcript, (self._at_us / 1e6,) * 2)
         return self
 
 

@@ -39,17 +39,37 @@ export async function sendTestNotification() {
   if (await post("notifications/test")) showNotice(t("notify.testSent"));
 }
 
-export const isMuted = (project) => state.snapshot.muted_projects.includes(project);
+/** The entries of `muted_projects` that mute a conversation's project, and what must be added when they are taken out. */
+function mutingOf(conversation) {
+  const { conversations, muted_projects: entries } = state.snapshot;
+  const { project } = conversation;
+  const told = [conversation, ...conversations].find((each) => each.project === project && each.muted_by);
+  return {
+    entries: told?.muted_by ?? entries.filter((each) => each === project),
+    namesakes: told?.muted_without?.filter((each) => !entries.includes(each)) ?? [],
+  };
+}
+
+export const isMuted = (conversation) => mutingOf(conversation).entries.length > 0;
+
+/** A bare name, such as "frontend", mutes every project of that name. Unmuting one leaves the others muted. */
+export function toggleMuted(conversation) {
+  const { entries, namesakes } = mutingOf(conversation);
+  if (entries.length) changeMuted(entries, namesakes, t("action.unmuted"));
+  else changeMuted([], [conversation.project], t("action.muted"));
+}
+
+export const removeMuted = (entry) => changeMuted([entry], [], t("action.unmuted"));
 
 let muting = Promise.resolve();
 
 /** The setting is one list, so each change starts from what the last one left. */
-export function setMuted(project, muted) {
+function changeMuted(removed, added, notice) {
   const change = async () => {
     const { settings } = await call("GET", "settings");
-    const others = settings.muted_projects.filter((each) => each !== project);
-    await call("PATCH", "settings", { muted_projects: muted ? [...others, project] : others });
-    showNotice(t(muted ? "action.muted" : "action.unmuted"));
+    const kept = settings.muted_projects.filter((each) => !removed.includes(each));
+    await call("PATCH", "settings", { muted_projects: [...new Set([...kept, ...added])] });
+    showNotice(notice);
   };
   muting = muting.then(() => attempt(change()));
 }

@@ -1,5 +1,7 @@
 // Keeps the user's place: through a redraw, through Back and Forward, and among rows with the arrow keys.
 
+import { route, setQuery } from "./router.js";
+
 const ROW_LINKS = ".row-title";
 const places = new Map(); // By history entry.
 let entry = null;
@@ -37,6 +39,17 @@ export function leavePlace() {
     (document.getElementById(focusedId) ?? document.querySelector("main"))?.focus({ preventScroll: true });
     scrollTo(0, top);
   };
+}
+
+/** An address with `at=id` goes to that element, once the page has drawn it. */
+export function goToNamedPlace() {
+  const id = route().query.get("at");
+  const place = id && document.getElementById(id);
+  if (!place) return;
+  place.tabIndex = -1;
+  place.focus({ preventScroll: true });
+  place.scrollIntoView();
+  setQuery({ at: "" });
 }
 
 export function stepThroughRows(event) {

@@ -5,7 +5,6 @@ import { serverNowMs } from "./state.js";
 
 const UNKNOWN = "—";
 export const TOKEN_KINDS = ["input", "cache_write", "cache_read", "output"];
-const DAY_MS = 86_400_000;
 const formatters = new Map();
 
 // Making a formatter takes far longer than using one.
@@ -39,11 +38,21 @@ export function dollars(amount) {
 export const roundDollars = (amount) =>
   intl(Intl.NumberFormat, { ...USD, trailingZeroDisplay: "stripIfInteger" }).format(amount);
 
-const isPartlyPriced = (figures) => figures.cost_usd == null && figures.priced_cost_usd != null;
+export const atLeast = (amount) => `≥ ${intl(Intl.NumberFormat, USD).format(amount)}`;
 
-export function cost(figures) {
-  if (!isPartlyPriced(figures)) return dollars(figures.cost_usd);
-  return `≥ ${intl(Intl.NumberFormat, USD).format(figures.priced_cost_usd)}`;
+export function cost({ priced_cost_usd: amount, lower_bound: isLow }) {
+  return isLow && amount != null ? atLeast(amount) : dollars(amount);
+}
+
+/** Rounded down, so that 100% means all. */
+export function percent(share) {
+  if (share == null) return UNKNOWN;
+  return intl(Intl.NumberFormat, { style: "percent" }).format(Math.floor(share * 100 + 1e-9) / 100);
+}
+
+export function megabytes(bytes) {
+  const options = { style: "unit", unit: "megabyte", maximumFractionDigits: bytes < 1e7 ? 1 : 0 };
+  return intl(Intl.NumberFormat, options).format(bytes / 1e6);
 }
 
 function split(lengthS) {
@@ -97,12 +106,4 @@ export function dayHeading(at) {
   return intl(Intl.DateTimeFormat, options).format(new Date(at));
 }
 
-// A day of usage, such as "2026-12-25", is the app's own and belongs to no time zone.
-export function dayLabel(day, { weekday } = {}) {
-  return intl(Intl.DateTimeFormat, { timeZone: "UTC", weekday, month: "short", day: "numeric" }).format(new Date(day));
-}
-
-export function daysBetween(first, last) {
-  const length = (Date.parse(last) - Date.parse(first)) / DAY_MS + 1;
-  return Array.from({ length }, (_, index) => new Date(Date.parse(first) + index * DAY_MS).toISOString().slice(0, 10));
-}
+export const dateFormat = (options) => intl(Intl.DateTimeFormat, options);

@@ -2,7 +2,7 @@
 
 import { TOKEN_KEY, call } from "./api.js";
 import { patch } from "./dom.js";
-import { keepingFocus, leavePlace, stepThroughRows } from "./focus.js";
+import { goToNamedPlace, keepingFocus, leavePlace, stepThroughRows } from "./focus.js";
 import { useLanguage } from "./language.js";
 import { startLive, stopLive } from "./live.js";
 import { dismissQuestion, showQuestion } from "./parts/confirm.js";
@@ -33,6 +33,7 @@ function draw() {
   if (isStale()) recallState();
   if (state.phase === "signed-out") dismissQuestion();
   keepingFocus(() => patch(document.getElementById("app"), shell()));
+  queueMicrotask(goToNamedPlace); // After a new address has scrolled to the top.
   showQuestion();
   document.title = windowTitle();
   clearTimeout(tick);

@@ -15,12 +15,14 @@ export const unlessHidden = (text) => (hidesText() ? null : text);
 export const agentAndAccount = ({ agent, account }) =>
   unlessHidden(account) ? `${agentName(agent)} (${account})` : agentName(agent);
 
+export const tagOf = (key) => t("conversation.tagged", { tag: `#${key.slice(-4)}` });
+
 /** With names hidden, or kept back by its machine, it has the tag that the tray and the toasts use. */
 export function titleOf(conversation) {
-  const { key, title, state } = conversation;
+  const { key, title, state, imported } = conversation;
   const isKeptBack = !title && state !== "idle" && !isOwn(conversation);
-  if (hidesText() || isKeptBack) return t("conversation.tagged", { tag: `#${key.slice(-4)}` });
-  return title ?? t(state === "idle" ? "conversation.new" : "conversation.untitled");
+  if (hidesText() || isKeptBack) return tagOf(key);
+  return title ?? t(state === "idle" && !imported ? "conversation.new" : "conversation.untitled");
 }
 
 /** `index` tells hidden projects apart in a list. */

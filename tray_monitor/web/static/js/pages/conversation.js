@@ -9,13 +9,15 @@ import { t } from "../language.js";
 import { titleOf, unlessHidden } from "../names.js";
 import { alertsCard } from "../parts/alerts.js";
 import { button, card, definitions, facts, pageHead, placeholder } from "../parts/controls.js";
+import { importProgress, isImporting } from "../parts/import-progress.js";
 import { answersCard, waitingRequests } from "../parts/requests.js";
-import { activity, caveat, liveActions, place, stateWord, timer } from "../parts/row.js";
+import { activity, caveat, liveActions, place, shownState, stateWord, timer } from "../parts/row.js";
 import { timelineCard } from "../parts/timeline.js";
 import { usageTable } from "../parts/usage-table.js";
 import { Resource } from "../resource.js";
 import { route } from "../router.js";
 import { isDesktop, isOwn, isStale, state } from "../state.js";
+import { boundedByImport, boundsNote } from "../usage/bounds.js";
 import { historyRows } from "./history.js";
 
 const detail = new Resource(300);
@@ -33,13 +35,15 @@ export function conversationPage() {
   if (!data && !row) return [bar(), pageHead(t("page.conversation")), placeholder(detail)];
   const conversation = { ...(data?.conversation ?? row), ...listed, runs: 1 };
   const remove = async () => (await deleteConversation(conversation)) && goBack();
+  const { imported } = conversation;
   const record = data
-    ? [timelineCard(data.turns), usageCard(data.usage)]
+    ? [imported ? importedCard() : timelineCard(data.turns), usageCard(data.usage, imported && isImporting())]
     : placeholder(detail, t("conversation.restMissing"));
-  const trail = data && [answersCard(data.answers), alertsCard(data.alerts)];
+  const trail = data && !imported && [answersCard(data.answers), alertsCard(data.alerts)];
   return [
     bar(isOwn(conversation) && button(t("action.delete"), remove, { kind: "quiet", iconName: "trash" })),
     head(conversation, listed !== undefined),
+    imported && importProgress(t("import.figures")),
     h(
       "div",
       { class: "with-aside" },
@@ -56,7 +60,8 @@ function goBack() {
 }
 
 function head(conversation, isListed) {
-  const { state: name, ended } = conversation;
+  const { ended, imported } = conversation;
+  const name = shownState(conversation);
   const actions = liveActions(conversation, { isListed });
   const note = caveat(conversation);
   return h(
@@ -71,7 +76,7 @@ function head(conversation, isListed) {
         "",
         h("b", { class: "state-word" }, stateWord(conversation)),
         timer(conversation),
-        ended && t("conversation.ended"),
+        ended && !imported && t("conversation.ended"),
         ...activity(conversation),
       ),
     ),
@@ -98,10 +103,14 @@ function excerpts(conversation) {
   ];
 }
 
-function usageCard({ rows, total }) {
+const importedCard = () => card(t("import.conversationTitle"), {}, h("p", { class: "soft" }, t("import.conversation")));
+
+function usageCard(reported, isIncomplete) {
+  const usage = boundedByImport(reported, isIncomplete);
+  const { rows, total } = usage;
   const lines = rows.map((figures) => ({ label: figures.model ?? t("model.unknown"), figures }));
   const table = rows.length > 0 && usageTable(t("field.model"), lines, total);
-  return card(t("page.usage"), {}, table || h("p", { class: "soft" }, t("usage.notReported")));
+  return card(t("page.usage"), {}, table || h("p", { class: "soft" }, t("usage.notReported")), boundsNote(usage));
 }
 
 function detailsCard({ model, last_tool: tool, folder, worktree, started_at: started, updated_at: updated, id }) {

@@ -7,10 +7,11 @@ import { icon } from "../icons.js";
 import { t } from "../language.js";
 import { emptyState, pageHead, placeholder } from "../parts/controls.js";
 import { chosenFilters, filterBar, noMatches } from "../parts/filters.js";
+import { importProgress } from "../parts/import-progress.js";
 import { pastRow, rowGroup } from "../parts/row.js";
 import { Resource } from "../resource.js";
 import { route, setQuery } from "../router.js";
-import { state } from "../state.js";
+import { isDesktop, state } from "../state.js";
 
 const PAGE_SIZE = 30;
 const TYPING_PAUSE_MS = 150;
@@ -37,6 +38,7 @@ export function historyPage() {
   const isEmptyForNow = data?.conversations.length === 0 && (isPastTheEnd || isLoading);
   return [
     pageHead(t("page.history")),
+    importProgress(t(isDesktop() ? "import.history" : "import.historyOnPc")),
     h("div", { class: "toolbar" }, searchBox(search.q), filterBar(known)),
     h(
       "div",

@@ -1,18 +1,18 @@
 // Who needs me?
 
 import { h } from "../dom.js";
-import { compact, cost, duration, totalTokens } from "../format.js";
 import { t } from "../language.js";
-import { card, definitions, emptyState, pageHead, placeholder } from "../parts/controls.js";
+import { card, emptyState, pageHead, placeholder } from "../parts/controls.js";
 import { chosenFilters, filterBar, filtered, noMatches } from "../parts/filters.js";
+import { importProgress } from "../parts/import-progress.js";
 import { limitsCard } from "../parts/limits.js";
 import { machinesCard } from "../parts/machines.js";
 import { offlineNews } from "../parts/offline.js";
 import { isFinished, liveRow, rowGroup } from "../parts/row.js";
-import { Resource } from "../resource.js";
 import { readAgents } from "../settings/agent-changes.js";
 import { agentList, wasJustConnected } from "../settings/agents.js";
 import { isDesktop, state, waitingCount } from "../state.js";
+import { allTimeCard, todayCard } from "../usage/summaries.js";
 
 const GROUPS = {
   needs_you: (conversation) => conversation.state === "needs_you",
@@ -21,22 +21,24 @@ const GROUPS = {
   finished: isFinished,
   idle: (conversation) => conversation.state === "idle",
 };
-const today = new Resource(5000);
 
 export function nowPage() {
   const { conversations, limits, machines } = state.snapshot;
   const shown = filtered(conversations);
+  const progress = importProgress(t("import.figures"));
   return [
     pageHead(headline(shown), summary(shown), filterBar(conversations)),
     h(
       "div",
       { class: "with-aside" },
-      h("div", { class: "pile" }, conversations.length ? groups(shown) : nothingYet()),
+      h("div", { class: "pile" }, conversations.length ? groups(shown) : [progress, nothingYet()]),
       h(
         "div",
         { class: "pile" },
+        conversations.length > 0 && progress, // Whoever needs the user comes first.
         machines.length > 0 && machinesCard(machines),
         todayCard(),
+        conversations.length === 0 && allTimeCard(),
         limits.length > 0 && limitsCard(limits),
       ),
     ),
@@ -96,19 +98,5 @@ function nothingYet() {
       step(t("welcome.prompt"), t("welcome.promptText")),
       step(t("welcome.leave"), t("welcome.leaveText")),
     ),
-  );
-}
-
-function todayCard() {
-  const { data } = today.read("usage?by=agent&days=1");
-  if (!data || !(data.total.responses || data.waited_s)) return null;
-  return card(
-    t("time.today"),
-    { tool: h("a", { href: "#/usage?days=1" }, t("page.usage")) },
-    definitions("today", [
-      [t("usage.estimatedCost"), cost(data.total)],
-      [t("usage.tokens"), compact(totalTokens(data.total))],
-      [t("usage.waited"), duration(data.waited_s)],
-    ]),
   );
 }

@@ -1,12 +1,12 @@
-// Stacked columns by day. The legend is the readout: it gives the day under the pointer or chosen with the arrow keys.
+// Stacked columns over time. The legend is the readout: it gives the column under the pointer or the arrow keys.
 
 import { classes, h } from "../dom.js";
-import { dayLabel, sum } from "../format.js";
+import { sum } from "../format.js";
 import { t } from "../language.js";
 import { onSignOut, redraw } from "../state.js";
+import { twoEnded } from "./controls.js";
 
 const MAX_GRID_STEPS = 4;
-const WEEK = 7;
 const pickedDays = new Map(); // By chart.
 
 onSignOut(() => pickedDays.clear());
@@ -20,10 +20,12 @@ export function roundStep(value) {
 export const swatch = (colour) => h("span", { class: "swatch", "data-colour": colour });
 
 /**
- * Each of `series` is { label, colour, values }, with a value for each of `days`.
+ * `columns` come from usage/time-axis.js. Each of `series` is { label, colour, values, lows }, with a value for each
+ * column. `lows` says which values are lower bounds; the chart's own `lows` says that of the columns' totals.
  * `scale` is { format, formatTick, step }, where `step` rounds a distance between grid lines up.
  */
-export function dayChart({ id, label, days, series, scale }) {
+export function columnChart({ id, label, columns, series, lows = [], scale }) {
+  const days = columns.map((column) => column.start);
   const totals = days.map((_, day) => sum(series.map(({ values }) => values[day])));
   const highest = Math.max(...totals);
   const step = scale.step(highest / MAX_GRID_STEPS);
@@ -72,7 +74,7 @@ export function dayChart({ id, label, days, series, scale }) {
           "aria-valuemin": 0,
           "aria-valuemax": days.length - 1,
           "aria-valuenow": current,
-          "aria-valuetext": `${dayLabel(days[current])}: ${scale.format(totals[current])}`,
+          "aria-valuetext": `${columns[current].name()}: ${scale.format(totals[current], lows[current])}`,
           onpointerdown: point,
           onpointermove: point,
           onpointerleave: ({ pointerType }) => pointerType === "mouse" && pick(-1),
@@ -82,14 +84,14 @@ export function dayChart({ id, label, days, series, scale }) {
         },
         days.map(column),
       ),
-      dayAxis(days),
+      axis(columns),
     ),
-    legend(series, scale, days, picked),
+    legend(series, { values: totals, lows }, scale, columns, picked),
   );
 }
 
 /** One day has no trend to show, so its column lies on its side. */
-export const shareBar = ({ series }) => h("div", { class: "stack share" }, parts(series, 0));
+export const shareBar = (series) => h("div", { class: "stack share" }, parts(series, 0));
 
 function parts(series, day) {
   const total = sum(series.map(({ values }) => values[day]));
@@ -98,29 +100,21 @@ function parts(series, day) {
   return series.map(part);
 }
 
-// Counted back from today: every day of a week, or every week of a month. A narrow chart leaves out the minor ones.
-function dayAxis(days) {
-  const [every, majorEvery] = days.length > WEEK ? [WEEK, 2 * WEEK] : [1, 3];
-  const label = (day, index) => {
-    const back = days.length - 1 - index;
-    return h(
-      "div",
-      null,
-      back % every === 0 && h("span", { class: back % majorEvery ? "minor" : null }, dayLabel(day)),
-    );
-  };
-  return h("div", { class: "axis", "aria-hidden": true }, days.map(label));
+function axis(columns) {
+  const label = ({ tick }) => h("div", null, tick && h("span", { class: tick.isMinor ? "minor" : null }, tick.text));
+  return h("div", { class: "axis", "aria-hidden": true }, columns.map(label));
 }
 
-function legend(series, scale, days, picked) {
-  const title = picked < 0 ? t("usage.total") : dayLabel(days[picked], { weekday: "short" });
-  const valueOf = ({ values }) => (picked < 0 ? sum(values) : values[picked]);
+function legend(series, total, scale, columns, picked) {
+  const title = picked < 0 ? t("usage.total") : columns[picked].name();
+  const figure = ({ values, lows = [] }) =>
+    picked < 0 ? scale.format(sum(values), lows.includes(true)) : scale.format(values[picked], lows[picked]);
   const entry = (each) =>
-    h("li", null, swatch(each.colour), h("bdi", null, each.label), h("span", null, scale.format(valueOf(each))));
+    h("li", null, swatch(each.colour), h("bdi", null, twoEnded(each.label)), h("span", null, figure(each)));
   return h(
     "div",
     { class: "legend" },
-    h("p", null, h("span", { class: "soft" }, title), h("b", null, scale.format(sum(series.map(valueOf))))),
+    h("p", null, h("span", { class: "soft" }, title), h("b", null, figure(total))),
     series.some((each) => each.label) && h("ul", null, series.map(entry)),
   );
 }

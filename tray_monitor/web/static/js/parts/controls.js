@@ -99,6 +99,14 @@ export function facts(className, ...items) {
   );
 }
 
+/** A name such as "client-a/frontend", whose last part stays in sight when there is no room for all of it. */
+export function twoEnded(name) {
+  const cut = name.lastIndexOf("/");
+  if (cut < 1) return name;
+  const ends = [name.slice(0, cut), name.slice(cut)].map((part) => h("span", null, part));
+  return h("span", { class: "two-ended", title: name }, ends);
+}
+
 /** `pairs` are a term and its value. Those without a value are left out. */
 export function definitions(className, pairs) {
   const entry = ([term, value]) => value && h("div", null, h("dt", null, term), h("dd", null, value));

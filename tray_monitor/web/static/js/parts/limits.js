@@ -11,7 +11,10 @@ import { card, facts } from "./controls.js";
 const DAY_MINUTES = 24 * 60;
 const FRESH_MS = 15 * 60_000;
 
-function windowName(minutes) {
+function windowName(reportedMinutes) {
+  // Codex has reported windows of 299 and 10,079 minutes.
+  const nearestHour = 60 * Math.round(reportedMinutes / 60);
+  const minutes = nearestHour && Math.abs(reportedMinutes - nearestHour) <= 2 ? nearestHour : reportedMinutes;
   if (minutes === 7 * DAY_MINUTES) return t("limit.week");
   if (minutes % DAY_MINUTES === 0) return t("limit.days", { count: minutes / DAY_MINUTES });
   return minutes % 60 === 0 ? t("limit.hours", { count: minutes / 60 }) : t("limit.minutes", { count: minutes });
@@ -41,6 +44,7 @@ function gauge(limit) {
       resets && t("limit.resets", { time: moment(resets) }),
       isOld && t("limit.reported", { time: moment(reported) }),
     ),
+    limit.reached_at && h("p", { class: "gauge-pace" }, t("limit.reached", { time: moment(limit.reached_at) })),
   );
 }
 

@@ -1,6 +1,6 @@
 // One conversation in a list, and the pieces that its own page shares.
 
-import { deleteConversation, dismiss, focusWindow, isMuted, setMuted } from "../actions.js";
+import { deleteConversation, dismiss, focusWindow, isMuted, toggleMuted } from "../actions.js";
 import { classes, h } from "../dom.js";
 import { ago, compact, stopwatch, timeOfDay, totalTokens } from "../format.js";
 import { stateShape } from "../icons.js";
@@ -8,14 +8,19 @@ import { t } from "../language.js";
 import { agentAndAccount, stateName, titleOf, unlessHidden } from "../names.js";
 import { conversationLink } from "../router.js";
 import { isDesktop, isOwn, knownUntilMs } from "../state.js";
-import { facts, iconButton } from "./controls.js";
+import { facts, iconButton, twoEnded } from "./controls.js";
 import { lastHeard } from "./offline.js";
 
 const isRunning = ({ state }) => state === "working" || state === "needs_you";
 export const isFinished = (conversation) =>
   !isRunning(conversation) && conversation.state !== "idle" && !conversation.offline_state;
-export const stateWord = (conversation) =>
-  conversation.offline_state ? t("offline.state") : stateName(conversation.state);
+/** A transcript does not say how its conversation ended, so an imported one is drawn without a state's colour. */
+export const shownState = ({ state, imported }) => (imported ? "idle" : state);
+
+export function stateWord({ state, imported, offline_state: offlineState }) {
+  if (imported) return t("import.state");
+  return offlineState ? t("offline.state") : stateName(state);
+}
 
 /** Why the state may not be the whole truth, or null. */
 export function caveat(conversation) {
@@ -36,7 +41,7 @@ export function place({ project, branch, agent, account, machine, wsl }) {
   const name = unlessHidden(project);
   const who = agentAndAccount({ agent, account });
   const distribution = wsl && (unlessHidden(wsl) || t("wsl.title"));
-  return facts("row-place", name && h("b", null, name), unlessHidden(branch), who, distribution, machine);
+  return facts("row-place", name && h("b", null, twoEnded(name)), unlessHidden(branch), who, distribution, machine);
 }
 
 export function activity({ runs, scripted, subagents, background }) {
@@ -50,13 +55,13 @@ export function activity({ runs, scripted, subagents, background }) {
 /** Each has the arguments of a button. */
 export function liveActions(conversation, { isListed }) {
   const { key, project, ended } = conversation;
-  const muted = isMuted(project);
+  const muted = isMuted(conversation);
   return [
     !ended &&
       isOwn(conversation) && [t("action.focus"), () => focusWindow(key), { id: `focus-${key}`, iconName: "window" }],
     project && [
       t(muted ? "action.unmute" : "action.mute"),
-      () => setMuted(project, !muted),
+      () => toggleMuted(conversation),
       { id: `mute-${key}`, iconName: muted ? "muted" : "bell" },
     ],
     isListed && [t("action.dismiss"), () => dismiss(key), { id: `dismiss-${key}`, iconName: "close" }],
@@ -77,7 +82,8 @@ export function pastRow(conversation) {
 }
 
 function row(conversation, time, detail, actions) {
-  const { key, state, model, last_tool: tool, usage, counted } = conversation;
+  const { key, model, last_tool: tool, usage, counted } = conversation;
+  const state = shownState(conversation);
   const tokens = totalTokens(usage);
   const id = `row-${key}`;
   const note = caveat(conversation);

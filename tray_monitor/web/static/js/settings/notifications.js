@@ -1,4 +1,4 @@
-import { pauseNotifications, resumeNotifications, sendTestNotification, setMuted } from "../actions.js";
+import { pauseNotifications, removeMuted, resumeNotifications, sendTestNotification } from "../actions.js";
 import { h } from "../dom.js";
 import { duration } from "../format.js";
 import { t } from "../language.js";
@@ -61,7 +61,7 @@ function mutedProjects() {
   const projects = state.snapshot.muted_projects;
   const chip = (project, index) => {
     const name = projectName(project, index);
-    const unmute = iconButton(t("notify.unmute", { project: name }), () => setMuted(project, false), {
+    const unmute = iconButton(t("notify.unmute", { project: name }), () => removeMuted(project), {
       iconName: "close",
     });
     return h("li", null, h("bdi", null, name), unmute);

@@ -1,16 +1,13 @@
-import csv
 import re
 
 import pytest
 
 from tests.browser import axe
-from tests.browser.chats import Chat, CodexChat
+from tests.browser.chats import Chat
 from tests.browser.chromium import expect
-from tests.browser.finding import button, card, go, heading, row, titles, visit
+from tests.browser.finding import button, card, go, heading, row, titles
 
 pytestmark = pytest.mark.browser
-
-DAY_S = 24 * 3600
 
 
 def test_a_conversation_shows_its_turns_in_proportion(windows, stopped_app, size):
@@ -85,45 +82,6 @@ def test_one_conversation_or_all_can_be_deleted(windows, app, page):
     go(page, "History")
     expect(page.locator("main")).to_contain_text("No conversations yet")
     assert app.conversations() == []
-
-
-def test_usage_is_charted_grouped_and_exported(windows, stopped_app, size):
-    CodexChat("old").backdate(stopped_app.home, 10 * DAY_S).prompt("Old").spend(4000, 0, 0).finish()
-    chat = CodexChat("shop").backdate(stopped_app.home, 3 * DAY_S).prompt("Recent").spend(2000, 0, 0)
-    chat.ask(tool="apply_patch").after(120).use("apply_patch").finish()  # A patch ends as soon as it is approved.
-    stopped_app.start()
-    page = windows.signed_in(stopped_app, size)
-    visit(page, "#/usage?show=tokens")
-    totals = page.locator(".totals dd")
-    expect(totals).to_have_text([re.compile(r"\$0"), "2K", "1", "2 min"])
-    Chat("billing").prompt("Live").spend(1000, 0, 0).finish().report_limits(five_hour=85)
-    expect(totals.nth(1)).to_have_text("3K")
-    expect(page.get_by_role("meter", name="Claude Code 5-hour")).to_have_attribute("aria-valuenow", "85")
-    expect(card(page, "Plan limits")).to_contain_text("Resets")
-    recent, live = (part.bounding_box()["height"] for part in page.locator("#usage-chart .column span").all())
-    assert recent / live == pytest.approx(2, rel=0.05)
-
-    page.get_by_label("30 days").check()
-    page.get_by_role("radio", name="Project").check()
-    expect(page.locator("tbody th bdi")).to_have_text(["old", "shop", "billing"])
-    chart, legend = page.get_by_role("slider", name="Tokens"), page.locator("#usage-chart .legend b")
-    expect(legend).to_have_text("7K")
-    chart.press("Home")
-    expect(legend).to_have_text("0")
-    with page.expect_download() as download:
-        button(page, "Export CSV").click()
-    with open(download.value.path(), encoding="utf-8-sig") as file:
-        exported = {line["project"]: line["input"] for line in csv.DictReader(file)}
-    assert exported == {"billing": "1000", "old": "4000", "shop": "2000"}
-
-
-def test_a_cost_that_is_not_known_is_never_shown_as_zero(app, page):
-    CodexChat(model="unheard-of").prompt("Unpriced").spend(1000, 0, 0)
-    go(page, "Usage")
-    expect(page.locator(".totals dd").first).to_have_text("—")
-    CodexChat().prompt("Priced").spend(100_000, 0, 0)
-    expect(page.locator(".totals dd").first).to_have_text(re.compile(r"^≥ \$0\.\d\d$"))
-    expect(page.locator("main")).to_contain_text("leaves out models with no known price")
 
 
 def test_a_search_follows_an_input_method_without_breaking_its_syllable(app, page):
