@@ -30,6 +30,7 @@ def user_home(tmp_path_factory, monkeypatch):
         monkeypatch.setenv(name, str(user))
     monkeypatch.setenv("TRAY_MONITOR_HOME", str(scratch / "data"))
     monkeypatch.setenv("PYTHON_KEYRING_BACKEND", "keyring.backends.fail.Keyring")
+    monkeypatch.setenv("TRAY_MONITOR_PRICES_URL", "no feed")  # No test may reach the real one.
     if os.name == "nt":
         monkeypatch.setenv("TRAY_MONITOR_NO_WSL", "1")  # The user's distributions have real homes.
     monkeypatch.setenv("TEMP", str(temp))

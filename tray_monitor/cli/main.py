@@ -16,6 +16,7 @@ _COMMANDS = {
     "status": "status",
     "history": "status",
     "usage": "usage",
+    "prices": "prices",
     "open": "open",
     "hooks": "hooks",
     "doctor": "doctor",

@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 
 from tray_monitor.cli.output import local_time, print_json, print_table
+from tray_monitor.cli.prices import prices
 from tray_monitor.core.errors import UserError
 from tray_monitor.hook.endpoint import CollectorLock
 from tray_monitor.store.database import Database, StoreError
@@ -23,8 +24,13 @@ _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
 @click.group()
-def server() -> None:
+@click.pass_context
+def server(context: click.Context) -> None:
     """Run your own server, so that a phone sees every machine."""
+    context.obj = _server_home  # For `prices`.
+
+
+server.add_command(prices)
 
 
 @server.command()

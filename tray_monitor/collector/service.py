@@ -16,6 +16,8 @@ from tray_monitor.collector.link.routes import ask_server, link_routes
 from tray_monitor.collector.listener import Listener
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.collector.phone.routes import ntfy_routes
+from tray_monitor.collector.price_keeper import PriceKeeper
+from tray_monitor.collector.price_routes import price_routes
 from tray_monitor.collector.routes import collector_routes
 from tray_monitor.collector.wsl_routes import wsl_routes
 from tray_monitor.core.errors import UserError
@@ -49,6 +51,7 @@ class Service:
         monitor.phone.others = link.peers
         monitor.phone.has_server = lambda: link.is_paired
         self._answering = Answering(monitor, link)
+        self._prices = PriceKeeper(monitor, link)
         self._stream = LiveStream("now", lambda: now_document(facade.snapshot()), self.listener.devices)
         monitor.alerting.on_change += [self._stream.changed, link.poke]
         self._damaged = asyncio.Event()
@@ -97,6 +100,7 @@ class Service:
                 monitor.importer.run(),
                 monitor.phone.run(),
                 monitor.renaming.run(),
+                self._prices.run(),
                 self._keep_house(),
                 self._follow_edits(),
                 self._damaged.wait(),
@@ -128,6 +132,7 @@ class Service:
             *agent_routes(monitor),
             *wsl_routes(monitor),
             *link_routes(monitor, link),
+            *price_routes(monitor, self._prices),
             *ntfy_routes(monitor.home, monitor.ntfy),
             *read_routes(monitor.home, monitor.clock, others=others),
             Route("GET", "/api/v1/events", self._stream.serve, READERS),

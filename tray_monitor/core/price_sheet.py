@@ -1,9 +1,8 @@
 """The prices that a PC uses, as it tells them to the server, so that a phone shows the same cost."""
 
 from collections.abc import Iterable
-from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Struct
 
 from tray_monitor.core.pricing import PriceList, Product
 
@@ -15,12 +14,11 @@ class PriceSheet(Struct, frozen=True):
 
     own: tuple[tuple[Product, PriceList], ...] = ()
     table: tuple[tuple[Product, PriceList], ...] = ()
-    library: Annotated[tuple[int, ...], Meta(max_length=8)] = ()  # The version of its genai-prices.
-    downloaded_us: int = 0
+    downloaded_us: int = 0  # When its table was last updated, or 0 for the built-in one.
 
 
 def merge_sheets(sheets: Iterable[PriceSheet]) -> dict[Product, PriceList]:
-    """Where PCs differ, a user's own price wins, and then the newest table."""
-    oldest_first = sorted(sheets, key=lambda sheet: (sheet.library, sheet.downloaded_us))
+    """Where PCs differ, a user's own price wins, and then the table that was updated last."""
+    oldest_first = sorted(sheets, key=lambda sheet: sheet.downloaded_us)
     tables = [pair for sheet in oldest_first for pair in sheet.table]
     return dict(tables + [pair for sheet in oldest_first for pair in sheet.own])

@@ -46,17 +46,17 @@ class Rates(Struct, frozen=True, omit_defaults=True):
 
 
 class Step(Struct, frozen=True, array_like=True):
-    above: int  # Prompt tokens. All of a larger request is at these rates.
+    above: Annotated[int, Meta(ge=-1, le=2**53)]  # Prompt tokens. All of a larger request is at these rates.
     rates: Rates
 
 
 class Tariff(Struct, frozen=True, array_like=True):
-    from_s: int  # After midnight, UTC.
+    from_s: Annotated[int, Meta(ge=0, lt=DAY_S)]  # After midnight, UTC.
     steps: tuple[Step, ...]  # Smallest first. Empty where there is no price.
 
 
 class Period(Struct, frozen=True, array_like=True):
-    from_day: int  # Days after 1970-01-01, UTC.
+    from_day: Annotated[int, Meta(ge=0, le=3_000_000)]  # Days after 1970-01-01, UTC.
     tariffs: tuple[Tariff, ...]  # Earliest first.
 
 

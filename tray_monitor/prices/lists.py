@@ -93,10 +93,12 @@ def _seal(version: str, content: bytes) -> bytes:
 @cache
 def _program_version() -> str:
     """Of the library's table and of our rules for it. Asking importlib.metadata would take longer than `usage` may."""
-    files: list[Path | str] = [sys.executable]
-    if not getattr(sys, "frozen", False):
-        library = PathFinder.find_spec("genai_prices")
-        origin, here = Path(library.origin if library and library.origin else "missing"), Path(__file__)
-        rules = [here.with_name(name) for name in ("names.py", "lookup.py", "table.py")]
-        files = [origin, origin.with_name("data.py"), here.parents[1] / "core" / "pricing.py", *rules]
+    if getattr(sys, "frozen", False):
+        from tray_monitor.system.launch import console_words
+
+        return f"{__version__} {file_stamp(console_words()[0])}"  # The same for the windowed program.
+    library = PathFinder.find_spec("genai_prices")
+    origin, here = Path(library.origin if library and library.origin else "missing"), Path(__file__)
+    rules = [here.with_name(name) for name in ("names.py", "lookup.py", "table.py")]
+    files = [origin, origin.with_name("data.py"), here.parents[1] / "core" / "pricing.py", *rules]
     return " ".join([__version__, *map(file_stamp, files)])

@@ -8,7 +8,7 @@ from tray_monitor.core.pricing import Product
 
 _STANDARD_TIERS = ("", "standard", "default", "auto")
 # By a name's first word, where the library does not find the provider by itself.
-_UNRECOGNISED_MAKERS = {"codex": "openai", "databricks": "databricks", "glm": "zai"}
+_UNRECOGNISED_MAKERS = {"codex": "openai", "glm": "zai"}
 _OPTIONS = re.compile(r"\[[^\]]*\]$")  # Claude Code's "[1m]", or Cursor's "[effort=high,fast=true]".
 _BEDROCK_ID = re.compile(r"(?:(?P<region>[a-z-]+)\.)?[a-z]+\.(?P<model>[a-z].*?)(?:-v\d+)?(?::\w+)*")
 # "max" is an effort too, except in a name such as "gpt-5.1-codex-max".
@@ -38,7 +38,7 @@ def names_of(product: Product) -> Iterator[Name]:
     *prefixes, model = written.split("/")
     sellers = " ".join([seller, *prefixes])
 
-    if (bedrock := _BEDROCK_ID.fullmatch(model)) and "databricks" not in sellers:
+    if bedrock := _BEDROCK_ID.fullmatch(model):
         yield Name("aws", model, tier)
         yield Name(None, model, tier)
         if not tier:

@@ -65,7 +65,7 @@ class Server:
         self._phones = Phones(self.database, hub, push, clock)
         hub.observers.append(self)
         self.routes = [
-            *server_routes(hub, self._machines, self.devices),
+            *server_routes(self.database, hub, self._machines, self.devices, self._now.changed),
             *Offers(self._machines, self.devices, self._now.changed).routes(),
             *push_routes(self.database, self._phones, push),
             *read_routes(home, clock, hub.view, server=hub.snapshot),

@@ -1,12 +1,16 @@
 """The routes that only the server has."""
 
 import logging
+from collections.abc import Callable
 
 from aiohttp import web
 
 from tray_monitor.core import sync
+from tray_monitor.core.price_sheet import SHEET_PATH, PriceSheet
 from tray_monitor.server.hub import Hub
 from tray_monitor.server.machines import Machines, NotYourMachine
+from tray_monitor.store import price_sheets
+from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.web import server_api
 from tray_monitor.web.document_parts import iso_time
@@ -17,7 +21,9 @@ log = logging.getLogger(__name__)
 _NOT_YOUR_ID = "This machine's id is another device's on the server. Start with an empty data folder, and pair again."
 
 
-def server_routes(hub: Hub, machines: Machines, devices: Devices) -> list[Route]:
+def server_routes(
+    database: Database, hub: Hub, machines: Machines, devices: Devices, changed: Callable[[], None]
+) -> list[Route]:
     def own_ids(request: web.Request) -> list[str]:
         return machines.ids_for(request[DEVICE].id, request.headers.get(sync.MACHINE_HEADER))
 
@@ -42,6 +48,14 @@ def server_routes(hub: Hub, machines: Machines, devices: Devices) -> list[Route]
             hub.delete(own_ids(request), (await read_body(request, server_api.Deletions)).deletions)
         except NotYourMachine:
             return refusal(403, "That conversation is another machine's.")
+        return answer()
+
+    async def take_prices(request: web.Request) -> web.Response:
+        sheet, ids = await read_body(request, PriceSheet), own_ids(request)
+        if not ids:
+            return refusal(403, "This machine has sent nothing yet.")
+        price_sheets.put_sheet(database, ids[0], ids[1:], sheet)
+        changed()
         return answer()
 
     async def invite(request: web.Request) -> web.Response:
@@ -73,6 +87,7 @@ def server_routes(hub: Hub, machines: Machines, devices: Devices) -> list[Route]
         Route("POST", sync.SYNC_PATH, receive, {Role.MACHINE}),
         Route("GET", server_api.HELD_PATH, held, {Role.MACHINE}),
         Route("POST", server_api.HELD_PATH + "/delete", delete, {Role.MACHINE}),
+        Route("PUT", SHEET_PATH, take_prices, {Role.MACHINE}),
         Route("POST", server_api.INVITES_PATH, invite, {Role.MACHINE}),
         Route("GET", server_api.DEVICES_PATH, list_devices, {Role.MACHINE}),
         Route("DELETE", server_api.DEVICES_PATH + "/{id}", revoke, {Role.MACHINE, Role.VIEWER}),

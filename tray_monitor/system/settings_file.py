@@ -229,13 +229,13 @@ def _fault(name: str, value: Any) -> str | None:
         msgspec.convert({name: value}, Settings)
     except msgspec.ValidationError as error:
         if name == "prices":
-            return f"{_what_it_takes(name)} {_price_fault(value, str(error))}".strip()
+            return f"{_what_it_takes(name)} {_price_fault(str(error))}".strip()
         # Without a path to a field, the message is one of `Settings`' own.
         return _what_it_takes(name) if " - at " in str(error) else f"{name}: {error}."
     return None
 
 
-def _price_fault(prices: Any, complaint: str) -> str:
+def _price_fault(complaint: str) -> str:
     """Which of the prices is at fault, and how, from msgspec's complaint."""
     found = re.fullmatch(r"(.*) - at `\$\.prices\[(\d+)\]\.?(\w*)`", complaint)
     if not found:
@@ -243,8 +243,7 @@ def _price_fault(prices: Any, complaint: str) -> str:
     cause, index, field = found[1], int(found[2]), found[3]
     if field in FIGURES:
         cause = f"{field} takes a number from 0 to {MAX_DOLLARS}, in ASCII digits and without quotes"
-    model = prices[index].get("model") if isinstance(prices[index], dict) else None
-    return f"In the price of {model}: {cause}." if model else f"In price number {index + 1}: {cause}."
+    return f"In price number {index + 1}: {cause}."
 
 
 def _what_it_takes(name: str) -> str:

@@ -11,6 +11,7 @@ import { generalSection } from "../settings/general.js";
 import { notificationsSection } from "../settings/notifications.js";
 import { ntfySection } from "../settings/ntfy.js";
 import { phoneSection } from "../settings/phone.js";
+import { pricesSection } from "../settings/prices.js";
 import { privacySection } from "../settings/privacy.js";
 import { serverSection } from "../settings/server.js";
 import { thisDeviceSection } from "../settings/this-device.js";
@@ -29,7 +30,7 @@ export function settingsPage() {
       ? h(
           "div",
           { class: "pair" },
-          pile(agentsSection(), wslSection(), checkUpSection(), answeringSection(), privacySection()),
+          pile(agentsSection(), wslSection(), checkUpSection(), pricesSection(), answeringSection(), privacySection()),
           pile(notificationsSection(), phoneSection(), serverSection(), ntfySection(), generalSection()),
         )
       : placeholder(resource),

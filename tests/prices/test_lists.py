@@ -1,12 +1,17 @@
-"""The price table, which the app has another process read."""
+"""The price table, which the app has another process read, and the lists that are kept of it."""
 
+import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.prices.spending import send_million, spend
 from tests.support.app import App, cli, eventually, run_hook
 from tests.support.payloads import cursor, tokens
+from tray_monitor.core.pricing import Product
+from tray_monitor.prices.lists import TableLists
+from tray_monitor.system.home import Home
 
 STALLED = """
 import pathlib, time
@@ -21,16 +26,6 @@ def app(home):
     app = App(home)
     yield app
     app.kill()
-
-
-def spend(app, model):
-    run_hook(*cursor("stop", model, model=model, status="completed", input_tokens=0, output_tokens=1_000_000))
-
-    def rows():
-        return {row["model"]: row["cost_usd"] for row in app.get("/api/v1/usage?by=model")["rows"]}
-
-    eventually(lambda: model in rows())
-    return rows()
 
 
 def test_each_new_model_is_priced_and_the_app_never_loads_the_table(app, tmp_path):
@@ -66,3 +61,28 @@ def test_pages_that_wait_for_the_table_hold_up_no_other(app, tmp_path, monkeypat
         eventually(asked.exists)
         assert (app.only()["state"], any(each.done() for each in waiting)) == ("done", False)
         released.touch()
+
+
+def test_a_new_model_is_looked_up_unasked_so_that_usage_starts_no_process(app, home):
+    app.start()
+    send_million("gpt-4o")
+    eventually(home.price_lists.exists)
+    app.kill()
+    result = cli("usage", "--json", prefix=["env", "PYTHONPROFILEIMPORTTIME=1"] if os.name != "nt" else [])
+    assert json.loads(result.stdout)["total"]["cost_usd"] == 10
+    assert not {"tray_monitor.prices.worker", "genai_prices", "aiohttp"} & set(result.stderr.split())
+
+
+def test_a_damaged_or_outdated_cache_is_not_believed_and_none_is_needed(home, tmp_path):
+    def output_rate(home):
+        return TableLists(home).of([product])[product].rates(0, 0, 0).output
+
+    product = Product("gpt-4o")
+    assert output_rate(home) == 1e-5
+    sound = home.price_lists.read_bytes()
+    seal, _, content = sound.partition(b"\n")
+    for spoiled in (seal + b"\n" + content.replace(b"0.00001", b"0.00009"), b"0.0.1" + sound[5:]):
+        assert spoiled != sound
+        home.price_lists.write_bytes(spoiled)
+        assert (output_rate(home), home.price_lists.read_bytes()) == (1e-5, sound)
+    assert output_rate(Home(tmp_path / "cannot" / "be written")) == 1e-5

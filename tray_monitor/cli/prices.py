@@ -1,0 +1,120 @@
+"""`tray-monitor prices`, and `tray-monitor server prices`, which passes its own data folder."""
+
+import asyncio
+from contextlib import suppress
+from decimal import Decimal
+
+import click
+
+from tray_monitor.cli.output import local_time, print_json, print_table
+from tray_monitor.core.errors import UserError
+from tray_monitor.core.own_prices import FIGURES, OwnPrice, price_key, typed_price, with_price, without_price
+from tray_monitor.store import usage
+from tray_monitor.store.database import Database
+from tray_monitor.system.clock import system_clock
+from tray_monitor.system.control import Client
+from tray_monitor.system.home import Home
+from tray_monitor.system.settings_file import change_settings, read_settings, settings_in_force
+from tray_monitor.web.document_parts import Document
+from tray_monitor.web.price_document import price_document
+
+_tier_option = click.option("--tier", default="", help="Such as fast or priority. Without it, the standard tier.")
+
+
+@click.group(invoke_without_command=True)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.pass_context
+def prices(context: click.Context, as_json: bool) -> None:
+    """Update the price table, or give a price of your own. Alone, lists the models that have none."""
+    context.obj = context.obj() if context.obj else Home.locate()
+    if context.invoked_subcommand is None:
+        with Database.reading(context.obj) as database:
+            document = price_document(database)
+        if as_json:
+            print_json(document)
+        else:
+            _print_text(document, context.command_path)
+
+
+@prices.command()
+@click.option("--url", help="A mirror of the feed of genai-prices.")
+@click.pass_obj
+def update(home: Home, url: str | None) -> None:
+    """Download the newest price table."""
+    from tray_monitor.prices.feed import update_table  # Loads aiohttp.
+
+    downloaded = asyncio.run(update_table(home, settings_in_force(home).proxy, system_clock(), url))
+    _tell_the_app(home)
+    click.echo(f"Updated: the table has {downloaded.models:,} models.")
+    with Database.reading(home) as database:
+        unpriced = price_document(database)["unpriced"]
+    if unpriced:
+        click.echo("These still have no price:")
+        _print_unpriced(unpriced)
+
+
+@prices.command("set")
+@click.argument("model")
+@_tier_option
+@click.option("--input", required=True, metavar="USD", help="For a million input tokens.")
+@click.option("--output", required=True, metavar="USD", help="For a million output tokens.")
+@click.option("--cache-read", metavar="USD", help="For a million tokens read from the cache.")
+@click.option("--cache-write", metavar="USD", help="For a million tokens written to it.")
+@click.option("--cache-write-1h", metavar="USD", help="For a million tokens written to it for an hour.")
+@click.option("--web-searches", metavar="USD", help="For a thousand web searches.")
+@click.pass_obj
+def set_price(home: Home, /, model: str, tier: str, **figures: str | None) -> None:
+    """Give MODEL a price of your own, for the past too."""
+    price = typed_price(model, tier, figures)
+    _save(home, with_price(read_settings(home).prices, price))
+    with Database.reading(home) as database:
+        is_used = any(price_key(each.model, each.tier) == price.key for each in usage.products(database))
+    click.echo("Saved." if is_used else "Saved, though no usage so far has that model and tier.")
+
+
+@prices.command()
+@click.argument("model")
+@_tier_option
+@click.pass_obj
+def remove(home: Home, model: str, tier: str) -> None:
+    """Take back your price for MODEL."""
+    _save(home, without_price(read_settings(home).prices, model, tier))
+    click.echo("Removed.")
+
+
+def _save(home: Home, own: tuple[OwnPrice, ...]) -> None:
+    with suppress(OSError):  # Saving then says what is wrong.
+        home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+    change_settings(home, {"prices": own})
+    _tell_the_app(home)
+
+
+def _tell_the_app(home: Home) -> None:
+    """So that its open pages and its server follow at once."""
+    with suppress(UserError):
+        Client(home).request("POST", "/api/v1/prices/reload")
+
+
+def _print_text(document: Document, command: str) -> None:
+    if downloaded := document["downloaded"]:
+        click.echo(f"The price table was last updated on {local_time(downloaded['at'])}.")
+    else:
+        click.echo(f"The price table is the built-in one. For the newest, run: {command} update")
+    if document["own"]:
+        click.echo("\nYour prices, in US dollars for a million tokens or a thousand searches:")
+        header = ("MODEL", "TIER", *(name.upper().replace("_", " ") for name in FIGURES))
+        rows = [(own["model"], own["tier"], *(_figure(own[name]) for name in FIGURES)) for own in document["own"]]
+        print_table(header, rows)
+    if document["unpriced"]:
+        click.echo(f"\nThese have no price. To give one, run: {command} set MODEL --input USD --output USD")
+        _print_unpriced(document["unpriced"])
+    else:
+        click.echo("\nEvery model in use has a price.")
+
+
+def _print_unpriced(unpriced: list[Document]) -> None:
+    print_table(("MODEL", "TIER"), [(each["model"], each["tier"]) for each in unpriced])
+
+
+def _figure(dollars: float | None) -> str | None:
+    return None if dollars is None else f"{Decimal(str(dollars)).normalize():f}"
