@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import uuid
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -172,6 +173,24 @@ class Simulation:
     def import_past(self):
         """One look at every connected folder. Unlike the app, a simulation imports only when it is told to."""
         self._runner.run(self.monitor.importer.look())
+
+    @contextmanager
+    def importing(self):
+        """The import runs by itself during `run_until`, and is cut off wherever it is at the end, as by a kill."""
+        task = self._runner.get_loop().create_task(self.monitor.importer.run())
+        try:
+            yield
+        finally:
+            task.cancel()
+            self._runner.run(asyncio.wait([task]))
+
+    def run_until(self, condition, pause_s=0.005):
+        async def run():
+            async with asyncio.timeout(30):
+                while not condition():
+                    await asyncio.sleep(pause_s)
+
+        self._runner.run(run())
 
     def tidy(self):
         self._runner.run(self.monitor.tidy())

@@ -6,6 +6,7 @@ import threading
 
 import pytest
 
+from tests.importing.sessions import output, session
 from tests.support.payloads import BASH, claude, claude_reply, claude_says, claude_transcript, codex
 from tests.support.simulation import envelope
 from tray_monitor.wsl import connections
@@ -223,3 +224,17 @@ def test_a_conversation_resumed_on_windows_leaves_the_distribution(working, simu
     working.distribution.running = False
     working.wait(1, 4)
     assert (simulation.only()["wsl"], simulation.only()["ended"]) == (None, False)
+
+
+def test_the_import_starts_no_distribution_and_takes_what_was_left_at_its_shutdown(working, simulation, ubuntu):
+    simulation.append(working.transcript, claude_reply("unread", 5))
+    session("past", path=working.transcript.with_stem("past"), cwd=f"{ubuntu.drives}/d/code/ledger")
+    ubuntu.stop()
+    working.wait(5)
+    accesses = working.share.accesses
+    simulation.import_past()
+    assert (working.share.accesses, output(simulation), simulation.state()) == (accesses, 0, "interrupted")
+    ubuntu.start()
+    simulation.import_past()
+    found = {each["id"]: (each["wsl"], each["folder"], each["usage"]["output"]) for each in simulation.conversations()}
+    assert found == {"s-1": ("Ubuntu", "/home/me/shop", 5), "past": ("Ubuntu", "D:\\code\\ledger", 20)}
