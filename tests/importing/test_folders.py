@@ -74,7 +74,7 @@ def test_odd_files_are_passed_over_and_no_link_leads_out_of_the_folder(simulatio
     session("odd", output=1, path=folder.with_name(os.fsdecode(b"caf\xe9")) / "odd.jsonl", **odd)
     for _ in range(2):
         simulation.import_past()
-    assert (titles(simulation), output(simulation)) == ({"s-1": "Fix the login", "odd": "Half"}, 21)
+    assert (titles(simulation), output(simulation)) == ({"s-1": "Fix the login", "odd": "Half \ufffd"}, 21)
     assert simulation.monitor.snapshot().problems == ()
 
 

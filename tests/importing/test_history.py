@@ -64,6 +64,17 @@ def test_one_that_began_long_ago_and_went_on_lately_has_its_title(simulation, at
     assert (titles(simulation), output(simulation)) == ({"s-1": "Fix the login"}, 25)
 
 
+def test_projects_of_one_name_are_told_apart_whether_or_not_they_are_listed(simulation):
+    session("a", days=1, cwd="/code/client-a/frontend", output=1)
+    session("b", days=400, cwd="/code/client-b/frontend", output=2)
+    helper = claude_transcript("a").with_suffix("") / "subagents/agent-1.jsonl"
+    write_rows(helper, [claude_reply("helped", 4, cwd="/code/elsewhere", isSidechain=True)], days_ago(0.9))
+    simulation.import_past()
+    by_project = {row["project"]: row["output"] for row in simulation.usage("project")["rows"]}
+    assert by_project == {"client-a/frontend": 5, "client-b/frontend": 2}
+    assert (simulation.only()["project"], simulation.only()["title"]) == ("client-a/frontend", "Fix the login")
+
+
 def test_totals_outlive_the_transcripts_and_retention(simulation):
     path = session()
     simulation.configure(keep_days=30)

@@ -48,8 +48,8 @@ def conversation_of(path):
 
 
 def summary(document):
-    days = [(day["day"], day["output"], round(day["priced_cost_usd"], 4)) for day in document["days"]]
-    return days, {row["model"]: figures(row) for row in document["rows"]}
+    rows = [(day["day"], row) for day in document["days"] for row in day["rows"]]
+    return {(day, row["model"]): (figures(row), round(row["priced_cost_usd"], 6)) for day, row in rows}
 
 
 def shuffle_and_finish(pair, chance, files):

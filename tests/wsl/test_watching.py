@@ -229,7 +229,7 @@ def test_a_conversation_resumed_on_windows_leaves_the_distribution(working, simu
 def test_the_import_starts_no_distribution_and_takes_what_was_left_at_its_shutdown(working, simulation, ubuntu):
     simulation.append(working.transcript, claude_reply("unread", 5))
     session("past", path=working.transcript.with_stem("past"), cwd=f"{ubuntu.drives}/d/code/ledger")
-    ubuntu.stop()
+    ubuntu.running = False
     working.wait(5)
     accesses = working.share.accesses
     simulation.import_past()

@@ -14,7 +14,7 @@ from tray_monitor.collector.projects import Projects
 from tray_monitor.collector.resting import Resting
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.describe import Machine, conversation_key, describe
-from tray_monitor.core.events import Event, PromptSubmitted, Signal, TitleRead, TurnEnded
+from tray_monitor.core.events import Event, Place, PromptSubmitted, Signal, TitleRead, TurnEnded
 from tray_monitor.core.journal import Journal
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.progress import Progress
@@ -189,6 +189,19 @@ class Conversations:
         else:
             tracking.rename_machine(self._database, key, self.machine.name)
 
+    def placed(self, record: Conversation, place: Place, wsl: str | None) -> Conversation:
+        """The record in the project of that place, for the caller to store.
+
+        A few namesakes get their longer names in the same step. Any others follow in the background.
+        """
+        project = self.projects.assign(record.key, place, wsl)
+        others = (
+            each for id in project.renamed for each in projects.some_members(self._database, id, _RENAMED_WITH_EVENT)
+        )
+        for other in list(islice((each for each in others if each != record.key), _RENAMED_WITH_EVENT)):
+            self.follow_project(other)
+        return replace(record, project=project.name, project_paths=project.paths)
+
     def follow_project(self, key: str) -> None:
         """Give it its project's present name."""
         if known := projects.of_conversation(self._database, key):
@@ -244,17 +257,8 @@ class Conversations:
         return replace(record, account=account) if account else record
 
     def _with_project(self, current: Tracked) -> Tracked:
-        """A few namesakes get their longer names in the same step. Any others follow in the background."""
-        key, place = current.record.key, current.progress.place
-        if place is None:
-            return current
-        project = self.projects.assign(key, place, current.progress.wsl)
-        others = (
-            each for id in project.renamed for each in projects.some_members(self._database, id, _RENAMED_WITH_EVENT)
-        )
-        for other in list(islice((each for each in others if each != key), _RENAMED_WITH_EVENT)):
-            self.follow_project(other)
-        return replace(current, record=replace(current.record, project=project.name, project_paths=project.paths))
+        place = current.progress.place
+        return replace(current, record=self.placed(current.record, place, current.progress.wsl)) if place else current
 
     def _without_forgotten(self, key: str, report: Report) -> Report:
         """What was deleted is still in the agent's files, and in any fork's."""

@@ -56,8 +56,10 @@ class Filing:
         if past.last_us <= erased_us:
             return Filed.NOT_AT_ALL
         forgotten_us = max(erased_us, forgetting.tombstones(database, key)[0])
-        record = self._placed(current.record if current else self._blank(key, past), past)
         is_listed = current is not None or past.last_us > max(listed_from_us, forgotten_us)
+        if is_listed or not is_known:
+            imported.mark(database, key)
+        record = self._placed(current.record if current else self._blank(key, past), past)
         if is_listed:
             record = self._extended(record, past, forgotten_us)
             if current is None or record != current.record:
@@ -65,8 +67,6 @@ class Filing:
                 tracking.stop_watching(database, key)
         else:
             imported.put_owner(database, record)
-        if is_listed or not is_known:
-            imported.mark(database, key)
         return Filed.LISTED if is_listed else Filed.TOTALS_ONLY
 
     def count(self, past: Past, responses: Sequence[Response]) -> None:
@@ -105,13 +105,15 @@ class Filing:
     def _placed(self, record: Conversation, past: Past) -> Conversation:
         """The folder of the first prompt counts. A subagent, or a later row, may have been in another."""
         place, is_placed = past.place, projects.is_placed(self._database, record.key)
-        if place is None or (is_placed and not (past.outline.title and imported.is_marked(self._database, record.key))):
+        if place is None:
             return record
+        if is_placed and not (past.outline.title and imported.is_marked(self._database, record.key)):
+            return replace(record, folder=record.folder or place.folder)
         if place.root is None:  # The transcript's branch, or the name that 0.1.0 stored, may tell of a repository.
             known_as = None if is_placed else record.project
             place = replace(place, project=known_as or place.project, branch=past.outline.branch)
-        name, paths, _ = self._conversations.projects.assign(record.key, place, past.source.wsl)
-        return replace(record, project=name, project_paths=paths, folder=place.folder, worktree=place.worktree)
+        record = self._conversations.placed(record, place, past.source.wsl)
+        return replace(record, folder=place.folder, worktree=place.worktree)
 
     def _extended(self, record: Conversation, past: Past, forgotten_us: int) -> Conversation:
         outline, last_us = past.outline, max(record.updated_us, past.last_us)
