@@ -23,6 +23,7 @@ NAMES = (
     "growth",
     "week",
     "transcripts",
+    "past",
     "pages",
     "server",
 )

@@ -5,7 +5,7 @@ import time
 from tests.benchmarks.long_transcripts import RESULT_BYTES, claude_step, codex_step, responses_read, write
 from tests.benchmarks.scratch import TrayApp, scratch_home
 from tests.benchmarks.table import compare, limit
-from tests.support.app import run_hook
+from tests.support.app import cli, run_hook
 from tests.support.payloads import claude, claude_transcript, codex, codex_rollout
 from tray_monitor.agents.fields import Fields
 
@@ -36,6 +36,7 @@ def run(scale):
     megabytes, extra_mib = round(500 * scale), []
     for name, payload, step, paths, result_bytes in CASES:
         with scratch_home() as home, TrayApp(home) as app:
+            cli("hooks", "install", "--agent", "cursor")  # Then no other agent's folder is imported as well.
             responses = write(paths(), step(), megabytes * 1_000_000, result_bytes)
             baseline_s, before_mib, start_s = parsing_s(paths()), app.memory_mib(), time.perf_counter()
             run_hook(*payload("SessionStart"))
