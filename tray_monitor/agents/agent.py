@@ -165,7 +165,7 @@ class Agent(ABC):
         """The id that hooks give the conversation of one of `past_transcripts`. None if it is not to be read yet."""
         return None
 
-    def read_rows(self, lines: bytes, reading: Reading) -> None:
+    def read_rows(self, lines: Iterable[bytes], reading: Reading) -> None:
         """`lines` are whole, and follow those of the last call for the same file."""
         return
 

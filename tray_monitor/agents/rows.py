@@ -1,12 +1,16 @@
-"""Hands a transcript's rows to its agent, a block of whole lines at a time. Blocks: keep it off the event loop."""
+"""Hands a transcript's rows to its agent, whole and of bounded length. Blocks: keep it off the event loop."""
 
 import re
+from collections import deque
+from collections.abc import Iterator
+from io import BytesIO
+from itertools import chain
 from typing import BinaryIO
 
 from tray_monitor.agents.agent import Agent, Reading
 from tray_monitor.agents.fields import Fields
 
-_BLOCK_BYTES = 256 * 1024  # Small enough to stay in the processor's cache.
+_BLOCK_BYTES = 60 * 1024  # Larger ones make the allocator take memory from the system, and return it, for each.
 _MAX_LINE_BYTES = 4 * 1024 * 1024
 _MAX_TEXT_BYTES = 4096  # Of each text in a longer line.
 _CUT_ESCAPE = re.compile(rb"\\(?:u\w{0,3})?\Z")
@@ -14,14 +18,19 @@ _CUT_ESCAPE = re.compile(rb"\\(?:u\w{0,3})?\Z")
 
 def read_rows(file: BinaryIO, offset: int, agent: Agent, reading: Reading, piece_bytes: int) -> tuple[int, bool]:
     """Read about `piece_bytes` from `offset`. Return the next offset, and whether no whole row is left."""
-    limit = offset + piece_bytes
-    while offset < limit:
-        lines, length = _next_lines(file, offset, min(_BLOCK_BYTES, limit - offset))
-        if not length:
-            return offset, True
-        agent.read_rows(lines, reading)
-        offset += length
-    return offset, False
+    limit, at_end = offset + piece_bytes, False
+
+    def blocks() -> Iterator[BytesIO]:
+        nonlocal offset, at_end
+        while offset < limit and not at_end:
+            lines, length = _next_lines(file, offset, min(_BLOCK_BYTES, limit - offset))
+            offset, at_end = offset + length, not length
+            yield BytesIO(lines)
+
+    unread = blocks()
+    agent.read_rows(chain.from_iterable(unread), reading)
+    deque(unread, maxlen=0)  # The agent may have found what it wanted.
+    return offset, at_end
 
 
 def _next_lines(file: BinaryIO, offset: int, size: int) -> tuple[bytes, int]:
@@ -30,13 +39,15 @@ def _next_lines(file: BinaryIO, offset: int, size: int) -> tuple[bytes, int]:
     block = file.read(size)
     if end := block.rfind(b"\n") + 1:
         return block[:end], end
-    while len(block) < _MAX_LINE_BYTES:
+    parts, length = [block], len(block)
+    while length < _MAX_LINE_BYTES:
         more = file.read(_BLOCK_BYTES)
         if end := more.find(b"\n") + 1:
-            return block + more[:end], len(block) + end
+            return b"".join([*parts, more[:end]]), length + end
         if not more:
-            return _if_whole(block, len(block))
-        block += more
+            return _if_whole(b"".join(parts), length)
+        parts.append(more)
+        length += len(more)
     file.seek(offset)
     return _shortened_line(file)
 

@@ -16,6 +16,7 @@ from tray_monitor.agents.fields import MAX_COUNT, MAX_ID_CHARACTERS, Fields, wit
 Count = Annotated[int, Meta(ge=0, lt=MAX_COUNT)]
 Id = Annotated[str, Meta(max_length=MAX_ID_CHARACTERS)]
 Word = Annotated[str, Meta(max_length=64)]
+Moment = Annotated[datetime, Meta(tz=True)]
 
 _Row = TypeVar("_Row", bound=Struct)
 _MAX_TIME_S = 10**10
@@ -44,12 +45,7 @@ class RowDecoder(Generic[_Row]):
 
 def time_us(moment: datetime | None) -> int | None:
     """To the millisecond."""
-    if moment is None:
-        return None
-    try:
-        seconds = moment.timestamp()
-    except (ValueError, OverflowError, OSError):
-        return None
+    seconds = moment.timestamp() if moment else 0
     return round(seconds * 1000) * 1000 if 0 < seconds < _MAX_TIME_S else None
 
 

@@ -47,7 +47,7 @@ class Claude(Agent):
     def conversation_of(self, path: Path) -> str | None:
         return folder.conversation_of(path)
 
-    def read_rows(self, lines: bytes, reading: Reading) -> None:
+    def read_rows(self, lines: Iterable[bytes], reading: Reading) -> None:
         transcript.read_rows(lines, reading)
 
     def read_sessions(self) -> list[Session]:

@@ -1,10 +1,8 @@
 """The fields that are read of a response's row in Claude Code's transcript."""
 
-from datetime import datetime
-
 from msgspec import UNSET, Struct, UnsetType, field
 
-from tray_monitor.agents.shapes import Count, Id, RowDecoder, Word
+from tray_monitor.agents.shapes import Count, Id, Moment, RowDecoder, Word
 
 
 class CacheWrites(Struct, gc=False):
@@ -58,7 +56,7 @@ class Origin(Struct, gc=False, rename="camel"):
 
 class Row(Struct, gc=False, rename="camel"):
     type: str | None = None
-    timestamp: datetime | None = None
+    timestamp: Moment | None = None
     message: Message | None = None
     uuid: Id | None = None
     request_id: Id | None = None
@@ -91,7 +89,7 @@ class Call(Struct, gc=False):
 class CallRow(Struct, gc=False):
     """Of the file in which Claude Code records its own requests, such as a compaction's."""
 
-    timestamp: datetime | None = None
+    timestamp: Moment | None = None
     uuid: Id | None = None
     attachment: Call | None = None
 

@@ -1,6 +1,7 @@
 """Claude Code's transcript. The format is undocumented: a row that is not as expected says nothing."""
 
-from io import BytesIO
+from collections.abc import Iterable
+from datetime import UTC, datetime
 
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.claude import turns
@@ -10,7 +11,7 @@ from tray_monitor.agents.claude.purchases import responses_of
 from tray_monitor.agents.claude.row import Bill, Message, Row, decode_call, decode_row
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.shapes import time_us
-from tray_monitor.core.records import Response, Terms, Usage
+from tray_monitor.core.records import SECOND_US, Response, Terms, Usage
 
 _NOT_A_MODEL = "<synthetic>"
 _SEARCH_TOOL = "WebSearch"
@@ -24,16 +25,16 @@ _TOOL_RESULT = (
 _UNREAD_MEMBERS = (b'"attachment":', b'"snapshot":', b'"data":')
 
 
-def read_rows(lines: bytes, reading: Reading) -> None:
+def read_rows(lines: Iterable[bytes], reading: Reading) -> None:
     if reading.path.name == CALLS_NAME:
         _read_calls(lines, reading)
     else:
         _Reader(reading).read(lines)
 
 
-def _read_calls(lines: bytes, reading: Reading) -> None:
+def _read_calls(lines: Iterable[bytes], reading: Reading) -> None:
     """One row has a request's model, and a later one its counts."""
-    for row in map(decode_call, BytesIO(lines)):
+    for row in map(decode_call, lines):
         if not (call := row.attachment):
             continue
         if call.sent and call.sent.model:
@@ -49,20 +50,23 @@ class _Reader:
         self._reading = reading
         self._identities = reading.recall("identities", Identities)
         self._is_main = not is_subagents(reading.path)
-        # The truest row of each response. Only that one is worth working out.
-        self._best: dict[str, tuple[Row, Message, Bill]] = {}
+        self._now = datetime.fromtimestamp(reading.now_us / SECOND_US, UTC)
+        # Only the truest row of each response is worth working out. With its rank, message id and model.
+        self._best: dict[str, tuple[tuple[bool, datetime, int], Row, Bill, str, str | None]] = {}
 
-    def read(self, lines: bytes) -> None:
+    def read(self, lines: Iterable[bytes]) -> None:
         identities, notes = self._identities, self._reading.notes
-        for line in BytesIO(lines):
+        for line in lines:
             inner = line.find(b"{", 1)
             if line.startswith(_TOOL_RESULT, inner):
                 if identities.open or "searching" in notes:
                     self._read_tool_result(line)
             elif inner > 0 and not line.endswith(_UNREAD_MEMBERS, 0, inner):
                 row = decode_row(line)
-                if row.type == "assistant" and row.message:
-                    self._read_response(row, row.message, line)
+                if row.type == "assistant" and (message := row.message):
+                    self._count(row, message)
+                    if self._is_main and not row.is_sidechain:
+                        self._read_reply(row, message, line)
                 elif row.type == "user" and _has_tool_result(row):
                     self._read_tool_result(line)
                 elif row.type in ("user", "system"):
@@ -70,35 +74,31 @@ class _Reader:
         self._report_responses()
         self._reading.keep("identities", identities)
 
-    def _read_response(self, row: Row, message: Message, line: bytes) -> None:
-        reading, bill, model = self._reading, message.usage, message.model
-        is_real = model != _NOT_A_MODEL
-        if is_real and bill and (bill.input_tokens is not None or bill.output_tokens is not None):
-            self._count(row, message, bill)
-        if not self._is_main or row.is_sidechain:
-            return
-        if is_real and model:
-            reading.outline.model = model
-        reading.outline.branch = row.git_branch or reading.outline.branch
-        if not reading.outline.folder and "placed" not in reading.notes:
+    def _read_reply(self, row: Row, message: Message, line: bytes) -> None:
+        reading, model = self._reading, None if message.model == _NOT_A_MODEL else message.model
+        if "placed" not in reading.notes:
             self._read_place(Fields.parse(line))
+        outline = reading.outline
+        outline.model, outline.branch = model or outline.model, row.git_branch or outline.branch
         if not reading.past and (at_us := time_us(row.timestamp)):
             error = Fields.parse(line).text("error") if row.is_api_error_message else None
-            turns.read_reply(row, message, model if is_real else None, error, at_us, reading)
+            turns.read_reply(row, message, model, error, at_us, reading)
 
-    def _count(self, row: Row, message: Message, bill: Bill) -> None:
-        notes = self._reading.notes
-        id = message.id = message.id or row.request_id or row.uuid
-        if not id:
+    def _count(self, row: Row, message: Message) -> None:
+        notes, bill = self._reading.notes, message.usage
+        if bill is None or message.model == _NOT_A_MODEL or (bill.input_tokens is None and bill.output_tokens is None):
             return
-        key = self._identities.key_of(row, message, id, bill)
-        earlier = self._best.get(key)
-        if not earlier or _rank(row, message) >= _rank(earlier[0], earlier[1]):
-            self._best[key] = (row, message, bill)
+        if not (id := message.id or row.request_id or row.uuid):
+            return
         if message.model:
             notes["served"] = message.model
-        else:
-            message.model = notes.get("served")
+        key = self._identities.key_of(row, message, id, bill)
+        # A row that is not finished may have the count of output from the start of its stream.
+        is_finished = message.stop_reason is not None and not row.is_aborted_mid_stream
+        rank = (is_finished, row.timestamp or self._now, bill.output_tokens or 0)  # As the store ranks readings.
+        earlier = self._best.get(key)
+        if earlier is None or rank >= earlier[0]:
+            self._best[key] = (rank, row, bill, id, notes.get("served"))
         if "searching" in notes and notes["searching"] != key:
             del notes["searching"]
         if type(message.content) is list:
@@ -109,12 +109,9 @@ class _Reader:
     def _report_responses(self) -> None:
         reading, times = self._reading, []
         responses = reading.report.responses
-        for key, (row, message, bill) in self._best.items():
+        for key, (rank, row, bill, id, model) in self._best.items():
             at_us, copied = time_us(row.timestamp) or reading.now_us, self._is_copy(row)
-            partial = _is_unfinished(row, message)
-            responses += responses_of(
-                bill, key, message.id or key, message.model, at_us, copied=copied, partial=partial
-            )
+            responses += responses_of(bill, key, id, model, at_us, copied=copied, partial=not rank[0])
             if not copied:
                 times.append(at_us)
         if times:
@@ -174,14 +171,3 @@ class _Reader:
 def _has_tool_result(row: Row) -> bool:
     content = row.message.content if row.message else None
     return isinstance(content, list) and any(block.type == "tool_result" for block in content)
-
-
-def _is_unfinished(row: Row, message: Message) -> bool:
-    """Such a row may have the count of output from the start of its stream."""
-    return message.stop_reason is None or row.is_aborted_mid_stream
-
-
-def _rank(row: Row, message: Message) -> tuple[bool, int, int]:
-    """As the store ranks them, so that it does not matter where a file was cut into blocks."""
-    output = message.usage.output_tokens if message.usage else None
-    return (not _is_unfinished(row, message), time_us(row.timestamp) or 0, output or 0)

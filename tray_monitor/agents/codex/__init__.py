@@ -57,7 +57,7 @@ class Codex(Agent):
     def conversation_of(self, path: Path) -> str | None:
         return folder.conversation_of(self.folder(), path)
 
-    def read_rows(self, lines: bytes, reading: Reading) -> None:
+    def read_rows(self, lines: Iterable[bytes], reading: Reading) -> None:
         purchases = Purchases(reading, self.folder)
         rollout.read_rows(lines, reading, purchases)
         purchases.keep()

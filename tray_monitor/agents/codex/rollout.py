@@ -1,7 +1,8 @@
 """Codex's rollout: one file for each conversation, and one for each of its subagents and reviewers."""
 
 import re
-from io import BytesIO
+from collections import deque
+from collections.abc import Iterable
 
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.codex import turns
@@ -18,29 +19,33 @@ _START = re.compile(
     rb'(?:(?:event_msg|response_item)", ?"payload": ?\{"type": ?")?(\w+)"'
 ).match
 _WRAPPERS = (b"event_msg", b"response_item")
+_UNREAD = frozenset((b"message", b"reasoning", b"function_call", b"custom_tool_call"))  # The commonest, for speed.
 _OF_THE_THREAD = (b"session_meta", b"turn_context", b"thread_settings_applied", b"task_started")
 _OF_THE_PROMPT = (b"user_message", b"item_completed")
 _ENDINGS = (b"task_complete", b"turn_aborted")
 _WITH_APPROVAL = re.compile(rb'"(?:CommandExecution|McpToolCall)"').search
 _ITEM_TYPE_WITHIN_BYTES = 512
+_MAX_LIMIT_ROWS = 64  # The latest ones may be about one model's allowance, and not the plan's.
 # The editor's extension puts the open files before what the user typed.
 _TYPED_AFTER = "## My request for Codex:"
 
 
-def read_rows(lines: bytes, reading: Reading, purchases: Purchases) -> None:
+def read_rows(lines: Iterable[bytes], reading: Reading, purchases: Purchases) -> None:
     notes, timestamp = reading.notes, None
-    counts: list[bytes] = []
-    for line in BytesIO(lines):
+    with_limits: deque[bytes] = deque(maxlen=_MAX_LIMIT_ROWS)
+    for line in lines:
         if (start := _START(line)) and start[2] not in _WRAPPERS:
             timestamp, kind = start.groups()
         else:
             row = Fields.parse(line)
             timestamp, kind = (row.text("timestamp") or "").encode(), (row_type(row) or "").encode()
+        if kind in _UNREAD:
+            continue
         if kind == b"token_count":
             count = decode_count(line)
             purchases.read_count(count)
             if count.payload and count.payload.rate_limits:
-                counts.append(line)
+                with_limits.append(line)
         elif kind == b"token_usage_record":
             record = decode_record(line)
             purchases.read_record(record)
@@ -59,7 +64,7 @@ def read_rows(lines: bytes, reading: Reading, purchases: Purchases) -> None:
             _read_event(Fields.parse(line), reading)
     if timestamp and (last_us := _time_us(timestamp.decode("ascii", "replace"))):
         reading.outline.include(last_us)
-    limits = (_plan_limits(Fields.parse(line), reading) for line in reversed(counts))
+    limits = (_plan_limits(Fields.parse(line), reading) for line in reversed(with_limits))
     reading.report.limits = next(filter(None, limits), reading.report.limits)
 
 

@@ -1,11 +1,9 @@
 """The fields that are read of the rows that have tokens in Codex's rollout."""
 
-from datetime import datetime
-
 from msgspec import Struct
 
 from tray_monitor.agents.fields import Fields
-from tray_monitor.agents.shapes import Count, Id, RowDecoder
+from tray_monitor.agents.shapes import Count, Id, Moment, RowDecoder
 from tray_monitor.core.records import Usage
 
 
@@ -34,7 +32,7 @@ class Record(Struct, gc=False):
 class RecordRow(Struct, gc=False):
     """`token_usage_record`: one response."""
 
-    timestamp: datetime | None = None
+    timestamp: Moment | None = None
     payload: Record | None = None
 
 
@@ -56,7 +54,7 @@ class Snapshot(Struct, gc=False):
 class CountRow(Struct, gc=False):
     """`token_count`: the thread's running totals, which Codex also repeats when nothing was bought."""
 
-    timestamp: datetime | None = None
+    timestamp: Moment | None = None
     payload: Snapshot | None = None
 
 

@@ -40,10 +40,10 @@ class Cursor(Agent):
             yield from self.folder().glob(f"projects/*/agent-transcripts/{conversation}/{conversation}.jsonl")
             yield from self.folder().glob(f"projects/*/agent-transcripts/{conversation}.jsonl")
 
-    def read_rows(self, lines: bytes, reading: Reading) -> None:
+    def read_rows(self, lines: Iterable[bytes], reading: Reading) -> None:
         if "titled" in reading.notes:
             return
-        for row in map(Fields.parse, lines.splitlines()):
+        for row in map(Fields.parse, lines):
             parts = row.child("message").children("content")
             text = row.child("message").text("content") or "\n".join(part.text("text") or "" for part in parts)
             if row.text("role") == "user" and (title := user_query(text)):

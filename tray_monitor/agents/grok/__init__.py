@@ -33,5 +33,5 @@ class Grok(Agent):
         """A subagent's tokens are in its parent's turn already."""
         return None if summary.is_subagents(path) else path.parent.name
 
-    def read_rows(self, lines: bytes, reading: Reading) -> None:
+    def read_rows(self, lines: Iterable[bytes], reading: Reading) -> None:
         updates.read_rows(lines, reading)

@@ -1,7 +1,7 @@
 """Grok's `updates.jsonl`, which has one row with the tokens of each turn."""
 
 import hashlib
-from io import BytesIO
+from collections.abc import Iterable
 from urllib.parse import unquote
 
 from tray_monitor.agents.agent import Reading
@@ -15,11 +15,11 @@ from tray_monitor.core.records import Response, State, Terms
 _OUTCOMES = {"end_turn": State.DONE, "cancelled": State.INTERRUPTED}
 
 
-def read_rows(lines: bytes, reading: Reading) -> None:
+def read_rows(lines: Iterable[bytes], reading: Reading) -> None:
     summary, outline = read_summary(reading.path), reading.outline
     outline.folder = summary.child("info").text("cwd") or unquote(reading.path.parent.parent.name)
     outline.branch, outline.scripted = summary.text("head_branch"), summary.text("session_kind") == "headless"
-    for line in BytesIO(lines):
+    for line in lines:
         if b'"turn_completed"' not in line and b'"user_message_chunk"' not in line:
             continue
         row = Fields.parse(line)
@@ -56,7 +56,9 @@ def _read_turn(update: Fields, id: str, at_us: int, summary: Fields, reading: Re
         if usage:
             served = name or reading.notes.get("model") or plain(summary.id("current_model_id"))
             reading.outline.model = served
-            response = Response(f"{turn}/{id}/{name}", at_us, served, usage, whole_turn=True, copied=copied, terms=terms)
+            response = Response(
+                f"{turn}/{id}/{name}", at_us, served, usage, whole_turn=True, copied=copied, terms=terms
+            )
             reading.report.responses.append(response)
     if reading.past:
         return
