@@ -3,6 +3,9 @@ import time
 import pytest
 
 from tests.support.payloads import BASH, claude
+from tray_monitor.core.records import HOUR_US, PlanLimit
+from tray_monitor.web.document_parts import iso_time
+from tray_monitor.web.documents import now_document
 
 
 def turn(simulation, seconds=0, id="s-1", end="Stop", **options):
@@ -71,3 +74,13 @@ def test_the_icon_shows_the_most_urgent_state_and_finished_rows_leave_it(simulat
     assert icon() == ("done", 2)
     simulation.sleep(1801)
     assert icon() == ("working", 1)
+
+
+def test_a_window_of_299_minutes_is_the_5_hour_one_and_has_its_forecast(simulation):
+    now_us = simulation.now_us
+    for minutes, percent in ((299, 80), (300, 81), (299, 90)):
+        simulation.monitor.alerting.note_limits([PlanLimit("codex", minutes, percent, now_us + 2 * HOUR_US, now_us)])
+    simulation.restart()
+    [limit] = now_document(simulation.monitor.snapshot())["limits"]
+    assert (limit["used_percent"], limit["reached_at"]) == (90, iso_time(now_us + HOUR_US // 3))
+    assert (simulation.usage()["limits"], simulation.alerts()) == ([limit], ["limit"])

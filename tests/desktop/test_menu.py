@@ -4,7 +4,7 @@ from msgspec.structs import replace
 from tests.desktop.samples import NOW_US, conversation, find, snapshot, walk
 from tray_monitor import __version__
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, LinkStatus
-from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, PlanLimit, Process, State
+from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, ImportProgress, PlanLimit, Process, State
 from tray_monitor.desktop.intents import ChangeSetting, Command, Dismiss, Reveal
 from tray_monitor.desktop.labels import tooltip
 from tray_monitor.desktop.menu import build_menu
@@ -128,6 +128,53 @@ def test_a_muted_project_can_be_unmuted_when_it_has_no_conversation():
     assert find(items, "old").checked
     assert find(items, "old").intent == ChangeSetting("muted_projects", ())
     assert find(items, "shop-api").intent == ChangeSetting("muted_projects", ("old", "shop-api"))
+
+
+def namesakes():
+    return [
+        conversation(client, project=f"{client}/frontend", project_paths=(f"/work/{client}/frontend",))
+        for client in ("client-a", "client-b")
+    ]
+
+
+def test_one_of_two_namesakes_can_be_muted_and_unmuted():
+    assert find(menu(*namesakes()), "client-a/frontend").intent.value == ("client-a/frontend",)
+    items = menu(*namesakes(), muted_projects=("frontend",))
+    assert all(find(items, name).checked for name in ("frontend", "client-a/frontend", "client-b/frontend"))
+    assert find(items, "client-a/frontend").intent.value == ("client-b/frontend",)
+    assert find(items, "frontend").intent.value == ()
+
+
+@pytest.mark.parametrize(
+    ("known", "muted"),
+    [
+        ({"project_paths": ("/work/client-a/frontend",)}, True),
+        ({"project_paths": ("/work/client-b/frontend",)}, False),
+        pytest.param({"folder": "/work/client-a/frontend/src"}, True, id="another PC's"),
+        pytest.param({"folder": "/work/client-b/frontend/src"}, False, id="another PC's namesake"),
+        pytest.param({}, True, id="another PC's that sends no folders"),
+    ],
+)
+def test_a_mute_shows_under_the_name_that_its_project_has_now(known, muted):
+    choices = find(
+        menu(conversation(project="frontend", **known), muted_projects=("client-a/frontend",)), "Mute a project"
+    )
+    expected = {"frontend": True} if muted else {"client-a/frontend": True, "frontend": False}
+    assert {item.label: item.checked for item in choices.children} == expected
+
+
+def test_a_long_name_keeps_the_folder_that_tells_it_apart_and_its_own():
+    [row, *_] = menu(conversation(project="client-a/packages/applications/frontend", title=None))
+    assert row.label == "client-a/…/frontend"
+
+
+def test_an_import_shows_while_it_runs_and_seldom_changes_the_menu():
+    steps = [replace(snapshot(), importing=ImportProgress(done, 200)) for done in range(201)]
+    menus = list(dict.fromkeys(build_menu(each, [], False) for each in steps))
+    assert len(menus) == 5
+    assert find(menus[2], "Importing past conversations: 40%").intent is None
+    assert tooltip(steps[-1], True).endswith("\nImporting past conversations: 95%")
+    assert "Importing" not in str(menu()) + tooltip(snapshot(), True)
 
 
 def test_clear_finished_is_offered_only_when_something_has_finished():

@@ -32,10 +32,7 @@ def locate(folder: str | None, *, doubtful: bool = False) -> Place | None:
 
 
 def look_up(named: Place) -> Place:
-    """With its root, and with its repository's name, branch and worktree if it is in one. Waits for the folder's drive.
-
-    A folder that is gone keeps the branch that it was given.
-    """
+    """With its root, and its repository's name, branch and worktree if it is in one. Waits for the folder's drive."""
     folder, name = named.folder, _name_of(named.folder) or named.project
     with suppress(OSError, ValueError):
         exists = is_local(folder) and os.path.isdir(folder)
@@ -46,11 +43,11 @@ def look_up(named: Place) -> Place:
             repository = as_named or (_find_repository(real) if real != folder else None)
             if repository and os.path.exists(repository.head):
                 name = (plain(repository.root.name) if as_named else None) or name
-                branch, root = plain(_read_branch(Path(repository.head))), os.path.realpath(repository.root)
+                branch, root = plain(_read_branch(Path(repository.head))), _as_text(os.path.realpath(repository.root))
                 return Place(folder, name, branch, plain(repository.worktree), root=root, in_repository=True)
             if exists:
-                return Place(folder, name, root=None if _is_agents_worktree(real) else real)
-    return Place(folder, name, named.branch)
+                return Place(folder, name, root=None if _is_agents_worktree(real) else _as_text(real))
+    return Place(folder, name)
 
 
 @lru_cache(maxsize=128)
@@ -62,6 +59,11 @@ def is_local(path: str) -> bool:
 @lru_cache(maxsize=128)
 def _name_of(folder: str) -> str | None:
     return plain(PureWindowsPath(folder).name or folder)  # Windows' rules read both kinds of separator.
+
+
+def _as_text(path: str) -> str:
+    """A link may lead to a name that is not Unicode, which could not be stored."""
+    return path.encode(errors="replace").decode()
 
 
 def _is_agents_worktree(folder: str) -> bool:

@@ -45,3 +45,9 @@ def reached_at_us(limit: PlanLimit, now_us: int) -> int | None:
         return None
     reached_us = limit.at_us + passed_us * (100 - limit.used_percent) / limit.used_percent
     return round(reached_us) if now_us < reached_us < limit.resets_at_us else None
+
+
+def forecast_ends_us(limit: PlanLimit, now_us: int) -> int | None:
+    """When its present forecast will have passed or grown stale, if no new report comes."""
+    stale_us = limit.at_us + round(_STALE_AFTER * nominal_minutes(limit.window_minutes) * MINUTE_US)
+    return None if (reached_us := reached_at_us(limit, now_us)) is None else min(reached_us, stale_us)

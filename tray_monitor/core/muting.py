@@ -18,7 +18,7 @@ def muted_by(conversation: Conversation, entries: Sequence[str]) -> list[str]:
             return True
         return not roots and _ends_with(entry, name)  # With no path to go by, the name may have got shorter.
 
-    return [entry for entry in entries if mutes(_as_name(entry))]
+    return [entry for entry in entries if entry == conversation.project or mutes(_as_name(entry))]
 
 
 def unmuted(conversation: Conversation, snapshot: Snapshot) -> tuple[str, ...]:

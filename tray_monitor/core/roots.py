@@ -4,10 +4,11 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from itertools import accumulate, takewhile
 from typing import NamedTuple
 
 from tray_monitor.core.events import Place
-from tray_monitor.core.excerpts import plain
+from tray_monitor.core.excerpts import EXCERPT_CHARACTERS, plain
 
 _HOME = "~"
 _TAG_DIGITS = 6
@@ -70,9 +71,7 @@ class Root(NamedTuple):
 
     def endings(self) -> list[str]:
         """The names that it could go by, best first: the shortest, and those that do not name its user."""
-        spellings = (self._without_user(), self.parts)
-        endings = ("/".join(parts[-length:]) for parts in spellings for length in range(1, len(parts) + 1))
-        return list(dict.fromkeys(endings))
+        return list(dict.fromkeys((*_endings(self._without_user()), *_endings(self.parts))))
 
     def answers_to(self, name: str) -> bool:
         """Whether its project has, had, or could have this name."""
@@ -83,10 +82,9 @@ class Root(NamedTuple):
 
     def cut(self, name: str) -> "Root":
         """No more than its project's name shows, and the parent folder, which tells it from most later namesakes."""
-        shown = name.split("/")
-        parts = self._without_user()
-        parts = parts if list(parts[-len(shown) :]) == shown else self.parts
-        kept = parts[int(self.is_cut) :][-max(2, len(shown)) :]
+        names_user = name in _endings(self.parts) and name not in _endings(self._without_user())
+        parts = self.parts if names_user else self._without_user()
+        kept = parts[int(self.is_cut) :][-max(2, name.count("/") + 1) :]
         return self._replace(parts=(self.tag, *kept))
 
     def _without_user(self) -> tuple[str, ...]:
@@ -158,6 +156,11 @@ def repository_of_worktree(folder: Root) -> str | None:
 def _worktrees_depth(parts: tuple[str, ...], agents_folder: str) -> int | None:
     """How many parts come before an agent's folder of worktrees, if the path leads into one."""
     return next((at for at in range(len(parts) - 2) if parts[at : at + 2] == (agents_folder, "worktrees")), None)
+
+
+def _endings(parts: tuple[str, ...]) -> Iterator[str]:
+    endings = accumulate(reversed(parts), lambda ending, part: f"{part}/{ending}")
+    return takewhile(lambda ending: len(ending) <= EXCERPT_CHARACTERS or "/" not in ending, endings)
 
 
 def _names_in(path: str) -> tuple[str, ...]:

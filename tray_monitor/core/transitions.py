@@ -134,8 +134,6 @@ def _is_better_place(new: Place, old: Place | None) -> bool:
         return True
     if old.root and new.root != old.root:
         return False
-    if new.folder != old.folder and not (old.root or new.worktree or old.worktree or new.folder.startswith(old.folder)):
-        return False  # With no root to compare, it may be another project of the same name.
     return new.project == old.project and (new.branch, new.worktree) != (old.branch, old.worktree)
 
 

@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Facade, Snapshot
+from tray_monitor.core.limits import forecast_ends_us
 from tray_monitor.core.records import SECOND_US, Alert
 from tray_monitor.desktop import autostart
 from tray_monitor.desktop.actions import Actions
@@ -163,8 +164,9 @@ class Desktop:
             _guarded(self._actions.agents.reread)
         overview, any_connected = snapshot.overview, self._actions.agents.any_connected
         self._shell.refresh(Glance(overview.state, overview.count, tooltip(snapshot, any_connected)))
-        # A finished row grows old, and a pause ends, without any event.
-        for at_us in (overview.stale_at_us, snapshot.paused_until_us):
+        # A finished row grows old, and a pause or a forecast ends, without any event.
+        forecasts_end_us = (forecast_ends_us(limit, snapshot.now_us) for limit in snapshot.limits)
+        for at_us in (overview.stale_at_us, snapshot.paused_until_us, *forecasts_end_us):
             if at_us is not None and snapshot.now_us < at_us < UNTIL_RESUMED_US:
                 self._schedule_refresh(min((at_us - snapshot.now_us) / SECOND_US + _COALESCE_S, _LONGEST_WAIT_S))
         if before is None and snapshot.first_run:
