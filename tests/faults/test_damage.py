@@ -12,7 +12,7 @@ import pytest
 from tests.faults.ledger import Ledger, doctor
 from tests.server.test_forwarding import view
 from tests.support.app import cli, eventually
-from tests.support.payloads import claude
+from tests.support.payloads import claude, claude_transcript
 from tests.support.server import http
 from tray_monitor.core.errors import UserError
 from tray_monitor.store.damage import kept_aside
@@ -58,6 +58,7 @@ def used(stopped, ledger):
 def test_one_that_cannot_be_opened_is_set_aside_and_the_user_is_told(used, home, damage, capfd):
     damaged, ledger = damage(home.database.read_bytes()), Ledger()
     home.database.write_bytes(damaged)
+    claude_transcript("older").unlink()  # Or the import would bring it back.
     ledger.turn("spooled")
     used.start()
     ledger.turn("live")
@@ -89,6 +90,18 @@ def test_damage_first_met_by_a_page_is_mended_too(used, home, ledger):
         used.get("/api/v1/usage")
     ledger.turn("new")
     eventually(lambda: len(kept_aside(home)), 1)
+    ledger.check(used)
+
+
+def test_usage_outlives_a_bad_page_of_responses_and_what_is_read_again_counts_once(used, home, ledger):
+    """Cursor has no transcript to read again, and Claude Code has."""
+    spoil(home, "responses")
+    used.start()
+    eventually(lambda: len(kept_aside(home)), 1)
+    ledger.turn("older", "claude")
+    eventually(lambda: used.get("/api/v1/usage")["total"]["output"], ledger.output.total())
+    quit(used)
+    used.start()
     ledger.check(used)
 
 

@@ -138,6 +138,26 @@ def test_a_new_server_gets_the_usage_of_what_has_expired_here_and_no_more(simula
     assert (row["project"], row["output"], pair.titles()) == (project, 10, [])
 
 
+def test_the_server_says_that_figures_are_incomplete_until_it_has_been_sent_them_all(simulation, running):
+    simulation.send(*claude("UserPromptSubmit", prompt="Fix it"))
+    many = [Response(f"m{number}", simulation.now_us, MODEL, Usage(1, 0, 0, 1)) for number in range(2500)]
+    with simulation.monitor.database.transaction():
+        add_responses(simulation.monitor.database, "claude", simulation.only()["key"], many)
+    pair, seen = Pair(simulation, running), []
+
+    class Watching(pair.client):
+        async def request(self, *arguments, **options):
+            answer = await super().request(*arguments, **options)
+            usage = running.get("/api/v1/usage")
+            seen.append((usage["total"]["responses"], usage["import"] is not None))
+            return answer
+
+    pair.client = Watching
+    pair.forward()
+    assert {is_marked for responses, is_marked in seen if 0 < responses < 2500} == {True}
+    assert seen[-1] == (2500, False)
+
+
 def test_two_machines_that_import_one_folder_count_it_once(running):
     def spend(machine, id, at_us):
         key = machine.id + "0" * 16

@@ -79,6 +79,7 @@ class Database:
             aside = rescue(home)
             log.error("The database was damaged. It is kept as %s, and what could be read is in a new one.", aside)
             database = cls(_open_for_writing(home, durable), home)
+            _settle_old_sums(database)
         except (sqlite3.Error, OSError) as error:
             if damage.error_code(error) == sqlite3.SQLITE_BUSY and home.damage_mark.exists():
                 raise UserError(f"{home.database} is damaged, and in use. Restart whatever uses it.") from error
@@ -221,6 +222,12 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
         connection.close()
         raise
     return connection
+
+
+def _settle_old_sums(database: Database) -> None:
+    from tray_monitor.store import old_sums  # It builds on this module.
+
+    old_sums.settle_all(database)
 
 
 def _mask_again(database: Database, *, scrub: bool) -> None:

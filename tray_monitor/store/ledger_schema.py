@@ -1,6 +1,13 @@
 """The part of migration 2 that turns `responses` into a ledger which is kept for good."""
 
-LEDGER = """
+LAST_SEQ = """SELECT coalesce(max(seq), 0) FROM (
+    SELECT max(seq) AS seq FROM conversations UNION ALL SELECT max(seq) FROM timelines
+    UNION ALL SELECT max(seq) FROM responses UNION ALL SELECT max(seq) FROM alerts
+    UNION ALL SELECT max(seq) FROM plan_limits UNION ALL SELECT max(seq) FROM tombstones
+    UNION ALL SELECT max(seq) FROM answers UNION ALL SELECT max(seq) FROM old_sums
+    UNION ALL SELECT CAST(value AS INTEGER) FROM meta WHERE name = 'seq_floor')"""
+
+LEDGER = f"""
     DROP TRIGGER response_added;
     DROP TRIGGER response_corrected;
 
@@ -24,12 +31,6 @@ LEDGER = """
         UNIQUE (conversation, day, model, band)
     );
     CREATE INDEX old_sums_by_time ON old_sums (until_us);
-    CREATE TEMP VIEW last_seq AS SELECT coalesce(max(seq), 0) AS seq FROM (
-        SELECT max(seq) AS seq FROM conversations UNION ALL SELECT max(seq) FROM timelines
-        UNION ALL SELECT max(seq) FROM responses UNION ALL SELECT max(seq) FROM alerts
-        UNION ALL SELECT max(seq) FROM plan_limits UNION ALL SELECT max(seq) FROM tombstones
-        UNION ALL SELECT max(seq) FROM answers UNION ALL SELECT max(seq) FROM old_sums
-        UNION ALL SELECT CAST(value AS INTEGER) FROM meta WHERE name = 'seq_floor');
     WITH thinned AS MATERIALIZED (
         SELECT key, agent, max(
             since_us,
@@ -39,13 +40,13 @@ LEDGER = """
         WHERE (SELECT sum(responses) FROM usage_days WHERE conversation = key)
             > (SELECT count(*) FROM responses WHERE conversation = key))
     INSERT INTO old_sums
-    SELECT (SELECT seq FROM last_seq) + row_number() OVER (), key, agent, until_us,
+    SELECT ({LAST_SEQ}) + row_number() OVER (), key, agent, until_us,
         day, model, band, responses, input, cache_write, cache_read, output
     FROM thinned JOIN usage_days ON conversation = key;
 
     INSERT INTO responses (seq, machine_id, agent, id, conversation, copied, at_us, day, model, band,
                            count, input, cache_write, cache_read, output)
-    SELECT (SELECT seq FROM last_seq) + row_number() OVER (),
+    SELECT ({LAST_SEQ}) + row_number() OVER (),
         substr(conversation, 1, 16), agent, printf('remainder/%s/%s/%s/%d', substr(conversation, 17), day, model, band),
         conversation, 0, strftime('%s', day, '+12 hours') * 1000000, day, model, band,
         count - coalesce(kept, 0), input - coalesce(kept_input, 0), cache_write - coalesce(kept_write, 0),
@@ -56,10 +57,9 @@ LEDGER = """
         FROM responses WHERE conversation IN (SELECT conversation FROM old_sums) GROUP BY 1, 2, 3, 4
     ) USING (conversation, day, model, band)
     WHERE count > coalesce(kept, 0);
-    DROP VIEW last_seq;
 
     CREATE INDEX deletions ON tombstones (deleted_us) WHERE deleted_us IS NOT NULL;
 
     -- Each transcript is read again, for the terms of its responses.
-    UPDATE transcripts SET position = CAST('{}' AS BLOB);
+    UPDATE transcripts SET position = CAST('{{}}' AS BLOB);
 """

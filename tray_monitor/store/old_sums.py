@@ -1,4 +1,6 @@
-"""Usage of which format 1 kept only daily sums, with no ids by which to tell a response that is read again.
+"""Usage of which only daily sums are left, with no ids by which to tell a response that is read again.
+
+Format 1 kept no more than that of old responses, and a rescue may find no more of those on a damaged page.
 
 The ledger holds a remainder for each sum: as much of it as the conversation's own responses do not account for. So
 nothing counts twice where a transcript is read again, and nothing is lost where it is gone.
@@ -34,6 +36,12 @@ def put(database: Database, record: OldSumRecord) -> None:
             WHERE excluded.count >= count""",
         (*astuple(record)[:-1], *astuple(record.usage)),
     )
+
+
+def settle_all(database: Database) -> None:
+    with database.transaction():
+        for (key,) in database.execute("SELECT DISTINCT conversation FROM old_sums").fetchall():
+            settle(database, key)
 
 
 def settle(database: Database, key: str) -> None:

@@ -27,6 +27,12 @@ def waiting(database: Database, cursor: int) -> int:
     return sum(database.execute(count, (cursor,)).fetchone()[0] for count in counts)
 
 
+def has_many_responses(database: Database, cursor: int) -> bool:
+    """More than one batch of them."""
+    query = "SELECT 1 FROM responses WHERE seq > ? LIMIT 1 OFFSET ?"
+    return database.execute(query, (cursor, sync.MAX_BATCH_RECORDS)).fetchone() is not None
+
+
 def missing(database: Database, keys: list[str]) -> list[str]:
     """Those of these conversations that this machine has no record of, and so will never send again."""
     query = "SELECT 1 FROM conversations WHERE key = ? AND record IS NOT NULL"

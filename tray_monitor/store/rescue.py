@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from tray_monitor.store.damage import error_code
+from tray_monitor.store.ledger_schema import LAST_SEQ
 from tray_monitor.store.schema import MIGRATIONS
 from tray_monitor.store.shapes import SHAPES, decode, decode_own_record
 from tray_monitor.store.usage_schema import DERIVED_TABLES
@@ -71,6 +72,8 @@ def _copy(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
         verb = "REPLACE" if table == "usage_days" else "IGNORE"
         insert = f"INSERT OR {verb} INTO {table} VALUES ({', '.join('?' * len(columns))})"
         new.executemany(insert, (tuple(row.values()) for row in rows if _is_intact(table, row, origin_id)))
+    if version > 1:
+        _keep_lost_usage(damaged, new)
     if version:
         # On a server, a mark that no machine knows makes each send everything again.
         new.execute("UPDATE machines SET record = CAST(json_set(CAST(record AS TEXT), '$.mark.batch', '?') AS BLOB)")
@@ -79,6 +82,27 @@ def _copy(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
             for table in set(tables) - {"envelopes", "devices", "push_subscriptions", "meta"}:
                 new.execute(f"DELETE FROM {table}")
     new.commit()
+
+
+def _keep_lost_usage(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
+    """The stored sums still count the responses of a bad page. `old_sums.settle` makes remainders of the difference."""
+    columns = new.execute("SELECT count(*) FROM pragma_table_info('usage_days')").fetchone()[0]
+    stored = _from_both_ends(damaged, "usage_days", ["kind", "day", "conversation"])
+    new.execute("CREATE TEMP TABLE stored_sums AS SELECT * FROM usage_days LIMIT 0")
+    new.executemany(
+        f"INSERT INTO stored_sums VALUES ({', '.join('?' * columns)})", (row for row in stored if len(row) == columns)
+    )
+    new.execute(
+        f"""WITH short AS MATERIALIZED (
+                SELECT conversation AS key, max(last_us) AS until_us FROM stored_sums AS stored GROUP BY 1
+                HAVING sum(responses) > (SELECT total(count) FROM responses WHERE conversation = stored.conversation))
+            INSERT OR REPLACE INTO old_sums
+            SELECT ({LAST_SEQ}) + row_number() OVER (), key, json_extract(kind, '$[0]'), until_us,
+                day, json_extract(kind, '$[1]'), json_extract(kind, '$[6]'),
+                sum(responses), sum(input), sum(cache_write), sum(cache_read), sum(output)
+            FROM short JOIN stored_sums ON conversation = key WHERE json_valid(kind) AND date(day) = day
+            GROUP BY 2, 5, 6, 7"""
+    )
 
 
 def _from_both_ends(damaged: sqlite3.Connection, table: str, keys: list[str]) -> Iterator[tuple[Any, ...]]:

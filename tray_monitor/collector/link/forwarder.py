@@ -72,6 +72,7 @@ class Forwarder:
         self._older = older_server.OlderServer(database)
         self._state = database.meta_record(_STATE, _State) or _State(sync.Mark())
         self._protocol = self._state.protocol
+        self._caught_up_seq = self.sent_seq
         self._greeted: ServerClient | None = None
         here = lineage.residence(database)
         self._stay = sync.Stay(here.id, here.place, _RUN, here.earlier, here.brought_us) if here else None
@@ -161,8 +162,19 @@ class Forwarder:
             discreet,
             forgetting.limits_deleted_us(self._database),
             local_zone(monitor.clock()),
-            self._database.meta_record("import_progress", ImportProgress),
+            self._progress(),
         )
+
+    def _progress(self) -> ImportProgress | None:
+        """The server's figures are incomplete until it has been sent what the import has read."""
+        database = self._database
+        reading = database.meta_record("import_progress", ImportProgress)
+        if not outbox.has_many_responses(database, self.sent_seq):
+            self._caught_up_seq = self.sent_seq
+            return reading
+        self._caught_up_seq = since = min(self._caught_up_seq, self.sent_seq)
+        sending = ImportProgress(self.sent_seq - since, database.last_seq() - since)
+        return ImportProgress(reading.done * sending.done // sending.total, reading.total) if reading else sending
 
     def _next_records(self, start: sync.Mark) -> tuple[sync.Mark, list[msgspec.Raw]]:
         cursor, records, size = self._database.last_seq(), [], 0
