@@ -20,7 +20,7 @@ class Chat:
         self.folder = f"C:\\code\\{project}"
         self.model = model
         self.turn = None
-        self._transcript = (agent_folder or Path.home() / ".claude") / "projects" / "samples" / f"{self.id}.jsonl"
+        self.transcript = (agent_folder or Path.home() / ".claude") / "projects" / "samples" / f"{self.id}.jsonl"
         self._spool = None
         self._at_us = None
 
@@ -80,8 +80,8 @@ class Chat:
         return self._event("SessionEnd")
 
     def _write(self, row):
-        self._transcript.parent.mkdir(parents=True, exist_ok=True)
-        with self._transcript.open("a", encoding="utf-8") as transcript:
+        self.transcript.parent.mkdir(parents=True, exist_ok=True)
+        with self.transcript.open("a", encoding="utf-8") as transcript:
             transcript.write(json.dumps(row | {"cwd": self.folder, "sessionId": self.id}) + "\n")
         return self
 
@@ -90,7 +90,7 @@ class Chat:
         return self._send(common | self._own_fields() | fields)
 
     def _own_fields(self):
-        return {"prompt_id": self.turn, "transcript_path": str(self._transcript)}
+        return {"prompt_id": self.turn, "transcript_path": str(self.transcript)}
 
     def _send(self, payload):
         if self._spool is None:
@@ -113,9 +113,13 @@ class PastChat(Chat):
     def prompt(self, text):
         return self._write({"type": "user", "timestamp": iso(self._at_us), "message": {"content": text}})
 
+    def read_a_file(self, size):
+        result = {"type": "tool_result", "content": "x" * size}
+        return self._write({"type": "user", "message": {"role": "user", "content": [result]}})
+
     def _write(self, row):
         super()._write(row)
-        os.utime(self._transcript, (self._at_us / 1e6,) * 2)
+        os.utime(self.transcript, (self._at_us / 1e6,) * 2)
         return self
 
 

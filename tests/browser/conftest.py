@@ -82,6 +82,17 @@ def page(windows, app):
     return windows.signed_in(app)
 
 
+@pytest.fixture
+def phone(server, app, windows):
+    """Signed in to a real server, with which the app is paired."""
+    app.request("PATCH", "/api/v1/settings", {"machine_name": "desk"})
+    server.connect(app)
+    page = windows.blank(PHONE)
+    page.goto(f"{server.url}/#code={server.invite('viewer')}")
+    expect(page.locator(".page")).to_be_visible()
+    return page
+
+
 @pytest.fixture(params=[PHONE, DESKTOP], ids=["phone", "desktop"])
 def size(request):
     return request.param

@@ -1,9 +1,8 @@
 """Sample data for the page to show. Write it before the app starts."""
 
 import random
-import time
 
-from tests.browser.chats import Chat, CodexChat, CursorChat, PastChat
+from tests.browser.chats import Chat, CodexChat, CursorChat
 
 DAY_S = 24 * 3600
 PROJECTS = ("shop-api", "storefront", "billing", "mobile-app", "infra", "docs-site", "search", "design-system")
@@ -38,18 +37,6 @@ def write_past(home, days):
                 chat.ask().after(chance.randrange(400)).use()
             chat.spend(chance.randrange(10**5), chance.randrange(3 * 10**6), chance.randrange(10**5))
             chat.after(90).finish("Done.").close()
-
-
-def write_before_the_install(first_day, last_day):
-    """Transcripts to import, of the days from `first_day` to `last_day` ago. Use grows as the months pass."""
-    chance = random.Random(2)
-    models = ("claude-sonnet-4-5", "claude-sonnet-4-5", "claude-opus-4-5", "claude-haiku-4-5")
-    for day in range(first_day, last_day - 1, -1):
-        for _ in range(chance.randrange(2 if day > 200 else 4)):
-            at_s = time.time() - day * DAY_S - chance.randrange(3600)
-            chat = PastChat(at_s, chance.choice(PROJECTS), chance.choice(models)).prompt(chance.choice(PROMPTS))
-            for _ in range(chance.randrange(2, 40)):
-                chat.after(20).spend(chance.randrange(6000), chance.randrange(150_000), chance.randrange(5000))
 
 
 def write_present(home):

@@ -3,18 +3,26 @@
 python -m tests.browser.screenshots            renew those in assets/screenshots
 python -m tests.browser.screenshots FOLDER [--data none|usual|crowd] [--language en|ja|ko]
                                                every page in both sizes and themes, to look over
+python -m tests.browser.screenshots FOLDER --data import [--language en|ja|ko]
+                                               during and after an import, on the PC and through a server
 """
 
 import argparse
 import io
 import itertools
+from contextlib import ExitStack
 from pathlib import Path
 
 from PIL import Image
 
 from tests.browser import samples
 from tests.browser.chromium import DESKTOP, PHONE, expect, launched, new_link, scratch_app
-from tests.browser.finding import visit
+from tests.browser.finding import button, visit
+from tests.browser.test_catalogues import catalogue
+from tests.faults.test_slow_drives import stalled
+from tests.support import past
+from tests.support.app import eventually
+from tests.support.server import Server
 from tray_monitor.registration.connections import install
 
 ASSETS = Path(__file__).parents[2] / "assets" / "screenshots"
@@ -26,24 +34,28 @@ def write_data(home, data):
         (Path.home() / folder).mkdir()
     if data != "none":
         install(home, ["claude", "codex"])
+        past.write_past(Path.home(), conversations=200, days=400, turns=12)
         samples.write_past(home, 30)
         samples.write_present(home)
     if data == "crowd":
         samples.write_crowd(home, 44)
 
 
-def signed_in_page(browser, app, **options):
+def signed_in_page(browser, link, **options):
     page = browser.new_page(**options)
     page.on("pageerror", print)
-    page.goto(new_link(app))
+    page.goto(link)
     expect(page.locator(".page")).to_be_visible()
     page.wait_for_timeout(1000)  # Today's cost comes after the list.
     return page
 
 
 def renew_assets(browser, app):
-    for name, address, theme in [("dashboard", "#/", "light"), ("dashboard-usage", "#/usage?days=30", "dark")]:
-        page = signed_in_page(browser, app, viewport={"width": 1360, "height": 800}, color_scheme=theme)
+    for name, address, theme in [
+        ("dashboard", "#/", "light"),
+        ("dashboard-usage", "#/usage?days=365&by=model", "dark"),
+    ]:
+        page = signed_in_page(browser, new_link(app), viewport={"width": 1360, "height": 800}, color_scheme=theme)
         expect(page.locator(".today")).to_be_visible()
         visit(page, address)
         image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
@@ -53,31 +65,85 @@ def renew_assets(browser, app):
 
 def take_all(browser, app, folder, data, language):
     addresses = {"now": "#/", "usage": "#/usage", "month": "#/usage?days=30&by=project", "today": "#/usage?days=1"}
+    addresses |= {"year": "#/usage?days=365&by=model", "conversations": "#/usage?days=all&by=conversation"}
     addresses |= {"history": "#/history", "settings": "#/settings"}
     if waiting := [each for each in app.conversations() if each["state"] == "needs_you"]:
         addresses["conversation"] = f"#/conversation/{waiting[-1 if data == 'crowd' else 0]['key']}"
     for (size, options), theme in itertools.product({"phone": PHONE, "desktop": DESKTOP}.items(), ("light", "dark")):
-        page = signed_in_page(browser, app, **options, color_scheme=theme, locale=language)
+        page = signed_in_page(browser, new_link(app), **options, color_scheme=theme, locale=language)
         for name, address in addresses.items():
-            page.set_viewport_size(options["viewport"])
-            visit(page, address)
-            # As tall as the page, or the tabs would lie across its middle.
-            page.set_viewport_size(
-                options["viewport"] | {"height": page.evaluate("document.scrollingElement.scrollHeight")}
-            )
-            page.screenshot(path=folder / f"{data}-{language}-{size}-{theme}-{name}.png")
+            take(page, options, address, folder / f"{data}-{language}-{size}-{theme}-{name}.png")
         page.close()
+
+
+def take_import(browser, app, folder, language):
+    write_data(app.home, "none")
+    staging = Path.home() / "staging"  # The import must not begin before the pages are open.
+    written = past.write_past(staging, conversations=150, days=400, turns=12, result_bytes=5000)
+    server = Server(app.home.root.with_name("host"))
+    server.start()
+    try:
+        app.start()
+        server.connect(app)
+        phone_link = f"{server.url}/#code={server.invite('viewer')}"
+        pc = signed_in_page(browser, new_link(app), **DESKTOP, locale=language)
+        phone = signed_in_page(browser, phone_link, **PHONE, locale=language, color_scheme="dark")
+
+        def take_both(stage, addresses):
+            for name, address in addresses.items():
+                take(pc, DESKTOP, address, folder / f"{stage}-{language}-pc-{name}.png")
+                take(phone, PHONE, address, folder / f"{stage}-{language}-phone-{name}.png")
+
+        button(phone, catalogue(language)["push.decline"]).click()
+        addresses = {"now": "#/", "year": "#/usage?days=365&by=model", "history": "#/history"}
+        with ExitStack() as stack:
+            for path in written.files[: len(written.files) // 2]:
+                stack.enter_context(stalled(path))
+            for name in (".claude", ".codex"):
+                (staging / name).replace(Path.home() / name)
+            install(app.home, ["claude", "codex"])
+            eventually(lambda: server.get("/api/v1/usage")["total"]["responses"] > 1000, timeout_s=60)
+            take_both("importing", addresses)
+        wait_for_import(server.get)
+        addresses |= {"months": "#/usage?days=all&by=month", "conversations": "#/usage?days=30&by=conversation"}
+        take_both("imported", addresses)
+        newest = f"#/conversation/{app.get('/api/v1/search')['conversations'][0]['key']}"
+        take(pc, DESKTOP, newest, folder / f"imported-{language}-pc-conversation.png")
+    finally:
+        server.close()
+
+
+def wait_for_import(get):
+    def has_ended():
+        usage = get("/api/v1/usage?by=month")
+        return usage["row_count"] > 12 and not usage["import"]
+
+    eventually(has_ended, timeout_s=120)
+
+
+def take(page, options, address, path):
+    page.set_viewport_size(options["viewport"])
+    visit(page, address)
+    page.wait_for_timeout(1000)  # Some cards come after the rest.
+    # As tall as the page, or the tabs would lie across its middle.
+    page.set_viewport_size(options["viewport"] | {"height": page.evaluate("document.scrollingElement.scrollHeight")})
+    page.screenshot(path=path)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--data", choices=("none", "usual", "crowd"), default="usual")
+    parser.add_argument("--data", choices=("none", "usual", "crowd", "import"), default="usual")
     parser.add_argument("--language", choices=("en", "ja", "ko"), default="en")
     arguments = parser.parse_args()
     with scratch_app() as app, launched() as browser:
+        if arguments.data == "import":
+            take_import(browser, app, arguments.folder or parser.error("name a FOLDER"), arguments.language)
+            return
         write_data(app.home, arguments.data)
         app.start()
+        if arguments.data != "none":
+            wait_for_import(app.get)
         if arguments.folder:
             take_all(browser, app, arguments.folder, arguments.data, arguments.language)
         else:

@@ -6,22 +6,12 @@ import pytest
 
 from tests.browser import axe
 from tests.browser.chats import Chat
-from tests.browser.chromium import PHONE, expect
+from tests.browser.chromium import expect
 from tests.browser.finding import button, card, go, heading, row, titles, visit
 from tests.support.app import cli
 from tests.support.server import as_machine
 
 pytestmark = pytest.mark.browser
-
-
-@pytest.fixture
-def phone(server, app, windows):
-    app.request("PATCH", "/api/v1/settings", {"machine_name": "desk"})
-    server.connect(app)
-    page = windows.blank(PHONE)
-    page.goto(f"{server.url}/#code={server.invite('viewer')}")
-    expect(page.locator(".page")).to_be_visible()
-    return page
 
 
 def test_an_offline_pc_is_named_in_its_rows_the_headline_and_the_title(phone):

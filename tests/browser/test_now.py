@@ -137,6 +137,37 @@ def test_a_muted_project_and_a_refused_action_are_explained(windows, app, page):
     eventually(lambda: app.get("/api/v1/settings")["settings"]["muted_projects"], [])
 
 
+def test_projects_of_one_name_are_filtered_and_unmuted_one_by_one(windows, app):
+    app.request("PATCH", "/api/v1/settings", {"muted_projects": ["frontend"]})
+    long_name = "a-client-whose-name-is-far-too-long-for-a-phone"
+    Chat(f"{long_name}\\frontend").prompt("First")
+    Chat("client-b\\frontend").prompt("Second")
+    page = windows.signed_in(app, PHONE)
+    expect(page.locator(".row-place b")).to_have_text(["client-b/frontend", f"{long_name}/frontend"])
+    assert row(page, "First").get_by_text("/frontend", exact=True).evaluate("(it) => it.scrollWidth <= it.clientWidth")
+    expect(button(page, "Unmute project")).to_have_count(2)
+    button(row(page, "First"), "Unmute project").click()
+    expect(button(row(page, "First"), "Mute project")).to_be_visible()
+    expect(button(row(page, "Second"), "Unmute project")).to_be_visible()
+    page.get_by_label("Project", exact=True).select_option("client-b/frontend")
+    expect(titles(page)).to_have_text(["Second"])
+
+
+def test_a_plan_limit_says_when_it_will_run_out_until_that_is_old_news(windows, app):
+    Chat().prompt("Busy").report_limits(five_hour=70, seven_day=10)
+    page = windows.blank()
+    page.clock.install()
+    page.goto(new_link(app))
+    five_hour, weekly = (card(page, "Plan limits").get_by_role("listitem").nth(index) for index in (0, 1))
+    expect(five_hour).to_contain_text(re.compile(r"5-hour.*At this pace it runs out before the reset: .*\d:\d\d"))
+    expect(weekly).to_contain_text("weekly")
+    expect(weekly).not_to_contain_text("pace")
+    windows.expect_complaint("ERR_|Failed to load")
+    app.kill()
+    page.clock.fast_forward("31:00")
+    expect(five_hour).not_to_contain_text("pace")
+
+
 def test_a_page_that_wakes_from_sleep_does_not_trust_its_old_connection(app, page):
     wake = """() => {
         const now = Date.now;

@@ -183,5 +183,8 @@ def test_a_cost_that_is_not_all_known_is_marked_wherever_it_shows(app, page):
     expect(page.locator("tfoot td").last).to_have_text("≥ $0.10")
     expect(card(page, "Usage")).to_contain_text(re.compile("≥ means “at least”.*no known price: unheard-of"))
     page.get_by_role("link", name="Update or add prices in Settings").click()
+    expect(page.locator("#prices")).to_be_focused()
+    expect(page.locator(".loading")).to_have_count(0)
+    expect(page.locator("#prices h2")).to_be_in_viewport()
     go(page, "Now")
     expect(card(page, "Today")).to_contain_text(re.compile(r"≥ \$1\.10.*≥ means"))

@@ -65,7 +65,8 @@ function searchBox(text) {
 
 function list(conversations, isNarrowed) {
   if (!conversations.length) {
-    return isNarrowed ? noMatches() : emptyState("history", t("history.empty"), t("history.emptyText"));
+    const text = t(isDesktop() ? "history.emptyText" : "history.emptyOnPhone");
+    return isNarrowed ? noMatches() : emptyState("history", t("history.empty"), text);
   }
   const days = Map.groupBy(conversations, (conversation) => dayHeading(conversation.state_since));
   return [...days].map(([day, members]) => rowGroup(day, day, members.map(pastRow)));

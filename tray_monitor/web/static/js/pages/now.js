@@ -25,17 +25,16 @@ const GROUPS = {
 export function nowPage() {
   const { conversations, limits, machines } = state.snapshot;
   const shown = filtered(conversations);
-  const progress = importProgress(t("import.figures"));
   return [
     pageHead(headline(shown), summary(shown), filterBar(conversations)),
     h(
       "div",
       { class: "with-aside" },
-      h("div", { class: "pile" }, conversations.length ? groups(shown) : [progress, nothingYet()]),
+      h("div", { class: "pile" }, conversations.length ? groups(shown) : nothingYet()),
       h(
         "div",
         { class: "pile" },
-        conversations.length > 0 && progress, // Whoever needs the user comes first.
+        importProgress(t("import.figures")),
         machines.length > 0 && machinesCard(machines),
         todayCard(),
         conversations.length === 0 && allTimeCard(),

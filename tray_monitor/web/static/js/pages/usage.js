@@ -50,9 +50,10 @@ function report(data, range) {
   const hasData = hasRows || data.waited_s > 0;
   const columns = hasData && columnsOf(data, Boolean(range.days));
   const dearest = hasRows && data.by !== "conversation" && dearestCard(range);
+  const emptyText = t(isImporting() ? "import.notYet" : "usage.emptyText");
   const rest = [hasData && waitCard(data, columns), limitsCard(state.snapshot.limits)];
   return [
-    hasData ? totals(data) : emptyState("usage", t("usage.empty"), t(isImporting() ? "import.notYet" : "usage.emptyText")),
+    hasData ? totals(data) : emptyState("usage", t("usage.empty"), emptyText),
     hasRows && breakdownCard(data, range, columns),
     h("div", { class: "pair" }, dearest, h("div", { key: "rest", class: dearest ? "pile" : "pair" }, rest)),
   ];
@@ -68,7 +69,7 @@ function totals(data) {
       [t("usage.tokens"), compact(totalTokens(total))],
       [t("usage.cacheShare"), percent(total.cache_share)],
       [t("usage.responses"), exact(total.responses)],
-      [t("usage.waited"), duration(waitedS)],
+      [t("usage.waited"), waitedS > 0 && duration(waitedS)], // An imported past has no record of waits.
     ]),
     boundsNote(data),
   );
@@ -78,5 +79,10 @@ function waitCard(data, columns) {
   if (columns.length < 2 || !data.waited_s) return null;
   const series = [{ colour: "wait", values: columns.map((column) => column.waitedS) }];
   const label = t("usage.waited");
-  return card(label, {}, columnChart({ id: "wait-chart", label, columns, series, scale: WAIT_SCALE }));
+  return card(
+    label,
+    {},
+    columnChart({ id: "wait-chart", label, columns, series, scale: WAIT_SCALE }),
+    h("p", { class: "card-foot soft" }, t("usage.waitedNote")),
+  );
 }

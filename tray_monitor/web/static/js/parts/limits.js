@@ -20,6 +20,12 @@ function windowName(reportedMinutes) {
   return minutes % 60 === 0 ? t("limit.hours", { count: minutes / 60 }) : t("limit.minutes", { count: minutes });
 }
 
+// The app applies the same rule, but sends no new event when a forecast merely grows old.
+function isPaceCurrent({ reached_at: reached, reported_at: reported, window_minutes: minutes }) {
+  const nowMs = serverNowMs();
+  return Date.parse(reached) > nowMs && nowMs - Date.parse(reported) <= (minutes / 10) * 60_000;
+}
+
 function gauge(limit) {
   const { window_minutes: minutes, used_percent: used, resets_at: resets, reported_at: reported } = limit;
   const who = agentAndAccount(limit);
@@ -44,7 +50,7 @@ function gauge(limit) {
       resets && t("limit.resets", { time: moment(resets) }),
       isOld && t("limit.reported", { time: moment(reported) }),
     ),
-    limit.reached_at && h("p", { class: "gauge-pace" }, t("limit.reached", { time: moment(limit.reached_at) })),
+    isPaceCurrent(limit) && h("p", { class: "gauge-pace" }, t("limit.reached", { time: moment(limit.reached_at) })),
   );
 }
 
