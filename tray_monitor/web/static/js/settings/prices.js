@@ -94,7 +94,7 @@ function priceRow(price) {
     h(
       "div",
       { class: "price-head" },
-      h("div", null, h("b", null, nameOf(price)), isOwn ? figuresOf(price) : facts("help", t("prices.none"))),
+      h("div", null, h("b", null, nameOf(price)), isOwn ? figuresOf(price) : h("p", { class: "help" }, t("prices.none"))),
       h(
         "div",
         { class: "buttons" },
