@@ -10,7 +10,8 @@ from tests.support.app import cli, eventually
 from tray_monitor.cli.prices import prices
 from tray_monitor.core.errors import UserError
 from tray_monitor.core.own_prices import OwnPrice, typed_price
-from tray_monitor.core.pricing import Cost, Product, cost_of
+from tray_monitor.core.price_sheet import PriceSheet, merge_sheets
+from tray_monitor.core.pricing import Cost, Product, Rates, cost_of, flat_price
 from tray_monitor.core.records import Usage
 from tray_monitor.prices.own import own_lists
 from tray_monitor.system.settings_file import read_settings
@@ -95,3 +96,12 @@ def test_a_mistake_in_the_file_is_named_and_left_for_the_user(home, price, said)
     with pytest.raises(UserError, match=f"line 2: .*{said}"):
         run("set", "other", "--input", "1", "--output", "1")
     assert home.settings.read_text(encoding="utf-8") == text
+
+
+def test_where_pcs_differ_an_own_price_wins_and_then_the_table_updated_last():
+    def lists(dollars, *models):
+        return tuple((Product(model), flat_price(Rates(dollars, dollars))) for model in models)
+
+    newer = PriceSheet(table=lists(2, "both", "own"), downloaded_us=9)
+    older = PriceSheet(own=lists(3, "own"), table=lists(1, "both", "older"))
+    assert merge_sheets([newer, older]) == dict(lists(2, "both") + lists(3, "own") + lists(1, "older"))

@@ -142,6 +142,7 @@ def test_a_long_prompt_steps_up_exactly_where_its_provider_says():
         return [cost(model, tokens(input=size), **more) for size in sizes]
 
     assert rates("claude-sonnet-4-5", 200_000, 200_001) == [0.6, 1.200006]
+    assert rates("global.anthropic.claude-sonnet-4-5-20250929-v1:0", 200_000, 300_000) == [0.6, "≥0.9"]
     assert rates("grok-4.6", 199_999, 200_000) == [0.399998, 0.8]
     assert rates("claude-sonnet-4-5", 200_000, MILLION, whole_turn=True) == [0.6, "≥3"]
     assert rates("claude-opus-5-6", MILLION, whole_turn=True) == [4]

@@ -34,19 +34,19 @@ class TableLists:
         self._reading = threading.Lock()
         self._not_before_s = 0.0
 
-    def version(self) -> str:
+    def _version(self) -> str:
         return f"{_program_version()} {file_stamp(self._home.price_table)}"
 
     def of(self, products: Collection[Product]) -> Lists:
         """Blocks for about a second if a product is new. A product is left out while its prices cannot be read."""
         version, lists = self._known
-        if version != self.version() or not all(each in lists for each in products):
+        if version != self._version() or not all(each in lists for each in products):
             with self._reading:
                 lists = self._complete(products)
         return {each: lists[each] for each in products if each in lists}
 
     def _complete(self, products: Collection[Product]) -> Lists:
-        version = self.version()
+        version = self._version()
         lists = self._load(version) | (self._known[1] if self._known[0] == version else {})
         new = sorted(set(products) - lists.keys())
         if new and time.monotonic() >= self._not_before_s:

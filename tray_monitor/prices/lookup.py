@@ -21,6 +21,7 @@ class _Entry(NamedTuple):
     model: types.ModelInfo
     context: dict[str, str]
     may_cost_more: bool
+    at_maker: types.ModelInfo | None = None  # The same model, as its maker sells it.
 
 
 def price_list(product: Product) -> PriceList:
@@ -39,9 +40,12 @@ def price_list(product: Product) -> PriceList:
 
 
 def _find(product: Product) -> _Entry | None:
-    for name in names_of(product):
-        if found := _listed(name.provider, name.model):
-            return _at_tier(*found, name)
+    listings = ((name, found) for name in names_of(product) if (found := _listed(name.provider, name.model)))
+    for name, found in listings:
+        entry = _at_tier(*found, name)
+        if entry is None or name.provider is None or entry.provider.id == "cursor":  # Cursor sets its own steps.
+            return entry
+        return entry._replace(at_maker=next((model for later, (_, model) in listings if later.provider is None), None))
     return None
 
 
@@ -106,9 +110,15 @@ def _steps(entry: _Entry, at: datetime, region: str) -> tuple[Step, ...]:
         of_tier = {key for each in active for key in _priced_keys(each.prices)}
         # For a rate that the tier does not name, the library takes the standard one.
         at_least |= bool((priced - of_tier) & {"input_mtok", "output_mtok", "cache_write_mtok", "cache_write_1h_mtok"})
+    sizes = dict.fromkeys([-1, *_step_sizes(prices)], at_least)
+    if len(sizes) == 1 and entry.at_maker and not entry.context:  # The table omits some resellers' steps.
+        sizes |= dict.fromkeys(_step_sizes(entry.at_maker.get_prices(at)), True)
+    return tuple(Step(size, in_region(_measure(prices, max(1, size + 1), sizes[size]), region)) for size in sizes)
+
+
+def _step_sizes(prices: types.ModelPrice) -> list[int]:
     stepped = [price for price in vars(prices).values() if isinstance(price, types.TieredPrices)]
-    sizes = sorted({-1, *(tier.start for price in stepped for tier in price.tiers)})
-    return tuple(Step(above, in_region(_measure(prices, max(1, above + 1), at_least), region)) for above in sizes)
+    return sorted({tier.start for price in stepped for tier in price.tiers})
 
 
 def _priced_keys(prices: types.ModelPrice) -> set[str]:

@@ -11,13 +11,9 @@ from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import settings_in_force
 
 
-def own_version(home: Home) -> str:
-    return f"{file_stamp(home.settings)} {file_stamp(home.last_good_settings)}"
-
-
 def own_lists(home: Home, products: Iterable[Product]) -> Lists:
     """Of those products that the user has given a price for."""
-    prices = _by_key(home.root, own_version(home))
+    prices = _by_key(home.root, f"{file_stamp(home.settings)} {file_stamp(home.last_good_settings)}")
     found = ((each, prices.get(price_key(each.model, each.tier))) for each in products)
     return {product: price.price_list(product) for product, price in found if price}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from tray_monitor.core.price_sheet import merge_sheets
 from tray_monitor.core.pricing import PriceList, Product
 from tray_monitor.prices.lists import Lists, TableLists
-from tray_monitor.prices.own import own_lists, own_version
+from tray_monitor.prices.own import own_lists
 from tray_monitor.store import price_sheets
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
@@ -24,10 +24,6 @@ class Prices:
         given = merge_sheets(price_sheets.all_sheets(database)) | own_lists(database.home, wanted)
         found = given | self.table(database.home).of([each for each in wanted if each.model and each not in given])
         return {each: found.get(each, PriceList()) for each in wanted}
-
-    def version(self, database: Database) -> str:
-        """Changes whenever a price may have."""
-        return f"{self.table(database.home).version()} {own_version(database.home)} {price_sheets.revision(database)}"
 
     def table(self, home: Home) -> TableLists:
         return self._tables.setdefault(home.root, TableLists(home))
