@@ -1,8 +1,11 @@
 """Recordings of the real Claude Code and Codex. The true states are model-labelled from the scripted user's actions."""
 
+import shutil
+
 import pytest
 
-from tests.support.recordings import NAMES, Recording
+from tests.support.recordings import NAMES, RECORDINGS, Recording, epoch_ms
+from tray_monitor.agents import AGENTS
 
 # For each conversation: its states, each with the millisecond of its first observable sign, and "ended".
 # Then the alerts, and the responses that the files hold, with how many of those were cut off.
@@ -159,3 +162,17 @@ def test_a_command_that_outlives_its_turn_is_counted(simulation):
     }
     assert backgrounds == {("done", 1)}
     assert simulation.only()["background"] == 0
+
+
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_imported_recordings_have_their_true_totals_and_a_row_each(simulation, agent):
+    names = [name for name in NAMES if name.startswith(agent)]
+    for name in names:
+        shutil.copytree(RECORDINGS / name, AGENTS[agent].folder(), dirs_exist_ok=True)
+    simulation.now_us = epoch_ms("2026-12-31T00:00:00Z") * 1000
+    simulation.import_past()
+    assert totals(simulation) == tuple(sum(filter(None, each)) for each in zip(*map(true_totals, names), strict=True))
+    used = [each for each in simulation.conversations() if each["usage"]]
+    assert {each["project"] for each in used} - {None} == {"shop-api"}  # Some recordings were trimmed of their folder.
+    assert all(each["model"] for each in used)
+    assert {each["scripted"] for each in used if each["title"]} == {True, False}

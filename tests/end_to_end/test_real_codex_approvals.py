@@ -29,6 +29,8 @@ def test_approve_for_me_never_needs_you(app, user_home, keyword):
         assert "review" in [request["keyword"] for request in terminal.model.requests]
         assert (terminal.project / "build.log").exists()
         assert (app.states(), len(app.conversations())) == (["idle", "working", "done"], 1)
+        recorded = [request for request in terminal.model.requests if request["keyword"] != "side-request"]
+        eventually(lambda: app.only()["usage"]["output"], sum(each["usage"]["output_tokens"] for each in recorded))
 
 
 def test_approve_for_me_holds_in_a_side_chat(app, user_home):

@@ -100,7 +100,6 @@ def plan(keyword: str, number: int | None, claude: bool) -> Reply:
         # Claude Code's timers. Neither can fire sooner than in the next minute.
         "cron": [("CronCreate", {"cron": "* * * * *", "prompt": "Check the deploy", "recurring": True})],
         "wakeup": [("ScheduleWakeup", {"delaySeconds": 60, "reason": "Deploying", "prompt": "Check the deploy"})],
-        "search": [("WebSearch", {"query": "order totals"})],  # Claude Code only. It makes a request of its own.
         "mcp": [("mcp__my_shop__deploy", {"seconds": wait})],  # Codex only, with mcp_server.py as "my-shop".
         "subagent": [subagent("Check the orders module mock:tool")],
         "subagent-awaited": [

@@ -10,14 +10,14 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from tray_monitor.agents.codex.meta import parent_of
+from tray_monitor.agents.codex.meta import made_ms, parent_of
 from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.files import files_under, first_rows
 
 _CURRENT, _ARCHIVED = "sessions", "archived_sessions"
 _THREAD_IN_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MAX_DEPTH = 8
-_MAX_REMEMBERED = 4096
+_MAX_REMEMBERED = 20_000
 
 # By a rollout's path. Each open conversation asks about all of the last days' rollouts, again and again.
 _conversations: dict[str, str] = {}
@@ -58,10 +58,11 @@ def rollouts_of(folder: Path, conversation: str, known: Sequence[Path]) -> Itera
             yield moved
     if not known:
         return
-    names = {path.name for path in known}
-    for day in {str(known[0].parent), *islice(_days_backwards(str(folder / _CURRENT)), 2)}:
+    names, began_ms = {path.name for path in known}, made_ms(conversation) or 0
+    own_day = [] if _ARCHIVED in known[0].parts else [str(known[0].parent)]
+    for day in {*own_day, *islice(_days_backwards(str(folder / _CURRENT)), 2)}:
         for name in _names_in(day):
-            is_new = name.endswith(".jsonl") and name not in names
+            is_new = name.endswith(".jsonl") and name not in names and (made_ms(name) or began_ms) >= began_ms
             if is_new and _remembered_conversation(folder, f"{day}{os.sep}{name}") == conversation:
                 names.add(name)
                 yield Path(day, name)

@@ -1,6 +1,15 @@
 """What a rollout's first row, its `session_meta`, says of the thread."""
 
+import re
+
 from tray_monitor.agents.fields import Fields
+
+_TIMED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")  # A UUID of version 7 begins with its time.
+
+
+def made_ms(text: str) -> int | None:
+    """When the id of a thread or a turn in `text` was made."""
+    return int(parts[1] + parts[2], 16) if (parts := _TIMED_ID.search(text)) else None
 
 
 def is_exec(meta: Fields) -> bool:

@@ -1,14 +1,13 @@
 """Tells a thread's own turns from those of its parent, which older forks and subagents begin with, stamped anew."""
 
-import re
 from functools import lru_cache
 from pathlib import Path
 
 from tray_monitor.agents.codex.folder import find_rollout
+from tray_monitor.agents.codex.meta import made_ms
 from tray_monitor.agents.codex.row import Tokens, decode_count
 from tray_monitor.agents.fields import Fields
 
-_TIMED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7[0-9a-f]{3}-")  # A UUID of version 7 begins with its time.
 _TYPE_WITHIN_BYTES = 512
 _MAX_LINE_BYTES = 64 * 1024
 
@@ -17,7 +16,7 @@ Mark = tuple[int | None, int | None, int | None]
 
 def began_before(turn: Fields, thread: str) -> bool | None:
     """Whether a turn is older than the thread in whose rollout it stands. None if their ids do not say."""
-    thread_ms, turn_ms = _made_ms(thread), _made_ms(turn.id("turn_id") or "")
+    thread_ms, turn_ms = made_ms(thread), made_ms(turn.id("turn_id") or "")
     if thread_ms is None:
         return None
     if turn_ms is not None:
@@ -49,7 +48,3 @@ def _totals_in(path: Path, size: int) -> frozenset[Mark]:
                 if snapshot and snapshot.info and snapshot.info.total_token_usage:
                     marks.add(mark_of(snapshot.info.total_token_usage))
     return frozenset(marks)
-
-
-def _made_ms(id: str) -> int | None:
-    return int(parts[1] + parts[2], 16) if (parts := _TIMED_ID.match(id)) else None
