@@ -136,10 +136,17 @@ def test_a_gateway_may_give_every_response_one_id(files, id):
     assert outputs(files.simulation) == {"s-1": 1111, "s-2": 1111}
 
 
-@pytest.mark.parametrize("id", ["relay", "msg_000000000000000000000000", ID])
-def test_request_ids_tell_apart_responses_with_one_id(files, id):
-    write(files, *(reply(id=id, requestId=f"req_{number}") for number in (1, 1, 2, 2, 3)))
+@pytest.mark.parametrize(("id", "in_subagent"), [("relay", False), (ID, False), (ID, True)])
+def test_request_ids_tell_apart_responses_with_one_id(files, id, in_subagent):
+    write(files, *(reply(id=id, requestId=f"req_{number}", isSidechain=in_subagent) for number in (1, 1, 2, 2, 3)))
     assert len(files.bought()) == 3
+
+
+@pytest.mark.parametrize("id", ["relay", "msg_000000000000000000000000"])
+def test_request_ids_tell_apart_two_conversations_responses_with_one_id(files, id):
+    for conversation in ("s-1", "s-2"):
+        write(files, reply(id=id, requestId=f"req_{conversation}"), id=conversation)
+    assert len(files.bought()) == 2
 
 
 def test_block_numbers_tell_apart_equal_responses_with_one_id(files):

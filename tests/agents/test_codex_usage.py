@@ -128,6 +128,14 @@ def test_a_fork_that_only_inherits_the_totals_counts_its_own_responses(files):
     assert each_output(files) == [1, 2, 10]
 
 
+def test_going_back_to_an_earlier_prompt_does_not_count_the_totals_again(simulation):
+    files, thread = Files(simulation, live=False), timed_id(1)
+    write(files, meta(thread), turn(timed_id(2)), record(1), count(1, 1), id=thread)
+    rows = [meta(thread, history_base={"thread_id": thread}), turn(timed_id(11)), count(1, 1), record(2), count(3, 2)]
+    write(files, *rows, id=f"{thread}_{timed_id(10)}")
+    assert (each_output(files), outputs(simulation)) == ([1, 2], {thread: 3})
+
+
 def test_an_older_subagents_subagent_counts_under_the_conversation(files):
     write(files, meta(), turn(), count(1, 1))
     files.write(rollout("x-2"), [spawned("x-2", "x-1"), turn(), count(10, 10)])

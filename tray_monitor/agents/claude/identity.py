@@ -15,6 +15,13 @@ _MIN_VARIETY = 4  # Of the characters in a random id.
 _MAX_OPEN = 8  # Older versions wrote the rows of parallel subagents into one file.
 
 
+class _Latest(Struct, array_like=True, gc=False):
+    id: str
+    request: str
+    key: str
+    is_sidechain: bool
+
+
 class _Open(Struct, array_like=True):
     key: str
     prompt: tuple[int, int, int]
@@ -25,7 +32,7 @@ class _Open(Struct, array_like=True):
 class Identities(Struct, omit_defaults=True):
     """Follows one file's rows, and is kept in its notes."""
 
-    latest: tuple[str, str | None, str] | None = None  # A message id, its request id, and their key.
+    latest: _Latest | None = None
     open: dict[str, _Open] = field(default_factory=dict)  # By message id: responses that have no request id.
 
     def key_of(self, row: Row, message: Message, id: str, bill: Bill) -> str:
@@ -33,18 +40,18 @@ class Identities(Struct, omit_defaults=True):
         request, latest = row.request_id, self.latest
         if not request and not id.startswith(_CLOUD_IDS):
             return self._key_by_position(row, message, id, bill)
-        if latest and latest[0] == id:
-            if latest[1] == request:
-                return latest[2]
-            is_unique = row.is_sidechain  # A side question repeats the last response under a new request id.
-        else:
-            is_unique = True
-        random = _RANDOM_ID(id) if is_unique else None
+        is_reused = False
+        if latest and latest.id == id:
+            if latest.request == request:
+                return latest.key
+            # A side question begins by repeating the conversation's last response, under a new request id.
+            is_reused = latest.is_sidechain or not row.is_sidechain
+        random = None if is_reused else _RANDOM_ID(id)
         if random and len(set(random[1])) >= _MIN_VARIETY:
             key = id
         else:
             key = f"{id}/{request}" if request else self._key_by_position(row, message, id, bill)
-        self.latest = (id, request, key) if request else None
+        self.latest = _Latest(id, request, key, row.is_sidechain) if request else None
         return key
 
     def note_tool_result(self) -> None:
@@ -70,10 +77,10 @@ class Identities(Struct, omit_defaults=True):
 
 
 def _continues(earlier: _Open, row: Row, message: Message, prompt: tuple[int, int, int]) -> bool:
-    if row.api_block_index is not None:
-        return row.api_block_index > 0
+    if row.api_block_index == 0:
+        return False
     is_same_prompt = prompt == earlier.prompt or not any(earlier.prompt)  # Some gateways count only at the end.
-    if not earlier.has_results:
+    if row.api_block_index or not earlier.has_results:
         return is_same_prompt or not earlier.is_final
     # One tool's result may be written before the same response's call of the next.
     blocks = message.content if isinstance(message.content, list) else []

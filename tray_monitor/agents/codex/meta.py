@@ -23,7 +23,12 @@ def parent_of(meta: Fields) -> str | None:
 
 def replays(meta: Fields) -> str | None:
     """The thread whose rows and totals this one may begin with."""
-    return meta.id("forked_from_id") or _spawn(meta).id("parent_thread_id")
+    return forked_from(meta) or _spawn(meta).id("parent_thread_id")
+
+
+def forked_from(meta: Fields) -> str | None:
+    """After going back to an earlier prompt, that is the same thread, in its earlier rollout."""
+    return meta.id("forked_from_id") or meta.child("history_base").id("thread_id")
 
 
 def is_own_chore(meta: Fields) -> bool:

@@ -14,7 +14,7 @@ from msgspec.structs import astuple
 
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.codex import replay
-from tray_monitor.agents.codex.meta import replays
+from tray_monitor.agents.codex.meta import forked_from, replays
 from tray_monitor.agents.codex.row import CountRow, RecordRow, Tokens
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.shapes import time_us
@@ -55,7 +55,7 @@ class Purchases:
         thread, id = self._thread, meta.id("id")
         if thread.id is None:
             thread.id, thread.parent, thread.provider = id, replays(meta), meta.id("model_provider")
-            thread.is_fork, thread.is_replay = bool(meta.id("forked_from_id")), None if thread.parent else False
+            thread.is_fork, thread.is_replay = bool(forked_from(meta)), None if thread.parent else False
         elif id != thread.id and thread.parent is None and thread.totals is None:
             thread.parent, thread.is_replay = id, None
 
@@ -128,7 +128,7 @@ class Purchases:
 
     @cached_property
     def _parents_totals(self) -> frozenset[replay.Mark]:
-        return replay.totals_reached(self._folder(), self._thread.parent or "")
+        return replay.totals_reached(self._folder(), self._thread.parent or "", self._reading.path)
 
     def _add(
         self, id: str, at_us: int, model: str | None, tokens: Tokens, copied: bool, supersedes: str | None

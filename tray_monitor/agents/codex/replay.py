@@ -29,11 +29,13 @@ def mark_of(totals: Tokens) -> Mark:
     return (totals.input_tokens, totals.cached_input_tokens, totals.output_tokens)
 
 
-def totals_reached(folder: Path, thread: str) -> frozenset[Mark]:
-    """Every running total in a thread's rollout. Empty if that is gone. Blocks."""
+def totals_reached(folder: Path, thread: str, own: Path) -> frozenset[Mark]:
+    """Every running total in a thread's rollout, unless that is the reader's `own`. Empty if that is gone. Blocks."""
     try:
         path = find_rollout(folder, thread)
-        return _totals_in(path, path.stat().st_size) if path and path.is_file() else frozenset()
+        return (
+            _totals_in(path, path.stat().st_size) if path and path.name != own.name and path.is_file() else frozenset()
+        )
     except OSError:
         return frozenset()
 
