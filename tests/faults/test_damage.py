@@ -83,7 +83,7 @@ def test_damage_first_met_by_an_event_loses_no_event(used, home, ledger, index):
 
 
 def test_damage_first_met_by_a_page_is_mended_too(used, home, ledger):
-    spoil(home, "usage_totals")
+    spoil(home, "usage_totals_any_size")
     used.start()
     assert kept_aside(home) == []  # So the start has not read the whole file.
     with pytest.raises(UserError, match="is damaged"):

@@ -27,6 +27,9 @@ class Ledger:
         self.home, self.chance, self.machine = home, random.Random(seed), "a" * 16
         self.database = Database.open(home)
         lineage.begin(self.database, self.machine)
+        self.lists = PRICES.lists(
+            self.database, [Product(each or "", tier=tier or "") for each in MODELS for tier in TIERS]
+        )
 
     def key(self):
         return f"{self.machine}{self.chance.randrange(6):016}"
@@ -63,6 +66,11 @@ class Ledger:
             self.database, Conversation(state=State.DONE, project=project, **own | times), None, hidden=False
         )
 
+    def correct(self):
+        """As a server does, one at a time."""
+        change = "output = output + 5, model = 'o3', conversation = ?"
+        self.database.execute(f"UPDATE responses SET {change} WHERE seq % 5 = 0", (self.key(),))
+
     def delete(self):
         with self.database.transaction():
             forgetting.delete(self.database, self.key(), START_US)
@@ -87,7 +95,7 @@ class Ledger:
         )
         for day, agent, project, key, at_us, band, partial, hour, searches, *rest in rows.fetchall():
             product, usage, on = Product(*rest[:4]), Usage(*rest[4:]), date.fromisoformat(day)
-            rates = PRICES.lists(self.database, [product])[product].rates(at_us, at_us, band)
+            rates = self.lists[product].rates(at_us, at_us, band)
             names = {"day": day, "week": str(on - timedelta(days=on.weekday())), "month": day[:7], "agent": agent}
             names |= {"project": project, "conversation": key, "model": product.model or None}
             yield names, usage, cost_of(rates, usage, cache_write_1h=hour, web_searches=searches, partial=bool(partial))
@@ -131,6 +139,10 @@ def check(ledger):
         assert document["total"]["responses"] == len(within)
         for each in document["days"] if by in ("model", "project") else ():
             assert reported(each["rows"], by) == by_hand([one for one in within if one[0]["day"] == each["day"]], by)
+    for step in ("week", "month"):
+        document = usage_document(ledger.database, UsageQuery("project", since, until, step=step), START_US)
+        totals = {each["day"][: 10 if step == "week" else 7]: each["total"] for each in document["days"]}
+        assert reported((total | {step: name} for name, total in totals.items()), step) == by_hand(within, step)
     key = ledger.key()
     own = [each for each in responses if each[0]["conversation"] == key]
     assert reported(conversation_usage(ledger.database, key)["rows"], "model") == by_hand(own, "model")
@@ -139,11 +151,12 @@ def check(ledger):
 @pytest.mark.parametrize("seed", range(2))
 def test_the_sums_follow_corrections_moves_deletions_a_copy_and_a_rescue(home, seed):
     ledger = Ledger(home, seed)
-    PRICES.lists(ledger.database, [Product(model or "", tier=tier or "") for model in MODELS for tier in TIERS])
-    steps = [ledger.read] * 16 + [ledger.name] * 6 + [ledger.delete, ledger.copy_folder, ledger.rescue] * 2
+    steps = (
+        [ledger.read] * 16 + [ledger.name] * 6 + [ledger.correct, ledger.delete, ledger.copy_folder, ledger.rescue] * 2
+    )
     ledger.chance.shuffle(steps)
     for number, step in enumerate([ledger.read, *steps]):
         step()
-        if number % 4 == 0:
+        if number % 6 == 0:
             check(ledger)
     ledger.database.close()

@@ -6,12 +6,12 @@ import click
 
 from tray_monitor.cli.output import clipped, local_time, print_table
 from tray_monitor.core.excerpts import plain
+from tray_monitor.core.limits import window_name
 from tray_monitor.web.document_parts import Document
 
 _COUNTS = ("input", "cache_write", "cache_read", "output")
 _FIGURES = ("INPUT", "CACHE WRITE", "CACHE READ", "OUTPUT", "CACHED", "EST. COST")
 _TITLE_COLUMNS, _PROJECT_COLUMNS = 40, 24
-_DAY_MINUTES = 24 * 60
 
 
 def print_usage(document: Document, *, is_running: bool, hide_text: bool) -> None:
@@ -65,14 +65,6 @@ def _notes(document: Document, is_running: bool) -> Iterator[str]:
 
 def _limit(limit: Document, hide_text: bool) -> str:
     agent = f"{limit['agent']} ({limit['account']})" if limit["account"] and not hide_text else limit["agent"]
-    line = f"{plain(agent)}: {limit['used_percent']:g}% of the {_window(limit['window_minutes'])} limit"
+    line = f"{plain(agent)}: {limit['used_percent']:g}% of the {window_name(limit['window_minutes'])} limit"
     line += f", resets {local_time(limit['resets_at'])}" if limit["resets_at"] else ""
-    return line + (f"; at this pace it is reached {local_time(at)}" if (at := limit.get("reached_at")) else "")
-
-
-def _window(minutes: int) -> str:
-    if minutes == 7 * _DAY_MINUTES:
-        return "weekly"
-    if minutes % _DAY_MINUTES == 0:
-        return f"{minutes // _DAY_MINUTES}-day"
-    return f"{minutes // 60}-hour" if minutes % 60 == 0 else f"{minutes}-minute"
+    return line + (f"; at this pace it is reached {local_time(at)}" if (at := limit["reached_at"]) else "")

@@ -134,7 +134,7 @@ class Service:
             *link_routes(monitor, link),
             *price_routes(monitor, self._prices),
             *ntfy_routes(monitor.home, monitor.ntfy),
-            *read_routes(monitor.home, monitor.clock, others=others),
+            *read_routes(monitor.home, monitor.clock, others=others, pc=self.snapshot),
             Route("GET", "/api/v1/events", self._stream.serve, READERS),
         ]
         return [

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from tray_monitor.core.pricing import Cost, PriceList, Product, Rates, cost_of
+from tray_monitor.core.pricing import PriceList, Product, Rates, cost_of
 from tray_monitor.core.records import DAY_US, Usage
 from tray_monitor.core.zones import EASTMOST_US, WESTMOST_US, utc_midnight_us
 
@@ -26,6 +27,12 @@ _UNITS = {
 }
 UNITS = tuple(_UNITS)
 
+# Responses; input, cache write, cache read and output, each None while no response has reported it; the picodollars of
+# those that have a price; above 0 if any has none; above 0 if any may have cost more.
+# A plain tuple, as SQLite returns it: a report may have tens of thousands.
+Figures = tuple[int, int | None, int | None, int | None, int | None, float | None, int, int]
+NOTHING: Figures = (0, None, None, None, None, None, 0, 0)
+
 
 class Kind(Struct, frozen=True, array_like=True):
     """What the responses of one stored sum have in common. "" is none."""
@@ -36,33 +43,27 @@ class Kind(Struct, frozen=True, array_like=True):
     tier: str
     region: str
     partial: int
-    band: int
     unreported: int  # A bit for each figure that they lack, lowest first: input, output, cache write, cache read.
 
     @property
     def product(self) -> Product:
         return Product(self.model, self.provider, self.tier, self.region)
 
-    def unit_costs(self, rates: Rates | None) -> list[Cost] | None:
-        """The cost of one of each of the `UNITS`, by which SQL prices many sums at once. None is no price."""
-        costs = (
-            cost_of(rates, usage, partial=bool(self.partial), **{"responses": 0} | counts)
-            for usage, counts in _UNITS.values()
-        )
-        return None if rates is None or self.unreported & _INPUT_OR_OUTPUT else list(filter(None, costs))
+    def charge(self, rates: Rates | None) -> "Charge | None":
+        """None if its responses cannot be priced."""
+        return None if rates is None or self.unreported & _INPUT_OR_OUTPUT else _charge(rates, bool(self.partial))
 
 
-class Figures(NamedTuple):
-    """A token count is None while no response has reported it."""
+class Charge(NamedTuple):
+    """What one of each of the `UNITS` adds to a cost. By it SQL prices many sums at once."""
 
-    responses: int = 0
-    input: int | None = None
-    cache_write: int | None = None
-    cache_read: int | None = None
-    output: int | None = None
-    picodollars: float | None = None  # Of the responses that have a price.
-    unpriced: int = 0  # Above 0 if any has none.
-    at_least: int = 0  # Above 0 if any may have cost more than its price.
+    picodollars: tuple[float, ...]
+    doubts: int  # A bit for each unit whose cost is a lower bound.
+
+    def over(self, base: "Charge") -> "Charge | None":
+        """What is left to charge once `base` has been, if anything."""
+        extra = tuple(own - paid for own, paid in zip(self.picodollars, base.picodollars, strict=True))
+        return Charge(extra, self.doubts) if any(extra) or self.doubts & ~base.doubts else None
 
 
 class Run(NamedTuple):
@@ -74,7 +75,14 @@ class Run(NamedTuple):
 
 
 def added(parts: Sequence[Figures]) -> Figures:
-    return parts[0] if len(parts) == 1 else Figures(*map(_sum_known, zip(*parts, strict=True)))
+    if len(parts) < 2:
+        return parts[0] if parts else NOTHING
+    return tuple(map(_sum_known, zip(*parts, strict=True)))
+
+
+def expense(figures: Figures) -> tuple[float, int]:
+    """What to rank by: the cost, and where none is known, the output."""
+    return figures[5] or 0, figures[4] or 0
 
 
 def runs_at_one_price(prices: PriceList, days: Sequence[str]) -> Iterator[Run]:
@@ -90,6 +98,14 @@ def runs_at_one_price(prices: PriceList, days: Sequence[str]) -> Iterator[Run]:
         yield from runs_at_one_price(prices, days[len(days) // 2 :])
 
 
+@lru_cache(maxsize=256)
+def _charge(rates: Rates, partial: bool) -> Charge:
+    """Measured with `cost_of`, so that the rules of pricing are in one place."""
+    priced = (cost_of(rates, usage, partial=partial, **{"responses": 0} | counts) for usage, counts in _UNITS.values())
+    costs = list(filter(None, priced))
+    doubts = sum(cost.lower_bound << bit for bit, cost in enumerate(costs))
+    return Charge(tuple(round(cost.usd * PICODOLLARS, 0) for cost in costs), doubts)
+
+
 def _sum_known(figures: Sequence[Any]) -> Any:
-    unknown = figures.count(None)
-    return None if unknown == len(figures) else sum(filter(None, figures) if unknown else figures)
+    return sum(filter(None, figures)) or (None if figures.count(None) == len(figures) else 0)

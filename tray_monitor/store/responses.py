@@ -13,6 +13,7 @@ from tray_monitor.core.records import MINUTE_US, Response
 from tray_monitor.core.sync import machine_of
 from tray_monitor.store import forgetting, old_sums
 from tray_monitor.store.database import Database
+from tray_monitor.store.usage import summed_together
 from tray_monitor.system.local_time import local_day
 
 # What was bought, as against by whom and when.
@@ -63,7 +64,8 @@ def add_responses(database: Database, agent: str, key: str, responses: Iterable[
         (database.next_seq(), *owner, each.id, each.copied, each.at_us, day_of(each.at_us // _QUARTER_US), *_of(each))
         for each in best.values()
     ]
-    database.execute_many(_ADD, rows)
+    with summed_together(database):
+        database.execute_many(_ADD, rows)
     superseded = {each.supersedes for each in best.values() if each.supersedes} - best.keys()
     database.execute_many(_VOID, [(database.next_seq(), *owner, id) for id in superseded])
     old_sums.settle(database, key)

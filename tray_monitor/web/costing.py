@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator
 
 from tray_monitor.core.pricing import cost_of
 from tray_monitor.core.records import Usage
-from tray_monitor.core.usage import PICODOLLARS, Figures, Kind, added, runs_at_one_price
+from tray_monitor.core.usage import PICODOLLARS, Figures, Kind, Run, added, runs_at_one_price
+from tray_monitor.core.usage_query import Step
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.usage import Cell, Days, Piece, PricedRun, Split
 from tray_monitor.web.prices import PRICES
+
+_SMALLEST_BAND = 0
 
 
 class Costing:
@@ -19,33 +22,44 @@ class Costing:
         self._database = database
         self._days = days
         days_by_kind = usage.days_by_kind(database, days)
-        self._pricer = pricer = _Pricer(database, days_by_kind)
+        self.days_in_use = {day for used_on in days_by_kind.values() for day in used_on}
+        self._pricer = _Pricer(database, days_by_kind)
+        self._bands = usage.bands(database)
         self._steady: list[PricedRun] = []
         pieces: list[Piece] = []
-        for stored, kind in pricer.kinds.items():
-            prices = pricer.lists[stored]
-            for run in runs_at_one_price(prices, days_by_kind[stored]):
-                if run.span_us is None:
-                    pieces += usage.pieces_of_run(database, stored, run, days)
-                    continue
-                if (rates := prices.rates(*run.span_us, kind.band)) is None:
-                    pricer.unpriced_models.add(kind.model)
-                self._steady.append(PricedRun(stored, run, None, kind.unit_costs(rates)))
-        self._pieces = list(pricer.priced(pieces))
+        for stored, used_on in days_by_kind.items():
+            for run in runs_at_one_price(self._pricer.lists[stored], used_on):
+                if run.span_us:
+                    self._steady += self._charges(stored, run, run.span_us)
+                else:
+                    for band in self._bands:
+                        pieces += usage.pieces_of_run(database, stored, band, run, days)
+        self._pieces = list(self._pricer.priced(pieces))
 
     @property
     def unpriced_models(self) -> list[str]:
         return sorted(self._pricer.unpriced_models - {""})
 
-    def cells(self, split: Split) -> dict[Cell, Figures]:
+    def cells(self, split: Split, step: Step) -> dict[Cell, Figures]:
         kinds = self._pricer.kinds
         runs = (each._replace(name=_name(kinds[each.kind], split)) for each in self._steady)
-        cells = usage.priced_sums(self._database, runs, split, self._days)
+        cells = usage.priced_sums(self._database, runs, split, step, self._days)
         more: defaultdict[Cell, list[Figures]] = defaultdict(list)
         for piece, figures in self._pieces:
             name = piece.project if split == "project" else _name(kinds[piece.kind], split)
             more[("", piece.conversation) if split == "conversation" else (piece.day, name)].append(figures)
         return cells | {cell: added([*parts, cells[cell]] if cell in cells else parts) for cell, parts in more.items()}
+
+    def _charges(self, stored: str, run: Run, span_us: tuple[int, int]) -> Iterator[PricedRun]:
+        """All requests are charged as the smallest are. So a band's sums are read only if it costs something else."""
+        kind, prices = self._pricer.kinds[stored], self._pricer.lists[stored]
+        if (rates := prices.rates(*span_us, _SMALLEST_BAND)) is None:
+            self._pricer.unpriced_models.add(kind.model)
+        base = kind.charge(rates)
+        yield PricedRun(stored, None, run, base)
+        for band in self._bands:
+            if base and (own := kind.charge(prices.rates(*span_us, band))) and (extra := own.over(base)):
+                yield PricedRun(stored, band, run, extra)
 
 
 def conversation_by_model(database: Database, key: str) -> tuple[dict[str | None, list[Figures]], list[str]]:
@@ -78,7 +92,7 @@ class _Pricer:
 
     def _figures(self, piece: Piece) -> Figures:
         kind, tokens = self.kinds[piece.kind], (piece.input, piece.cache_write, piece.cache_read, piece.output)
-        rates = self.lists[piece.kind].rates(piece.first_us, piece.last_us, kind.band)
+        rates = self.lists[piece.kind].rates(piece.first_us, piece.last_us, piece.band)
         if rates is None:
             self.unpriced_models.add(kind.model)
         cost = cost_of(
@@ -90,8 +104,8 @@ class _Pricer:
             partial=bool(kind.partial),
         )
         if cost is None:
-            return Figures(piece.responses, *tokens, unpriced=1)
-        return Figures(piece.responses, *tokens, round(cost.usd * PICODOLLARS), at_least=cost.lower_bound)
+            return (piece.responses, *tokens, None, 1, 0)
+        return (piece.responses, *tokens, round(cost.usd * PICODOLLARS), 0, cost.lower_bound)
 
 
 def _name(kind: Kind, split: Split) -> str | None:

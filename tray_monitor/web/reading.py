@@ -51,8 +51,11 @@ def read_routes(
     now_us: Callable[[], int],
     view: View = as_stored,
     others: Others | None = None,
+    *,
+    pc: Callable[[], Snapshot] | None = None,
     server: Callable[[], Snapshot] | None = None,
 ) -> list[Route]:
+    """`pc` or `server` gives the present state of whichever serves these routes."""
     # These may wait for the price table, and must not take the threads that transcripts and other pages need.
     pricing = ThreadPoolExecutor(2, "pricing")
 
@@ -74,7 +77,8 @@ def read_routes(
         key = request.match_info["key"]
         if others and any(each.key == key for each in others.conversations()):
             return answer(await others.fetch(f"/api/v1/conversations/{key}"))
-        document = await read(lambda database: documents.detail_document(database, key, view), pricing)
+        snapshot = pc() if pc else None
+        document = await read(lambda database: documents.detail_document(database, key, view, snapshot), pricing)
         return answer(document) if document else refusal(404, "There is no such conversation.")
 
     async def search(request: web.Request) -> web.Response:

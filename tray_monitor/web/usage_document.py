@@ -4,11 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cache
+from heapq import nlargest
 
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.records import SECOND_US, Conversation, ImportProgress
 from tray_monitor.core.sync import LIVE
-from tray_monitor.core.usage import Figures, added
+from tray_monitor.core.usage import NOTHING, Figures, added, expense
 from tray_monitor.core.usage_query import Grouping, UsageQuery, bucket_start
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
@@ -29,11 +30,11 @@ def usage_document(
     with usage.one_moment(database):
         today, machines = calendars(database, now_us, server.machines if server else None)
         costing, by = Costing(database, _days(query, machines)), query.by
-        cells = costing.cells(by if by in ("agent", "model", "project") else "day")
+        cells = costing.cells(by if by in ("agent", "model", "project") else "day", query.bucket)
         waits = _waits(database, query, machines, now_us, view)
         by_name, by_bucket = _grouped(cells, query)
         if by == "conversation":
-            by_key = costing.cells(by)
+            by_key = costing.cells(by, query.bucket)
             rows, row_count = _conversation_rows(database, by_key, query.limit), len(by_key)
         else:
             rows, row_count = _rows(by_name, by), len(by_name)
@@ -46,7 +47,7 @@ def usage_document(
         start: added([part for parts in groups.values() for part in parts]) for start, groups in by_bucket.items()
     }
     # A machine that is behind or ahead of today widens the range only if it has something to show there.
-    shown, first = {day for day, _ in cells} | waits.keys(), query.first_day(today)
+    shown, first = costing.days_in_use | waits.keys(), query.first_day(today)
     return {
         "by": by,
         "step": query.bucket,
@@ -61,7 +62,7 @@ def usage_document(
             {
                 "day": start,
                 "rows": _rows(by_bucket.get(start, {}), by),
-                "total": _figures(totals.get(start, Figures()), {}),
+                "total": _figures(totals.get(start, NOTHING), {}),
                 "waited_s": waits_by_bucket[start] // SECOND_US,
             }
             for start in sorted(by_bucket.keys() | waits_by_bucket.keys())
@@ -125,11 +126,8 @@ def _rows(groups: _Groups, by: Grouping) -> list[Document]:
 
 
 def _conversation_rows(database: Database, cells: Mapping[Cell, Figures], limit: int | None) -> list[Document]:
-    """The most expensive first. Those of no known cost follow, by their output."""
-    ranked = sorted(
-        (-(each.picodollars or 0), -(each.output or 0), key or "", each) for (_, key), each in cells.items()
-    )
-    shown = {key: figures for _, _, key, figures in ranked[:limit]}
+    ranked = nlargest(limit or len(cells), cells.items(), key=lambda cell: (expense(cell[1]), cell[0]))
+    shown = {key or "": figures for (_, key), figures in ranked}
     return [_figures(shown[named["conversation"]], named) for named in usage.names_of(database, list(shown))]
 
 
