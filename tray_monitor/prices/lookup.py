@@ -29,7 +29,7 @@ def price_list(product: Product) -> PriceList:
     entry = _find(product)
     if entry is None:
         return PriceList()
-    days, seconds = _changes(entry.model)
+    days, seconds = _changes(entry)
     periods: list[Period] = []
     for day in days:
         times = {second: _EPOCH + timedelta(day, second) for second in seconds}
@@ -82,11 +82,14 @@ def _at_tier(provider: types.Provider, model: types.ModelInfo, name: Name) -> _E
     return next((_Entry(provider, model, each, name.may_cost_more) for each in contexts if each in offered), None)
 
 
-def _changes(model: types.ModelInfo) -> tuple[list[int], list[int]]:
+def _changes(entry: _Entry) -> tuple[list[int], list[int]]:
     """The days on which its prices may change, and the seconds of each day."""
-    dated = model.prices if isinstance(model.prices, list) else []
+    constraints = [each.constraint for each in entry.model.price_variants or ()]
+    for model in (entry.model, entry.at_maker):
+        if model and isinstance(model.prices, list):
+            constraints += [each.constraint for each in model.prices]
     days, seconds = {0}, {0}
-    for constraint in [each.constraint for each in dated] + [each.constraint for each in model.price_variants or ()]:
+    for constraint in constraints:
         if isinstance(constraint, types.StartDateConstraint):
             days.add(max(0, (constraint.start_date - _EPOCH.date()).days))
         elif constraint:
