@@ -41,7 +41,8 @@ def figures(total):
 
 
 def output(simulation):
-    return simulation.usage()["total"]["output"] or 0
+    """From the ledger, since to ask for a cost would start a process."""
+    return simulation.monitor.database.execute("SELECT total(output) FROM responses").fetchone()[0]
 
 
 def titles(source):

@@ -7,8 +7,8 @@ import pytest
 
 from tests.importing.sessions import days_ago, output, padding, session, titles, write_rows
 from tests.support.app import cli, eventually
-from tests.support.payloads import claude_reply, claude_transcript
-from tray_monitor.collector.importing import importer
+from tests.support.payloads import claude, claude_reply, claude_transcript
+from tray_monitor.collector.importing import folder, importer
 from tray_monitor.registration import connections
 from tray_monitor.registration.connections import install
 
@@ -49,8 +49,27 @@ def test_a_folder_whose_receipt_is_lost_is_still_connected_by_its_entries(simula
     assert output(simulation) == 20
 
 
+def test_a_transcript_that_hooks_led_to_is_not_read_a_second_time(simulation):
+    session()
+    simulation.send(*claude("UserPromptSubmit"))
+    simulation.wait(1)
+    changes = simulation.monitor.database.changes
+    simulation.import_past()
+    assert (output(simulation), simulation.monitor.database.changes) == (20, changes)
+
+
+def test_a_session_that_begins_while_the_app_starts_is_left_to_its_hooks(simulation):
+    session("earlier", output=1)
+    session(days=0)
+    with simulation.importing():
+        simulation.run_until(lambda: output(simulation))
+    simulation.send(*claude("UserPromptSubmit", prompt="Fix the login"))
+    [row] = simulation.overview().rows
+    assert simulation.monitor.disclosure.shareable(row.conversation).title == "Fix the login"
+
+
 def test_a_session_without_hooks_is_picked_up_while_the_app_runs(simulation, monkeypatch):
-    monkeypatch.setattr(importer, "_SOONEST_S", 0.05)
+    monkeypatch.setattr(folder, "_SOONEST_S", 0.05)
     monkeypatch.setattr(importer, "_TICK_S", 0.01)
     session()
     with simulation.importing():
@@ -62,16 +81,16 @@ def test_a_session_without_hooks_is_picked_up_while_the_app_runs(simulation, mon
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links and named pipes")
 def test_odd_files_are_passed_over_and_no_link_leads_out_of_the_folder(simulation, user_home):
-    folder = session().parent
-    (folder / "link.jsonl").symlink_to(session("outside", path=user_home / "outside/a.jsonl"))
-    (folder / "linked").symlink_to(user_home / "outside")
-    (folder / "broken.jsonl").symlink_to("nowhere")
-    (folder / "empty.jsonl").touch()
-    (folder / "folder.jsonl").mkdir()
-    (folder / "noise.jsonl").write_bytes(bytes(range(256)) * 99)
-    os.mkfifo(folder / "pipe.jsonl")
+    project = session().parent
+    (project / "link.jsonl").symlink_to(session("outside", path=user_home / "outside/a.jsonl"))
+    (project / "linked").symlink_to(user_home / "outside")
+    (project / "broken.jsonl").symlink_to("nowhere")
+    (project / "empty.jsonl").touch()
+    (project / "folder.jsonl").mkdir()
+    (project / "noise.jsonl").write_bytes(bytes(range(256)) * 99)
+    os.mkfifo(project / "pipe.jsonl")
     odd = {"prompt": "Half \ud83d", "cwd": "/code/\ud83d", "more": padding(1_200_000)}  # Enough for a worker.
-    session("odd", output=1, path=folder.with_name(os.fsdecode(b"caf\xe9")) / "odd.jsonl", **odd)
+    session("odd", output=1, path=project.with_name(os.fsdecode(b"caf\xe9")) / "odd.jsonl", **odd)
     for _ in range(2):
         simulation.import_past()
     assert (titles(simulation), output(simulation)) == ({"s-1": "Fix the login", "odd": "Half \ufffd"}, 21)

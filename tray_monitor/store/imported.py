@@ -27,6 +27,15 @@ def stamps(database: Database, folder: Path) -> dict[int, tuple[_Stamp, int]]:
     return {name: ((size, modified_ns), unlisted_us) for name, size, modified_ns, unlisted_us in rows}
 
 
+def followed(database: Database) -> dict[int, int]:
+    """By name: how far the watcher has read the transcripts that hooks led it to."""
+    rows = database.execute(
+        """SELECT path, json_extract(CAST(position AS TEXT), '$.offset') FROM transcripts
+           WHERE json_valid(CAST(position AS TEXT))"""
+    )
+    return {name_of(path): offset for path, offset in rows}
+
+
 def position(database: Database, folder: Path, path: str) -> Position:
     """A garbled one is no damage: the file is read again."""
     query = "SELECT CAST(position AS BLOB) FROM past_files WHERE (folder, name) = (?, ?)"
@@ -51,6 +60,7 @@ def forget_files(database: Database, folder: Path, names: Iterable[int]) -> None
 
 def forget_all_files(database: Database) -> None:
     database.execute("DELETE FROM past_files")
+    database.execute("UPDATE transcripts SET position = CAST('{}' AS BLOB)")
 
 
 def progress(database: Database) -> ImportProgress | None:

@@ -1,23 +1,21 @@
-"""Decides when each folder is looked at, and runs a pass over whatever has changed."""
+"""Looks at each folder that is due, and runs a pass over whatever has changed."""
 
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import Future
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any
 
-from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
-from tray_monitor.collector.importing.one_pass import Outcome, Pass
+from tray_monitor.collector.importing.folder import Folder
+from tray_monitor.collector.importing.one_pass import Pass, Undone
 from tray_monitor.collector.importing.pace import Pace
 from tray_monitor.collector.importing.reach import Reach
-from tray_monitor.collector.importing.sources import Source, connections_stamp, sources
-from tray_monitor.collector.importing.survey import Survey, survey
+from tray_monitor.collector.importing.sources import connections_stamp, sources
+from tray_monitor.collector.importing.survey import Survey, Transcript, survey
 from tray_monitor.collector.importing.tally import Tally
 from tray_monitor.collector.watcher import Watcher
 from tray_monitor.core.records import DAY_US, ImportProgress
@@ -31,24 +29,6 @@ log = logging.getLogger(__name__)
 
 _TICK_S = 2.0
 _PATIENCE_S = 2.0
-# A look costs about 20 µs for each file, so a larger folder is looked at less often.
-_LOOK_AGAIN_S_PER_FILE = 0.1
-_SOONEST_S = 30.0
-_LATEST_S = 900.0
-# Each look costs a wsl.exe, and must not keep the distribution from stopping, as it does 15 s after its last use.
-_SOONEST_IN_WSL_S = 120.0
-_RETRY_S = 4.0
-
-
-class _Folder(Struct):
-    due_s: float = 0.0
-    settled: int | None = None  # The digest of the last survey, if that left nothing to do.
-    surveying: Future[Survey] | None = None
-    hanging: Future[Any] | None = None  # A read that its drive has not answered.
-    is_stalled: bool = False
-    is_stopped: bool = False  # Its WSL distribution was not running.
-    unreadable: list[str] = field(default_factory=list)
-    failures: int = 0  # Passes in a row that have left some unreadable.
 
 
 class Importer:
@@ -71,8 +51,10 @@ class Importer:
         self._tally = Tally(database, partial(alerting.announce, ()))
         self._settings = settings
         self._clock = clock
-        self._folders: dict[Source, _Folder] = {}
+        self._folders: list[Folder] = []
         self._connections: object = None
+        self._made_ns = time.time_ns()
+        self._is_starting = False  # Until the first look of `run`.
         if database.set_aside:  # The rescue may have lost responses of files that are noted as read.
             imported.forget_all_files(database)
 
@@ -82,18 +64,20 @@ class Importer:
 
     def note_hooks(self, keys: Iterable[str]) -> None:
         """A hook from a distribution shows that it runs again."""
-        for tracked in filter(None, map(self._conversations.tracked.get, keys)):
-            for source, folder in self._folders.items() if tracked.record.wsl else ():
-                if folder.is_stopped and source.wsl == tracked.record.wsl:
-                    folder.is_stopped, folder.due_s = False, 0
+        for folder in self._folders:
+            if folder.undone.is_stopped:
+                hooked = filter(None, map(self._conversations.tracked.get, keys))
+                if any(each.record.wsl == folder.source.wsl for each in hooked):
+                    folder.due_s = 0
 
     async def run(self) -> None:
+        self._is_starting = True
         while True:
             self._follow_connections()
             now_s = time.monotonic()
-            due = {source: each for source, each in self._folders.items() if each.due_s <= now_s}
+            due = [each for each in self._folders if each.due_s <= now_s]
             if due and not self._database.failure:
-                await self._until_connections_change(due)
+                await self._look_until_connections_change(due)
             else:
                 await asyncio.sleep(_TICK_S)
 
@@ -104,12 +88,12 @@ class Importer:
 
     def _follow_connections(self) -> None:
         if (stamp := connections_stamp(self._home)) != self._connections:
-            self._connections = stamp
-            self._folders = {source: self._folders.get(source) or _Folder() for source in sources(self._home)}
-            for folder in self._folders.values():
+            known, self._connections = {each.source: each for each in self._folders}, stamp
+            self._folders = [known.get(source) or Folder(source) for source in sources(self._home)]
+            for folder in self._folders:
                 folder.due_s = 0
 
-    async def _until_connections_change(self, due: dict[Source, _Folder]) -> None:
+    async def _look_until_connections_change(self, due: Sequence[Folder]) -> None:
         """A folder that is disconnected during a long pass is read no further, and a new one does not wait."""
         looking = asyncio.create_task(self._look(due))
         try:
@@ -117,64 +101,69 @@ class Importer:
                 await asyncio.wait([looking], timeout=_TICK_S)
         finally:
             looking.cancel()
-            with suppress(Exception):
-                await asyncio.wait([looking])
-        if not looking.cancelled() and (error := looking.exception()):
-            self._database.note(error)
-            if not may_pass(error):
-                log.error("The import failed", exc_info=error)
-            for folder in due.values():
-                folder.due_s = time.monotonic() + (_RETRY_S if may_pass(error) else _LATEST_S)
+            [error] = await asyncio.gather(looking, return_exceptions=True)
+        if isinstance(error, Exception):
+            self._note_failure(error, due)
 
-    async def _look(self, folders: dict[Source, _Folder]) -> None:
+    def _note_failure(self, error: BaseException, folders: Sequence[Folder]) -> None:
+        self._database.note(error)
+        may_pass_soon = may_pass(error) or may_pass(error.__cause__)
+        if not may_pass_soon:
+            log.error("The import failed", exc_info=error)
+        for folder in folders:
+            folder.note_unfinished(may_pass_soon=may_pass_soon)
+
+    async def _look(self, folders: Sequence[Folder]) -> None:
         reach = Reach(self._home)
         surveys = await self._survey(folders, reach)
-        due = [each for found in surveys.values() for each in found.due]
-        outcome = Outcome()
+        due, undone = _newest_first(surveys), {}
         if due:
             self._tally.begin(sum(each.unread_bytes for each in due))
-            arguments = (self._pace, self._tally, reach, self._clock, self._listed_from_us)
-            outcome = await Pass(self._database, self._conversations, *arguments).run(due)
-        for source, found in surveys.items():
-            self._conclude(source, folders[source], found, outcome)
+            parts = (self._database, self._conversations, self._pace, self._tally, reach)
+            undone = await Pass(*parts, self._clock, self._listed_from_us).run(due)
+        for folder, found in surveys.items():
+            if found.gone:
+                with self._database.transaction():
+                    imported.forget_files(self._database, folder.source.folder, found.gone)
+            folder.note_pass(found, undone.get(folder.source) or Undone())
         problem, self.problem = self.problem, self._name_unreadable()
         if due or self._tally.shown or problem != self.problem:
-            self._tally.end(is_complete=not any(each.is_stalled for each in self._folders.values()))
+            self._tally.end(is_complete=not any(each.is_unfinished for each in self._folders))
 
-    async def _survey(self, folders: dict[Source, _Folder], reach: Reach) -> dict[Source, Survey]:
+    async def _survey(self, folders: Sequence[Folder], reach: Reach) -> dict[Folder, Survey]:
         """Of the folders that answer in time. Another's survey goes on, and is taken up by a later look."""
-        for source, folder in folders.items():
-            if folder.surveying is None and (folder.hanging is None or folder.hanging.done()):
-                folder.is_stopped = not await reach.is_running(source)
-                if not folder.is_stopped:
-                    job = partial(survey, self._home, source, self._listed_from_us(), folder.settled)
-                    folder.surveying = in_background(job)
+        running = []
+        for folder in folders:
+            if not await reach.is_running(folder.source):
+                folder.note_stopped()
+                continue
+            running.append(folder)
+            if not folder.is_busy:
+                job = partial(survey, self._home, folder.source, self._listed_from_us(), folder.settled)
+                folder.surveying = in_background(job)
         deadline_s, surveys = time.monotonic() + _PATIENCE_S, {}
-        for source, folder in folders.items():
-            if folder.is_stopped:
-                folder.is_stalled, folder.due_s = False, time.monotonic() + _SOONEST_IN_WSL_S
-            elif (found := folder.surveying) and await ends_within(found, deadline_s - time.monotonic()):
-                folder.surveying = None
-                surveys[source] = found.result()
+        for folder in running:
+            found = folder.surveying
+            if found is None or not await ends_within(found, deadline_s - time.monotonic()):
+                folder.note_unfinished()
+                continue
+            folder.surveying = None
+            if error := found.exception():
+                self._note_failure(error, [folder])
             else:
-                folder.is_stalled, folder.due_s = True, time.monotonic() + _RETRY_S
+                surveys[folder] = self._without_the_newest(found.result())
+        self._is_starting = False
         return surveys
 
-    def _conclude(self, source: Source, folder: _Folder, found: Survey, outcome: Outcome) -> None:
-        if found.gone:
-            with self._database.transaction():
-                imported.forget_files(self._database, source.folder, found.gone)
-        folder.hanging, folder.is_stopped = outcome.stalled.get(source), source in outcome.stopped
-        folder.is_stalled = folder.hanging is not None
-        folder.unreadable = [each.path for each in outcome.unreadable if each.source == source]
-        folder.failures = folder.failures + 1 if folder.unreadable else 0
-        folder.settled = None if folder.is_stalled or folder.is_stopped or folder.unreadable else found.digest
-        wait_s = max(_SOONEST_IN_WSL_S if source.wsl else _SOONEST_S, found.count * _LOOK_AGAIN_S_PER_FILE)
-        folder.due_s = time.monotonic() + (_RETRY_S if folder.failures == 1 else min(wait_s, _LATEST_S))
+    def _without_the_newest(self, found: Survey) -> Survey:
+        """A file that was written while the app started is left to the next look, for its hook may be on its way."""
+        if not self._is_starting:
+            return found
+        due = [each for each in found.due if not self._made_ns < each.modified_ns <= time.time_ns()]
+        return found if due == found.due else replace(found, due=due, digest=0)
 
     def _name_unreadable(self) -> str | None:
-        """Only after a second try, since a virus scanner may hold a file for a moment."""
-        paths = [path for each in self._folders.values() if each.failures > 1 for path in each.unreadable]
+        paths = [path for each in self._folders for path in each.unreadable()]
         if not paths:
             return None
         others = f" and {len(paths) - 1} more" if len(paths) > 1 else ""
@@ -184,3 +173,9 @@ class Importer:
         """By whole days, as retention goes."""
         days = self._settings().keep_days
         return max(0, self._clock() // DAY_US - days) * DAY_US if days else 0
+
+
+def _newest_first(surveys: dict[Folder, Survey]) -> list[Transcript]:
+    has_hung = {path for folder in surveys for path in folder.has_hung}
+    due = (each for found in surveys.values() for each in found.due)
+    return sorted(due, key=lambda each: (each.path in has_hung, -each.modified_ns))

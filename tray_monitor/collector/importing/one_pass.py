@@ -1,8 +1,8 @@
-"""One pass of the import: reads the files that are due, newest first, and stores them in short steps."""
+"""One pass of the import: reads the files that are due, and stores them in short steps."""
 
 import asyncio
 import os
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Awaitable, Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
@@ -26,18 +26,18 @@ from tray_monitor.store.shapes import Position
 from tray_monitor.system.background import ends_within, in_background
 
 STALL_S = 20.0
-# Less than this is read sooner than a process starts, and the next is worth a second process.
-_ONE_WORKER_BYTES = 1024 * 1024
+_ONE_WORKER_BYTES = 1024 * 1024  # Less is read on a thread, sooner than a process could start.
 _TWO_WORKERS_BYTES = 32 * 1024 * 1024
-_PIECES_AHEAD = 4
+_PIECES_AHEAD = 12  # The workers go on while the store waits for the disk.
 
 
-class Outcome(Struct):
-    """What a pass has left undone."""
+class Undone(Struct):
+    """What a pass has left of one folder."""
 
-    unreadable: list[Transcript] = field(default_factory=list)
-    stalled: dict[Source, Future[Result]] = field(default_factory=dict)  # With the read that hangs.
-    stopped: set[Source] = field(default_factory=set)  # Their WSL distribution has shut down.
+    unreadable: list[str] = field(default_factory=list)
+    hung: str | None = None  # The file at which its drive stalled,
+    hanging: Future[Result] | None = None  # and the read of that file.
+    is_stopped: bool = False  # Its WSL distribution has shut down.
 
 
 class _Piece(Struct, frozen=True):
@@ -65,25 +65,24 @@ class Pass:
         self._reach = reach
         self._clock = clock
         self._listed_from_us = listed_from_us
-        self._outcome = Outcome()
+        self._undone: defaultdict[Source, Undone] = defaultdict(Undone)
         self._pieces: asyncio.Queue[_Piece | None] = asyncio.Queue(_PIECES_AHEAD)
 
-    async def run(self, due: Sequence[Transcript]) -> Outcome:
+    async def run(self, due: Sequence[Transcript]) -> dict[Source, Undone]:
         """Raises StoreError. What was stored until then stays."""
-        waiting = deque(sorted(due, key=lambda each: each.stamp[1], reverse=True))
-        size = sum(each.unread_bytes for each in due)
+        waiting, size = deque(due), sum(each.unread_bytes for each in due)
         lanes = 2 if size >= _TWO_WORKERS_BYTES and len(due) > 1 and (os.cpu_count() or 1) > 1 else 1
         readers = [self._read_all(waiting, has_process=size >= _ONE_WORKER_BYTES) for _ in range(lanes)]
         await _together(*readers, self._store_all(lanes))
-        return self._outcome
+        return self._undone
 
     async def _read_all(self, waiting: deque[Transcript], *, has_process: bool) -> None:
-        worker, outcome = Worker(has_process=has_process), self._outcome
+        worker = Worker(has_process=has_process)
         try:
             while waiting:
                 transcript = waiting.popleft()
-                is_given_up = transcript.source in outcome.stalled or transcript.source in outcome.stopped
-                if not is_given_up and not await self._read(transcript, worker):
+                undone = self._undone[transcript.source]
+                if not (undone.hung or undone.is_stopped) and not await self._read(transcript, worker):
                     worker.close()
                     worker = Worker(has_process=has_process)
         finally:
@@ -94,15 +93,15 @@ class Pass:
         """False if the worker hangs."""
         source, position = transcript.source, transcript.position
         folder, path = os.fsencode(source.folder), os.fsencode(transcript.path)
-        past = None
+        past, undone = None, self._undone[source]
         while True:
             if not await self._reach.is_running(source):
-                self._outcome.stopped.add(source)
+                undone.is_stopped = True
                 return True
-            job = Job(source.agent, folder, path, position, min(transcript.stamp[1] // 1000, self._clock()))
+            job = Job(source.agent, folder, path, position, min(transcript.modified_ns // 1000, self._clock()))
             reading = in_background(partial(worker.read, job))
             if not await ends_within(reading, STALL_S):
-                self._outcome.stalled[source] = reading
+                undone.hung, undone.hanging = transcript.path, reading
                 return False
             result = reading.result()
             if result.outcome == "read":
@@ -111,7 +110,7 @@ class Pass:
             elif result.outcome == "foreign":
                 await self._pieces.put(_Piece(transcript, replace(result, stamp=transcript.stamp), None))
             elif result.outcome == "failed":
-                self._outcome.unreadable.append(transcript)
+                undone.unreadable.append(transcript.path)
             if result.outcome != "read" or result.stamp:
                 return True
             position = result.position

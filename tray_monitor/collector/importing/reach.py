@@ -5,8 +5,6 @@ import time
 from concurrent.futures import Future
 from functools import partial
 
-from msgspec.structs import replace
-
 from tray_monitor.agents.agent import Outline
 from tray_monitor.agents.place import is_local, locate, look_up
 from tray_monitor.collector.importing.sources import Source
@@ -49,7 +47,7 @@ class Reach:
         if named.folder not in self._places:
             if sum(not found.done() for found, _ in self._places.values()) >= _MAX_STALLED_LOOKS:
                 return named
-            found = in_background(partial(look_up, replace(named, branch=outline.branch)))
+            found = in_background(partial(look_up, named))
             self._places[named.folder] = found, time.monotonic() + _PATIENCE_S
         found, deadline_s = self._places[named.folder]
         return found.result() if await ends_within(found, deadline_s - time.monotonic()) else named

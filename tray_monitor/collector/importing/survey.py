@@ -2,9 +2,8 @@
 
 import stat
 from collections.abc import Iterator
-from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from tray_monitor.collector.importing.sources import Source
 from tray_monitor.collector.tail import Stamp
@@ -21,49 +20,52 @@ class Transcript(Struct, frozen=True):
     position: Position
 
     @property
+    def modified_ns(self) -> int:
+        return self.stamp[1]
+
+    @property
     def unread_bytes(self) -> int:
         size = self.stamp[0]
         return size - self.position.offset if size >= self.position.offset else size
 
 
 class Survey(Struct, frozen=True):
-    digest: int  # Of all that the outcome depends on, but for the store.
-    count: int
-    due: list[Transcript]
-    gone: list[int]  # The store's names for files that are no longer there.
+    digest: int | None = None  # Of the files' stamps and of `listed_from_us`. None if the folder is not connected.
+    count: int = 0
+    due: list[Transcript] = field(default_factory=list)
+    gone: list[int] = field(default_factory=list)  # The store's names for files that are no longer there.
 
 
 def survey(home: Home, source: Source, listed_from_us: int, settled: int | None) -> Survey:
     """`settled` is the digest of a survey that left nothing to do. While it holds, the store is not even opened."""
     if not source.is_connected(home):
-        return Survey(0, 0, [], [])
+        return Survey()
     if settled is not None:
         digest, count = listed_from_us, 0
         for found in _stamps(source):
             digest, count = digest + hash(found), count + 1
         if digest == settled:
-            return Survey(digest, count, [], [])
-    digest, count, due = listed_from_us, 0, []
+            return Survey(digest, count)
+    # The store is closed while the folder is listed: if its drive stalls, a rescue must still be able to move it.
     with Database.reading(home) as database:
-        known = imported.stamps(database, source.folder)
-        for path, stamp in _stamps(source):
-            digest, count = digest + hash((path, stamp)), count + 1
-            read_at, unlisted_us = known.pop(imported.name_of(path), (None, 0))
-            if stamp != read_at or unlisted_us > listed_from_us:
-                due.append(Transcript(source, path, stamp, imported.position(database, source.folder, path)))
+        known, followed = imported.stamps(database, source.folder), imported.followed(database)
+    digest, count, changed = listed_from_us, 0, []
+    for path, stamp in _stamps(source):
+        digest, count, name = digest + hash((path, stamp)), count + 1, imported.name_of(path)
+        read_at, unlisted_us = known.pop(name, (None, 0))
+        if (stamp != read_at or unlisted_us > listed_from_us) and followed.get(name) != stamp[0]:
+            changed.append((path, stamp))
+    with Database.reading(home) as database:
+        due = [Transcript(source, *each, imported.position(database, source.folder, each[0])) for each in changed]
     # An empty folder may be a drive that is not plugged in.
     return Survey(digest, count, due, list(known) if count else [])
 
 
 def _stamps(source: Source) -> Iterator[tuple[str, Stamp]]:
     for path in source.reader().past_transcripts():
-        if stamp := _stamp(path):
-            yield str(path), stamp
-
-
-def _stamp(path: Path) -> Stamp | None:
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
+        try:
+            status = path.stat()
+        except OSError:
+            continue
+        if stat.S_ISREG(status.st_mode):
+            yield str(path), (status.st_size, status.st_mtime_ns)
