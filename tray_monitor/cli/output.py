@@ -21,13 +21,16 @@ def print_json(document: object) -> None:
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], *, numbers: int = 0) -> None:
     """The last so many columns are `numbers`, which line up on the right."""
-    cells = [header, *([UNKNOWN if cell is None else plain(str(cell)) or "" for cell in row] for row in rows)]
     columns = []
-    for place, column in enumerate(zip(*cells, strict=True), -len(header)):
-        widths = list(map(_width, column))
-        widest = max(widths)
-        padded = ((cell, " " * (widest - width)) for cell, width in zip(column, widths, strict=True))
-        columns.append([gap + cell if place >= -numbers else cell + gap for cell, gap in padded])
+    for place, column in enumerate(zip(header, *rows, strict=True), -len(header)):
+        cells = [UNKNOWN if cell is None else str(cell) for cell in column]
+        if place >= -numbers:
+            widest = max(map(len, cells))
+            columns.append([cell.rjust(widest) for cell in cells])
+        else:
+            cells = [plain(cell) or "" for cell in cells]
+            widest = max(map(_width, cells))
+            columns.append([cell + " " * (widest - _width(cell)) for cell in cells])
     click.echo("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 

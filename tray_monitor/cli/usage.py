@@ -1,12 +1,13 @@
 """`tray-monitor usage`."""
 
+import gc
 import time
 from typing import get_args
 
 import click
+import msgspec
 from msgspec.structs import replace
 
-from tray_monitor.cli.output import print_json
 from tray_monitor.cli.usage_text import print_usage
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.core.sync import LIVE
@@ -14,6 +15,7 @@ from tray_monitor.core.usage_query import MAX_DAYS, BadQuery, Grouping, UsageQue
 from tray_monitor.store.database import Database
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
+from tray_monitor.system.settings_file import settings_in_force
 from tray_monitor.web.document_parts import as_stored
 from tray_monitor.web.spreadsheet import usage_csv
 from tray_monitor.web.usage_document import usage_document
@@ -37,22 +39,20 @@ def usage(
         query = UsageQuery(by, read_date("--since", since), read_date("--until", until), days, limit=limit)
     except BadQuery as error:
         raise click.UsageError(str(error)) from error
+    # The process ends in a moment. Looking for garbage, now and at its exit, would take a tenth of its time.
+    gc.disable()
+    gc.freeze()
     home = Home.locate()
     is_running = Client(home).is_running()
+    view = as_stored if is_running else _unwatched
     with Database.reading(home) as database:
-        document = usage_document(database, query, time.time_ns() // 1000, as_stored if is_running else _unwatched)
+        document = usage_document(database, query, time.time_ns() // 1000, view, only_table=not as_json)
     if as_json:
-        print_json(document)
+        click.echo(msgspec.json.format(msgspec.json.encode(document)).decode())  # `json` indents slowly.
     elif as_csv:
         click.echo(usage_csv(document), nl=False)
     else:
-        print_usage(document, is_running=is_running, hide_text=_hides_text(home))
-
-
-def _hides_text(home: Home) -> bool:
-    from tray_monitor.system.settings_file import settings_in_force  # Slow to load, and JSON does without it.
-
-    return settings_in_force(home).hide_text
+        print_usage(document, is_running=is_running, hide_text=settings_in_force(home).hide_text)
 
 
 def _unwatched(conversation: Conversation) -> Conversation:

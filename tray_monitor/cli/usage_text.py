@@ -44,7 +44,7 @@ def _names(row: Document, by: str, number: int, hide_text: bool) -> tuple[str | 
 
 
 def _figures(row: Document) -> tuple[str | None, ...]:
-    counts = (None if row[each] is None else f"{row[each]:,}" for each in _COUNTS)
+    counts = [None if row[each] is None else f"{row[each]:,}" for each in _COUNTS]
     share = None if row["cache_share"] is None else f"{row['cache_share']:.0%}"
     usd = row["priced_cost_usd"]
     return (*counts, share, "unknown" if usd is None else f"{'≥ ' * row['lower_bound']}${usd:,.2f}")

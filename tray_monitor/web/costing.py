@@ -62,14 +62,12 @@ class Costing:
                 yield PricedRun(stored, band, run, extra)
 
 
-def conversation_by_model(database: Database, key: str) -> tuple[dict[str | None, list[Figures]], list[str]]:
-    """With the models that have no price."""
+def conversation_by_model(database: Database, key: str) -> tuple[list[tuple[str | None, Figures]], list[str]]:
+    """Its sums, each with its model, and the models that have no price."""
     pieces = list(usage.pieces_of_conversation(database, key))
     pricer = _Pricer(database, {each.kind for each in pieces})
-    by_model: dict[str | None, list[Figures]] = {}
-    for piece, figures in pricer.priced(pieces):
-        by_model.setdefault(_name(pricer.kinds[piece.kind], "model"), []).append(figures)
-    return by_model, sorted(pricer.unpriced_models - {""})
+    named = [(_name(pricer.kinds[piece.kind], "model"), figures) for piece, figures in pricer.priced(pieces)]
+    return named, sorted(pricer.unpriced_models - {""})
 
 
 class _Pricer:

@@ -97,10 +97,10 @@ def read_routes(
             code = error.code if isinstance(error, BadQuery) else "bad_query"
             return answer({"error": str(error), "code": code}, 400)
         make = partial(usage_document, query=query, now_us=now_us(), view=view, server=server() if server else None)
-        document = await read(make, pricing)
         if asked.format == "csv":
-            return web.Response(body=usage_csv(document), content_type="text/csv", charset="utf-8")
-        return answer(document)
+            body = await read(lambda database: usage_csv(make(database, only_table=True)), pricing)
+            return web.Response(body=body, content_type="text/csv", charset="utf-8")
+        return answer(await read(make, pricing))
 
     return [
         Route("GET", "/api/v1/conversations", conversations, READERS),
