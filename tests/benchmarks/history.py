@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from tests.benchmarks import programs
 from tests.benchmarks.scratch import TrayApp, scaled, scratch_home
-from tests.benchmarks.stores import EVENTS_EACH, RESPONSES_EACH, write_history
+from tests.benchmarks.stores import EVENTS_EACH, RESPONSES_EACH, write_history, write_usage
 from tests.benchmarks.table import compare, limit
 from tests.web.client import Page, next_event
 from tray_monitor.hook.spool import spooled
@@ -16,6 +16,15 @@ from tray_monitor.system.home import Home
 
 USUAL_CONVERSATIONS, USUAL_DAYS, STILL_OPEN = 1000, 89, 50
 IMPORTS = "import aiohttp.web, pystray, PIL.Image, sqlite3"
+USAGE_PAGES = {
+    "Usage, today": "usage?by=agent&days=1",
+    "Usage, 30 days by project": "usage?by=project&days=30",
+    "Usage, all time by day": "usage",
+    "Usage, a year by model": "usage?by=model&days=365&step=week",
+    "Usage, a year by project": "usage?by=project&days=365&step=week",
+    "Usage, all time by project and day": "usage?by=project",
+    "Usage, the 50 most expensive conversations of all time": "usage?by=conversation&limit=50&step=month",
+}
 
 
 def start_s(app):
@@ -64,16 +73,22 @@ def fetch_ms(page, path):
     return (time.perf_counter() - start) * 1000
 
 
+def sign_in(app):
+    return Page(app.request("POST", "/api/v1/link")["link"]).sign_in()
+
+
 def measure_pages(app, responses, scale):
-    page = Page(app.request("POST", "/api/v1/link")["link"]).sign_in()
+    page = sign_in(app)
     paths = {
         "Now": "events",
         "one conversation": f"conversations/{page.api('GET', 'search')['conversations'][-1]['key']}",
         "History, a common word": f"search?q={quote('索引')}",
         "History, no match": f"search?q={quote('없음')}",
-        "Usage, today": "usage?by=agent&days=1",
-        "Usage, 30 days by project": "usage?by=project&days=30",
     }
+    yield from measure_paths(page, paths, responses, scale)
+
+
+def measure_paths(page, paths, responses, scale):
     slowest_first_ms = 0
     for name, path in paths.items():
         first_ms, *others = (fetch_ms(page, path) for _ in range(1 + scaled(20, scale)))
@@ -81,6 +96,14 @@ def measure_pages(app, responses, scale):
         yield limit(f"Page data, {responses:,} responses: {name}", statistics.median(others), "ms", 200)
     yield limit("The slowest of their first requests", slowest_first_ms, "ms", 200)
     assert page.api("GET", "usage")["total"]["responses"] == responses
+
+
+def measure_usage(home, conversations, scale):
+    """They are spread over a year, and each has five waits."""
+    home.create()
+    write_usage(home, conversations, 365)
+    with TrayApp(home) as app:
+        yield from measure_paths(sign_in(app), USAGE_PAGES, conversations * RESPONSES_EACH, scale)
 
 
 def run(scale):
@@ -97,3 +120,4 @@ def run(scale):
         with usual, large:
             yield from measure_growth(name, usual, large, scale)
             yield from measure_pages(large, 10 * count * RESPONSES_EACH, scale)
+        yield from measure_usage(Home(empty.root.with_name("usage")), 10 * count, scale)

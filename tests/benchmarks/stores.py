@@ -6,8 +6,20 @@ from tray_monitor.agents.agent import Report
 from tray_monitor.collector.monitor import Monitor
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Place, Signal
-from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, Response, State, Usage
-from tray_monitor.store import envelopes
+from tray_monitor.core.records import (
+    DAY_US,
+    HOUR_US,
+    MINUTE_US,
+    SECOND_US,
+    Change,
+    Conversation,
+    Response,
+    State,
+    Usage,
+)
+from tray_monitor.store import envelopes, timelines, tracking, usage
+from tray_monitor.store.responses import add_responses
+from tray_monitor.web.prices import PRICES
 
 EVENTS_EACH = RESPONSES_EACH = 100
 MODELS = {
@@ -36,12 +48,16 @@ def conversation(number, agent, start_us, is_open, chance):
         Signal(start_us + index * 10 * SECOND_US, step, Details() if isinstance(step, events.ToolUsed) else details)
         for index, step in enumerate(steps)
     ]
+    return Report(f"c-{number}", signals, responses_of(number, agent, start_us, chance))
+
+
+def responses_of(number, agent, start_us, chance):
+    """Of two models, and growing through four bands of size."""
     models = chance.sample(MODELS[agent], 2)
-    responses = [
+    return [
         Response(f"{number}-{index}", start_us + index, models[index % 5 == 0], Usage(50, 900, index * 1500, 400))
         for index in range(RESPONSES_EACH)
     ]
-    return Report(f"c-{number}", signals, responses)
 
 
 def write_history(home, conversations, days, still_open=0):
@@ -61,5 +77,44 @@ def write_history(home, conversations, days, still_open=0):
                     envelopes.mark_applied(monitor.database, id)
             if not is_open:
                 monitor.conversations.release(monitor.conversations.key_of(agent, report.conversation))
+    close(monitor)
+
+
+def write_usage(home, conversations, days):
+    """As `write_history`, but only what the usage pages read, which takes a fraction of the time."""
+    home.settings.write_text(f"keep_days = {days + 1}\n")
+    monitor, chance = Monitor(home), random.Random(1)
+    database, machine, now_us = monitor.database, monitor.conversations.machine, monitor.clock()
+    for number in range(conversations):
+        agent, id = chance.choice(list(MODELS)), f"c-{number}"
+        key, start_us = (
+            monitor.conversations.key_of(agent, id),
+            now_us - HOUR_US - number * days * DAY_US // conversations,
+        )
+        record = Conversation(
+            key=key,
+            machine_id=machine.id,
+            machine=machine.name,
+            agent=agent,
+            id=id,
+            **dict.fromkeys(("since_us", "started_us", "updated_us"), start_us),
+            state=State.DONE,
+            ended=True,
+            project=f"project-{chance.randrange(PROJECTS)}",
+            title=chance.choice(TITLES),
+        )
+        states = enumerate([State.WORKING, State.NEEDS_YOU, State.DONE] * 5)
+        with database.transaction():
+            tracking.put_row(database, record, None, hidden=False)
+            timelines.insert_changes(
+                database, key, [Change(state, start_us + step * MINUTE_US) for step, state in states]
+            )
+            add_responses(database, agent, key, responses_of(number, agent, start_us, chance))
+    close(monitor)
+
+
+def close(monitor):
+    """With the price lists that a running app would have kept."""
+    PRICES.lists(monitor.database, usage.products(monitor.database))
     monitor.settings.close()
     monitor.database.close()

@@ -174,6 +174,11 @@ def test_csv_gives_the_known_part_of_a_cost(simulation):
     assert (row["cost_usd"], row["priced_cost_usd"], row["lower_bound"]) == ("", "8.0", "true")
 
 
+def test_a_cost_that_no_price_can_mend_is_explained(simulation):
+    spend(simulation, "c-1", 5, model="default")
+    assert "did not report the model" in cli("usage").stdout
+
+
 def test_an_unfinished_import_is_named(simulation):
     simulation.monitor.database.set_meta_record("import_progress", ImportProgress(2, 5))
     assert "(40% read), so these figures will grow" in cli("usage").stdout

@@ -61,6 +61,8 @@ def _notes(document: Document, is_running: bool) -> Iterator[str]:
     if models := document["unpriced_models"]:
         yield f"No price for {', '.join(plain(each) or '?' for each in models)}."
         yield "Try `tray-monitor prices update`, or give a price of your own with `tray-monitor prices set`."
+    elif total["responses"] and total["cost_usd"] is None:
+        yield "Some responses have no price, because their agent did not report the model or the counts."
 
 
 def _limit(limit: Document, hide_text: bool) -> str:
