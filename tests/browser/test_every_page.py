@@ -10,7 +10,8 @@ from tests.browser.finding import titles, visit
 
 pytestmark = pytest.mark.browser
 
-ADDRESSES = ("#/", "#/usage?days=30&by=project", "#/usage?days=1&by=model", "#/history", "#/settings")
+USAGE = ("days=365&by=project", "days=1&by=model", "days=all&by=conversation")
+ADDRESSES = ("#/", *(f"#/usage?{query}" for query in USAGE), "#/history", "#/settings")
 UNFILLED = re.compile(r"\{\w+\}|undefined|NaN|\[object|\bnull\b")
 
 
@@ -40,5 +41,5 @@ def test_with_fifty_conversations(windows, stopped_app, window, theme, language)
 
 def test_with_none(windows, app, size):
     page = windows.signed_in(app, size)
-    for address in ("#/no-such-page", "#/usage?days=x&by=y", "#/history"):
+    for address in ("#/no-such-page", "#/usage?days=x&by=y&page=z", "#/usage?days=all&by=week", "#/history"):
         assert_sound(page, address)

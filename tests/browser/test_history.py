@@ -34,6 +34,7 @@ def test_a_silence_within_a_turn_is_named(windows, stopped_app):
     page = windows.signed_in(stopped_app)
     titles(page).click()
     expect(page.locator(".timeline-key > span")).to_have_text(["Worked 2 min", "Waited 0 s", "Unknown 2 h"])
+    expect(page.locator(".track")).to_have_accessible_name("Worked 2 min, Waited 0 s, Unknown 2 h")
 
 
 def test_history_is_paged_and_searched_in_three_languages(app, page):

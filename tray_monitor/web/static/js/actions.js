@@ -39,7 +39,7 @@ export async function sendTestNotification() {
   if (await post("notifications/test")) showNotice(t("notify.testSent"));
 }
 
-/** The entries of `muted_projects` that mute a conversation's project, and what must be added when they are taken out. */
+/** The entries of `muted_projects` that mute a conversation's project, and what must replace them to unmute it. */
 function mutingOf(conversation) {
   const { conversations, muted_projects: entries } = state.snapshot;
   const { project } = conversation;

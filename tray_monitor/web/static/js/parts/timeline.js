@@ -50,6 +50,7 @@ function turnRow(turn, longestS) {
   const { number, spans, outcome, started_at: startedAt } = turn;
   const totalS = turnLengthS(turn);
   const state = outcome ?? spans.at(-1)?.state ?? "unknown";
+  const times = [workedText(spans), waitedText(spans), unknownText(spans)];
   const part = (span) =>
     h("span", {
       "data-colour": span.state,
@@ -69,7 +70,7 @@ function turnRow(turn, longestS) {
     h("p", { class: "turn-outcome" }, stateShape(state), h("span", { class: "state-word" }, stateName(state))),
     h(
       "div",
-      { class: "track", role: "img", "aria-label": `${workedText(spans)}, ${waitedText(spans)}` },
+      { class: "track", role: "img", "aria-label": times.filter(Boolean).join(", ") },
       h("div", { class: "stack", style: { width: `${(100 * totalS) / longestS}%` } }, spans.map(part)),
     ),
     h("p", { class: "turn-length" }, duration(totalS)),

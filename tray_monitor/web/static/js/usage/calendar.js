@@ -31,7 +31,7 @@ export function startsBetween(step, first, last) {
 }
 
 export const shortDay = (day) => utcFormat({ month: "short", day: "numeric" }).format(new Date(day));
-export const shortMonth = (day) => utcFormat({ year: "numeric", month: "short" }).format(new Date(day));
+export const monthOverYear = (day) => `${utcFormat({ month: "short" }).format(new Date(day))}\n${day.slice(0, 4)}`;
 export const fullDay = (day) => utcFormat({ year: "numeric", month: "short", day: "numeric" }).format(new Date(day));
 
 /** Names a day, week or month of a usage document. One that the document's range cuts short is named by its days. */

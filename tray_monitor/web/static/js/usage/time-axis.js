@@ -1,6 +1,6 @@
 // The columns of a chart over time: days, weeks or months, whichever stay wide enough to read.
 
-import { earliest, latest, shortDay, shortMonth, spanName, startOf, startsBetween } from "./calendar.js";
+import { earliest, latest, monthOverYear, shortDay, spanName, startOf, startsBetween } from "./calendar.js";
 
 const MAX_COLUMNS = 62;
 const WEEK_DAYS = 7;
@@ -41,5 +41,5 @@ function tickAt(step, day, back, count) {
   if (back % every) return null;
   const namesMonths = step === "month" || (step === "week" && count > HALF_A_YEAR_WEEKS);
   const majorEvery = count <= 3 ? 1 : isShort ? 3 : 2 * every;
-  return { text: namesMonths ? shortMonth(day) : shortDay(day), isMinor: back % majorEvery > 0 };
+  return { text: namesMonths ? monthOverYear(day) : shortDay(day), isMinor: back % majorEvery > 0 };
 }
