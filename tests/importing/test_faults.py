@@ -80,15 +80,17 @@ def test_a_stalled_drive_holds_up_no_other_folder(simulation, home, user_home, m
     assert simulation.monitor.snapshot().importing is None
 
 
-def test_an_unreadable_file_is_named_until_it_can_be_read(stopped, home):
+def test_what_is_unreadable_is_named_until_it_can_be_read(stopped, home):
     session()
     (locked := session("locked", output=1)).chmod(0)
+    (closed := session("closed", output=2, path=locked.parent.with_name("closed") / "closed.jsonl").parent).chmod(0)
     stopped.start(WITHOUT_PRIVILEGES)
-    eventually(stopped.problems, [f"Cannot read {locked}, so the usage shown may be too low."])
+    eventually(stopped.problems, [f"Cannot read {locked} and 1 more, so the usage shown may be too low."])
     assert total(stopped) == 20
     locked.chmod(0o600)
+    closed.chmod(0o700)
     install(home, ["claude"])  # Which has the folder looked at sooner.
-    eventually(lambda: (total(stopped), stopped.problems()), (21, []))
+    eventually(lambda: (total(stopped), stopped.problems()), (23, []))
 
 
 def test_it_waits_for_room_on_a_full_disk(stopped, home):

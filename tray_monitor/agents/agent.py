@@ -158,7 +158,7 @@ class Agent(ABC):
         return ()
 
     def past_transcripts(self) -> Iterable[Path]:
-        """Every file in its folder that may hold usage. Opens none of them."""
+        """Every file in its folder that may hold usage, and each subfolder that may not be listed. Opens no file."""
         return ()
 
     def conversation_of(self, path: Path) -> str | None:

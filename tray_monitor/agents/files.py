@@ -12,9 +12,11 @@ _MAX_ROW_BYTES = 4 * 1024 * 1024
 
 
 def files_under(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:
-    """At any depth. A folder that cannot be read has none."""
-    for parent, _, names in os.walk(folder):
+    """At any depth. A folder that may not be listed stands for its files, so that their absence can be told."""
+    errors: list[OSError] = []
+    for parent, _, names in os.walk(folder, onerror=errors.append):
         yield from (Path(parent, name) for name in names if name.endswith(endings))
+    yield from (Path(error.filename) for error in errors if isinstance(error, PermissionError))
 
 
 def first_rows(path: Path) -> Iterator[Fields]:

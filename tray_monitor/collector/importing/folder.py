@@ -54,6 +54,7 @@ class Folder:
         self._wait(_RETRY_S if may_pass_soon else _LATEST_S)
 
     def note_pass(self, found: Survey, undone: Undone) -> None:
+        undone.unreadable += found.refused
         self.undone, self._failures = undone, self._failures + 1 if undone.unreadable else 0
         self.settled = found.digest if undone == Undone() else None
         if undone.hung:

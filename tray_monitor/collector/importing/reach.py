@@ -17,6 +17,7 @@ from tray_monitor.wsl.distribution import recall
 log = logging.getLogger(__name__)
 
 _PATIENCE_S = 2
+_PATIENCE_WITH_WSL_S = 10
 # Each listing costs a wsl.exe.
 _LISTING_HOLDS_S = 0.5
 _MAX_STALLED_LOOKS = 4
@@ -36,7 +37,7 @@ class Reach:
         listing = self._listing
         if listing is None or (listing.done() and time.monotonic() - self._listed_s > _LISTING_HOLDS_S):
             listing = self._listing = in_background(self._list)
-        return await ends_within(listing, _PATIENCE_S) and source.wsl in listing.result()
+        return await ends_within(listing, _PATIENCE_WITH_WSL_S) and source.wsl in listing.result()
 
     async def place_of(self, source: Source, outline: Outline) -> Place | None:
         folder, distribution = outline.folder, source.wsl and recall(self._home, source.wsl)

@@ -34,6 +34,7 @@ class Survey(Struct, frozen=True):
     count: int = 0
     due: list[Transcript] = field(default_factory=list)
     gone: list[int] = field(default_factory=list)  # The store's names for files that are no longer there.
+    refused: list[str] = field(default_factory=list)  # Files and subfolders that may not be looked at.
 
 
 def survey(home: Home, source: Source, listed_from_us: int, settled: int | None) -> Survey:
@@ -49,23 +50,31 @@ def survey(home: Home, source: Source, listed_from_us: int, settled: int | None)
     # The store is closed while the folder is listed: if its drive stalls, a rescue must still be able to move it.
     with Database.reading(home) as database:
         known, followed = imported.stamps(database, source.folder), imported.followed(database)
-    digest, count, changed = listed_from_us, 0, []
+    digest, count, changed, refused = listed_from_us, 0, [], []
     for path, stamp in _stamps(source):
         digest, count, name = digest + hash((path, stamp)), count + 1, imported.name_of(path)
         read_at, unlisted_us = known.pop(name, (None, 0))
-        if (stamp != read_at or unlisted_us > listed_from_us) and followed.get(name) != stamp[0]:
+        if stamp is None:
+            refused.append(path)
+        elif (stamp != read_at or unlisted_us > listed_from_us) and followed.get(name) != stamp[0]:
             changed.append((path, stamp))
     with Database.reading(home) as database:
         due = [Transcript(source, *each, imported.position(database, source.folder, each[0])) for each in changed]
     # An empty folder may be a drive that is not plugged in.
-    return Survey(digest, count, due, list(known) if count else [])
+    return Survey(digest, count, due, list(known) if count else [], refused)
 
 
-def _stamps(source: Source) -> Iterator[tuple[str, Stamp]]:
+def _stamps(source: Source) -> Iterator[tuple[str, Stamp | None]]:
+    """None for what may not be looked at."""
     for path in source.reader().past_transcripts():
         try:
             status = path.stat()
+        except PermissionError:
+            yield str(path), None
         except OSError:
             continue
-        if stat.S_ISREG(status.st_mode):
-            yield str(path), (status.st_size, status.st_mtime_ns)
+        else:
+            if stat.S_ISREG(status.st_mode):
+                yield str(path), (status.st_size, status.st_mtime_ns)
+            elif stat.S_ISDIR(status.st_mode):
+                yield str(path), None
