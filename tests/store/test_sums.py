@@ -139,6 +139,12 @@ def check(ledger):
         assert document["total"]["responses"] == len(within)
         for each in document["days"] if by in ("model", "project") else ():
             assert reported(each["rows"], by) == by_hand([one for one in within if one[0]["day"] == each["day"]], by)
+    every, top = (
+        usage_document(ledger.database, UsageQuery("conversation", since, until, limit=limit), START_US)
+        for limit in (None, 2)
+    )
+    costs = [row["priced_cost_usd"] or 0 for row in every["rows"]]
+    assert (top["rows"], top["row_count"], costs) == (every["rows"][:2], len(costs), sorted(costs, reverse=True))
     for step in ("week", "month"):
         document = usage_document(ledger.database, UsageQuery("project", since, until, step=step), START_US)
         totals = {each["day"][: 10 if step == "week" else 7]: each["total"] for each in document["days"]}

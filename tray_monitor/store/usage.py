@@ -1,47 +1,22 @@
 """Reads the sums of the ledger of responses. usage_schema.py says how they are kept."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import date
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from tray_monitor.core.pricing import Product
 from tray_monitor.core.records import DAY_US, MINUTE_US, Usage
-from tray_monitor.core.usage import UNITS, Charge, Figures, Kind, Run
-from tray_monitor.core.usage_query import Step
+from tray_monitor.core.usage import Kind, Run
 from tray_monitor.core.zones import EASTMOST_US, WESTMOST_US, utc_midnight_us
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.shapes import decode
 from tray_monitor.store.usage_schema import ADD_UNSUMMED, machine_of, sums_of
 
-# What tells a day's sums apart. Those of a conversation are not split by day.
-Split = Literal["day", "agent", "model", "project", "conversation"]
-Cell = tuple[str, str | None]  # A day of its week or month, and the name that it was split by.
-
-_TOKENS = "sum(input), sum(cache_write), sum(cache_read), sum(output)"
-_AMOUNTS = {
-    "response": "responses",
-    "input": "input",
-    "short_write": "ifnull(cache_write - cache_write_1h, 0)",
-    "long_write": "cache_write_1h",
-    "cache_read": "ifnull(cache_read, 0)",
-    "output": "output",
-    "web_search": "web_searches",
-}
-_RUN_COLUMNS = ("run_kind", "run_band", "first_day", "last_day", "name", "doubts", *(f"per_{unit}" for unit in UNITS))
-_RUNS = f"""
-    WITH runs ({", ".join(_RUN_COLUMNS)}) AS MATERIALIZED (
-        SELECT {", ".join(f"json_extract(value, '$[{index}]')" for index in range(len(_RUN_COLUMNS)))}
-        FROM json_each(:runs))
-"""
-_COST = " + ".join(f"{_AMOUNTS[unit]} * per_{unit}" for unit in UNITS)
-_UNITS_USED = " | ".join(f"(({_AMOUNTS[unit]} > 0) << {bit})" for bit, unit in enumerate(UNITS))
-_IN_DOUBT = f"CASE WHEN doubts THEN doubts & ({_UNITS_USED}) ELSE 0 END"
-_PROJECT = "(SELECT project FROM conversations INDEXED BY conversation_names WHERE key = conversation)"
-# Projects are many, so their days are put together here and not by the caller.
-_STARTS = {"day": "day", "week": "date(day, '-6 days', 'weekday 1')", "month": "substr(day, 1, 8) || '01'"}
+TOKENS = "sum(input), sum(cache_write), sum(cache_read), sum(output)"
+PROJECT = "(SELECT project FROM conversations INDEXED BY conversation_names WHERE key = conversation)"
 _PIECE_COLUMNS = "first_us, last_us, responses, input, cache_write, cache_read, output, cache_write_1h, web_searches"
 _FINEST_US = 15 * MINUTE_US  # Prices change on the quarter hour, in every time zone.
 
@@ -53,13 +28,15 @@ class Days(NamedTuple):
     last: str = "9999-12-31"
     first_by_machine: Mapping[str, str] = {}  # For the machines whose first day is later than `first`.
 
+    def own_first(self, machine: str) -> str:
+        """SQL to add to a condition, which holds each machine to its own first day."""
+        first = f"(SELECT own.value FROM json_each(:firsts) AS own WHERE own.key = {machine})"
+        return f"AND (day >= :latest_first OR day >= ifnull({first}, ''))" if self.first_by_machine else ""
 
-class PricedRun(NamedTuple):
-    kind: str
-    band: int | None  # None for requests of any size. With a band, the charge is only what those cost more.
-    run: Run
-    charge: Charge | None
-    name: str | None = None
+    def parameters(self) -> dict[str, object]:
+        firsts = msgspec.json.encode(self.first_by_machine).decode()
+        latest_first = max(self.first_by_machine.values(), default="")
+        return {"first": self.first, "last": self.last, "firsts": firsts, "latest_first": latest_first}
 
 
 class Piece(NamedTuple):
@@ -108,7 +85,7 @@ def read_kind(stored: str) -> Kind:
 
 
 def total_of(database: Database, key: str) -> Usage | None:
-    usage = Usage(*database.execute(f"SELECT {_TOKENS} FROM usage_days WHERE conversation = ?", (key,)).fetchone())
+    usage = Usage(*database.execute(f"SELECT {TOKENS} FROM usage_days WHERE conversation = ?", (key,)).fetchone())
     return None if usage == Usage() else usage
 
 
@@ -132,8 +109,8 @@ def days_by_kind(database: Database, days: Days) -> dict[str, list[str]]:
     """The kinds in use, each with its days in order."""
     rows = database.execute(
         f"""SELECT kind, group_concat(day) FROM usage_totals_any_size
-            WHERE day BETWEEN :first AND :last {_each_machines_own(days, "machine_id")} GROUP BY kind""",
-        _parameters(days),
+            WHERE day BETWEEN :first AND :last {days.own_first("machine_id")} GROUP BY kind""",
+        days.parameters(),
     )
     return {kind: sorted(set(listed.split(","))) for kind, listed in rows}
 
@@ -142,32 +119,9 @@ def bands(database: Database) -> list[int]:
     return [band for (band,) in database.execute("SELECT DISTINCT band FROM usage_totals")]
 
 
-def priced_sums(
-    database: Database, runs: Iterable[PricedRun], split: Split, step: Step, days: Days
-) -> dict[Cell, Figures]:
-    """The runs are the outer loop, so that each is a range of a primary key, at rates that are looked up once."""
-    table, machine = "usage_totals", "machine_id"
-    if split in ("project", "conversation"):
-        table, machine = "usage_days", machine_of("conversation")
-    cell = {"project": f"{_STARTS[step]}, {_PROJECT}", "conversation": "'', conversation"}.get(split, "day, name")
-    within = f"kind = run_kind AND day BETWEEN first_day AND last_day {_each_machines_own(days, machine)}"
-    rows = database.execute(
-        f"""{_RUNS}, parts (day, name, responses, input, cache_write, cache_read, output, cost, unpriced, in_doubt) AS (
-                SELECT {cell}, responses, input, cache_write, cache_read, output, {_COST}, doubts IS NULL, {_IN_DOUBT}
-                FROM runs CROSS JOIN {table}_any_size WHERE run_band IS NULL AND {within}
-                UNION ALL
-                SELECT {cell}, 0, NULL, NULL, NULL, NULL, {_COST}, 0, {_IN_DOUBT}
-                FROM runs CROSS JOIN {table} WHERE band = run_band AND {within})
-            SELECT day, name, sum(responses), {_TOKENS}, sum(cost), sum(unpriced), sum(in_doubt)
-            FROM parts GROUP BY {"name" if split == "conversation" else "day, name"}""",
-        _parameters(days) | {"runs": msgspec.json.encode(list(map(_run_row, runs))).decode()},
-    )
-    return {row[:2]: row[2:] for row in rows}
-
-
 def pieces_of_run(database: Database, kind: str, band: int, run: Run, days: Days) -> Iterator[Piece]:
-    own = _each_machines_own(days, machine_of("conversation"))
-    values = _parameters(days) | {"kind": kind, "band": band, "first": run.first_day, "last": run.last_day}
+    own = days.own_first(machine_of("conversation"))
+    values = days.parameters() | {"kind": kind, "band": band, "first": run.first_day, "last": run.last_day}
     return _pieces(database, f"kind = :kind AND band = :band AND day BETWEEN :first AND :last {own}", values)
 
 
@@ -216,22 +170,5 @@ def latest_days(database: Database, machine_id: str, count: int) -> list[tuple[d
 
 
 def _pieces(database: Database, condition: str, values: Mapping[str, object]) -> Iterator[Piece]:
-    query = f"SELECT kind, band, day, conversation, {_PROJECT}, {_PIECE_COLUMNS} FROM usage_days WHERE {condition}"
+    query = f"SELECT kind, band, day, conversation, {PROJECT}, {_PIECE_COLUMNS} FROM usage_days WHERE {condition}"
     return map(Piece._make, database.execute(query, values))
-
-
-def _run_row(priced: PricedRun) -> tuple[object, ...]:
-    """The `_RUN_COLUMNS`. The last ones are null where there is no price."""
-    kind, band, run, charge, name = priced
-    return (kind, band, run.first_day, run.last_day, name, *((charge.doubts, *charge.picodollars) if charge else ()))
-
-
-def _each_machines_own(days: Days, machine: str) -> str:
-    own_first = f"(SELECT own.value FROM json_each(:firsts) AS own WHERE own.key = {machine})"
-    return f"AND (day >= :latest_first OR day >= ifnull({own_first}, ''))" if days.first_by_machine else ""
-
-
-def _parameters(days: Days) -> dict[str, object]:
-    firsts = msgspec.json.encode(days.first_by_machine).decode()
-    latest_first = max(days.first_by_machine.values(), default="")
-    return {"first": days.first, "last": days.last, "firsts": firsts, "latest_first": latest_first}

@@ -2,17 +2,21 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from heapq import nlargest
+from typing import TypeVar
 
 from tray_monitor.core.pricing import cost_of
 from tray_monitor.core.records import Usage
-from tray_monitor.core.usage import PICODOLLARS, Figures, Kind, Run, added, runs_at_one_price
+from tray_monitor.core.usage import NOTHING, PICODOLLARS, Figures, Kind, Run, added, expense, runs_at_one_price
 from tray_monitor.core.usage_query import Step
-from tray_monitor.store import usage
+from tray_monitor.store import priced_sums, usage
 from tray_monitor.store.database import Database
-from tray_monitor.store.usage import Cell, Days, Piece, PricedRun, Split
+from tray_monitor.store.priced_sums import Cell, PricedRun, Split
+from tray_monitor.store.usage import Days, Piece
 from tray_monitor.web.prices import PRICES
 
 _SMALLEST_BAND = 0
+_Key = TypeVar("_Key")
 
 
 class Costing:
@@ -40,15 +44,26 @@ class Costing:
     def unpriced_models(self) -> list[str]:
         return sorted(self._pricer.unpriced_models - {""})
 
-    def cells(self, split: Split, step: Step) -> dict[Cell, Figures]:
+    def by_day(self, split: Split, step: Step) -> dict[Cell, Figures]:
         kinds = self._pricer.kinds
-        runs = (each._replace(name=_name(kinds[each.kind], split)) for each in self._steady)
-        cells = usage.priced_sums(self._database, runs, split, step, self._days)
-        more: defaultdict[Cell, list[Figures]] = defaultdict(list)
-        for piece, figures in self._pieces:
-            name = piece.project if split == "project" else _name(kinds[piece.kind], split)
-            more[("", piece.conversation) if split == "conversation" else (piece.day, name)].append(figures)
-        return cells | {cell: added([*parts, cells[cell]] if cell in cells else parts) for cell, parts in more.items()}
+        runs = [each._replace(name=_name(kinds[each.kind], split)) for each in self._steady]
+        more = (
+            ((piece.day, piece.project if split == "project" else _name(kinds[piece.kind], split)), figures)
+            for piece, figures in self._pieces
+        )
+        return _merged(priced_sums.sums_by_day(self._database, runs, self._days, split, step), more)
+
+    def by_conversation(self, limit: int | None) -> tuple[dict[str, Figures], int]:
+        """The most expensive first, up to the limit, and how many there are in all."""
+        more = [(piece.conversation, figures) for piece, figures in self._pieces]
+        candidates, keys = None, {key for key, _ in more}
+        if limit:
+            expenses = priced_sums.expenses(self._database, self._steady, self._days)
+            candidates = keys | {key for _, _, key in nlargest(limit, expenses)}
+            keys |= {key for _, _, key in expenses}
+        sums = _merged(priced_sums.sums_by_conversation(self._database, self._steady, self._days, candidates), more)
+        ranked = sorted(sums, key=lambda key: (expense(sums[key]), key), reverse=True)
+        return {key: sums[key] for key in ranked[:limit]}, len(keys | sums.keys())
 
     def _charges(self, stored: str, run: Run, span_us: tuple[int, int]) -> Iterator[PricedRun]:
         """All requests are charged as the smallest are. So a band's sums are read only if it costs something else."""
@@ -104,6 +119,13 @@ class _Pricer:
         if cost is None:
             return (piece.responses, *tokens, None, 1, 0)
         return (piece.responses, *tokens, round(cost.usd * PICODOLLARS), 0, cost.lower_bound)
+
+
+def _merged(sums: dict[_Key, Figures], more: Iterable[tuple[_Key, Figures]]) -> dict[_Key, Figures]:
+    groups: defaultdict[_Key, list[Figures]] = defaultdict(list)
+    for key, figures in more:
+        groups[key].append(figures)
+    return sums | {key: added([*parts, sums.get(key, NOTHING)]) for key, parts in groups.items()}
 
 
 def _name(kind: Kind, split: Split) -> str | None:

@@ -4,17 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cache, partial
-from heapq import nlargest
 
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.records import SECOND_US, Conversation, ImportProgress
 from tray_monitor.core.sync import LIVE
-from tray_monitor.core.usage import Figures, added, expense
+from tray_monitor.core.usage import Figures, added
 from tray_monitor.core.usage_query import Grouping, Step, UsageQuery, bucket_start
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.limits import newest_limits
-from tray_monitor.store.usage import Cell, Days
+from tray_monitor.store.priced_sums import Cell
+from tray_monitor.store.usage import Days
 from tray_monitor.store.waits import waits_by_day
 from tray_monitor.web.calendars import Calendar, calendars
 from tray_monitor.web.costing import Costing, conversation_by_model
@@ -37,11 +37,11 @@ def usage_document(
     with usage.one_moment(database):
         today, machines = calendars(database, now_us, server.machines if server else None)
         costing = Costing(database, _days(query, machines))
-        cells = costing.cells(by if by in ("agent", "model", "project") else "day", query.bucket)
+        cells = costing.by_day(by if by in ("agent", "model", "project") else "day", query.bucket)
         named = list(zip(_row_names(cells, by), cells.values(), strict=True))
         if by == "conversation":
-            by_key = costing.cells(by, query.bucket)
-            rows, row_count = _conversation_rows(database, by_key, query.limit), len(by_key)
+            by_key, row_count = costing.by_conversation(query.limit)
+            rows = [_figures(by_key[row["conversation"]], row) for row in usage.names_of(database, list(by_key))]
         else:
             row_count = len(rows := _rows(named, by))
         waits = {} if only_table else _waits(database, query, machines, partial(_known_until_us, now_us, view))
@@ -134,12 +134,6 @@ def _rows(named: _Named, by: Grouping) -> list[Document]:
 
 def _total(named: _Named) -> Document:
     return _figures(added([figures for _, figures in named]), {})
-
-
-def _conversation_rows(database: Database, cells: Mapping[Cell, Figures], limit: int | None) -> list[Document]:
-    ranked = nlargest(limit or len(cells), cells.items(), key=lambda cell: (expense(cell[1]), cell[0]))
-    shown = {key or "": figures for (_, key), figures in ranked}
-    return [_figures(shown[row["conversation"]], row) for row in usage.names_of(database, list(shown))]
 
 
 def _figures(figures: Figures, row: Document) -> Document:
