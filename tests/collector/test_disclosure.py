@@ -19,7 +19,7 @@ def sent(simulation):
 
 
 def turn(simulation, id, word, turn="p-1"):
-    place = {"cwd": f"/{word}-folder/{id}/shop"}  # The project is "s-1/shop" at most, and that name may be sent.
+    place = {"cwd": f"/code/{word}-folder/shop"}
     simulation.send(*claude("UserPromptSubmit", id, turn, prompt=f"{word} prompt", **place))
     simulation.send(*claude("Stop", id, turn, last_assistant_message=f"{word} reply", **place))
 

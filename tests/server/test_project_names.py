@@ -17,8 +17,25 @@ def test_the_server_follows_a_longer_name_and_gets_no_more_of_an_imported_path(p
     pair.pc.import_past()
     assert spenders() == {"frontend": 2}
     turn(pair.pc, "b", "/secret-live/client-b/frontend")
-    assert spenders() == {"client-a/frontend": 2, "client-b/frontend": 1}
+    names = {"client-a/frontend": 2, "client-b/frontend": 1}
+    if status_only:
+        assert (sorted(spenders().values()), b"client-" in stored_bytes(pair.server.home)) == ([1, 2], False)
+    else:
+        assert spenders() == names
     assert (b"secret-old" in (stored := stored_bytes(pair.server.home)), b"secret-live" in stored) == (
         False,
         not status_only,
     )
+
+
+def test_status_only_takes_the_folders_out_of_names_that_the_server_has(pair):
+    session("old", 200, cwd="/code/client-a/frontend")
+    pair.pc.import_past()
+    turn(pair.pc, "b", "/code/client-b/frontend")
+    pair.pc.tidy()
+    pair.forward()
+    assert b"client-a/frontend" in stored_bytes(pair.server.home)
+    pair.pc.configure(status_only=True)
+    pair.forward()
+    names = [row["project"] for row in pair.server.get("/api/v1/usage?by=project")["rows"]]
+    assert (len(names), b"client-" in stored_bytes(pair.server.home)) == (2, False)

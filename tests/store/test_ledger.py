@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 from msgspec.structs import replace
 
+from tests.importing.sessions import session, stored_bytes
 from tests.server.in_process import Machine, Pair, Running
 from tests.support.payloads import claude, claude_reply, claude_transcript
 from tests.support.simulation import Simulation, iso
@@ -16,6 +17,7 @@ from tray_monitor.core.records import DAY_US, Response, Terms, Usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.responses import add_responses
 from tray_monitor.store.schema import MIGRATIONS
+from tray_monitor.store.scrubbing import automatic_copies
 from tray_monitor.system.home import Home
 from tray_monitor.system.local_time import local_day
 
@@ -168,3 +170,22 @@ def test_two_machines_that_import_one_folder_count_it_once(running):
     old, new = Machine(running), Machine(running, "b" * 16)
     assert [spend(each, "m", running.now_us) for each in (old, new, old)] == [20, 20, 20]
     assert spend(new, "m", running.now_us + 1) == 40  # A gateway may give another response the same id.
+
+
+def test_the_backup_from_before_an_upgrade_outlives_an_import_but_not_a_deletion(home):
+    first_version(home, conversation_key(MACHINE, "claude", "s-1"), [1_760_000_000_000_000], thinned=True)
+    session("old", 200, cwd="/old-client/code/shop")
+    with closing(Simulation(home)) as pc:
+        pc.import_past()
+        pc.tidy()
+        assert (len(automatic_copies(home)), b"old-client" in stored_bytes(home)) == (1, False)
+        pc.delete(None)
+        assert automatic_copies(home) == []
+
+
+def test_a_forks_copy_under_a_truer_id_voids_what_the_first_version_stored(database):
+    old = replace(FINAL, terms=Terms(partial=True))
+    add_responses(database, "claude", ORIGINAL, [old, replace(old, id="other", at_us=31)])
+    for id in ("m", "other"):
+        add_responses(database, "claude", FORK, [replace(FINAL, id=f"{id}/1", supersedes=id, copied=True)])
+    assert database.execute("SELECT id FROM responses WHERE NOT count").fetchall() == [("m",)]

@@ -11,7 +11,7 @@ from tray_monitor.core.describe import Machine, opaque_key
 from tray_monitor.core.events import Signal, TitleRead
 from tray_monitor.core.masking import texts_of
 from tray_monitor.core.records import Conversation, PlanLimit
-from tray_monitor.core.sharing import PAST_FIELDS, TEXT_FIELDS, Sharing, machine_alias, shared
+from tray_monitor.core.sharing import PAST_FIELDS, TEXT_FIELDS, Sharing, machine_alias, shared, shared_project
 from tray_monitor.store import imported, withheld
 from tray_monitor.store.database import Database
 from tray_monitor.store.withheld import PrivatePeriods
@@ -68,14 +68,16 @@ class Disclosure:
         if conversation.started_us < self._periods.all_before_us:
             return shared(sent, min(self._strictest, Sharing.STATUS))
         kept = [name for name in TEXT_FIELDS if self._is_withheld(sent.key, getattr(sent, name))]
+        if self._is_withheld(sent.key, conversation.folder):
+            sent = replace(sent, project=shared_project(sent.project, Sharing.STATUS))
         return replace(sent, **dict.fromkeys(kept))
 
     def for_server(self, record: sync.Record) -> sync.Record:
         match record:
             case sync.ConversationRecord(conversation):
                 return replace(record, conversation=self.shareable(conversation))
-            case sync.OwnerRecord() if self._strictest is Sharing.NAMELESS:
-                return replace(record, project=None)
+            case sync.OwnerRecord():
+                return replace(record, project=shared_project(record.project, self._strictest))
             case sync.AnswerRecord(answered) if not self._may_quote(answered):
                 device = answered.device if self.sharing > Sharing.NAMELESS else ""
                 return replace(record, answered=replace(answered, request=None, message=None, device=device))

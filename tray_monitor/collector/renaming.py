@@ -85,7 +85,7 @@ class Renaming:
             with database.transaction():
                 for known in filter(None, (projects.find(database, id) for id in some)):
                     if projects.cut_path(database, known):
-                        scrubbing.note_deletion(database)
+                        scrubbing.note_tidying(database)
         await self.catch_up()
         self._may_have_spare_paths = is_importing
 

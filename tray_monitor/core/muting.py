@@ -6,6 +6,7 @@ from tray_monitor.core.events import Place
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.records import Conversation
 from tray_monitor.core.roots import Root, composed, guess
+from tray_monitor.core.sharing import without_folders
 
 
 def muted_by(conversation: Conversation, entries: Sequence[str]) -> list[str]:
@@ -16,7 +17,8 @@ def muted_by(conversation: Conversation, entries: Sequence[str]) -> list[str]:
     def mutes(entry: str) -> bool:
         if _ends_with(name, entry) or any(root.answers_to(entry) for root in roots):
             return True
-        return not roots and _ends_with(entry, name)  # With no path to go by, the name may have got shorter.
+        # With no path to go by, the name may have got shorter, or have come without its folders.
+        return not roots and (_ends_with(entry, name) or without_folders(entry) == name)
 
     return [entry for entry in entries if entry == conversation.project or mutes(_as_name(entry))]
 

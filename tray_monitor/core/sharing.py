@@ -1,8 +1,10 @@
 """What may leave the PC. Every channel asks here."""
 
+import re
 from enum import IntEnum
 from typing import Any
 
+from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.records import Conversation
 
 
@@ -20,7 +22,7 @@ _NAMELESS_FIELDS = (
     *("ended", "model", "usage", "background", "subagents", "scripted", "provisional", "seen", "maybe_answered"),
     *("offline_state", "active_us"),
 )
-_STATUS_FIELDS = (*_NAMELESS_FIELDS, "machine", "project", "wsl", "last_tool")
+_STATUS_FIELDS = (*_NAMELESS_FIELDS, "machine", "wsl", "last_tool")
 # What a conversation that began as an imported one still shows of its past once hooks report on it.
 PAST_FIELDS = ("title", "folder", "branch", "worktree", "account")
 TEXT_FIELDS = (*PAST_FIELDS, "last_reply", "request", "error")
@@ -36,7 +38,19 @@ def machine_alias(machine_id: str) -> str:
     return f"PC {machine_id[:4]}"
 
 
+def without_folders(project: str) -> str:
+    """A name such as `client-a/frontend` holds part of a path. A tag in its place tells namesakes apart as well."""
+    folders, _, name = project.rpartition("/")
+    return f"#{opaque_key(project)[:6]}/{name}" if folders and not re.fullmatch("#[0-9a-f]{6}", folders) else project
+
+
+def shared_project(project: str | None, sharing: Sharing) -> str | None:
+    if project is None or sharing is Sharing.NAMELESS:
+        return None
+    return project if sharing is Sharing.EXCERPTS else without_folders(project)
+
+
 def shared(conversation: Conversation, sharing: Sharing) -> Conversation:
     fields: dict[str, Any] = {name: getattr(conversation, name) for name in _FIELDS[sharing]}
     fields.setdefault("machine", machine_alias(conversation.machine_id))
-    return Conversation(**fields)
+    return Conversation(**fields, project=shared_project(conversation.project, sharing))

@@ -28,11 +28,14 @@ class Checkpoints:
 
     async def scrub(self) -> None:
         """Take deleted text out of the log and the automatic copies. What a reader holds up waits for a later call."""
-        removed = await asyncio.to_thread(scrubbing.remove_automatic_copies, self._home)
+        keeps = scrubbing.may_keep_copies(self._database)
+        removed = keeps or await asyncio.to_thread(scrubbing.remove_automatic_copies, self._home)
         for _ in range(_SCRUBBING_TRIES):
             is_whole = await asyncio.to_thread(self._run)
             # With nothing left to move, emptying the log does not wait for the disk.
             if is_whole and self._changes == self._database.changes and self._database.checkpointing.acquire(False):
+                if keeps and not scrubbing.may_keep_copies(self._database):  # Something was deleted meanwhile.
+                    removed = False
                 try:
                     scrubbing.empty_log(self._database, copies_removed=removed)
                 finally:

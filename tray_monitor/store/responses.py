@@ -42,10 +42,12 @@ _ADD = f"""
     WHERE {_IS_ORIGINAL} OR (at_us, {PURCHASE}) IS NOT (excluded.at_us, {NEW_PURCHASE})
         AND iif(conversation = excluded.conversation, {_OUTRANKS}, {_TELLS_TERMS})
 """
+# Under another conversation, only if it is plainly the same response: a gateway may give them all one id.
 _VOID = """
     UPDATE responses SET seq = ?, count = 0, input = NULL, cache_write = NULL, cache_read = NULL, output = NULL,
         cache_write_1h = 0, web_searches = 0
-    WHERE (machine_id, agent, conversation, id) = (?, ?, ?, ?) AND partial AND count
+    WHERE machine_id = ? AND agent = ? AND (conversation = ? OR (at_us, output) = (?, ?)) AND id = ?
+        AND partial AND count
 """
 
 
@@ -66,8 +68,12 @@ def add_responses(database: Database, agent: str, key: str, responses: Iterable[
     ]
     with summed_together(database):
         database.execute_many(_ADD, rows)
-    superseded = {each.supersedes for each in best.values() if each.supersedes} - best.keys()
-    database.execute_many(_VOID, [(database.next_seq(), *owner, id) for id in superseded])
+    voided = [
+        (database.next_seq(), *owner, each.at_us, each.usage.output, each.supersedes)
+        for each in best.values()
+        if each.supersedes and each.supersedes not in best
+    ]
+    database.execute_many(_VOID, voided)
     old_sums.settle(database, key)
 
 

@@ -1,7 +1,7 @@
 """On the server, takes back what a machine sent, including what it no longer has and so cannot overwrite."""
 
 from tray_monitor.core.records import Conversation
-from tray_monitor.core.sharing import Sharing, shared
+from tray_monitor.core.sharing import Sharing, shared, shared_project
 from tray_monitor.store import tracking
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import decode
@@ -27,8 +27,10 @@ def tighten(database: Database, machine_id: str, sharing: Sharing) -> None:
            WHERE uid GLOB ? AND instr(channels, 'failed')""",
         own,
     )
+    named = database.execute("SELECT key, project FROM conversations WHERE key GLOB ? AND record IS NULL", own)
+    bare_names = [(shared_project(project, sharing), key) for key, project in named.fetchall()]
+    database.execute_many("UPDATE conversations SET project = ?1 WHERE key = ?2 AND project IS NOT ?1", bare_names)
     if sharing is Sharing.NAMELESS:
-        database.execute("UPDATE conversations SET project = NULL WHERE key GLOB ? AND project IS NOT NULL", own)
         database.execute(
             """UPDATE answers SET record = CAST(json_set(CAST(record AS TEXT), '$.device', '') AS BLOB)
                WHERE conversation GLOB ?""",

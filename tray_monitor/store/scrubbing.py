@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 
 _UNSCRUBBED = "unscrubbed"
 _UNCOMPACTED = "uncompacted"
+_COPIES_MAY_STAY = "copies_may_stay"
 _COMPACTED_S = "compacted_s"
 _SMALL_BYTES = 8 * 1024 * 1024  # Compacting this much takes a few hundredths of a second.
 _DAY_S = 24 * 3600
@@ -24,6 +25,19 @@ def note_deletion(database: Database) -> None:
     """Call it in the transaction that deletes, so that a crash does not cancel the scrubbing."""
     database.set_meta(_UNSCRUBBED, 1)
     database.set_meta(_UNCOMPACTED, 1)
+    database.set_meta(_COPIES_MAY_STAY, None)
+
+
+def note_tidying(database: Database) -> None:
+    """As `note_deletion`, for text that the user has not asked to be rid of. That is no reason to lose a backup."""
+    if not (needs_scrubbing(database) or needs_compacting(database)):
+        note_deletion(database)
+        database.set_meta(_COPIES_MAY_STAY, 1)
+    database.set_meta(_UNCOMPACTED, 1)
+
+
+def may_keep_copies(database: Database) -> bool:
+    return bool(database.meta(_COPIES_MAY_STAY))
 
 
 def needs_scrubbing(database: Database) -> bool:
