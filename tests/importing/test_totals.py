@@ -19,7 +19,7 @@ from tests.support.payloads import claude, claude_reply, claude_transcript, code
 from tests.support.server import Server
 from tests.support.simulation import Simulation
 from tray_monitor.agents import AGENTS
-from tray_monitor.collector.importing import pace, reading
+from tray_monitor.collector.importing import one_pass, reading, storing
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
 
@@ -96,8 +96,9 @@ def test_importing_live_reading_and_kills_in_any_order_give_the_same_totals(
     server_far_away, simulation, user_home, tmp_path, monkeypatch, seed
 ):
     monkeypatch.setattr(reading, "PIECE_BYTES", 9000)
-    monkeypatch.setattr(pace, "_ROWS_AT_ONCE", 2)
-    monkeypatch.setattr(pace, "_ROWS_AMONG_HOOKS", 2)
+    monkeypatch.setattr(one_pass, "_ONE_WORKER_BYTES", 10**9)  # A process would not know of the small pieces.
+    monkeypatch.setattr(storing, "_ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(storing, "_ROWS_AMONG_HOOKS", 2)
     past = write_past(user_home, conversations=12, turns=2, result_bytes=100, seed=seed)
     (other := Home(tmp_path / "other")).create()
     with closing(Simulation(other)) as straight:

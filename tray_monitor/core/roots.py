@@ -4,6 +4,7 @@ import hashlib
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import accumulate, takewhile
 from typing import NamedTuple
 
@@ -117,6 +118,7 @@ def abridged(name: str, cut: Callable[[str, int], str], room: int) -> str:
     return "/".join((cut(first, room * 3 // 4), *("…" for _ in rest[1:2]), cut(rest[-1], room // 2)))
 
 
+@lru_cache(maxsize=128)  # An import asks for each conversation.
 def sighting_of(place: Place, wsl: str | None) -> Sighting | None:
     """None if the place tells only its project's name."""
     if place.root is None:
@@ -125,6 +127,7 @@ def sighting_of(place: Place, wsl: str | None) -> Sighting | None:
     return Sighting(root, True, place.in_repository and not root.holds_everything) if root.parts[1:] else None
 
 
+@lru_cache(maxsize=128)
 def guess(place: Place, wsl: str | None) -> Sighting | None:
     """By the path alone, for a folder that is gone or out of reach."""
     folder = Root.of(place.folder, wsl)

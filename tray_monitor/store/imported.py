@@ -63,6 +63,11 @@ def forget_all_files(database: Database) -> None:
     database.execute("UPDATE transcripts SET position = CAST('{}' AS BLOB)")
 
 
+def free_cache(database: Database) -> None:
+    """An import fills it with pages that nothing will ask for again."""
+    database.execute("PRAGMA shrink_memory")
+
+
 def progress(database: Database) -> ImportProgress | None:
     """None unless an import is unfinished."""
     return database.meta_record(_PROGRESS, ImportProgress)

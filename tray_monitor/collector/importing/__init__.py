@@ -1,6 +1,5 @@
 """Takes in the transcripts that no hook has led to: the past, and what ran while hooks were off.
 
-`sources` says which folders may be read, `survey` which of their files have changed, `reading` reads one piece of a
-file, in a process of `workers`, and `filing` stores it. `importer` drives them, in passes
-(`one_pass`), whenever a `folder` is due.
+`sources` says which folders may be read. When a `folder` is due, `importer` has `survey` find its changed files, and
+runs `one_pass` over them: `workers` do the `reading`, and `storing` gives the results to `filing` in short steps.
 """

@@ -7,10 +7,10 @@ from tray_monitor.collector.importing.one_pass import Undone
 from tray_monitor.collector.importing.sources import Source
 from tray_monitor.collector.importing.survey import Survey
 
-# A look costs about 20 µs for each file, so a larger folder is looked at less often.
-_WAIT_S_PER_FILE = 0.1
+# A look costs about 40 µs for each file, so a larger folder is looked at less often.
+_WAIT_S_PER_FILE = 0.3
 _SOONEST_S = 30.0
-_LATEST_S = 900.0
+_LATEST_S = 1800.0
 # Each look costs a wsl.exe, and must not keep the distribution from stopping, as it does 15 s after its last use.
 _SOONEST_IN_WSL_S = 120.0
 _RETRY_S = 3.0

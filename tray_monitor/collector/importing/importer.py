@@ -12,9 +12,9 @@ from tray_monitor.collector.alerting import Alerting
 from tray_monitor.collector.conversations import Clock, Conversations
 from tray_monitor.collector.importing.folder import Folder
 from tray_monitor.collector.importing.one_pass import Pass, Undone
-from tray_monitor.collector.importing.pace import Pace
 from tray_monitor.collector.importing.reach import Reach
 from tray_monitor.collector.importing.sources import connections_stamp, sources
+from tray_monitor.collector.importing.storing import Storing
 from tray_monitor.collector.importing.survey import Survey, Transcript, survey
 from tray_monitor.collector.importing.tally import Tally
 from tray_monitor.collector.watcher import Watcher
@@ -24,6 +24,7 @@ from tray_monitor.registration.hooks_file import printable
 from tray_monitor.store import imported
 from tray_monitor.store.database import Database, may_pass
 from tray_monitor.system.background import ends_within, in_background
+from tray_monitor.system.memory import give_back
 
 log = logging.getLogger(__name__)
 
@@ -47,8 +48,8 @@ class Importer:
         self._database = database
         self._home = database.home
         self._conversations = conversations
-        self._pace = Pace(watcher)
         self._tally = Tally(database, partial(alerting.announce, ()))
+        self._storing = Storing(database, conversations, watcher, self._tally, clock, self._listed_from_us)
         self._settings = settings
         self._clock = clock
         self._folders: list[Folder] = []
@@ -119,8 +120,9 @@ class Importer:
         due, undone = _newest_first(surveys), {}
         if due:
             self._tally.begin(sum(each.unread_bytes for each in due))
-            parts = (self._database, self._conversations, self._pace, self._tally, reach)
-            undone = await Pass(*parts, self._clock, self._listed_from_us).run(due)
+            undone = await Pass(due, self._storing, reach, self._clock).run()
+            imported.free_cache(self._database)
+            give_back()
         for folder, found in surveys.items():
             if found.gone:
                 with self._database.transaction():

@@ -1,9 +1,9 @@
-"""One pass of the import: reads the files that are due, and stores them in short steps."""
+"""One pass of the import: has the files that are due read, and hands each piece on to be stored."""
 
 import asyncio
 import os
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Sequence
 from concurrent.futures import Future
 from functools import partial
 
@@ -11,24 +11,24 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Outline
-from tray_monitor.collector.conversations import Clock, Conversations
-from tray_monitor.collector.importing.filing import Filed, Filing, Past
-from tray_monitor.collector.importing.pace import Pace
+from tray_monitor.collector.conversations import Clock
+from tray_monitor.collector.importing.filing import Past
 from tray_monitor.collector.importing.reach import Reach
 from tray_monitor.collector.importing.reading import Job, Result
 from tray_monitor.collector.importing.sources import Source
+from tray_monitor.collector.importing.storing import Piece, Storing
 from tray_monitor.collector.importing.survey import Transcript
-from tray_monitor.collector.importing.tally import Tally
 from tray_monitor.collector.importing.workers import Worker
-from tray_monitor.store import imported
-from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position
 from tray_monitor.system.background import ends_within, in_background
 
 STALL_S = 20.0
+# Work is measured in bytes. To open a file and to learn whose it is costs about as much as to read this many.
+_FILE_BYTES = 100 * 1024
 _ONE_WORKER_BYTES = 1024 * 1024  # Less is read on a thread, sooner than a process could start.
 _TWO_WORKERS_BYTES = 32 * 1024 * 1024
-_PIECES_AHEAD = 12  # The workers go on while the store waits for the disk.
+_BATCH_BYTES = 3 * 1024 * 1024
+_BATCHES_AHEAD = 6  # The workers go on while the store waits for the disk.
 
 
 class Undone(Struct):
@@ -36,84 +36,100 @@ class Undone(Struct):
 
     unreadable: list[str] = field(default_factory=list)
     hung: str | None = None  # The file at which its drive stalled,
-    hanging: Future[Result] | None = None  # and the read of that file.
+    hanging: Future[None] | None = None  # and the read of that file.
     is_stopped: bool = False  # Its WSL distribution has shut down.
 
 
-class _Piece(Struct, frozen=True):
+class _Unread(Struct, frozen=True):
     transcript: Transcript
-    result: Result
-    past: Past | None  # None if the file is no conversation's.
+    position: Position
+    past: Past | None = None  # What this pass has read of it so far.
 
 
 class Pass:
-    def __init__(
-        self,
-        database: Database,
-        conversations: Conversations,
-        pace: Pace,
-        tally: Tally,
-        reach: Reach,
-        clock: Clock,
-        listed_from_us: Callable[[], int],
-    ) -> None:
-        self._database = database
-        self._conversations = conversations
-        self._filing = Filing(database, conversations)
-        self._pace = pace
-        self._tally = tally
+    def __init__(self, due: Sequence[Transcript], storing: Storing, reach: Reach, clock: Clock) -> None:
+        """`due` is in the order of reading."""
+        self._waiting = deque(_Unread(each, each.position) for each in due)
+        self._storing = storing
         self._reach = reach
         self._clock = clock
-        self._listed_from_us = listed_from_us
         self._undone: defaultdict[Source, Undone] = defaultdict(Undone)
-        self._pieces: asyncio.Queue[_Piece | None] = asyncio.Queue(_PIECES_AHEAD)
+        self._batches: asyncio.Queue[list[Piece] | None] = asyncio.Queue(_BATCHES_AHEAD)
 
-    async def run(self, due: Sequence[Transcript]) -> dict[Source, Undone]:
+    async def run(self) -> dict[Source, Undone]:
         """Raises StoreError. What was stored until then stays."""
-        waiting, size = deque(due), sum(each.unread_bytes for each in due)
-        lanes = 2 if size >= _TWO_WORKERS_BYTES and len(due) > 1 and (os.cpu_count() or 1) > 1 else 1
-        readers = [self._read_all(waiting, has_process=size >= _ONE_WORKER_BYTES) for _ in range(lanes)]
+        size = sum(map(_weight, self._waiting))
+        lanes = min(2 if size >= _TWO_WORKERS_BYTES else 1, len(self._waiting), os.cpu_count() or 1)
+        readers = [self._read_all(has_process=size >= _ONE_WORKER_BYTES) for _ in range(lanes)]
         await _together(*readers, self._store_all(lanes))
         return self._undone
 
-    async def _read_all(self, waiting: deque[Transcript], *, has_process: bool) -> None:
+    async def _store_all(self, lanes: int) -> None:
+        while lanes:
+            if (batch := await self._batches.get()) is None:
+                lanes -= 1
+            else:
+                await self._storing.store(batch)
+
+    async def _read_all(self, *, has_process: bool) -> None:
         worker = Worker(has_process=has_process)
         try:
-            while waiting:
-                transcript = waiting.popleft()
-                undone = self._undone[transcript.source]
-                if not (undone.hung or undone.is_stopped) and not await self._read(transcript, worker):
+            while self._waiting:
+                if not await self._read(await self._next_batch(), worker):
                     worker.close()
                     worker = Worker(has_process=has_process)
         finally:
             worker.close()
-        await self._pieces.put(None)
+        await self._batches.put(None)
 
-    async def _read(self, transcript: Transcript, worker: Worker) -> bool:
+    async def _next_batch(self) -> list[_Unread]:
+        """One large file, or several small ones."""
+        batch, size = list[_Unread](), 0
+        while self._waiting and (not batch or size + _weight(self._waiting[0]) <= _BATCH_BYTES):
+            unread = self._waiting.popleft()
+            source = unread.transcript.source
+            undone = self._undone[source]
+            if not (undone.hung or undone.is_stopped):
+                if await self._reach.is_running(source):
+                    batch.append(unread)
+                    size += _weight(unread)
+                else:
+                    undone.is_stopped = True
+        return batch
+
+    async def _read(self, batch: list[_Unread], worker: Worker) -> bool:
         """False if the worker hangs."""
-        source, position = transcript.source, transcript.position
-        folder, path = os.fsencode(source.folder), os.fsencode(transcript.path)
-        past, undone = None, self._undone[source]
-        while True:
-            if not await self._reach.is_running(source):
-                undone.is_stopped = True
-                return True
-            job = Job(source.agent, folder, path, position, min(transcript.modified_ns // 1000, self._clock()))
-            reading = in_background(partial(worker.read, job))
-            if not await ends_within(reading, STALL_S):
-                undone.hung, undone.hanging = transcript.path, reading
-                return False
-            result = reading.result()
-            if result.outcome == "read":
-                past = await self._extend(past, source, result)
-                await self._pieces.put(_Piece(transcript, result, past))
-            elif result.outcome == "foreign":
-                await self._pieces.put(_Piece(transcript, replace(result, stamp=transcript.stamp), None))
-            elif result.outcome == "failed":
-                undone.unreadable.append(transcript.path)
-            if result.outcome != "read" or result.stamp:
-                return True
-            position = result.position
+        arriving: list[Result] = []
+        reading = in_background(partial(worker.read, list(map(self._job, batch)), arriving.append))
+        if await ends_within(reading, STALL_S):
+            reading.result()
+        results = list(arriving)
+        if left := batch[len(results) :]:
+            undone = self._undone[left[0].transcript.source]
+            undone.hung, undone.hanging = left[0].transcript.path, reading
+            self._waiting.extendleft(reversed(left[1:]))
+        pieces = [piece for pair in zip(batch, results, strict=False) if (piece := await self._piece(*pair))]
+        await self._batches.put(pieces)
+        # Only now, or the other worker's later piece of a file could be stored before this one.
+        unfinished = (each for each in reversed(pieces) if each.result.stamp is None)
+        self._waiting.extendleft(_Unread(each.transcript, each.result.position, each.past) for each in unfinished)
+        return not left
+
+    def _job(self, unread: _Unread) -> Job:
+        transcript, source = unread.transcript, unread.transcript.source
+        modified_us = min(transcript.modified_ns // 1000, self._clock())
+        return Job(source.agent, os.fsencode(source.folder), os.fsencode(transcript.path), unread.position, modified_us)
+
+    async def _piece(self, unread: _Unread, result: Result) -> Piece | None:
+        transcript = unread.transcript
+        match result.outcome:
+            case "read":
+                return Piece(transcript, result, await self._extend(unread.past, transcript.source, result))
+            case "foreign":
+                return Piece(transcript, replace(result, stamp=transcript.stamp, read_bytes=transcript.unread_bytes))
+            case "failed":
+                self._undone[transcript.source].unreadable.append(transcript.path)
+        return None
 
     async def _extend(self, past: Past | None, source: Source, result: Result) -> Past:
         outline, now_us = (past.outline if past else Outline()).then(result.outline), self._clock()
@@ -131,42 +147,9 @@ class Pass:
             has_copies=bool(past and past.has_copies) or any(each.copied for each in result.responses),
         )
 
-    async def _store_all(self, lanes: int) -> None:
-        while lanes:
-            if (piece := await self._pieces.get()) is None:
-                lanes -= 1
-            elif piece.past:
-                await self._store(piece, piece.past)
-            else:
-                with self._database.transaction():
-                    self._note_position(piece, Filed.NOT_AT_ALL, 0)
-                await self._pace.rest()
 
-    async def _store(self, piece: _Piece, past: Past) -> None:
-        """The position is stored last. After a kill the piece is read again, and the ledger counts nothing twice."""
-        now_us, listed_from_us = self._clock(), self._listed_from_us()
-        responses = [each if each.at_us <= now_us else replace(each, at_us=now_us) for each in piece.result.responses]
-        start, filed = 0, None
-        while filed is None or start < len(responses):
-            end = start + self._pace.rows_at_once()
-            with self._conversations.changing() as changed:
-                filed = filed or self._filing.describe(past, listed_from_us)
-                self._filing.count(past, responses[start:end])
-                if end >= len(responses):
-                    self._filing.total(past)
-                    is_too_old = filed is Filed.TOTALS_ONLY and past.last_us <= listed_from_us
-                    self._note_position(piece, filed, past.last_us if is_too_old else 0)
-            start = end
-            await self._pace.rest(changed)
-
-    def _note_position(self, piece: _Piece, filed: Filed, unlisted_us: int) -> None:
-        transcript, result = piece.transcript, piece.result
-        # A file whose title was not kept is read from its start again, should its conversation go on.
-        position = result.position if filed is Filed.LISTED else Position()
-        imported.save_file(
-            self._database, transcript.source.folder, transcript.path, result.stamp, position, unlisted_us
-        )
-        self._tally.add(result.read_bytes if piece.past else transcript.unread_bytes)
+def _weight(unread: _Unread) -> int:
+    return unread.transcript.unread_bytes + _FILE_BYTES
 
 
 async def _together(*jobs: Awaitable[None]) -> None:

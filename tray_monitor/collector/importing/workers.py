@@ -4,6 +4,8 @@ import logging
 import os
 import subprocess
 import sys
+from collections import deque
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import msgspec
@@ -31,31 +33,34 @@ class Worker:
         self._process: subprocess.Popen[bytes] | None = None
         self._is_closed = False
 
-    def read(self, job: Job) -> Result:
-        """Blocks for as long as the file's drive does."""
-        if self._wants_process:
+    def read(self, jobs: Sequence[Job], take: Callable[[Result], None]) -> None:
+        """Gives `take` each result as it comes, in order. Blocks for as long as a file's drive does."""
+        left = deque(jobs)
+        if self._wants_process and left:
             try:
-                return self._ask(job)
+                self._ask(left, take)
             except (OSError, ValueError, EOFError, msgspec.DecodeError) as error:
                 self._end_process()
-                if self._is_closed:
-                    return Result("failed")
-                log.warning("The import goes on without its worker process: %r", error)
                 self._wants_process = False
-        return read(job)
+                if not self._is_closed:
+                    log.warning("The import goes on without its worker process: %r", error)
+        while left and not self._is_closed:
+            take(read(left.popleft()))
 
     def close(self) -> None:
         self._is_closed = True
         self._end_process()
 
-    def _ask(self, job: Job) -> Result:
+    def _ask(self, left: deque[Job], take: Callable[[Result], None]) -> None:
         process = self._process = self._process or _start()
         if self._is_closed:  # While the process was being started.
             raise EOFError
         assert process.stdin
         assert process.stdout
-        pipe.send(process.stdin, job)
-        return pipe.receive(process.stdout, Result)
+        pipe.send(process.stdin, list(left))
+        while left:
+            take(pipe.receive(process.stdout, Result))
+            left.popleft()
 
     def _end_process(self) -> None:
         process, self._process = self._process, None
@@ -74,7 +79,7 @@ def _start() -> subprocess.Popen[bytes]:
     )
     if sys.platform != "win32":
         with suppress(OSError):
-            os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
+            os.setpriority(os.PRIO_PROCESS, process.pid, os.getpriority(os.PRIO_PROCESS, 0) + _NICENESS)
     return process
 
 
