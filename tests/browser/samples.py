@@ -45,10 +45,10 @@ def write_present(home):
     chat.after(140).spend(21_000, 640_000, 18_000).finish("I have a plan in three steps.")
     chat.after(200).prompt("Go ahead").after(260).ask().after(95).use().after(330).spend(48_000, 1_900_000, 41_000)
     chat.finish("The migration is written and passes against a copy of the data. Shall I apply it to staging?")
-    chat.after(150).prompt("Yes").after(190).ask("alembic upgrade head").report_limits(five_hour=62, seven_day=84)
+    chat.after(150).prompt("Yes").after(190).ask("alembic upgrade head").report_limits(five_hour=41, seven_day=84)
 
     chat = CodexChat("storefront").backdate(home, 410).prompt("Make the product gallery work by keyboard")
-    chat.after(380).spend(52_000, 760_000, 22_000).use("apply_patch")
+    chat.after(380).use("apply_patch")
     chat = Chat("billing", "claude-opus-4-5").backdate(home, 790).prompt("Find why invoices round differently in yen")
     chat.after(700).spend(18_000, 1_100_000, 26_000).delegate().delegate().after(70).use("Grep")
     CursorChat("mobile-app").backdate(home, 55).prompt("Add a dark theme to the settings screen").after(40).use("Write")
@@ -56,7 +56,7 @@ def write_present(home):
     chat = Chat("infra").backdate(home, 900).prompt("Upgrade the cluster's ingress controller")
     chat.after(200).spend(9000, 210_000, 4000).fail("rate_limit")
     chat = CodexChat("docs-site").backdate(home, 560).prompt("Write release notes for 2.4")
-    chat.after(300).spend(31_000, 280_000, 9000).finish("The notes cover all 14 changes, with two marked as breaking.")
+    chat.after(300).finish("The notes cover all 14 changes, with two marked as breaking.")
 
 
 def write_crowd(home, count):

@@ -12,6 +12,7 @@ import io
 import itertools
 from contextlib import ExitStack
 from pathlib import Path
+from unittest import mock
 
 from PIL import Image
 
@@ -34,8 +35,9 @@ def write_data(home, data):
         (Path.home() / folder).mkdir()
     if data != "none":
         install(home, ["claude", "codex"])
-        past.write_past(Path.home(), conversations=200, days=400, turns=12)
-        samples.write_past(home, 30)
+        with mock.patch.object(past, "PROJECTS", ("ledger", "client-a/frontend", "client-b/frontend")):  # Not on Now.
+            past.write_past(Path.home(), conversations=400, days=400, turns=16)
+        samples.write_past(home, 3)
         samples.write_present(home)
     if data == "crowd":
         samples.write_crowd(home, 44)

@@ -58,6 +58,7 @@ def test_usage_is_charted_grouped_and_exported(windows, stopped_app, size):
     expect(totals).to_have_text([re.compile(r"\$0"), "2K", "75%", "1", "2 min"])
     Chat("billing").prompt("Live").spend(1000, 0, 0).finish().report_limits(five_hour=85)
     expect(totals.nth(1)).to_have_text("3K")
+    expect(page.locator(".bounds")).to_contain_text("recorded without details")  # Codex's hooks name no tier.
     expect(page.get_by_role("meter", name="Claude Code 5-hour")).to_have_attribute("aria-valuenow", "85")
     expect(card(page, "Plan limits")).to_contain_text("Resets")
     recent, live = (part.bounding_box()["height"] for part in page.locator("#usage-chart .column span").all())
@@ -163,13 +164,14 @@ def test_conversations_are_ranked_paged_and_linked_where_they_have_a_page(window
 
 
 def test_a_cost_that_is_not_all_known_is_marked_wherever_it_shows(app, page):
-    chat = CodexChat(model="unheard-of").prompt("Mixed").spend(1000, 0, 0)
+    chat = Chat(model="unheard-of").prompt("Mixed").spend(1000, 0, 0).use()
     go(page, "Usage")
     expect(total_cost(page)).to_have_text("—")
-    chat.model = "gpt-5-codex"
-    chat.spend(80_000, 0, 0)
-    Chat(model="claude-haiku-4-5").prompt("Exact").spend(DOLLAR_OF_INPUT, 0, 0).finish()
+    chat.model = "claude-haiku-4-5"
+    chat.spend(100_000, 0, 0).finish()
+    Chat("billing", model="claude-haiku-4-5").prompt("Exact").spend(DOLLAR_OF_INPUT, 0, 0).finish()
     expect(total_cost(page)).to_have_text("≥ $1.10")
+    page.get_by_role("radio", name="Project").check()
     expect(page.locator("td:last-child")).to_have_text(["$1.00", "≥ $0.10", "≥ $1.10"])
     expect(page.locator("tfoot td").last).to_have_attribute("title", "≥ $1.10: the true cost may be higher.")
     figures, chart = page.locator("#usage-chart .legend :is(b, li > :last-child)"), page.get_by_role("slider")

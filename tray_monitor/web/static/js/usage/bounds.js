@@ -17,7 +17,8 @@ export function boundedByImport(data, isImporting = data?.import) {
 /** Explains the "≥" and the missing prices in a usage document, or is null if its costs are exact. */
 export function boundsNote({ total, unpriced_models: models = [], isIncomplete }) {
   if (!total.lower_bound || !total.responses) return null;
-  const meaning = total.priced_cost_usd !== null && t(isIncomplete ? "bound.importing" : "bound.meaning");
+  const cause = total.cost_usd === null ? "bound.someUnpriced" : "bound.unrecorded";
+  const meaning = total.priced_cost_usd !== null && t(isIncomplete ? "bound.importing" : cause);
   const unpriced = models.length > 0 ? unpricedNote(models) : !meaning && t("bound.unknown");
   return h("div", { class: "bounds soft" }, meaning && h("p", null, meaning), unpriced && h("p", null, unpriced));
 }
