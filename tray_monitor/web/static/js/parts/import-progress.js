@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { megabytes, percent } from "../format.js";
 import { t } from "../language.js";
-import { state } from "../state.js";
+import { isDesktop, state } from "../state.js";
 
 export const isImporting = () => Boolean(state.snapshot.import);
 
@@ -13,7 +13,9 @@ export function importProgress(meanwhile) {
   const { done_bytes: done, total_bytes: total } = state.snapshot.import;
   // A transcript can grow while it is read, and 100% would say that the figures are complete.
   const whole = total > 0 ? Math.min(99, Math.floor((100 * done) / total)) : null;
-  const amount = total > 0 && t("import.amount", { done: megabytes(Math.min(done, total)), total: megabytes(total) });
+  // A server also waits for the usage to be sent, so its figures are only a ratio.
+  const sizes = { done: megabytes(Math.min(done, total)), total: megabytes(total) };
+  const amount = total > 0 && isDesktop() && t("import.amount", sizes);
   return h(
     "div",
     { class: "card importing" },
