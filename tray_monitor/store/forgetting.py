@@ -7,7 +7,7 @@ a few at a time.
 from collections.abc import Iterable
 from typing import Literal
 
-from tray_monitor.store import scrubbing
+from tray_monitor.store import deleted_responses, scrubbing
 from tray_monitor.store.database import Database
 
 _ALL_US = 2**62
@@ -68,7 +68,9 @@ def all_keys(database: Database) -> list[str]:
 
 
 def delete(database: Database, key: str, now_us: int) -> None:
+    """For the server, which reads no forks and so notes no ids."""
     begin_deletion(database, key, now_us)
+    database.execute("DELETE FROM responses WHERE conversation = ?", (key,))
     purge(database, key)
 
 
@@ -90,6 +92,7 @@ def begin_deletion(database: Database, key: str, now_us: int) -> None:
 def delete_limits(database: Database, now_us: int) -> None:
     database.execute("DELETE FROM plan_limits")
     database.execute("DELETE FROM alerts WHERE conversation IS NULL")
+    database.execute("DELETE FROM deleted_responses")
     database.set_meta(_LIMITS_DELETED, now_us)
     scrubbing.note_deletion(database)
 
@@ -177,12 +180,20 @@ def purge_some(database: Database, key: str | None = None) -> bool:
         spared = f"AND NOT (is_origin AND ?2 < {_ALL_US})" if table == "snapshots" else ""
         some = f"SELECT {column} FROM {table} {expired} {spared} LIMIT {_ROWS_AT_ONCE}"
         own = "conversation = ?1 AND" if table in _BY_TIME else ""
+        if table == "responses":
+            _note_deleted(database, some, *row[:2])
         deleted += database.execute(f"DELETE FROM {table} WHERE {own} {column} IN ({some})", row[:2]).rowcount
         if deleted >= _ROWS_AT_ONCE:
             return True
     database.execute("DELETE FROM purges WHERE conversation = ?", row[:1])
     scrubbing.note_deletion(database)
     return True
+
+
+def _note_deleted(database: Database, rowids_query: str, key: str, until_us: int) -> None:
+    """After all history has been deleted, the time of that keeps these out."""
+    query = f"SELECT agent, id, copied FROM responses WHERE rowid IN ({rowids_query}) AND at_us > ?3"
+    deleted_responses.note(database, database.execute(query, (key, until_us, limits_deleted_us(database))).fetchall())
 
 
 def _drop_details(database: Database, key: str, extent: _Extent) -> None:

@@ -59,6 +59,9 @@ LEDGER = f"""
     WHERE count > coalesce(kept, 0);
 
     CREATE INDEX deletions ON tombstones (deleted_us) WHERE deleted_us IS NOT NULL;
+    CREATE TABLE deleted_responses (digest INTEGER PRIMARY KEY, copied INTEGER NOT NULL);
+    INSERT INTO meta SELECT 'unnoted_deletion_us', deleted_us FROM tombstones
+    WHERE deleted_us IS NOT NULL ORDER BY deleted_us DESC LIMIT 1;
 
     -- Each transcript is read again, for the terms of its responses.
     UPDATE transcripts SET position = CAST('{{}}' AS BLOB);

@@ -6,13 +6,16 @@ The ledger holds a remainder for each sum: as much of it as the conversation's o
 nothing counts twice where a transcript is read again, and nothing is lost where it is gone.
 """
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 
+import msgspec
 from msgspec.structs import astuple
 
-from tray_monitor.core.records import SECOND_US
+from tray_monitor.core.records import DAY_US, SECOND_US
 from tray_monitor.core.sync import OldSumRecord, machine_of
 from tray_monitor.store.database import Database
+from tray_monitor.system.local_time import local_day
 
 IS_REMAINDER = "id GLOB 'remainder/*'"
 COLUMNS = "conversation, agent, until_us, day, model, band, count, input, cache_write, cache_read, output"
@@ -24,6 +27,13 @@ def latest_us(database: Database, key: str | None = None) -> int:
     """The end of the time that one conversation's sums cover, or any's; -1 for none."""
     query = f"SELECT coalesce(max(until_us), -1) FROM old_sums {'WHERE conversation = :key' if key else ''}"
     return int(database.execute(query, {"key": key}).fetchone()[0])
+
+
+def may_hold(database: Database, agent: str, at_us: int) -> bool:
+    """Whether any sum could include a response of that time, in whichever time zone it was made."""
+    query = "SELECT 1 FROM old_sums WHERE until_us >= ? AND agent = ? AND day BETWEEN ? AND ?"
+    days = (local_day(max(0, at_us - DAY_US)), local_day(at_us + DAY_US))
+    return database.execute(query, (at_us, agent, *days)).fetchone() is not None
 
 
 def put(database: Database, record: OldSumRecord) -> None:
@@ -76,6 +86,39 @@ def settle(database: Database, key: str) -> None:
             if any(tokens)
         ],
     )
+
+
+def reclaim(database: Database, agent: str, key: str, ids: list[str]) -> None:
+    """Take those of these responses that a fork with no marks holds, if this conversation's sums count them too."""
+    if not _left(database, [key]):
+        return
+    held = database.execute(
+        """SELECT id, conversation FROM responses WHERE machine_id = ? AND agent = ?
+           AND id IN (SELECT value FROM json_each(?)) AND conversation != ? AND NOT copied AND at_us <= ?""",
+        (machine_of(key), agent, msgspec.json.encode(ids).decode(), key, latest_us(database, key)),
+    ).fetchall()
+    keys = {key, *(holder for _, holder in held)}
+
+    def give(owners: Iterable[tuple[str, str]]) -> None:
+        database.execute_many(
+            "UPDATE responses SET seq = ?, conversation = ? WHERE (machine_id, agent, id) = (?, ?, ?)",
+            [(database.next_seq(), owner, machine_of(key), agent, id) for id, owner in owners],
+        )
+        for each in keys:
+            settle(database, each)
+
+    if held:
+        before = _left(database, keys)
+        give((id, key) for id, _ in held)
+        if _left(database, keys) >= before:  # The holder's own sums count them, so this conversation is the fork.
+            give(held)
+
+
+def _left(database: Database, keys: Iterable[str]) -> float:
+    """The tokens of these conversations' remainders."""
+    query = f"""SELECT total(input) + total(cache_write) + total(cache_read) + total(output) FROM responses
+                WHERE conversation = ? AND {IS_REMAINDER}"""
+    return sum(database.execute(query, (key,)).fetchone()[0] for key in keys if latest_us(database, key) >= 0)
 
 
 def _take(figures: _Figures, remainder: _Figures) -> _Figures:

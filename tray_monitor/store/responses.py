@@ -3,7 +3,7 @@
 Rows have no text, and outlive `keep_days`: only by their ids is a response known to have been counted.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
 import msgspec
@@ -11,7 +11,7 @@ import msgspec
 from tray_monitor.core.pricing import size_band
 from tray_monitor.core.records import MINUTE_US, Response
 from tray_monitor.core.sync import machine_of
-from tray_monitor.store import forgetting, old_sums
+from tray_monitor.store import deleted_responses, forgetting, old_sums
 from tray_monitor.store.database import Database
 from tray_monitor.store.usage import summed_together
 from tray_monitor.system.local_time import local_day
@@ -42,10 +42,11 @@ _ADD = f"""
     WHERE {_IS_ORIGINAL} OR (at_us, {PURCHASE}) IS NOT (excluded.at_us, {NEW_PURCHASE})
         AND iif(conversation = excluded.conversation, {_OUTRANKS}, {_TELLS_TERMS})
 """
+_NOTHING = """count = 0, input = NULL, cache_write = NULL, cache_read = NULL, output = NULL,
+    cache_write_1h = 0, web_searches = 0"""
 # Under another conversation, only if it is plainly the same response: a gateway may give them all one id.
-_VOID = """
-    UPDATE responses SET seq = ?, count = 0, input = NULL, cache_write = NULL, cache_read = NULL, output = NULL,
-        cache_write_1h = 0, web_searches = 0
+_VOID = f"""
+    UPDATE responses SET seq = ?, {_NOTHING}
     WHERE machine_id = ? AND agent = ? AND (conversation = ? OR (at_us, output) = (?, ?)) AND id = ?
         AND partial AND count
 """
@@ -53,12 +54,9 @@ _VOID = """
 
 def add_responses(database: Database, agent: str, key: str, responses: Iterable[Response]) -> None:
     """Count them under the conversation that made them, unless the user has deleted them. Call it in a transaction."""
-    own_us, any_us = forgetting.deletions(database, key)
-    any_us = max(any_us, old_sums.latest_us(database))  # A fork's copy does not say whose it is.
     best: dict[str, Response] = {}
-    for each in responses:
-        is_kept = each.at_us > (any_us if each.copied else own_us)
-        if is_kept and (each.id not in best or _rank(each) >= _rank(best[each.id])):
+    for each in _countable(database, agent, key, responses):
+        if each.id not in best or _rank(each) >= _rank(best[each.id]):
             best[each.id] = each
     owner = (machine_of(key), agent, key)
     day_of = cache(lambda quarter: local_day(quarter * _QUARTER_US))
@@ -75,6 +73,24 @@ def add_responses(database: Database, agent: str, key: str, responses: Iterable[
     ]
     database.execute_many(_VOID, voided)
     old_sums.settle(database, key)
+    old_sums.reclaim(database, agent, key, list(best))
+
+
+def disown(database: Database, agent: str, key: str, responses: Iterable[Response]) -> set[str]:
+    """Take a deleted conversation's responses from the forks that copied them. Returns the keys of those forks.
+
+    It may have been deleted before these were read.
+    """
+    deleted_us = forgetting.deletions(database, key)[0]
+    own = [each for each in responses if each.at_us <= deleted_us and not each.copied]
+    forks = borrowers(database, agent, key, own)
+    # Noted as copies: where forks bear no mark, these may be the rows of an original that the user has kept.
+    deleted_responses.note(database, [(agent, each.id, True) for each in own])
+    database.execute_many(
+        f"UPDATE responses SET seq = ?, {_NOTHING} WHERE (machine_id, agent, id) = (?, ?, ?) AND copied AND count",
+        [(database.next_seq(), machine_of(key), agent, each.id) for each in own if forks],
+    )
+    return forks
 
 
 def borrowers(database: Database, agent: str, key: str, responses: Sequence[Response]) -> set[str]:
@@ -86,6 +102,19 @@ def borrowers(database: Database, agent: str, key: str, responses: Sequence[Resp
         (machine_of(key), agent, ids),
     )
     return {fork for (fork,) in rows} - {key}
+
+
+def _countable(database: Database, agent: str, key: str, responses: Iterable[Response]) -> Iterator[Response]:
+    """Those that were not deleted, and cannot be copies of what an old sum holds."""
+    own_us, any_us = forgetting.deletions(database, key)
+    summed_us, unnoted_us = old_sums.latest_us(database), deleted_responses.unnoted_us(database)
+    for each in responses:
+        if each.copied and each.at_us <= unnoted_us:
+            continue
+        if each.copied and each.at_us <= summed_us and old_sums.may_hold(database, agent, each.at_us):
+            continue
+        if each.at_us > any_us or (each.at_us > own_us and not deleted_responses.has(database, agent, each)):
+            yield each
 
 
 def _rank(response: Response) -> tuple[bool, bool, int, int]:

@@ -15,6 +15,7 @@ from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Conversation, Response, State
 from tray_monitor.store import forgetting, imported, projects, tracking
 from tray_monitor.store.database import Database
+from tray_monitor.store.responses import disown
 from tray_monitor.store.shapes import Tracking
 
 
@@ -74,6 +75,10 @@ class Filing:
         key, erased_us = self._key(past), forgetting.limits_deleted_us(self._database)
         if responses and imported.has_row(self._database, key):
             self._conversations.count(past.source.agent, key, [each for each in responses if each.at_us > erased_us])
+        if forgetting.was_deleted(self._database, key):
+            since_erased = (each for each in responses if each.at_us > erased_us)
+            for fork in disown(self._database, past.source.agent, key, since_erased):
+                self._conversations.recount(fork)
 
     def total(self, past: Past) -> None:
         self._conversations.recount(self._key(past))
