@@ -50,4 +50,6 @@ def titles(source):
 
 
 def stored_bytes(home):
-    return b"".join(path.read_bytes() for path in home.root.rglob("*") if path.is_file())
+    """Windows locks the files that are left out, and they hold no content."""
+    files = (path for path in home.root.rglob("*") if path.is_file() and not path.name.endswith(("-shm", ".lock")))
+    return b"".join(path.read_bytes() for path in files)

@@ -31,14 +31,16 @@ def total(app):
 
 
 def workers_of(app):
-    return [each for each in psutil.Process(app.process.pid).children() if "read-past" in each.cmdline()]
+    children = psutil.Process(app.process.pid).children()
+    return [each for each in children if "read-past" in (words_of(each) or ())]
 
 
-def is_gone(process):
+def words_of(process):
+    """None once it has ended."""
     try:
-        return process.status() == psutil.STATUS_ZOMBIE
+        return process.cmdline() or None
     except psutil.NoSuchProcess:
-        return True
+        return None
 
 
 @pytest.mark.parametrize("ending", ["kill", "quit"])
@@ -55,7 +57,7 @@ def test_an_import_goes_newest_first_answers_hooks_and_resumes_after_the_app_has
         assert running
         assert all(each.nice() > psutil.Process().nice() for each in running)
         stopped.kill() if ending == "kill" else cli("quit")
-        eventually(lambda: all(map(is_gone, running)))
+        eventually(lambda: not any(map(words_of, running)))
     progress = json.loads(cli("usage", "--json").stdout)["import"]
     assert progress["done_bytes"] < 34_000_000 < progress["total_bytes"]
     stopped.start()

@@ -1,5 +1,6 @@
 """The same totals whatever read them, in whatever order, on the PC and on its server; and what else a server gets."""
 
+import os
 import random
 import shutil
 import sqlite3
@@ -99,6 +100,8 @@ def test_importing_live_reading_and_kills_in_any_order_give_the_same_totals(
     monkeypatch.setattr(one_pass, "_ONE_WORKER_BYTES", 10**9)  # A process would not know of the small pieces.
     monkeypatch.setattr(storing, "_ROWS_AT_ONCE", 2)
     monkeypatch.setattr(storing, "_ROWS_AMONG_HOOKS", 2)
+    monkeypatch.setattr(one_pass, "_TWO_WORKERS_BYTES", 0)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2 + seed)
     past = write_past(user_home, conversations=12, turns=2, result_bytes=100, seed=seed)
     (other := Home(tmp_path / "other")).create()
     with closing(Simulation(other)) as straight:

@@ -59,7 +59,8 @@ class Pass:
     async def run(self) -> dict[Source, Undone]:
         """Raises StoreError. What was stored until then stays."""
         size = sum(map(_weight, self._waiting))
-        lanes = min(2 if size >= _TWO_WORKERS_BYTES else 1, len(self._waiting), os.cpu_count() or 1)
+        # Storing takes about as long as reading, and keeps one core busy.
+        lanes = 2 if size >= _TWO_WORKERS_BYTES and (os.cpu_count() or 1) > 2 else 1
         readers = [self._read_all(has_process=size >= _ONE_WORKER_BYTES) for _ in range(lanes)]
         await _together(*readers, self._store_all(lanes))
         return self._undone
