@@ -84,7 +84,12 @@ def measure_memory(output, empty_mib, scale):
             "First import: the most extra memory, with child processes", max(0, peak_mib - empty_mib), "MiB", 100
         )
         yield compare(
-            "Memory after the import", with_children_mib(app), "MiB", "with no transcripts", empty_mib, ratio_at_most=1.05
+            "Memory after the import",
+            with_children_mib(app),
+            "MiB",
+            "with no transcripts",
+            empty_mib,
+            ratio_at_most=1.05,
         )
 
 

@@ -6,7 +6,6 @@ import shutil
 import sqlite3
 import time
 from contextlib import closing
-from itertools import count
 from pathlib import Path
 
 import pytest
@@ -70,9 +69,9 @@ def shuffle_and_finish(pair, chance, files):
         pc.look()
 
     def killed_import():
-        turns, last = count(), chance.randrange(300)
-        with pc.importing():
-            pc.run_until(lambda: next(turns) >= last, pause_s=0)
+        last_write = pc.monitor.database.changes + chance.randrange(1, 200)
+        with pc.importing(once=True) as task:
+            pc.run_until(lambda: task.done() or pc.monitor.database.changes >= last_write, pause_s=0)
         pc.restart()
 
     def grow_some():
@@ -81,12 +80,13 @@ def shuffle_and_finish(pair, chance, files):
 
     for path in files:
         grow(path, 0)
-    steps = [grow_some, hook, hook, killed_import, killed_import, pc.import_past, pair.forward, pc.tidy]
+    steps = [grow_some, hook, *[killed_import] * 4, pair.forward, pc.tidy]
     for step in chance.sample(steps * 3, len(steps) * 3):
         pc.sleep(1)
         step()
     for path in files:
         grow(path, len(contents[path]))
+    killed_import()
     pc.import_past()
     pc.wait(2)
     pair.forward()

@@ -175,11 +175,12 @@ class Simulation:
         self._runner.run(self.monitor.importer.look())
 
     @contextmanager
-    def importing(self):
+    def importing(self, *, once=False):
         """The import runs by itself during `run_until`, and is cut off wherever it is at the end, as by a kill."""
-        task = self._runner.get_loop().create_task(self.monitor.importer.run())
+        importer = self.monitor.importer
+        task = self._runner.get_loop().create_task(importer.look() if once else importer.run())
         try:
-            yield
+            yield task
         finally:
             task.cancel()
             self._runner.run(asyncio.wait([task]))

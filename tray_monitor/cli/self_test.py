@@ -25,6 +25,7 @@ _EVENT = {
     "cursor_version": "3.0.0",
     "prompt": "한글 テスト",
 }
+_RESPONSE = {"type": "assistant", "message": {"id": "self-test", "usage": {"output_tokens": 10}}}
 _MODEL = {"id": "self-test", "match": {"equals": "self-test"}, "prices": {"input_mtok": 1}}
 _FEED = [{"id": "self-test", "name": "Self-test", "api_pattern": "none", "models": [_MODEL]}]
 
@@ -34,8 +35,8 @@ def self_test() -> None:
     """Check the installed program's files. Touches neither your data nor an agent's."""
     if not getattr(sys, "frozen", False):
         raise click.ClickException("Only the program from the Windows installer has a self-test.")
-    checks = (_files, _libraries, _modules, _icon_formats, _prices, _credentials, _toast_bindings, _event_round_trip)
-    if [check for check in checks if not _passes(check)]:
+    checks = (_files, _libraries, _modules, _icon_formats, _prices, _import_worker, _credentials, _toast_bindings)
+    if [check for check in (*checks, _event_round_trip) if not _passes(check)]:
         sys.exit(1)
 
 
@@ -93,6 +94,21 @@ def _prices() -> None:
             raise LookupError("gpt-4o has no price")
         if fault := worker.check_feed(home, json.dumps(_FEED).encode()).fault:
             raise ValueError(fault)
+
+
+def _import_worker() -> None:
+    # Without this process the app would quietly parse on a thread of its own.
+    from tray_monitor.collector.importing import pipe, reading, workers
+    from tray_monitor.store.shapes import Position
+
+    with tempfile.TemporaryDirectory() as scratch, workers.start_process() as process:
+        assert process.stdin
+        assert process.stdout
+        (path := Path(scratch, "テスト.jsonl")).write_text(json.dumps(_RESPONSE) + "\n")
+        pipe.send(process.stdin, [reading.Job("claude", os.fsencode(scratch), os.fsencode(path), Position(), 1)])
+        if [each.usage.output for each in pipe.receive(process.stdout, reading.Result).responses] != [10]:
+            raise ValueError("the transcript's response was not read")
+        process.stdin.close()
 
 
 def _credentials() -> None:

@@ -52,7 +52,7 @@ class Worker:
         self._end_process()
 
     def _ask(self, left: deque[Job], take: Callable[[Result], None]) -> None:
-        process = self._process = self._process or _start()
+        process = self._process = self._process or start_process()
         if self._is_closed:  # While the process was being started.
             raise EOFError
         assert process.stdin
@@ -69,7 +69,7 @@ class Worker:
             in_background(lambda: _reap(process), "import")  # On a stalled drive, even dying can take long.
 
 
-def _start() -> subprocess.Popen[bytes]:
+def start_process() -> subprocess.Popen[bytes]:
     process = subprocess.Popen(
         [*console_words(), "read-past"],
         stdin=subprocess.PIPE,
