@@ -2,6 +2,7 @@ import pytest
 
 from tests.collector.test_projects import turn
 from tests.importing.sessions import session, stored_bytes
+from tests.support.payloads import claude
 
 
 @pytest.mark.parametrize("status_only", [False, True])
@@ -39,3 +40,20 @@ def test_status_only_takes_the_folders_out_of_names_that_the_server_has(pair):
     pair.forward()
     names = [row["project"] for row in pair.server.get("/api/v1/usage?by=project")["rows"]]
     assert (len(names), b"client-" in stored_bytes(pair.server.home)) == (2, False)
+
+
+def test_usage_that_has_expired_only_on_the_server_follows_a_longer_name(pair):
+    pair.pc.configure(keep_days=0)
+    session("a", 0, cwd="/code/client-a/frontend")
+    for event in ("UserPromptSubmit", "Stop", "SessionEnd"):
+        pair.pc.send(*claude(event, "a", cwd="/code/client-a/frontend"))
+        pair.pc.wait(1)
+    pair.forward()
+    pair.server.pass_time(400 * 86_400)
+    pair.server.tidy()
+    assert pair.titles() == []
+    turn(pair.pc, "b", "/code/client-b/frontend")
+    pair.pc.tidy()
+    pair.forward()
+    rows = pair.server.get("/api/v1/usage?by=project")["rows"]
+    assert {row["project"] for row in rows} == {"client-a/frontend", "client-b/frontend"}

@@ -40,8 +40,10 @@ def keys_of(database: Database, machine_id: str) -> list[str]:
 
 
 def put_conversation(database: Database, conversation: Conversation, *, hidden: bool) -> bool:
-    """False if it was deleted, and comes from an old copy of its machine's database."""
+    """False if it was deleted, and comes from an old copy of its machine's database, or has expired here."""
     if conversation.updated_us <= forgetting.tombstones(database, conversation.key)[0]:
+        query = "UPDATE conversations SET project = ? WHERE key = ? AND record IS NULL"
+        database.execute(query, (conversation.project, conversation.key))  # Its usage follows a new name.
         return False
     tracking.put_row(database, conversation, None, hidden=hidden)
     return True
