@@ -170,6 +170,7 @@ def test_two_machines_that_import_one_folder_count_it_once(running):
     old, new = Machine(running), Machine(running, "b" * 16)
     assert [spend(each, "m", running.now_us) for each in (old, new, old)] == [20, 20, 20]
     assert spend(new, "m", running.now_us + 1) == 40  # A gateway may give another response the same id.
+    assert spend(old, "m", running.now_us + 1) == 20  # But a folder may be synced between a response's rows.
 
 
 def test_the_backup_from_before_an_upgrade_outlives_an_import_but_not_a_deletion(home):

@@ -93,7 +93,7 @@ def _store(
 def _is_counted_elsewhere(database: Database, earlier_ids: list[str], record: sync.ResponseRecord) -> bool:
     """A machine that has lost its database reads its transcripts again, under a new id."""
     is_earlier = any(twins.has_response(database, id, record) for id in earlier_ids)
-    return is_earlier or received.is_another_machines(database, record)
+    return is_earlier or received.leave_to_another_machine(database, record)
 
 
 def _check(record: sync.Record, machine_id: str, size: int) -> None:

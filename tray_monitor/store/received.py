@@ -87,14 +87,18 @@ def put_response(database: Database, record: sync.ResponseRecord) -> None:
     )
 
 
-def is_another_machines(database: Database, record: sync.ResponseRecord) -> bool:
-    """People bring an agent's folder to a new PC, or sync it, and each PC then imports the same responses."""
-    rows = database.execute(
-        """SELECT machine_id = ?1 FROM responses WHERE machine_id IN (SELECT id FROM machines UNION ALL SELECT ?1)
-           AND agent = ?2 AND id = ?3 AND (at_us = ?4 OR machine_id = ?1)""",
-        (sync.machine_of(record.key), record.agent, record.id, record.at_us),
-    ).fetchall()
-    return bool(rows) and not any(is_own for (is_own,) in rows)
+def leave_to_another_machine(database: Database, record: sync.ResponseRecord) -> bool:
+    """True if one has it: people bring an agent's folder to a new PC, or sync it, and each PC then imports it.
+
+    The sender's own earlier reading then goes, which had another time if the response was still being written.
+    """
+    own = (sync.machine_of(record.key), record.agent, record.id)
+    query = """SELECT 1 FROM responses WHERE machine_id IN (SELECT id FROM machines WHERE id != ?)
+               AND agent = ? AND id = ? AND at_us = ?"""
+    if database.execute(query, (*own, record.at_us)).fetchone() is None:
+        return False
+    database.execute("DELETE FROM responses WHERE (machine_id, agent, id) = (?, ?, ?)", own)
+    return True
 
 
 def put_old_sum(database: Database, record: sync.OldSumRecord) -> None:
