@@ -97,6 +97,23 @@ def test_odd_files_are_passed_over_and_no_link_leads_out_of_the_folder(simulatio
     assert simulation.monitor.snapshot().problems == ()
 
 
+def test_a_file_whose_time_is_centuries_off_is_read_once(simulation):
+    os.utime(session(), (0, 13_000_000_000))
+    simulation.import_past()
+    simulation.restart()
+    changes = simulation.monitor.database.changes
+    simulation.import_past()
+    assert (output(simulation), simulation.monitor.database.changes) == (20, changes)
+
+
+def test_an_unexpected_failure_is_not_silent(simulation, monkeypatch):
+    session()
+    monkeypatch.setattr(importer.Pass, "run", None)
+    with simulation.importing():
+        simulation.run_until(lambda: simulation.monitor.snapshot().problems)
+    assert simulation.monitor.snapshot().problems[0].endswith("so the usage shown may be too low.")
+
+
 def test_a_file_that_grows_is_rewritten_or_moves_counts_once(simulation):
     path = session()
     with path.open("a") as file:

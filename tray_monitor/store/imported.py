@@ -20,6 +20,12 @@ def name_of(path: str | Path) -> int:
     return int.from_bytes(hashlib.blake2b(os.fsencode(path), digest_size=8).digest(), signed=True)
 
 
+def as_stored(stamp: _Stamp) -> _Stamp:
+    """SQLite's integers reach only from 1678 to 2262 in nanoseconds, and Windows gives an unset time as 1601."""
+    size, modified_ns = stamp
+    return size, modified_ns % 2**63
+
+
 def stamps(database: Database, folder: Path) -> dict[int, tuple[_Stamp, int]]:
     """By name: each file's size and time when it was read, and its `unlisted_us`."""
     query = "SELECT name, size, modified_ns, unlisted_us FROM past_files WHERE folder = ?"
@@ -49,7 +55,8 @@ def position(database: Database, folder: Path, path: str) -> Position:
 def save_file(
     database: Database, folder: Path, path: str, stamp: _Stamp | None, reached: Position, unlisted_us: int = 0
 ) -> None:
-    row = (name_of(folder), name_of(path), *(stamp or (None, None)), unlisted_us, msgspec.json.encode(reached))
+    kept = as_stored(stamp) if stamp else (None, None)
+    row = (name_of(folder), name_of(path), *kept, unlisted_us, msgspec.json.encode(reached))
     database.execute("INSERT OR REPLACE INTO past_files VALUES (?, ?, ?, ?, ?, ?)", row)
 
 

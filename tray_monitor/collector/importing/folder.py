@@ -41,7 +41,7 @@ class Folder:
     def unreadable(self) -> list[str]:
         """Nothing after a single failure, since a virus scanner may hold a file for a moment."""
         since_s = self._unfinished_since_s
-        if since_s is not None and time.monotonic() - since_s > _SILENCE_TOLD_AFTER_S:
+        if since_s is not None and time.monotonic() - since_s >= _SILENCE_TOLD_AFTER_S:
             return [str(self.source.folder)]
         return self.undone.unreadable if self._failures > 1 else []
 
@@ -51,6 +51,8 @@ class Folder:
 
     def note_unfinished(self, *, may_pass_soon: bool = True) -> None:
         self._unfinished_since_s = self._unfinished_since_s or time.monotonic()
+        if not may_pass_soon:  # The user is told at once.
+            self._unfinished_since_s -= _SILENCE_TOLD_AFTER_S
         self._wait(_RETRY_S if may_pass_soon else _LATEST_S)
 
     def note_pass(self, found: Survey, undone: Undone) -> None:

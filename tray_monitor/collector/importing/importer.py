@@ -48,7 +48,8 @@ class Importer:
         self._database = database
         self._home = database.home
         self._conversations = conversations
-        self._tally = Tally(database, partial(alerting.announce, ()))
+        self._announce = partial(alerting.announce, ())
+        self._tally = Tally(database, self._announce)
         self._storing = Storing(database, conversations, watcher, self._tally, clock, self._listed_from_us)
         self._settings = settings
         self._clock = clock
@@ -113,6 +114,9 @@ class Importer:
             log.error("The import failed", exc_info=error)
         for folder in folders:
             folder.note_unfinished(may_pass_soon=may_pass_soon)
+        if not may_pass_soon:
+            self.problem = self._name_unreadable()
+            self._announce()
 
     async def _look(self, folders: Sequence[Folder]) -> None:
         reach = Reach(self._home)

@@ -118,7 +118,7 @@ class Pass:
 
     def _job(self, unread: _Unread) -> Job:
         transcript, source = unread.transcript, unread.transcript.source
-        modified_us = min(transcript.modified_ns // 1000, self._clock())
+        modified_us = min(max(0, transcript.modified_ns // 1000), self._clock())
         return Job(source.agent, os.fsencode(source.folder), os.fsencode(transcript.path), unread.position, modified_us)
 
     async def _piece(self, unread: _Unread, result: Result) -> Piece | None:

@@ -17,7 +17,7 @@ from tray_monitor.store import imported
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position
 
-_ROWS_AT_ONCE = 125
+_ROWS_AT_ONCE = 160
 _ROWS_AMONG_HOOKS = 30
 _ROWS_OF_A_FILE = 20  # Its conversation and its position cost about as much as this many responses.
 _PAUSE_AMONG_HOOKS_S = 0.008
@@ -59,11 +59,13 @@ class Storing:
             rows = _ROWS_AT_ONCE if self._watcher.is_lull() else _ROWS_AMONG_HOOKS
             listed_from_us = self._listed_from_us()
             with self._conversations.changing() as changed:
-                while waiting and rows > 0:
+                while True:
                     piece = waiting[0]
                     rows -= _ROWS_OF_A_FILE + self._store_some(piece, rows, listed_from_us)
                     if piece.stored == len(piece.result.responses):
                         self._finish(waiting.popleft())
+                    if not waiting or len(waiting[0].result.responses) > rows:
+                        break
             await self._rest(changed)
 
     def _store_some(self, piece: Piece, at_most: int, listed_from_us: int) -> int:

@@ -56,7 +56,7 @@ def survey(home: Home, source: Source, listed_from_us: int, settled: int | None)
         read_at, unlisted_us = known.pop(name, (None, 0))
         if stamp is None:
             refused.append(path)
-        elif (stamp != read_at or unlisted_us > listed_from_us) and followed.get(name) != stamp[0]:
+        elif (imported.as_stored(stamp) != read_at or unlisted_us > listed_from_us) and followed.get(name) != stamp[0]:
             changed.append((path, stamp))
     with Database.reading(home) as database:
         due = [Transcript(source, *each, imported.position(database, source.folder, each[0])) for each in changed]
