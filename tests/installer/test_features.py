@@ -9,8 +9,10 @@ import pytest
 import trustme
 
 from tests.answering.asking import ATTENDED, Device
+from tests.importing.sessions import padding, session
 from tests.installer.computer import PATIENCE_S
 from tests.phone.stand_ins import Service
+from tests.prices.feed import Feed
 from tests.support import wine
 from tests.support.app import eventually
 from tests.support.payloads import BASH, claude, claude_reply
@@ -61,6 +63,27 @@ def test_a_turn_is_priced_reaches_ntfy_and_is_answered_from_the_dashboard(runnin
     # 100,000 tokens of output at $15 a million, and less than a cent of input.
     for usage in (pc.call("GET", "usage")[1], json.loads(running.cli("usage", "--json").stdout)):
         assert usage["total"]["cost_usd"] == pytest.approx(1.5, abs=0.01)
+
+
+def test_the_past_is_imported_by_worker_processes_and_priced_from_a_new_table(computer):
+    folder = computer.profile / ".claude/projects/청구서"
+    for number, client in enumerate(("client-a", "client-b")):
+        more = [*padding(2_000_000), claude_reply(f"new-{number}", 1_000_000, "gptnew", "end_turn", input=0)]
+        session(f"s-{number}", path=folder / f"s-{number}.jsonl", cwd=f"C:\\{client}\\frontend", more=more)
+    computer.install()
+    computer.start_app()
+    pc = computer.dashboard()
+
+    def by_project():
+        return {row["project"]: row["output"] for row in pc.call("GET", "usage?by=project")[1]["rows"]}
+
+    eventually(by_project, {"client-a/frontend": 1_000_020, "client-b/frontend": 1_000_020}, PATIENCE_S)
+    assert "without its worker" not in (computer.data / "logs/tray-monitor.log").read_text(errors="replace")
+    assert pc.call("GET", "usage")[1]["unpriced_models"] == ["gptnew"]
+    with Feed() as feed:
+        computer.cli("prices", "update", "--url", feed.url)
+    rows = json.loads(computer.cli("usage", "--json", "--by", "model").stdout)["rows"]
+    assert {row["model"]: row["cost_usd"] for row in rows}["gptnew"] == pytest.approx(14, abs=0.02)
 
 
 def test_the_command_line_has_the_demo_the_doctor_and_a_server_without_web_push(computer):
