@@ -3,14 +3,15 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import permutations
 from pathlib import Path
 
 import pytest
 
-from tests.importing.sessions import days_ago, output, session, write_rows
+from tests.importing.sessions import days_ago, output, session, titles, write_rows
 from tests.store.test_ledger import MACHINE, first_version
 from tests.support.ledger import outputs
-from tests.support.payloads import claude, claude_reply, claude_transcript
+from tests.support.payloads import claude, claude_reply, claude_says, claude_transcript
 from tests.support.simulation import Simulation, iso
 from tray_monitor.core.describe import conversation_key
 
@@ -25,7 +26,8 @@ def transcript(id, days, replies, *, marked):
         | ({"session_id": id if name == replies[-1][0] else "s-1"} if marked else {})
         for name, count, at_us in replies
     ]
-    write_rows(claude_transcript(id), rows, days_ago(days))
+    prompt = claude_says("The first prompt") | {"timestamp": iso(replies[0][2] - 1000)}
+    write_rows(claude_transcript(id), [prompt, *rows], days_ago(days))
 
 
 def reply(letter, count, days):
@@ -54,7 +56,7 @@ def test_a_fork_of_a_deleted_conversation_counts_just_its_own(simulation, marked
     delete(simulation, "s-1")
     transcript("fork", 2, [first, reply("b", 7, 2)], marked=marked)
     simulation.import_past()
-    assert outputs(simulation) == {"fork": 7}
+    assert (outputs(simulation), titles(simulation)) == ({"fork": 7}, {"fork": None})
 
 
 @pytest.mark.parametrize("fork_days", [2, 4])
@@ -100,3 +102,12 @@ def test_what_was_deleted_under_the_first_version_does_not_come_back_from_a_fork
     with closing(Simulation(home)) as pc:
         pc.import_past()
         assert outputs(pc) == {"fork": 7}
+
+
+@pytest.mark.parametrize("written", list(permutations([1, 2, 3])))
+def test_copies_with_no_marks_count_under_the_session_that_was_resumed(simulation, written):
+    replies = [reply("a", 500, 6), reply("b", 30, 5), reply("c", 7, 4)]
+    for length, days in enumerate(written, 1):
+        transcript(f"s-{length}", days, replies[:length], marked=False)
+    simulation.import_past()
+    assert outputs(simulation) == {"s-1": 500, "s-2": 30, "s-3": 7}

@@ -93,6 +93,30 @@ def disown(database: Database, agent: str, key: str, responses: Iterable[Respons
     return forks
 
 
+def take_back(database: Database, agent: str, key: str, final: Response) -> str | None:
+    """Give a conversation what a fork with no marks was counted for, and return that fork's key.
+
+    The import reads the newer file first. It is the fork if it holds this one's final response, and goes on from there.
+    """
+    row = database.execute(
+        """SELECT conversation FROM responses AS held JOIN imports USING (conversation)
+           WHERE (machine_id, agent, id) = (?1, ?2, ?3) AND conversation != ?4 AND NOT copied AND at_us = ?5
+               AND EXISTS (SELECT 1 FROM responses WHERE conversation = held.conversation AND at_us > ?5)""",
+        (machine_of(key), agent, final.id, key, final.at_us),
+    ).fetchone()
+    if row is None or final.copied or old_sums.latest_us(database, row[0]) >= 0:
+        return None
+    fork: str = row[0]
+    copies = database.execute(
+        "SELECT seq FROM responses WHERE conversation = ? AND at_us > ? AND at_us <= ?",
+        (fork, forgetting.deletions(database, key)[0], final.at_us),
+    ).fetchall()
+    moves = [(database.next_seq(), key, seq) for (seq,) in copies]
+    database.execute_many("UPDATE responses SET seq = ?, conversation = ? WHERE seq = ?", moves)
+    old_sums.settle(database, key)
+    return fork
+
+
 def borrowers(database: Database, agent: str, key: str, responses: Sequence[Response]) -> set[str]:
     """The keys of forks that were read first, and hold some of this conversation's own responses."""
     ids = msgspec.json.encode([response.id for response in responses if not response.copied]).decode()

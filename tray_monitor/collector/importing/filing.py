@@ -13,9 +13,9 @@ from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.events import Place
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Conversation, Response, State
-from tray_monitor.store import forgetting, imported, projects, tracking
+from tray_monitor.store import deleted_responses, forgetting, imported, projects, tracking
 from tray_monitor.store.database import Database
-from tray_monitor.store.responses import disown
+from tray_monitor.store.responses import disown, take_back
 from tray_monitor.store.shapes import Tracking
 
 
@@ -30,6 +30,8 @@ class Past(Struct, frozen=True):
     place: Place | None
     has_usage: bool
     has_copies: bool  # Of another conversation's rows, as in a fork.
+    first_response: Response | None
+    final_response: Response | None  # None until the file has been read to its end.
 
 
 class Filed(Enum):
@@ -81,7 +83,14 @@ class Filing:
                 self._conversations.recount(fork)
 
     def total(self, past: Past) -> None:
-        self._conversations.recount(self._key(past))
+        key, final = self._key(past), past.final_response
+        if (
+            final
+            and imported.has_row(self._database, key)
+            and (fork := take_back(self._database, past.source.agent, key, final))
+        ):
+            self._conversations.recount(fork)
+        self._conversations.recount(key)
 
     def _key(self, past: Past) -> str:
         return self._conversations.key_of(past.source.agent, past.id)
@@ -123,7 +132,9 @@ class Filing:
     def _extended(self, record: Conversation, past: Past, forgotten_us: int) -> Conversation:
         outline, last_us = past.outline, max(record.updated_us, past.last_us)
         # A fork begins with the first prompt of its original, which may be one that the user has deleted.
-        copied_us = forgetting.deletions(self._database, record.key)[1] if past.has_copies else -1
+        first = past.first_response
+        is_fork = past.has_copies or (first and deleted_responses.has(self._database, record.agent, first))
+        copied_us = forgetting.deletions(self._database, record.key)[1] if is_fork else -1
         title = outline.title if past.first_us > max(forgotten_us, copied_us) else None
         return replace(
             record,

@@ -146,6 +146,8 @@ class Pass:
             place=past.place if past and past.place else await self._reach.place_of(source, outline),
             has_usage=bool(result.responses or (past and past.has_usage)),
             has_copies=bool(past and past.has_copies) or any(each.copied for each in result.responses),
+            first_response=(past and past.first_response) or next(iter(result.responses), None),
+            final_response=result.responses[-1] if result.stamp and result.responses else None,
         )
 
 
