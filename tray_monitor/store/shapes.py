@@ -29,7 +29,6 @@ class Position(Struct, frozen=True, omit_defaults=True):
 
     offset: int = 0
     fingerprint: int = 0  # Of the bytes before `offset`, to notice a rewritten file.
-    in_long_line: bool = False
     notes: dict[str, str] = field(default_factory=dict)
 
 
