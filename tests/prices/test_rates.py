@@ -38,7 +38,8 @@ OUTPUT_RATES = {
     "claude-opus-5-6||standard": 20,
     "claude-opus-5-6||batch": 10,
     "claude-sonnet-5-6||fast": None,
-    "claude-opus-5-6||priority": None,
+    "claude-opus-5-6||priority": 20,
+    "claude-opus-5-6||priority|us": 22,
     "gpt-5.6-terra||priority": 24,
     "gpt-5.6-terra||flex": 6,
     "gpt-5.6-terra||hyper": None,
@@ -77,6 +78,11 @@ OUTPUT_RATES = {
     "anthropic/claude-sonnet-4.5": 15,
     "openrouter/anthropic/claude-opus-4.6-fast": 150,
     "z-ai/glm-4.6": 2.2,
+    "zai/glm-4.7": 2.2,
+    "GLM-4.7": "≥1.103",  # Its maker's price in China. The name does not say where it was bought.
+    "anthropic:claude-sonnet-5": 10,
+    "anthropic--claude-4.5-sonnet": 15,
+    "openrouter,anthropic/claude-opus-4.6-fast": 150,
     "my-gateway/team/gpt-5.4": 15,
     # Cursor
     "claude-4.5-sonnet-thinking|cursor": 15,
@@ -115,9 +121,10 @@ def test_one_hour_writes_and_searches_have_their_own_rates_and_searches_bear_no_
     assert cost("global.anthropic.claude-opus-4-6-v1", written, web_searches=1) == "≥0.625"
 
 
-def test_a_tier_has_no_price_before_the_table_knows_it():
+def test_a_tiers_first_listed_rate_is_a_lower_bound_for_earlier_days():
     output = tokens(output=MILLION)
-    assert cost("gpt-5.4||priority", output, "2026-10-11T23:59:59") is None
+    assert cost("gpt-5.4||priority", output, "2026-10-11T23:59:59") == "≥30"
+    assert cost("gpt-5.6-sol||priority", output, "2026-08-01T00:00") == "≥40"
     assert cost("gpt-5.4||priority", output, "2026-10-12T00:00") == 30
 
 

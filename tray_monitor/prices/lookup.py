@@ -1,6 +1,6 @@
 """Asks genai-prices for a product's price list. Loads the library, so it is for the short-lived process only."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from typing import NamedTuple
@@ -79,7 +79,10 @@ def _at_tier(provider: types.Provider, model: types.ModelInfo, name: Name) -> _E
     tiers = [name.tier, _OPENAI_SYNONYMS.get(name.tier, name.tier)] if provider.id == "openai" else [name.tier]
     offered = [variant.when for variant in model.price_variants or ()]
     contexts = ({key: tier} for tier in tiers for key in _TIER_KEYS)
-    return next((_Entry(provider, model, each, name.may_cost_more) for each in contexts if each in offered), None)
+    context = next((each for each in contexts if each in offered), None)
+    if context is None and (provider.id, name.tier) == ("anthropic", "priority"):
+        context = {}  # Reserved capacity, not a dearer rate. Claude Code's own total takes the standard one too.
+    return None if context is None else _Entry(provider, model, context, name.may_cost_more)
 
 
 def _changes(entry: _Entry) -> tuple[list[int], list[int]]:
@@ -109,7 +112,7 @@ def _steps(entry: _Entry, at: datetime, region: str) -> tuple[Step, ...]:
         variants = [each for each in entry.model.price_variants or () if each.when == entry.context]
         active = [each for each in variants if each.constraint is None or each.constraint.active(at)]
         if not active:
-            return ()
+            return _steps_before_listing(entry, variants, at, region)
         of_tier = {key for each in active for key in _priced_keys(each.prices)}
         # For a rate that the tier does not name, the library takes the standard one.
         at_least |= bool((priced - of_tier) & {"input_mtok", "output_mtok", "cache_write_mtok", "cache_write_1h_mtok"})
@@ -117,6 +120,20 @@ def _steps(entry: _Entry, at: datetime, region: str) -> tuple[Step, ...]:
     if len(sizes) == 1 and entry.at_maker and not entry.context:  # The table omits some resellers' steps.
         sizes |= dict.fromkeys(_step_sizes(entry.at_maker.get_prices(at)), True)
     return tuple(Step(size, in_region(_measure(prices, max(1, size + 1), sizes[size]), region)) for size in sizes)
+
+
+def _steps_before_listing(
+    entry: _Entry, variants: Sequence[types.PriceVariant], at: datetime, region: str
+) -> tuple[Step, ...]:
+    """The table dates a tier from the day on which it was checked. Before that, its first rates are a lower bound."""
+    starts = [each.constraint.start_date for each in variants if isinstance(each.constraint, types.StartDateConstraint)]
+    if not starts or min(starts) <= at.date():
+        return ()
+    listed = datetime.combine(min(starts), at.timetz())
+    then, later = (_measure(entry.model.get_prices(each), 1, False) for each in (at, listed))
+    if then.input < later.input or then.output < later.output:  # The model was cheaper, so the tier may have been.
+        return ()
+    return _steps(entry._replace(may_cost_more=True), listed, region)
 
 
 def _step_sizes(prices: types.ModelPrice) -> list[int]:

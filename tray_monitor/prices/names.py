@@ -10,6 +10,7 @@ _STANDARD_TIERS = ("", "standard", "default", "auto")
 # By a name's first word, where the library does not find the provider by itself.
 _UNRECOGNISED_MAKERS = {"codex": "openai", "glm": "zai"}
 _OPTIONS = re.compile(r"\[[^\]]*\]$")  # Claude Code's "[1m]", or Cursor's "[effort=high,fast=true]".
+_AFTER_SELLER = re.compile(r"^([a-z_]+)(?:,|--|:(?=claude-|gpt-))")  # Where a gateway has no slash.
 _BEDROCK_ID = re.compile(r"(?:(?P<region>[a-z-]+)\.)?[a-z]+\.(?P<model>[a-z].*?)(?:-v\d+)?(?::\w+)*")
 # "max" is an effort too, except in a name such as "gpt-5.1-codex-max".
 _SETTING = re.compile(r"-(?:thinking|none|minimal|low|medium|extra-high|x?high|(?<!codex-)max|1m|fast)$")
@@ -26,7 +27,7 @@ class Name(NamedTuple):
     provider: str | None  # None: whoever makes a model of this name.
     model: str
     tier: str  # "" is the standard one.
-    may_cost_more: bool = False  # It ran in a cloud, whose regional surcharge the name does not tell.
+    may_cost_more: bool = False  # Its price depends on a region that the name does not tell.
 
 
 def names_of(product: Product) -> Iterator[Name]:
@@ -35,7 +36,7 @@ def names_of(product: Product) -> Iterator[Name]:
     tier = "" if product.tier.lower() in _STANDARD_TIERS else product.tier.lower()
     if options := _OPTIONS.search(written):
         written, tier = written[: options.start()], "fast" if "fast=true" in options[0] else tier
-    *prefixes, model = written.split("/")
+    *prefixes, model = _AFTER_SELLER.sub(r"\1/", written).split("/")
     sellers = " ".join([seller, *prefixes])
 
     if bedrock := _BEDROCK_ID.fullmatch(model):
@@ -61,7 +62,8 @@ def names_of(product: Product) -> Iterator[Name]:
         if prefixes:
             yield Name("openrouter", f"{prefixes[-1]}/{spelling}", its_tier)
             yield Name(None, "/".join([*prefixes, spelling]), its_tier)
-        yield Name(None, spelling, its_tier)
+        # The table takes a bare GLM for one bought in China. Its maker charges more everywhere else.
+        yield Name(None, spelling, its_tier, may_cost_more=spelling.startswith("glm-"))
         if maker := _UNRECOGNISED_MAKERS.get(spelling.partition("-")[0]):
             yield Name(maker, spelling, its_tier)
 
