@@ -149,6 +149,12 @@ def test_request_ids_tell_apart_two_conversations_responses_with_one_id(files, i
     assert len(files.bought()) == 2
 
 
+def test_a_gateways_one_id_may_look_like_anthropics(files):
+    for conversation, sizes in (("s-1", (100, 200)), ("s-2", (300, 400))):
+        write(files, *(reply(counts(size), requestId=f"relay-{size}") for size in sizes), id=conversation)
+    assert [each.input for each in files.bought()] == [100, 200, 300, 400]
+
+
 def test_block_numbers_tell_apart_equal_responses_with_one_id(files):
     write(files, *(reply(id="relay", uuid=f"u{n}", apiBlockIndex=index) for n, index in enumerate((0, 1, 0, 0, 1))))
     assert len(files.bought()) == 3

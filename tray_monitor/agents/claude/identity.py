@@ -10,6 +10,7 @@ from msgspec import Struct, field
 from tray_monitor.agents.claude.row import Bill, Message, Row
 
 _RANDOM_ID = re.compile(r"msg_(?:bdrk_|vrtx_)?([0-9A-Za-z]{20,}|[0-9a-f]{8,})").fullmatch
+_ANTHROPIC_REQUEST = re.compile(r"req_[0-9A-Za-z]{20,}").fullmatch
 _CLOUD_IDS = ("msg_bdrk_", "msg_vrtx_")  # These come without a request id.
 _MIN_VARIETY = 4  # Of the characters in a random id.
 _MAX_OPEN = 8  # Older versions wrote the rows of parallel subagents into one file.
@@ -48,7 +49,8 @@ class Identities(Struct, omit_defaults=True):
             is_reused = latest.is_sidechain or not row.is_sidechain
         random = None if is_reused else _RANDOM_ID(id)
         if random and len(set(random[1])) >= _MIN_VARIETY:
-            key = id
+            # A gateway's one id may look random too. The prompt's size is the same in a side question's repeat.
+            key = id if not request or _ANTHROPIC_REQUEST(request) else f"{id}/{sum(_prompt(bill)) or request}"
         else:
             key = f"{id}/{request}" if request else self._key_by_position(row, message, id, bill)
         self.latest = _Latest(id, request, key, row.is_sidechain) if request else None
@@ -63,7 +65,7 @@ class Identities(Struct, omit_defaults=True):
 
     def _key_by_position(self, row: Row, message: Message, id: str, bill: Bill) -> str:
         """By the response's first row, whose `uuid` a fork keeps or names."""
-        prompt = (bill.input_tokens or 0, bill.cache_creation_input_tokens or 0, bill.cache_read_input_tokens or 0)
+        prompt = _prompt(bill)
         earlier = self.open.pop(id, None)
         if earlier and _continues(earlier, row, message, prompt):
             key = earlier.key
@@ -74,6 +76,10 @@ class Identities(Struct, omit_defaults=True):
         if len(self.open) > _MAX_OPEN:
             del self.open[next(iter(self.open))]
         return key
+
+
+def _prompt(bill: Bill) -> tuple[int, int, int]:
+    return (bill.input_tokens or 0, bill.cache_creation_input_tokens or 0, bill.cache_read_input_tokens or 0)
 
 
 def _continues(earlier: _Open, row: Row, message: Message, prompt: tuple[int, int, int]) -> bool:
