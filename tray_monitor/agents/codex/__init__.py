@@ -19,6 +19,7 @@ class Codex(Agent):
     name = "codex"
     label = "Codex"
     setup = setup.SETUP
+    transcript_endings = folder.ENDINGS
 
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         return payloads.interpret(payload, envelope)

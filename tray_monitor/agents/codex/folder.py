@@ -14,6 +14,7 @@ from tray_monitor.agents.codex.meta import made_ms, parent_of
 from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.files import files_under, first_rows
 
+ENDINGS = (".jsonl", ".jsonl.zst")  # Codex can be set to compress a rollout after a week.
 _CURRENT, _ARCHIVED = "sessions", "archived_sessions"
 _THREAD_IN_NAME = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _MAX_DEPTH = 8
@@ -25,7 +26,7 @@ _conversations: dict[str, str] = {}
 
 def all_rollouts(folder: Path) -> Iterator[Path]:
     for name in (_CURRENT, _ARCHIVED):
-        yield from files_under(folder / name, (".jsonl",))
+        yield from files_under(folder / name, ENDINGS)
 
 
 def find_rollout(folder: Path, thread: str) -> Path | None:
@@ -36,6 +37,8 @@ def find_rollout(folder: Path, thread: str) -> Path | None:
 
 
 def conversation_of(folder: Path, path: Path, depth: int = 0) -> str | None:
+    if path.suffix == ".zst":
+        raise OSError(f"{path} is compressed")  # So that the user is told of the missing usage.
     row = next(first_rows(path), None)
     if row is None:
         return None
