@@ -44,7 +44,8 @@ def measure(rounds, calls):
             shuffle(order)
             for name in order:
                 times[name].append(time_s(settings[name], calls))
-        assert [each["state"] for each in app.conversations() if each["title"]] == ["done"] * rounds
+        reported = [each["state"] for each in app.conversations() if each["title"] and not each["imported"]]
+        assert reported == ["done"] * rounds
         programs.assert_nothing_spooled(home)
     return times
 
