@@ -122,6 +122,7 @@ def run(scale):
             empty_mib = app.memory_mib()
         past = write_past(Path.home(), conversations, turns=TURNS, result_bytes=RESULT_BYTES)
         output, megabytes = past.total()["output"], sum(each.stat().st_size for each in past.files) / 1e6
+        os.sync()  # A real past is long on the disk. Otherwise the app's own syncs would wait for these files.
         assert ccusage() == output
         ccusage_s = median_s(ccusage, rounds)
         import_s = statistics.median(first_import_s(f"timed-{number}", output) for number in range(rounds))
