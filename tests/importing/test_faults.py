@@ -89,10 +89,12 @@ def test_what_is_unreadable_is_named_until_it_can_be_read(stopped, home):
     stopped.start(WITHOUT_PRIVILEGES)
     eventually(stopped.problems, [f"Cannot read {locked} and 1 more, so the usage shown may be too low."])
     assert total(stopped) == 20
+    assert "2 of the transcripts cannot be read" in cli("usage", "--csv").stderr
     locked.chmod(0o600)
     closed.chmod(0o700)
     install(home, ["claude"])  # Which has the folder looked at sooner.
     eventually(lambda: (total(stopped), stopped.problems()), (23, []))
+    assert cli("usage").stderr == ""
 
 
 def test_it_waits_for_room_on_a_full_disk(stopped, home):

@@ -13,6 +13,7 @@ from tray_monitor.core.records import Conversation, State
 from tray_monitor.core.sync import LIVE
 from tray_monitor.core.usage_query import MAX_DAYS, BadQuery, Grouping, UsageQuery, read_date
 from tray_monitor.store.database import Database
+from tray_monitor.store.imported import unreadable_count
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import settings_in_force
@@ -47,6 +48,8 @@ def usage(
     view = as_stored if is_running else _unwatched
     with Database.reading(home) as database:
         document = usage_document(database, query, time.time_ns() // 1000, view, only_table=not as_json)
+        if unreadable := unreadable_count(database):
+            click.echo(f"These figures may be too low: {unreadable} of the transcripts cannot be read.", err=True)
     if as_json:
         click.echo(msgspec.json.format(msgspec.json.encode(document)).decode())  # `json` indents slowly.
     elif as_csv:

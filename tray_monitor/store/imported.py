@@ -11,6 +11,7 @@ from tray_monitor.core.records import Conversation, ImportProgress
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position
 
+_UNREADABLE = "import_unreadable"
 _PROGRESS = "import_progress"
 
 _Stamp = tuple[int, int]
@@ -85,6 +86,16 @@ def save_progress(database: Database, reached: ImportProgress | None) -> None:
         database.set_meta_record(_PROGRESS, reached)
     else:
         database.execute("DELETE FROM meta WHERE name = ?", (_PROGRESS,))
+
+
+def unreadable_count(database: Database) -> int:
+    """How many transcripts and folders the last look could not read."""
+    return database.meta_record(_UNREADABLE, int) or 0
+
+
+def save_unreadable_count(database: Database, count: int) -> None:
+    if count != unreadable_count(database):  # An idle app writes nothing.
+        database.set_meta_record(_UNREADABLE, count)
 
 
 def mark(database: Database, key: str) -> None:

@@ -132,6 +132,7 @@ class Importer:
                 with self._database.transaction():
                     imported.forget_files(self._database, folder.source.folder, found.gone)
             folder.note_pass(found, undone.get(folder.source) or Undone())
+        imported.save_unreadable_count(self._database, sum(len(each.unreadable()) for each in self._folders))
         problem, self.problem = self.problem, self._name_unreadable()
         if due or self._tally.shown or problem != self.problem:
             self._tally.end(is_complete=not any(each.is_unfinished for each in self._folders))
