@@ -26,6 +26,12 @@ def quit(app):
     assert app.process.wait(30) == 0
 
 
+def total_output(app):
+    """None while the app starts again on its new database."""
+    with suppress(UserError):
+        return app.get("/api/v1/usage")["total"]["output"]
+
+
 def spoil(home, name=None, page=None):
     """Overwrite a page: by default, the first of a table or an index."""
     with closing(sqlite3.connect(home.database)) as connection:
@@ -99,7 +105,7 @@ def test_usage_outlives_a_bad_page_of_responses_and_what_is_read_again_counts_on
     used.start()
     eventually(lambda: len(kept_aside(home)), 1)
     ledger.turn("older", "claude")
-    eventually(lambda: used.get("/api/v1/usage")["total"]["output"], ledger.output.total())
+    eventually(lambda: total_output(used), ledger.output.total())
     quit(used)
     used.start()
     ledger.check(used)
@@ -129,7 +135,9 @@ def test_a_garbled_record_costs_only_its_own_conversation_and_not_its_usage(used
     with closing(sqlite3.connect(home.database)) as connection, connection:
         connection.execute(f"UPDATE conversations SET {garbling} WHERE agent = 'claude'")
     used.start()
-    assert (used.only()["id"], len(kept_aside(home))) == ("old", 1)
+    # The import lists it again, from its transcript.
+    eventually(lambda: {each["id"]: each["imported"] for each in used.conversations()}, {"old": False, "older": True})
+    assert len(kept_aside(home)) == 1
     assert used.get("/api/v1/usage")["total"]["output"] == ledger.output.total()
     ledger.turn("older", "claude")
     eventually(lambda: sorted((each["id"], each["state"]) for each in used.conversations())[-1], ("older", "done"))
