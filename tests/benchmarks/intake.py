@@ -11,6 +11,7 @@ import time
 from tests.benchmarks.programs import Session
 from tests.benchmarks.scratch import TrayApp, scaled, scratch_home
 from tests.benchmarks.table import Row, amount, compare
+from tests.support.app import eventually
 from tests.support.simulation import envelope
 from tray_monitor.store.database import Database
 
@@ -53,6 +54,11 @@ def await_answer(connection):
         assert connection.recv(4096).startswith(b"HTTP/1.0 200 ")
 
 
+def count_signals(home):
+    with Database.reading(home) as database:
+        return database.execute("SELECT count(*) FROM signals").fetchone()[0]
+
+
 def run(scale):
     each_slice, sessions = scaled(500, scale) * AGENTS, [Session() for _ in range(AGENTS)]
     nothing = subprocess.Popen([sys.executable, "-c", DO_NOTHING], stdout=subprocess.PIPE)
@@ -70,10 +76,9 @@ def run(scale):
                 memory_mib.append(app.memory_mib())
         finally:
             nothing.kill()
-        with Database.reading(home) as database:
-            [(stored,)] = database.execute("SELECT count(*) FROM signals")
-    sent = SLICES * each_slice
-    assert stored >= sent + AGENTS
+        sent = SLICES * each_slice
+        # An event is stored before its answer, but becomes a signal only after it.
+        eventually(lambda: count_signals(home) >= sent + AGENTS)
     rate, ratio = sent / ours_s, nothing_s / ours_s
     figures = (amount(rate, "events/s"), f"{amount(sent / nothing_s, 'requests/s')}, aiohttp doing nothing", ratio)
     yield Row("Intake, stored before the answer", *figures, "≥ 2,000, ratio ≥ 0.25", rate >= 2000 and ratio >= 0.25)
