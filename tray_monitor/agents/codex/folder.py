@@ -45,7 +45,7 @@ def conversation_of(folder: Path, path: Path, depth: int = 0) -> str | None:
     meta = row.child("payload")
     thread = meta.id("id") if row.text("type") == "session_meta" else None
     if thread is None:
-        return named[0] if (named := _THREAD_IN_NAME.search(path.name)) else path.stem
+        return named[0] if (named := _THREAD_IN_NAME.search(path.name)) else path.stem.removeprefix("rollout-")
     session, parent = meta.id("session_id"), parent_of(meta)
     if parent is None or session not in (None, thread):
         return session or thread
