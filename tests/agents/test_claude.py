@@ -359,4 +359,4 @@ def test_the_status_line_gives_plan_limits_with_one_alert_at_each_step(simulatio
 )
 def test_other_events_leave_a_turn_working(working, simulation, event):
     working.hook(event, novel=json.loads('{"a": [1, {"b": null}]}'))
-    assert (simulation.state(), dict(simulation.monitor.intake.interpreter.unusable)) == ("working", {})
+    assert (simulation.state(), dict(simulation.parts.interpreter.unusable)) == ("working", {})

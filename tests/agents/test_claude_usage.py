@@ -187,8 +187,8 @@ def test_a_side_question_that_repeats_a_response_does_not_count_it_again(files):
 def test_what_the_first_release_stored_under_a_gateways_id_is_replaced(simulation):
     simulation.send(*claude("UserPromptSubmit"))
     stored = Response("relay", simulation.now_us, OPUS, Usage(300, 0, 0, 1000), terms=Terms(partial=True))
-    with simulation.monitor.database.transaction():
-        add_responses(simulation.monitor.database, "claude", simulation.only()["key"], [stored])
+    with simulation.parts.database.transaction():
+        add_responses(simulation.parts.database, "claude", simulation.only()["key"], [stored])
     simulation.append(claude_transcript(), *through_gateway("relay"))
     simulation.wait(1)
     assert sorted(each.output for each in bought(simulation)) == [1, 10, 100, 1000]

@@ -71,7 +71,7 @@ def test_without_a_log_the_row_says_so_and_the_commands_time_is_taken_out_afterw
     shown = {
         (record.state.value, record.maybe_answered)
         for t_ms in Recording("codex/permission-approve").play(simulation)
-        for record in simulation.monitor.conversations.records()
+        for record in simulation.parts.conversations.records()
         if t_ms > 12_000
     }
     assert shown == {("needs_you", True), ("working", False), ("done", False)}

@@ -93,7 +93,7 @@ def test_a_tool_event_is_work_and_never_a_request_or_a_new_turn(simulation, even
 @pytest.mark.parametrize("event", ["workspaceOpen", "beforeTabFileRead", "afterTabFileEdit", "somethingNew"])
 def test_an_event_of_no_conversation_makes_no_row(simulation, event):
     simulation.send(*cursor(event))
-    assert (simulation.conversations(), dict(simulation.monitor.intake.interpreter.unusable)) == ([], {})
+    assert (simulation.conversations(), dict(simulation.parts.interpreter.unusable)) == ([], {})
 
 
 def test_a_silence_alerts_once_and_is_not_needs_you(simulation):

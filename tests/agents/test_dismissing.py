@@ -9,7 +9,7 @@ from tests.support.turns import turns, waited_s
 
 def dismiss(simulation):
     simulation.now_us += 1000
-    simulation.monitor.dismiss([simulation.only()["key"]])
+    simulation.dismiss([simulation.only()["key"]])
 
 
 def listed(simulation):

@@ -57,7 +57,7 @@ def test_deep_nesting_costs_only_the_nested_field(simulation):
 def test_unusable_input_is_counted_and_logged_with_its_cause(simulation, caplog, agent, data, cause):
     simulation.send(*claude("UserPromptSubmit"))
     simulation.send(agent, data)
-    assert (dict(simulation.monitor.intake.interpreter.unusable), simulation.states()) == ({cause: 1}, ["working"])
+    assert (dict(simulation.parts.interpreter.unusable), simulation.states()) == ({cause: 1}, ["working"])
     assert cause in caplog.text
     assert "private" not in caplog.text
 
@@ -77,7 +77,7 @@ def test_no_damage_to_a_payload_trips_the_collector(simulation, seed):
             data = data[:cut] + chance.randbytes(chance.randrange(3)) + data[cut + chance.randrange(40) :]
         simulation.send(agent, data)
     simulation.wait(1)
-    assert "a fault in Tray Monitor" not in simulation.monitor.intake.interpreter.unusable
+    assert "a fault in Tray Monitor" not in simulation.parts.interpreter.unusable
     assert json.dumps([simulation.conversations(), simulation.history()], ensure_ascii=False).encode()
 
 

@@ -121,7 +121,7 @@ def check_outcome(name, simulation):
 def test_each_true_state_shows_at_its_first_sign(name, simulation):
     shown = {}
     for t_ms in Recording(name).play(simulation):
-        for record in simulation.monitor.conversations.records():
+        for record in simulation.parts.conversations.records():
             moments = shown.setdefault(record.id, {})
             moments.setdefault(record.state.value, []).append(t_ms)
             moments.setdefault("ended" if record.ended else "open", []).append(t_ms)
@@ -157,7 +157,7 @@ def test_a_command_that_outlives_its_turn_is_counted(simulation):
     backgrounds = {
         (record.state.value, record.background)
         for t_ms in Recording("claude/background").play(simulation)
-        for record in simulation.monitor.conversations.records()
+        for record in simulation.parts.conversations.records()
         if 7000 < t_ms < 13_000
     }
     assert backgrounds == {("done", 1)}

@@ -63,7 +63,7 @@ def test_a_tools_arguments_do_not_name_the_model_or_the_agent(simulation):
 def test_input_that_stops_after_a_tools_arguments_does_not_take_their_event(simulation):
     simulation.send(*claude("UserPromptSubmit"))
     simulation.send("claude", b'{"session_id": "s-1", "tool_input": {"a": 1, "hook_event_name": "Stop"}')
-    assert (simulation.states(), dict(simulation.monitor.intake.interpreter.unusable)) == (
+    assert (simulation.states(), dict(simulation.parts.interpreter.unusable)) == (
         ["working"],
         {"no hook_event_name": 1},
     )
@@ -73,4 +73,4 @@ def test_no_depth_of_a_tools_arguments_loses_the_event(simulation):
     event = utf8(claude("PostToolUse", tool_name="mcp__a__b", tool_input={"a": "NESTED"}))
     for depth in range(sys.getrecursionlimit() - 200, sys.getrecursionlimit()):
         simulation.send("claude", event.replace(b'"NESTED"', b"[" * depth + b"]" * depth))
-    assert (simulation.state(), dict(simulation.monitor.intake.interpreter.unusable)) == ("working", {})
+    assert (simulation.state(), dict(simulation.parts.interpreter.unusable)) == ("working", {})

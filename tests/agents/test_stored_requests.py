@@ -11,8 +11,8 @@ def store_request(simulation, text, call):
     simulation.now_us += 10_000
     event = {"type": "InputRequested", "turn": "p-1", "call": call, "text": text}
     signal = msgspec.convert({"at_us": simulation.now_us, "event": event}, Signal)
-    with simulation.monitor.conversations.changing():
-        simulation.monitor.conversations.add_signal(simulation.only()["key"], signal)
+    with simulation.parts.conversations.changing():
+        simulation.parts.conversations.add_signal(simulation.only()["key"], signal)
 
 
 @pytest.mark.parametrize("spooled", [False, True])

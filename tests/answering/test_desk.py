@@ -8,7 +8,7 @@ from tests.answering.asking import ATTENDED, request_for
 from tests.support.payloads import BASH, claude, codex, cursor, grok
 from tests.support.simulation import envelope
 from tray_monitor.agents import AGENTS
-from tray_monitor.collector.answering.desk import Desk
+from tray_monitor.answers.waiting_requests import WaitingRequests
 from tray_monitor.core.answers import MAX_SHOWN_CHARACTERS, WAIT_S, Answer, Part, PhoneAnswer, Refused
 from tray_monitor.core.frontend import LinkStatus
 from tray_monitor.store.database import StoreError
@@ -19,10 +19,23 @@ SERVER = "https://server.invalid"
 BOTH_ON = "answer_on_pc = true\nanswer_from_phones = true\n"
 
 
+def waiting_requests(simulation, link_status):
+    parts = simulation.parts
+    return WaitingRequests(
+        parts.database,
+        parts.conversations,
+        parts.disclosure,
+        parts.settings,
+        lambda: link_status,
+        parts.changed,
+        simulation.clock,
+    )
+
+
 @pytest.fixture
 def desk(simulation):
     simulation.edit_settings(BOTH_ON)
-    desk = Desk(simulation.monitor, lambda: LinkStatus(SERVER, "connected"))
+    desk = waiting_requests(simulation, LinkStatus(SERVER, "connected"))
     desk.phones.accept(SERVER, "p1", "Pixel")
     return desk
 
@@ -133,7 +146,7 @@ def test_input_that_the_hook_cut_cannot_be_allowed_even_if_its_head_looks_whole(
 def test_a_request_expires(simulation, desk, send):
     waiting = send(*request_for())
     simulation.sleep(WAIT_S)
-    with pytest.raises(Refused, match="no longer waiting"):
+    with pytest.raises(Refused, match="request_is_over"):
         desk.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
     assert (waiting.settled.is_set(), waiting.answer) == (True, None)
 
@@ -161,13 +174,13 @@ def test_the_pc_checks_whatever_the_server_passes_on(desk, send, home, settings,
 
 def test_an_acceptance_outlives_a_restart_but_not_a_change_of_server(simulation, desk):
     simulation.restart()
-    phones = Desk(simulation.monitor, lambda: None).phones
+    phones = waiting_requests(simulation, None).phones
     assert (phones.on(SERVER), phones.on("https://other.invalid")) == ({"p1": "Pixel"}, {})
 
 
 def test_an_answer_that_cannot_be_recorded_is_not_given(simulation, desk, send):
     waiting = send(*request_for())
-    simulation.monitor.database.execute("PRAGMA query_only = ON")
+    simulation.parts.database.execute("PRAGMA query_only = ON")
     with pytest.raises(StoreError):
         desk.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
     assert (waiting.settled.is_set(), waiting.answer) == (False, None)

@@ -8,7 +8,7 @@ from tests.browser.chromium import PHONE, expect, launched
 from tests.browser.conftest import Windows
 from tests.rigs.agents.terminal import claude_in_terminal
 from tests.support.app import eventually
-from tray_monitor.registration.connections import install
+from tray_monitor.connect.registration.connections import install
 
 pytestmark = pytest.mark.browser
 

@@ -9,7 +9,7 @@ from tests.answering.asking import switch
 from tests.rigs.agents.run_agent import run_agent
 from tests.rigs.agents.terminal import claude_in_terminal
 from tests.support.app import eventually
-from tray_monitor.registration.connections import install
+from tray_monitor.connect.registration.connections import install
 
 pytestmark = pytest.mark.agents
 

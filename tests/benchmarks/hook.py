@@ -35,8 +35,8 @@ print("{}", end="")
 # The app, answering without reading or storing the event: what the trip to it costs.
 FORGETFUL_APP = """
 from tray_monitor.cli.main import main
-from tray_monitor.collector.monitor import Monitor
-Monitor.receive = lambda self, envelope, acknowledge: acknowledge()
+from tray_monitor.tracking.receiver import Receiver
+Receiver.receive = lambda self, envelope, acknowledge: acknowledge()
 main()
 """
 

@@ -17,13 +17,15 @@ from tests.support.relay import Relay
 from tests.support.server import Server
 from tests.support.simulation import Simulation
 from tray_monitor.agents.agent import Report
-from tray_monitor.collector.link.client import ServerClient
-from tray_monitor.collector.monitor import Monitor
+from tray_monitor.app.wiring import TrackingParts
 from tray_monitor.core import sync
 from tray_monitor.core.events import PromptSubmitted, SessionEnded, Signal, TurnEnded
 from tray_monitor.core.records import Conversation, Response, State, Usage
+from tray_monitor.link.client import ServerClient
+from tray_monitor.store.database import Database
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
+from tray_monitor.system.live_settings import LiveSettings
 from tray_monitor.web.documents import now_document
 
 USAGE = Usage(100, 10, 1000, 20)
@@ -37,16 +39,16 @@ def stored_responses(server):
 
 
 def drain_backlog(server, home, conversations):
-    monitor, start_us = Monitor(home), system_clock() - 86_400 * 10**6
+    parts, start_us = TrackingParts(Database.open(home), LiveSettings(home)), system_clock() - 86_400 * 10**6
     for number in range(conversations):
         events = (PromptSubmitted(text="Fix the login test"), TurnEnded(State.DONE), SessionEnded())
         signals = [Signal(start_us + number * 10 + step, event) for step, event in enumerate(events)]
         responses = [Response(f"{number}-{each}", start_us, "gpt-5", USAGE) for each in range(RESPONSES_EACH)]
-        with monitor.conversations.changing() as changed:
-            monitor.conversations.apply("codex", Report(f"c-{number}", signals, responses))
-        monitor.alerting.announce(changed)
-        monitor.conversations.release(*changed)
-    monitor.database.close()
+        with parts.conversations.changing() as changed:
+            parts.conversations.apply("codex", Report(f"c-{number}", signals, responses))
+        parts.changed(changed)
+        parts.conversations.release(*changed)
+    parts.database.close()
     with TrayApp(home) as app:
         start_s = time.monotonic()
         records = app.request("POST", "/api/v1/server/connect", {"url": server.url, "code": server.invite()})

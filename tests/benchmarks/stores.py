@@ -3,7 +3,7 @@
 import random
 
 from tray_monitor.agents.agent import Report
-from tray_monitor.collector.monitor import Monitor
+from tray_monitor.app.wiring import TrackingParts
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Place, Signal
 from tray_monitor.core.records import (
@@ -17,9 +17,12 @@ from tray_monitor.core.records import (
     State,
     Usage,
 )
+from tray_monitor.prices.chosen import PRICES
 from tray_monitor.store import envelopes, timelines, tracking, usage
+from tray_monitor.store.database import Database
 from tray_monitor.store.responses import add_responses
-from tray_monitor.web.prices import PRICES
+from tray_monitor.system.clock import system_clock
+from tray_monitor.system.live_settings import LiveSettings
 
 EVENTS_EACH = RESPONSES_EACH = 100
 MODELS = {
@@ -63,32 +66,32 @@ def responses_of(number, agent, start_us, chance):
 def write_history(home, conversations, days, still_open=0):
     """Spread evenly over those days, with the settings that keep them all."""
     home.settings.write_text(f"keep_days = {days + 1}\n")
-    monitor, chance = Monitor(home), random.Random(1)
-    now_us = monitor.clock()
+    parts, chance = TrackingParts(Database.open(home), LiveSettings(home)), random.Random(1)
+    now_us = system_clock()
     for number in range(conversations):
         agent, is_open = chance.choice(list(MODELS)), number >= conversations - still_open
         start_us = now_us - 20 * MINUTE_US - (conversations - 1 - number) * days * DAY_US // conversations
         report = conversation(number, agent, start_us, is_open, chance)
-        with monitor.conversations.changing():
-            monitor.conversations.apply(agent, report)
+        with parts.conversations.changing():
+            parts.conversations.apply(agent, report)
             if start_us > now_us - 2 * DAY_US:
                 for signal in report.signals:
-                    envelopes.claim(monitor.database, id := (signal.at_us, f"{chance.getrandbits(128):032x}"), b"")
-                    envelopes.mark_applied(monitor.database, id)
+                    envelopes.claim(parts.database, id := (signal.at_us, f"{chance.getrandbits(128):032x}"), b"")
+                    envelopes.mark_applied(parts.database, id)
             if not is_open:
-                monitor.conversations.release(monitor.conversations.key_of(agent, report.conversation))
-    close(monitor)
+                parts.conversations.release(parts.conversations.key_of(agent, report.conversation))
+    close(parts)
 
 
 def write_usage(home, conversations, days):
     """As `write_history`, but only what the usage pages read, which takes a fraction of the time."""
     home.settings.write_text(f"keep_days = {days + 1}\n")
-    monitor, chance = Monitor(home), random.Random(1)
-    database, machine, now_us = monitor.database, monitor.conversations.machine, monitor.clock()
+    parts, chance = TrackingParts(Database.open(home), LiveSettings(home)), random.Random(1)
+    database, machine, now_us = parts.database, parts.conversations.machine, system_clock()
     for number in range(conversations):
         agent, id = chance.choice(list(MODELS)), f"c-{number}"
         key, start_us = (
-            monitor.conversations.key_of(agent, id),
+            parts.conversations.key_of(agent, id),
             now_us - HOUR_US - number * days * DAY_US // conversations,
         )
         record = Conversation(
@@ -110,11 +113,11 @@ def write_usage(home, conversations, days):
                 database, key, [Change(state, start_us + step * MINUTE_US) for step, state in states]
             )
             add_responses(database, agent, key, responses_of(number, agent, start_us, chance))
-    close(monitor)
+    close(parts)
 
 
-def close(monitor):
+def close(parts):
     """With the price lists that a running app would have kept."""
-    PRICES.lists(monitor.database, usage.products(monitor.database))
-    monitor.settings.close()
-    monitor.database.close()
+    PRICES.lists(parts.database, usage.products(parts.database))
+    parts.settings.close()
+    parts.database.close()

@@ -24,7 +24,7 @@ from tests.faults.test_slow_drives import stalled
 from tests.support import past
 from tests.support.app import eventually
 from tests.support.server import Server
-from tray_monitor.registration.connections import install
+from tray_monitor.connect.registration.connections import install
 
 ASSETS = Path(__file__).parents[2] / "assets" / "screenshots"
 

@@ -180,5 +180,5 @@ def test_a_cost_that_no_price_can_mend_is_explained(simulation):
 
 
 def test_an_unfinished_import_is_named(simulation):
-    simulation.monitor.database.set_meta_record("import_progress", ImportProgress(2, 5))
+    simulation.parts.database.set_meta_record("import_progress", ImportProgress(2, 5))
     assert "(40% read), so these figures will grow" in cli("usage").stdout

@@ -11,11 +11,12 @@ from tests.answering.asking import WaitingHook, request_for
 from tests.desktop.samples import RecordingShell, cursor_event, cursor_turn, find, walk
 from tests.support.app import cli, eventually, run_hook
 from tests.support.server import as_machine, http
-from tray_monitor.collector.facade import Collector
-from tray_monitor.core.errors import UserError
+from tray_monitor.app.supervisor import Supervisor
+from tray_monitor.core.messages import UserError
 from tray_monitor.desktop.app import Desktop
 from tray_monitor.system.control import Client
 from tray_monitor.system.settings_file import read_settings
+from tray_monitor.text import say
 
 DONE = "shop-api: Cursor is done"
 ROW = "shop-api · 한글 요청"
@@ -25,7 +26,7 @@ class Tray:
     def __init__(self, home):
         self.home = home
         self.shell = RecordingShell()
-        self.collector = Collector(home)
+        self.collector = Supervisor(home)
         self.desktop = Desktop(home, self.collector, self.shell)
         self.thread = threading.Thread(target=self.desktop.run, daemon=True)
         self.collector.start(self.desktop)
@@ -201,7 +202,7 @@ def test_toasts_from_before_a_damaged_database_was_replaced_are_still_withdrawn(
         connection.execute("UPDATE alerts SET channels = '{'")
     with suppress(UserError):
         Client(home).request("GET", "/api/v1/history")
-    eventually(lambda: any("was damaged" in problem for problem in tray.collector.snapshot().problems))
+    eventually(lambda: any("was damaged" in say(problem) for problem in tray.collector.snapshot().problems))
     eventually(lambda: (theirs in tray.shell.centre, ours in tray.shell.centre), (False, True))
     run_hook("cursor", cursor_event("beforeSubmitPrompt", generation_id="g-2", prompt="more"))
     eventually(lambda: ours in tray.shell.centre, False)

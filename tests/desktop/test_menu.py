@@ -3,12 +3,12 @@ from msgspec.structs import replace
 
 from tests.desktop.samples import NOW_US, conversation, find, snapshot, walk
 from tray_monitor import __version__
+from tray_monitor.connect.wsl.connections import Offer
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, LinkStatus
 from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, ImportProgress, PlanLimit, Process, State
 from tray_monitor.desktop.intents import ChangeSetting, Command, Dismiss, Reveal
 from tray_monitor.desktop.labels import tooltip
 from tray_monitor.desktop.menu import build_menu
-from tray_monitor.wsl.connections import Offer
 
 
 def menu(*conversations, **options):

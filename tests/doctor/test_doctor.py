@@ -9,11 +9,11 @@ from tests.registration.files import THEIRS, file_of, handlers, ours, read, writ
 from tests.rigs.cursor.rig import path_with_powershell
 from tests.support.app import cli, eventually, run_hook
 from tray_monitor.agents import AGENTS
+from tray_monitor.connect.doctor import diagnose, repair
+from tray_monitor.connect.registration.connections import inspect, install, uninstall
 from tray_monitor.core.settings import Settings
-from tray_monitor.doctor import diagnose, repair
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.hook.spool import spooled
-from tray_monitor.registration.connections import inspect, install, uninstall
 from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import save_last_good
 

@@ -6,8 +6,8 @@ import time
 
 import pytest
 
-from tray_monitor.doctor import diagnose
-from tray_monitor.registration.connections import install
+from tray_monitor.connect.doctor import diagnose
+from tray_monitor.connect.registration.connections import install
 
 
 def transcript(folder, name, age_s=0):

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from tests.support.app import cli, eventually, run_hook
 from tests.support.payloads import BASH, claude, claude_reply, claude_transcript, cursor, tokens
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 
 
 class Ledger:

@@ -30,13 +30,13 @@ def test_jumps_while_the_app_is_up_or_down_keep_the_order(simulation, seed, dire
     for turn in range(12):
         for event in ("beforeSubmitPrompt", "stop"):
             if chance.random() < 0.3:
-                simulation.stop() if simulation.monitor else simulation.start()
+                simulation.stop() if simulation.parts else simulation.start()
             if chance.random() < 0.3:
                 simulation.set_clock(direction * chance.choice([10, HOUR_S, 400 * DAY_S]))
             simulation.sleep(chance.choice([0, 1, 20]))
             simulation.send(*cursor(event, turn=f"g-{turn}", status="completed", **tokens(output=turn)))
             simulation.poll()
-    if simulation.monitor is None:
+    if simulation.parts is None:
         simulation.start()
     # A leap forward in mid-turn looks like a long silence.
     states = [state for state in simulation.states() if state != "unknown" or direction < 0]

@@ -14,7 +14,7 @@ from tests.server.test_forwarding import view
 from tests.support.app import cli, eventually
 from tests.support.payloads import claude, claude_transcript
 from tests.support.server import http
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.store.damage import kept_aside
 from tray_monitor.store.schema import MIGRATIONS
 

@@ -10,7 +10,7 @@ import pytest
 from tests.faults.ledger import doctor
 from tests.faults.limits import NO_ROOM, WITHOUT_PRIVILEGES, set_room
 from tests.support.app import cli, eventually
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.hook.spool import spooled
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit and capabilities")

@@ -14,6 +14,7 @@ from tests.support.payloads import BASH, claude, codex, grok
 from tests.support.simulation import envelope
 from tray_monitor.hook.spool import MAX_BLOCKS
 from tray_monitor.system.clock import steady_clock
+from tray_monitor.text import say
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit and capabilities")
 
@@ -71,7 +72,7 @@ def test_a_lost_answer_gives_no_alert_and_no_waiting_and_other_conversations_sta
     assert states(simulation) == {"answered": "unknown", "waiting": "needs_you", "parent": "unknown"}
     assert [(alert["id"], alert["kind"]) for alert in simulation.history()["alerts"]] == [("waiting", "needs_you")]
     assert waiting_s(simulation) == pytest.approx(3600, abs=60)
-    assert "were lost" in simulation.monitor.snapshot().problems[0]
+    assert "were lost" in say(simulation.parts.status().problems[0])
     assert not list(home.root.glob("spool.*-*"))
 
 
@@ -131,4 +132,4 @@ def test_after_a_heavy_week_the_spool_still_takes_a_whole_turn(simulation, home)
     run_hook(*codex("Stop"))
     start_later(simulation, 3600)
     assert simulation.states() == ["working", "needs_you", "working", "done"]
-    assert (simulation.monitor.snapshot().problems, (home.root / "spool.used").stat().st_size) == ((), 0)
+    assert (simulation.parts.status().problems, (home.root / "spool.used").stat().st_size) == ((), 0)

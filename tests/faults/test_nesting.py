@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.app import eventually, run_hook
+from tests.support.app import eventually, plain_path, run_hook
 from tests.support.payloads import claude, claude_reply, claude_transcript, codex, codex_rollout, cursor, grok
 from tests.support.server import http
 from tray_monitor.agents import AGENTS
-from tray_monitor.collector.facade import Collector
+from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.server.app import Options, Server
 from tray_monitor.system.home import Home
 
@@ -86,7 +86,7 @@ def statuses(url, routes, tokens):
 
 @pytest.fixture
 def collector(home):
-    collector = Collector(home)
+    collector = Supervisor(home)
     collector.start(None)
     yield collector
     collector.quit()
@@ -98,10 +98,10 @@ def test_no_route_of_the_app_fails(collector, home):
     url = f"http://{link.netloc}"
     browser = http("POST", f"{url}/api/v1/pair", body={"code": link.fragment.removeprefix("code=")})[1]["token"]
     routes = [
-        (route.method, route.resource.canonical)
-        for route in collector._listener._runner.app.router.routes()
+        (route.method, plain_path(route))
+        for route in collector.parts.routes
         # These read no body, and would end the test or take long.
-        if route.method != "GET" and route.resource.canonical not in ("/api/v1/quit", "/api/v1/doctor")
+        if route.method != "GET" and plain_path(route) not in ("/api/v1/quit", "/api/v1/doctor")
     ]
     found = statuses(url, routes, [browser, json.loads(home.control.read_bytes())["token"]])
     assert (found["/api/v1/settings"], max(map(max, found.values())) < 500) == ({400}, True)

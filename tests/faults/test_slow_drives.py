@@ -16,7 +16,7 @@ from tests.support.app import App, cli, eventually, run_hook
 from tests.support.payloads import BASH, claude, claude_says, claude_transcript, codex, codex_rollout, cursor
 from tests.support.simulation import iso
 from tray_monitor.agents.agent import Report
-from tray_monitor.collector.facade import Collector
+from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.core.events import Signal, ToolUsed
 from tray_monitor.hook import spool
 from tray_monitor.system.control import Client
@@ -77,7 +77,7 @@ def test_settings_that_are_linked_to_another_drive_hold_up_no_hook(app, home, tm
 
 def test_hooks_are_answered_while_settings_wait_for_the_disk(home, monkeypatch):
     is_waiting, goes_on = threading.Event(), threading.Event()
-    collector = Collector(home)
+    collector = Supervisor(home)
     collector.start(None)
     monkeypatch.setattr(os, "fsync", lambda descriptor: is_waiting.set() or goes_on.wait(30))
     try:
@@ -95,7 +95,7 @@ def test_hooks_are_answered_while_settings_wait_for_the_disk(home, monkeypatch):
 
 def test_a_long_conversation_is_deleted_in_short_steps(simulation):
     async def rows_between_turns():
-        deletion, steps = asyncio.create_task(simulation.monitor.eraser.delete(None)), []
+        deletion, steps = asyncio.create_task(simulation.parts.eraser.delete(None)), []
         while not deletion.done():
             before = database.changes
             await asyncio.sleep(0)
@@ -103,7 +103,7 @@ def test_a_long_conversation_is_deleted_in_short_steps(simulation):
         await deletion
         return steps
 
-    database, conversations = simulation.monitor.database, simulation.monitor.conversations
+    database, conversations = simulation.parts.database, simulation.parts.conversations
     signals = [Signal(simulation.now_us - number, ToolUsed("Read")) for number in range(5000)]
     with conversations.changing():
         conversations.apply("claude", Report("s-1", signals))

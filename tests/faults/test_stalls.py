@@ -15,7 +15,7 @@ from tests.support.app import eventually
 from tray_monitor.server.app import Options, Server
 from tray_monitor.store.devices import Role
 from tray_monitor.system.home import Home
-from tray_monitor.web import patience
+from tray_monitor.web import connection_limits as patience
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 

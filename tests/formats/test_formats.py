@@ -103,8 +103,8 @@ def test_what_was_stored_under_status_only_is_not_sent_after_a_loosening(restore
     home.settings.write_text("status_only = true")
     simulation = Simulation(home)
     simulation.configure(status_only=False)
-    stored = conversations(simulation.monitor.database, include_ended=True)
-    titles = {simulation.monitor.disclosure.shareable(each).title for each in stored}
+    stored = conversations(simulation.parts.database, include_ended=True)
+    titles = {simulation.parts.disclosure.shareable(each).title for each in stored}
     simulation.close()
     assert titles == {None}
 

@@ -5,8 +5,8 @@ import os
 import threading
 
 from tests.support.payloads import BASH, claude
-from tray_monitor.collector.conversations import Conversations
 from tray_monitor.hook.spool import spooled
+from tray_monitor.tracking.conversations import Conversations
 
 
 def spool_turn(simulation, id, tools):
@@ -29,9 +29,9 @@ def test_the_event_loop_touches_none_of_its_files_and_the_store_is_synced_before
 
         monkeypatch.setattr(module, name, watched)
 
-    monitor, simulation.monitor = simulation.monitor, None
+    parts, simulation.parts = simulation.parts, None
     spool_turn(simulation, "s-1", 1)
-    simulation.monitor = monitor
+    simulation.parts = parts
     for name in ("scandir", "stat", "fsync", "unlink", "truncate"):
         watch(os, name)
     watch(io, "open")
@@ -53,4 +53,4 @@ def test_an_event_that_meets_a_fault_takes_none_of_its_neighbours_with_it(simula
     spool_turn(simulation, "sound", 600)
     simulation.start()
     assert (simulation.states(), spooled(home)) == (["working", "done"], [])
-    assert simulation.monitor.intake.interpreter.unusable == {"a fault in Tray Monitor": 32}
+    assert simulation.parts.interpreter.unusable == {"a fault in Tray Monitor": 32}

@@ -42,7 +42,7 @@ def figures(total):
 
 def output(simulation):
     """From the ledger, since to ask for a cost would start a process."""
-    return simulation.monitor.database.execute("SELECT total(output) FROM responses").fetchone()[0]
+    return simulation.parts.database.execute("SELECT total(output) FROM responses").fetchone()[0]
 
 
 def titles(source):

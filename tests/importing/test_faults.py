@@ -12,9 +12,9 @@ from tests.faults.test_slow_drives import stalled
 from tests.importing.sessions import output, padding, session, titles
 from tests.support.app import App, cli, eventually, run_hook
 from tests.support.payloads import cursor
-from tray_monitor.collector.importing import one_pass, workers
+from tray_monitor.connect.registration.connections import install
 from tray_monitor.hook import spool
-from tray_monitor.registration.connections import install
+from tray_monitor.tracking.importing import one_pass, workers
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs file leases, prlimit and capabilities")
 
@@ -77,9 +77,9 @@ def test_a_stalled_drive_holds_up_no_other_folder(simulation, home, user_home, m
     with subprocess.Popen([sys.executable, "-c", holder, hanging], stdin=-1, stdout=-1) as holding:
         holding.stdout.readline()
         simulation.import_past()
-        assert (output(simulation), simulation.monitor.snapshot().importing is not None) == (20, True)
+        assert (output(simulation), simulation.parts.status().importing is not None) == (20, True)
     eventually(lambda: simulation.import_past() or output(simulation), 21)
-    assert simulation.monitor.snapshot().importing is None
+    assert simulation.parts.status().importing is None
 
 
 def test_what_is_unreadable_is_named_until_it_can_be_read(stopped, home):
@@ -92,7 +92,7 @@ def test_what_is_unreadable_is_named_until_it_can_be_read(stopped, home):
     assert "2 of the transcripts cannot be read" in cli("usage", "--csv").stderr
     locked.chmod(0o600)
     closed.chmod(0o700)
-    install(home, ["claude"])  # Which has the folder looked at sooner.
+    cli("hooks", "install", "--agent", "claude")  # Which has the folder looked at sooner.
     eventually(lambda: (total(stopped), stopped.problems()), (23, []))
     assert cli("usage").stderr == ""
 
@@ -117,7 +117,7 @@ def test_it_goes_on_if_no_worker_can_be_started(simulation, monkeypatch):
 def test_after_a_rescue_the_transcripts_are_read_again(simulation, home):
     session()
     simulation.import_past()
-    simulation.monitor.database.execute("DELETE FROM responses")  # As if their pages had been the damaged ones.
+    simulation.parts.database.execute("DELETE FROM responses")  # As if their pages had been the damaged ones.
     simulation.stop()
     home.damage_mark.touch()
     simulation.start()

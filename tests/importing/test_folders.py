@@ -8,9 +8,10 @@ import pytest
 from tests.importing.sessions import days_ago, output, padding, session, titles, write_rows
 from tests.support.app import cli, eventually
 from tests.support.payloads import claude, claude_reply, claude_transcript
-from tray_monitor.collector.importing import folder, importer
-from tray_monitor.registration import connections
-from tray_monitor.registration.connections import install
+from tray_monitor.connect.registration import connections
+from tray_monitor.connect.registration.connections import install
+from tray_monitor.text import say
+from tray_monitor.tracking.importing import folder, importer
 
 
 def test_a_folder_that_is_connected_while_the_app_runs_is_imported(app, user_home):
@@ -53,9 +54,9 @@ def test_a_transcript_that_hooks_led_to_is_not_read_a_second_time(simulation):
     session()
     simulation.send(*claude("UserPromptSubmit"))
     simulation.wait(1)
-    changes = simulation.monitor.database.changes
+    changes = simulation.parts.database.changes
     simulation.import_past()
-    assert (output(simulation), simulation.monitor.database.changes) == (20, changes)
+    assert (output(simulation), simulation.parts.database.changes) == (20, changes)
 
 
 def test_a_session_that_begins_while_the_app_starts_is_left_to_its_hooks(simulation):
@@ -65,7 +66,7 @@ def test_a_session_that_begins_while_the_app_starts_is_left_to_its_hooks(simulat
         simulation.run_until(lambda: output(simulation))
     simulation.send(*claude("UserPromptSubmit", prompt="Fix the login"))
     [row] = simulation.overview().rows
-    assert simulation.monitor.disclosure.shareable(row.conversation).title == "Fix the login"
+    assert simulation.parts.disclosure.shareable(row.conversation).title == "Fix the login"
 
 
 def test_a_session_without_hooks_is_picked_up_while_the_app_runs(simulation, monkeypatch):
@@ -76,7 +77,7 @@ def test_a_session_without_hooks_is_picked_up_while_the_app_runs(simulation, mon
         simulation.run_until(lambda: output(simulation) == 20)
         session("later", output=5)
         simulation.run_until(lambda: output(simulation) == 25)
-    assert simulation.monitor.snapshot().importing is None
+    assert simulation.parts.status().importing is None
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs links and named pipes")
@@ -94,24 +95,24 @@ def test_odd_files_are_passed_over_and_no_link_leads_out_of_the_folder(simulatio
     for _ in range(2):
         simulation.import_past()
     assert (titles(simulation), output(simulation)) == ({"s-1": "Fix the login", "odd": "Half \ufffd"}, 21)
-    assert simulation.monitor.snapshot().problems == ()
+    assert simulation.parts.status().problems == ()
 
 
 def test_a_file_whose_time_is_centuries_off_is_read_once(simulation):
     os.utime(session(), (0, 13_000_000_000))
     simulation.import_past()
     simulation.restart()
-    changes = simulation.monitor.database.changes
+    changes = simulation.parts.database.changes
     simulation.import_past()
-    assert (output(simulation), simulation.monitor.database.changes) == (20, changes)
+    assert (output(simulation), simulation.parts.database.changes) == (20, changes)
 
 
 def test_an_unexpected_failure_is_not_silent(simulation, monkeypatch):
     session()
     monkeypatch.setattr(importer.Pass, "run", None)
     with simulation.importing():
-        simulation.run_until(lambda: simulation.monitor.snapshot().problems)
-    assert simulation.monitor.snapshot().problems[0].endswith("so the usage shown may be too low.")
+        simulation.run_until(lambda: simulation.parts.status().problems)
+    assert say(simulation.parts.status().problems[0]).endswith("so the usage shown may be too low.")
 
 
 def test_a_file_that_grows_is_rewritten_or_moves_counts_once(simulation):
@@ -129,4 +130,4 @@ def test_a_file_that_grows_is_rewritten_or_moves_counts_once(simulation):
     path.parent.rename(claude_transcript().parent.with_name("moved"))
     simulation.import_past()
     assert (titles(simulation), output(simulation)) == ({"s-1": "Fix the login"}, 123)
-    assert simulation.monitor.database.execute("SELECT count(*) FROM past_files").fetchone() == (1,)
+    assert simulation.parts.database.execute("SELECT count(*) FROM past_files").fetchone() == (1,)

@@ -9,8 +9,8 @@ import pytest
 from tests.importing.sessions import days_ago, figures, output, padding, session, stored_bytes, titles, write_rows
 from tests.support.past import write_past
 from tests.support.payloads import claude, claude_reply, claude_says, claude_transcript, codex_event, codex_rollout
-from tray_monitor.collector.importing.reading import PIECE_BYTES
 from tray_monitor.store import search
+from tray_monitor.tracking.importing.reading import PIECE_BYTES
 
 
 def test_months_of_transcripts_are_counted_once_with_no_row_in_now_and_no_alert(simulation, user_home):
@@ -22,9 +22,9 @@ def test_months_of_transcripts_are_counted_once_with_no_row_in_now_and_no_alert(
     assert {(each["agent"], each["id"], each["title"]) for each in simulation.conversations()} == {*past.conversations}
     assert (simulation.overview().rows, simulation.states(), simulation.alerts()) == ((), [], [])
     simulation.restart()
-    changes = simulation.monitor.database.changes
+    changes = simulation.parts.database.changes
     simulation.import_past()
-    assert (simulation.monitor.database.changes, simulation.overview().rows) == (changes, ())
+    assert (simulation.parts.database.changes, simulation.overview().rows) == (changes, ())
 
 
 def test_a_recent_conversation_is_listed_with_a_masked_title(simulation, home):
@@ -36,7 +36,7 @@ def test_a_recent_conversation_is_listed_with_a_masked_title(simulation, home):
     assert (found.items() >= expected.items(), found["usage"]["output"]) == (True, 20)
     started, updated = (datetime.fromisoformat(found[name]).timestamp() for name in ("started_at", "updated_at"))
     assert (updated, updated - started) == (pytest.approx(days_ago(2) / 1e6, abs=60), pytest.approx(1))
-    assert [each.id for each in search.find(simulation.monitor.database, search.Query("log in"))[0]] == ["s-1"]
+    assert [each.id for each in search.find(simulation.parts.database, search.Query("log in"))[0]] == ["s-1"]
     assert b"hunter2" not in stored_bytes(home)
 
 

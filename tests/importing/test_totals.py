@@ -19,9 +19,9 @@ from tests.support.payloads import claude, claude_reply, claude_transcript, code
 from tests.support.server import Server
 from tests.support.simulation import Simulation
 from tray_monitor.agents import AGENTS
-from tray_monitor.collector.importing import one_pass, reading, storing
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
+from tray_monitor.tracking.importing import one_pass, reading, storing
 
 OLD_DATABASE = Path(__file__).parents[1] / "formats/v0.1.0/data/monitor.db"
 HOOKS = {"claude": claude, "codex": codex}
@@ -69,9 +69,9 @@ def shuffle_and_finish(pair, chance, files):
         pc.look()
 
     def killed_import():
-        last_write = pc.monitor.database.changes + chance.randrange(1, 200)
+        last_write = pc.parts.database.changes + chance.randrange(1, 200)
         with pc.importing(once=True) as task:
-            pc.run_until(lambda: task.done() or pc.monitor.database.changes >= last_write, pause_s=0)
+            pc.run_until(lambda: task.done() or pc.parts.database.changes >= last_write, pause_s=0)
         pc.restart()
 
     def grow_some():
@@ -128,7 +128,7 @@ def test_only_usage_and_the_project_reach_the_server_also_once_it_is_resumed(pai
     pair.forward()
     assert {(each["state"], each["last_reply"]) for each in server.conversations()} == {("done", "Finished.")}
     assert not [word for word in (b"private matter", b"acme", b"topic") if word in stored_bytes(server.home)]
-    for_ntfy = [pc.monitor.disclosure.shareable(alert.conversation) for alert in pc.screen.alerts]
+    for_ntfy = [pc.parts.disclosure.shareable(alert.conversation) for alert in pc.screen.alerts]
     assert [(each.project, each.title, each.folder) for each in for_ntfy] == [("shop", None, None)] * 2
 
 

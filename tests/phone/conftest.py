@@ -7,7 +7,7 @@ import pytest
 from tests.phone.stand_ins import Pc, Service
 from tests.support import server as support
 from tests.support.simulation import Screen
-from tray_monitor.collector.facade import Collector
+from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.server.app import Options, Server
 
 
@@ -44,7 +44,7 @@ class Tray(Screen):
 @pytest.fixture
 def pc(home):
     """The real collector runs on it, with somebody at it."""
-    pc, collector = Pc(), Collector(home)
+    pc, collector = Pc(), Supervisor(home)
     collector.start(Tray(), pc)
     yield pc
     collector.quit()

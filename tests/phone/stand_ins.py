@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
 from tests.support.server import http
-from tray_monitor.core.phone import Presence
+from tray_monitor.core.phone import UserActivity
 
 ANDROID = "Mozilla/5.0 (Linux; Android 10; K) AppleWebKit/537.36 (KHTML, like Gecko) Chrome/140.0 Mobile Safari/537.36"
 IPHONE = "Mozilla/5.0 (iPhone; CPU iPhone OS 18_0 like Mac OS X) AppleWebKit/605.1.15 Mobile/15E148 Safari/604.1"
@@ -97,7 +97,7 @@ class Pc:
 
     def presence(self):
         self.looks += 1
-        return Presence(self.idle_s, self.locked)
+        return UserActivity(self.idle_s, self.locked)
 
     def keep_awake(self, wanted):
         self.awake = wanted

@@ -11,7 +11,7 @@ from tests.phone.browser import PhoneBrowser
 from tests.rigs.agents.run_agent import run_agent
 from tests.support.app import cli, eventually
 from tests.support.server import Server, as_machine, http
-from tray_monitor.registration.connections import install
+from tray_monitor.connect.registration.connections import install
 
 NOTE_STATES = """() => {
     window.states = new Set();

@@ -16,7 +16,7 @@ from tests.phone.stand_ins import Service
 from tests.support.app import App, eventually, run_hook
 from tests.support.payloads import BASH, claude
 from tests.support.server import free_port
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 

@@ -19,8 +19,8 @@ class Desk:
         self.attach()
 
     def attach(self):
-        self.simulation.monitor.phone.pc = self.pc
-        self.simulation.monitor.phone.has_server = lambda: True
+        self.simulation.parts.phone.pc = self.pc
+        self.simulation.parts.phone.has_server = lambda: True
 
     def turn(self, end="Stop", id="s-1", **options):
         number = str(self.simulation.now_us)
@@ -29,14 +29,14 @@ class Desk:
 
     def after(self, seconds):
         self.simulation.sleep(seconds)
-        self.simulation.monitor.phone.review()
+        self.simulation.parts.phone.review()
 
     def traces(self):
         return [alert["channels"].get("phone") for alert in self.simulation.history()["alerts"]]
 
     def released(self):
         """As the server will hear of it."""
-        records = outbox.records_after(self.simulation.monitor.database, 0, 1000)
+        records = outbox.records_after(self.simulation.parts.database, 0, 1000)
         return [(each.kind, each.runs) for _, each in records if isinstance(each, sync.AlertRecord) and each.phone_us]
 
 
@@ -68,7 +68,7 @@ def test_a_result_that_was_dealt_with_or_is_old_never_goes(desk, simulation, how
     desk.turn()
     key = simulation.only()["key"]
     {
-        "clicked": lambda: simulation.monitor.mark_seen([key]),
+        "clicked": lambda: simulation.mark_seen([key]),
         "prompted": lambda: simulation.send(*claude("UserPromptSubmit", turn="next")),
         "closed": lambda: simulation.send(*claude("SessionEnd")),
         "deleted": lambda: simulation.delete(key),
@@ -136,12 +136,12 @@ def test_the_settings_apply_to_the_phone(desk, simulation, home, setting, trace)
     home.settings.write_text(setting)
     simulation.now_us = int(time.mktime((2031, 1, 15, 23, 0, 0, 0, 0, -1))) * 1_000_000
     desk.turn("PermissionRequest")
-    assert (desk.traces(), simulation.monitor.phone.would_be_missed()) == ([trace], trace == "sent")
+    assert (desk.traces(), simulation.parts.phone.would_be_missed()) == ([trace], trace == "sent")
 
 
 def test_a_pause_holds_what_was_already_waiting(desk, simulation):
     desk.turn("PermissionRequest")
-    simulation.monitor.pause(3600)
+    simulation.pause(3600)
     desk.after(61)
     assert (desk.traces(), desk.released()) == (["suppressed: notifications are paused"], [])
 

@@ -195,6 +195,6 @@ def test_a_headless_box_is_quiet_while_its_owner_is_at_another_pc(server, phone,
 
 
 def test_pywebpush_is_not_loaded_until_it_is_needed():
-    modules = "import sys, tray_monitor.server.app, tray_monitor.collector.facade; print(*sys.modules)"
+    modules = "import sys, tray_monitor.server.app, tray_monitor.app.supervisor; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", modules], capture_output=True, text=True, check=True).stdout.split()
     assert {"pywebpush", "py_vapid", "cryptography", "segno"}.isdisjoint(loaded)

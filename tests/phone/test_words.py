@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 import tray_monitor
+from tray_monitor.alerts.wording import alert_words, summary_text
 from tray_monitor.core.records import MINUTE_US, Alert, PlanLimit, State
 from tray_monitor.core.sharing import Sharing
-from tray_monitor.web.phone_texts import alert_words, summary_text
 
 PACKAGE = Path(tray_monitor.__file__).parent
 
@@ -50,7 +50,7 @@ def test_the_summary_has_words_for_every_state_that_counts(language):
 
 
 def test_the_dashboard_translates_every_reason_in_the_phones_trace():
-    files = ("core/phone.py", "collector/phone/ntfy.py", "server/phones.py", "server/hub.py", "system/courier.py")
+    files = ("core/phone.py", "alerts/channels/ntfy.py", "server/phones.py", "server/hub.py", "alerts/retries.py")
     sources = "".join((PACKAGE / name).read_text(encoding="utf-8") for name in files)
     reasons = set(re.findall(r'"(?:sent|held|suppressed): ([^"{]+)"', sources))
     catalogue = json.loads((PACKAGE / "web/static/locales/en.json").read_text(encoding="utf-8"))

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 from tests.prices.spending import costs, spend
 from tests.support.app import cli, eventually
 from tray_monitor.cli.prices import prices
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.own_prices import OwnPrice, typed_price
 from tray_monitor.core.price_sheet import PriceSheet, merge_sheets
 from tray_monitor.core.pricing import Cost, Product, Rates, cost_of, flat_price

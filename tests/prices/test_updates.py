@@ -11,7 +11,7 @@ import trustme
 from tests.prices.feed import Feed, per_million, table
 from tests.prices.spending import costs, send_million, spend
 from tests.support.app import cli, eventually
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.pricing import Product
 from tray_monitor.core.records import DAY_US
 from tray_monitor.prices.feed import FEED_URL, update_table

@@ -11,9 +11,9 @@ from tests.registration.files import THEIRS, delivered, file_of, handlers, ours,
 from tests.support.app import eventually, run_hook
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.quoting import HookProgram, is_hook_call
+from tray_monitor.connect.registration.connections import inspect, install, uninstall
 from tray_monitor.core.answers import HOOK_WAIT_S
 from tray_monitor.hook.deploy import hook_path
-from tray_monitor.registration.connections import inspect, install, uninstall
 from tray_monitor.system.home import Home
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")

@@ -9,11 +9,11 @@ import pytest
 
 from tests.support.app import cli, eventually, run_hook
 from tray_monitor.agents import AGENTS
-from tray_monitor.core.errors import UserError
-from tray_monitor.registration.connections import inspect, install, repair, uninstall
-from tray_monitor.registration.folders import agent_folders
+from tray_monitor.connect.registration.connections import inspect, install, repair, uninstall
+from tray_monitor.connect.registration.folders import agent_folders
+from tray_monitor.core.messages import UserError
 from tray_monitor.store.database import Database
-from tray_monitor.store.reading import note_hook_event
+from tray_monitor.store.hook_events import note_hook_event
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links")
 SETTINGS = '{\n  "model": "opus",\n  "hooks": { }\n}\n'

@@ -9,9 +9,9 @@ import pytest
 
 from tests.registration.files import THEIRS, file_of, ours, parse, write
 from tray_monitor.agents import AGENTS
-from tray_monitor.registration import splice
-from tray_monitor.registration.connections import install, uninstall
-from tray_monitor.registration.jsonc import Document, JsoncError
+from tray_monitor.connect.registration import splice
+from tray_monitor.connect.registration.connections import install, uninstall
+from tray_monitor.connect.registration.jsonc import Document, JsoncError
 
 SPACES = ["", "", " ", "\t", "\n", "\n  ", "\r\n\t", "\n\n    ", " \n"]
 COMMENTS = ["// a, ] \n", '// "b\r\n', "/* c, } */", "/*\n * d\n */", "//\n"]

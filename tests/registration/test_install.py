@@ -7,9 +7,9 @@ import pytest
 from tests.registration.files import THEIRS, file_of, handlers, ours, read, write
 from tests.support.app import cli
 from tray_monitor.agents import AGENTS
+from tray_monitor.connect.registration import ledger
+from tray_monitor.connect.registration.connections import inspect, install, uninstall
 from tray_monitor.hook.deploy import hook_path
-from tray_monitor.registration import ledger
-from tray_monitor.registration.connections import inspect, install, uninstall
 from tray_monitor.system.home import Home
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes and links")

@@ -6,7 +6,7 @@ import pytest
 
 from tests.registration.files import delivered
 from tests.rigs.agents.run_agent import run_agent
-from tray_monitor.registration.connections import install
+from tray_monitor.connect.registration.connections import install
 
 pytestmark = pytest.mark.agents
 

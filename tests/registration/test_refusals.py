@@ -2,7 +2,7 @@ import pytest
 
 from tests.registration.files import file_of, ours, write
 from tests.registration.rejected import REJECTED_BY_CURSOR
-from tray_monitor.registration.connections import inspect, install, uninstall
+from tray_monitor.connect.registration.connections import inspect, install, uninstall
 
 UNUSABLE = {
     "trailing comma": ("claude", '{\n  "a": [1,\n  ]\n}', "line 2: a trailing comma"),

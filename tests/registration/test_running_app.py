@@ -4,8 +4,8 @@ import pytest
 
 from tests.support.app import cli
 from tests.support.simulation import Screen
-from tray_monitor.collector.facade import Collector
-from tray_monitor.registration.connections import inspect
+from tray_monitor.app.supervisor import Supervisor
+from tray_monitor.connect.registration.connections import inspect
 
 
 class Tray(Screen):
@@ -26,7 +26,7 @@ class Tray(Screen):
 @pytest.mark.parametrize("settings", ["sound = false", "sound = of"])
 def test_the_tray_is_told_of_install_and_uninstall(home, settings):
     home.settings.write_text(settings)
-    tray, collector = Tray(home), Collector(home)
+    tray, collector = Tray(home), Supervisor(home)
     collector.start(tray)
     try:
         cli("hooks", "install", "--agent", "claude")

@@ -6,8 +6,8 @@ import pytest
 
 from tests.registration.files import delivered, file_of, read, write
 from tray_monitor.agents.quoting import through_powershell
+from tray_monitor.connect.registration.connections import inspect, install, uninstall
 from tray_monitor.hook.deploy import hook_path
-from tray_monitor.registration.connections import inspect, install, uninstall
 from tray_monitor.system.home import Home
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")

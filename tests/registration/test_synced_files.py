@@ -9,9 +9,9 @@ import pytest
 from tests.registration.files import delivered, file_of, handlers, read, write
 from tests.support.app import cli
 from tray_monitor.agents import AGENTS
-from tray_monitor.doctor import diagnose, repair
+from tray_monitor.connect.doctor import diagnose, repair
+from tray_monitor.connect.registration.connections import inspect, install, uninstall
 from tray_monitor.hook.deploy import hook_path
-from tray_monitor.registration.connections import inspect, install, uninstall
 from tray_monitor.system.home import Home
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")

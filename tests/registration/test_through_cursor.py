@@ -11,7 +11,7 @@ from tests.support.app import eventually
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.cursor.loader import KNOWN_EVENTS
 from tray_monitor.agents.quoting import through_powershell
-from tray_monitor.registration.connections import install
+from tray_monitor.connect.registration.connections import install
 
 pytestmark = [pytest.mark.cursor, pytest.mark.usefixtures("powershell")]
 

@@ -12,10 +12,9 @@ from yarl import URL
 from tests.support.app import eventually
 from tests.support.payloads import cursor, tokens
 from tests.support.server import http
-from tray_monitor.collector.link.client import LinkError, ServerClient
-from tray_monitor.collector.link.forwarder import Forwarder
 from tray_monitor.core import sync
 from tray_monitor.core.records import SECOND_US, Conversation, State
+from tray_monitor.link.client import LinkError, ServerClient
 from tray_monitor.server.app import Options, Server
 from tray_monitor.store.devices import Role
 
@@ -128,11 +127,11 @@ class Pair:
                 if leaving:
                     await forwarder.send(client, leaving=True)
 
-        forwarder = forwarder or Forwarder(self.pc.monitor, lambda: False)
+        forwarder = forwarder or self.pc.parts.forwarder
         try:
             asyncio.run(drain())
         except LinkError:
-            if not self.pc.monitor.reopening.is_set():
+            if not self.pc.wants_reopening:
                 raise
             self.pc.restart()
             self.forward(leaving=leaving)

@@ -12,9 +12,9 @@ from tests.support.app import App, cli, eventually, run_hook
 from tests.support.payloads import BASH, claude, cursor
 from tests.support.server import as_machine, http
 from tests.support.simulation import Simulation, envelope
-from tray_monitor.collector.link.client import LinkError
 from tray_monitor.core import sync
 from tray_monitor.core.records import DAY_US
+from tray_monitor.link.client import LinkError
 from tray_monitor.system.home import Home
 
 
@@ -25,7 +25,7 @@ def copy_folder(home, root, name="laptop"):
 
 
 def machine_id(pair):
-    return pair.pc.monitor.conversations.machine.id
+    return pair.pc.parts.conversations.machine.id
 
 
 def rows(conversations):
@@ -101,7 +101,7 @@ def test_two_copies_of_a_folder_that_never_runs_again_keep_their_own_work(desk, 
         desk.server.pass_time(1)
     for each in copies.values():
         each.forward(leaving=True)
-    listed = [("c-1", "desk"), ("first", "first"), ("s-1", "desk"), ("second", "second")]
+    listed = [("c-1", "first"), ("first", "first"), ("s-1", "first"), ("second", "second")]
     assert totals(desk.server) == ([(*each, "done") for each in listed], 3, 1, 5)
 
 
@@ -118,7 +118,7 @@ def test_a_shared_conversation_that_goes_on_in_the_copy_counts_only_what_is_new(
 def test_a_copy_neither_revives_what_the_original_deleted_nor_recounts_what_has_expired(desk, copy_of):
     desk.forward()
     laptop = copy_of(desk, on_another_pc=False)
-    desk.pc.delete(desk.pc.monitor.conversations.key_of("claude", "s-1"))
+    desk.pc.delete(desk.pc.parts.conversations.key_of("claude", "s-1"))
     desk.forward()
     desk.server.now_us += 91 * DAY_US
     desk.server.tidy()

@@ -5,7 +5,7 @@ import trustme
 
 from tests.support.app import cli
 from tests.support.server import Server
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only there does a variable name the certificates")
 

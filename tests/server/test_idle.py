@@ -8,10 +8,10 @@ from tray_monitor.system.home import Home
 
 _UNPAIRED = """
 import gc, sys, aiohttp
-from tray_monitor.collector.facade import Collector
+from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.system.home import Home
 
-collector = Collector(Home.locate())
+collector = Supervisor(Home.locate())
 collector.start(None)
 print(collector.failure, any(isinstance(each, aiohttp.ClientSession) for each in gc.get_objects()))
 print(sorted({"keyring", "truststore", "segno", "pywebpush", "cryptography", "genai_prices"} & set(sys.modules)))
@@ -27,7 +27,7 @@ def test_an_unpaired_app_loads_nothing_that_sending_needs(home):
 
 def test_a_heartbeat_writes_nothing_on_the_pc(simulation, tmp_path):
     def writes():
-        return simulation.monitor.database.execute("SELECT total_changes()").fetchone()
+        return simulation.parts.database.execute("SELECT total_changes()").fetchone()
 
     with Running(Home(tmp_path)) as server:
         pair = Pair(simulation, server)

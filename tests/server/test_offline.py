@@ -3,7 +3,6 @@
 import pytest
 
 from tests.server.in_process import Machine, Running
-from tray_monitor.collector.link.peers import Peers
 from tray_monitor.core import sync
 from tray_monitor.core.records import SECOND_US, Change, State
 from tray_monitor.web.document_parts import iso_time
@@ -23,7 +22,7 @@ def waited_s(running):
 @pytest.fixture
 def peers(simulation, running):
     simulation.now_us = running.now_us
-    return Peers(simulation.monitor)
+    return simulation.parts.peers
 
 
 def shown(peers):
@@ -78,7 +77,7 @@ def test_another_machines_live_row_stays_dismissed_until_its_state_changes(runni
     assert shown(peers) == [("unknown", "needs_you", True)]
     peers.update(running.peers())
     assert shown(peers) == [("unknown", None, True)]
-    assert simulation.monitor.snapshot(peers.conversations).overview.rows == ()
+    assert simulation.parts.status().overview.rows == ()
     running.pass_time(1)
     begin_waiting(machine)
     peers.update(running.peers())
@@ -92,7 +91,7 @@ def test_a_dismissed_offline_row_returns_with_its_machine(running, simulation, p
     peers.update(running.peers())
     peers.dismiss([key])
     peers.update(running.peers())
-    assert simulation.monitor.snapshot(peers.conversations).overview.rows == ()
+    assert simulation.parts.status().overview.rows == ()
     machine.send()
     peers.update(running.peers())
     assert shown(peers) == [("needs_you", None, False)]

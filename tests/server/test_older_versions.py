@@ -16,10 +16,10 @@ from tests.support.app import DIRECT
 from tests.support.payloads import BASH, claude
 from tests.support.server import http
 from tests.support.simulation import Simulation
-from tray_monitor.collector.link import pairing
-from tray_monitor.collector.link.client import LinkError, ServerClient
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
+from tray_monitor.link import pairing
+from tray_monitor.link.client import LinkError, ServerClient
 from tray_monitor.store import lineage
 from tray_monitor.store.devices import Role
 from tray_monitor.system.home import Home
@@ -81,7 +81,7 @@ def test_an_old_server_gets_whole_timelines_and_everything_again_after_its_upgra
 @pytest.mark.parametrize(("send_names", "is_asked"), [(True, False), (False, True)])
 def test_an_old_server_is_not_asked_to_push_names_that_are_to_be_hidden(pair, batches, send_names, is_asked):
     pair.pc.configure(hide_text=True, send_names=send_names)
-    pair.pc.monitor.phone.has_server = lambda: True
+    pair.pc.parts.phone.has_server = lambda: True
     pair.pc.send(*claude("PermissionRequest", **BASH))
     pair.forward()
     assert any("phone_us" in each for each in records(batches, "AlertRecord")) is is_asked
@@ -121,7 +121,7 @@ def original(pair):
     """A PC on 0.1.0, whose request waits. `pair` is an upgraded copy of its folder, token and all."""
     pair.configure('machine_name = "laptop"')
     machine = Machine(pair.server, machine_id(pair))
-    machine.token, machine.secret = pair.token, lineage.secret(pair.pc.monitor.database)
+    machine.token, machine.secret = pair.token, lineage.secret(pair.pc.parts.database)
     machine.send(machine.conversation("needs_you"))
     return machine
 
@@ -169,7 +169,7 @@ def test_a_copy_gives_the_id_back_when_an_original_on_0_1_0_wakes(pair, original
 @pytest.mark.parametrize("has_run", [False, True])
 def test_a_copy_that_gives_up_its_token_does_not_revoke_an_original_on_0_1_0(pair, original, has_run):
     def give_up():
-        headers = {sync.PLACE_HEADER: lineage.residence(pair.pc.monitor.database).place}
+        headers = {sync.PLACE_HEADER: lineage.residence(pair.pc.parts.database).place}
         return http("DELETE", f"{pair.url}/api/v1/devices/own", pair.token, headers=headers)[1]
 
     with listening(original):

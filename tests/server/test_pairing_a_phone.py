@@ -5,7 +5,7 @@ import pytest
 from tests.answering.asking import Device
 from tests.support.app import eventually
 from tests.support.server import http
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.web.qr import qr_rows
 
 

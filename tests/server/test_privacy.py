@@ -48,7 +48,7 @@ def test_names_leave_the_server_and_return_with_the_setting(pair):
 
     pair.pc.configure(machine_name="desk")
     pair.turn()
-    alias = "PC " + pair.pc.monitor.conversations.machine.id[:4]
+    alias = "PC " + pair.pc.parts.conversations.machine.id[:4]
     assert names() == ("desk", "shop", "Fix it", "desk")
     pair.pc.configure(status_only=True)
     assert names() == ("desk", "shop", None, "desk")
@@ -70,8 +70,8 @@ def test_a_level_that_changes_while_a_batch_is_built_labels_all_of_it(pair, monk
         return filtered
 
     pair.pc.send(*cursor("beforeSubmitPrompt", "c-1", prompt="private"))
-    for_server = pair.pc.monitor.disclosure.for_server
-    monkeypatch.setattr(pair.pc.monitor.disclosure, "for_server", tighten_after_first)
+    for_server = pair.pc.parts.disclosure.for_server
+    monkeypatch.setattr(pair.pc.parts.disclosure, "for_server", tighten_after_first)
     with Relay(pair.server.port) as relay:
         pair.url = relay.url
         pair.forward()

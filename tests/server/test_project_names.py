@@ -1,8 +1,8 @@
 import pytest
 
-from tests.collector.test_projects import turn
 from tests.importing.sessions import session, stored_bytes
 from tests.support.payloads import claude
+from tests.tracking.test_projects import turn
 
 
 @pytest.mark.parametrize("status_only", [False, True])

@@ -9,8 +9,8 @@ import pytest
 from yarl import URL
 
 from tests.support.app import cli
-from tray_monitor.collector.link.client import LinkError, ServerClient
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
+from tray_monitor.link.client import LinkError, ServerClient
 from tray_monitor.system.outbound import parse_address
 
 

@@ -5,9 +5,8 @@ from contextlib import suppress
 
 from tests.support.payloads import claude, claude_reply, claude_transcript, cursor
 from tests.support.relay import Relay
-from tray_monitor.collector.link.client import LinkError
-from tray_monitor.collector.link.forwarder import Forwarder
 from tray_monitor.core.records import DAY_US
+from tray_monitor.link.client import LinkError
 
 
 def test_the_servers_retention_does_not_refuse_what_it_has_yet_to_hear(pair):
@@ -40,9 +39,9 @@ def test_the_pcs_retention_waits_for_the_server(pair):
     pair.turn()
     pair.pc.send(*cursor("sessionEnd"))
     pair.pc.wait(3 * 86_400)
-    forwarder = Forwarder(pair.pc.monitor, lambda: False)
+    forwarder = pair.pc.parts.forwarder
     for kept in (1, 0):
-        asyncio.run(pair.pc.monitor.tidy(forwarder.sent_seq))
+        asyncio.run(pair.pc.parts.housekeeping.tidy(forwarder.sent_seq))
         assert len(pair.pc.conversations()) == kept
         pair.forward(forwarder)
     assert pair.responses() == 1
@@ -54,7 +53,7 @@ def test_status_only_clears_even_what_the_pc_no_longer_has(pair, tmp_path):
     pair.forward()
     pair.configure("keep_days = 1")
     pair.pc.wait(3 * 86_400)
-    asyncio.run(pair.pc.monitor.tidy())
+    asyncio.run(pair.pc.parts.housekeeping.tidy())
     pair.configure("status_only = true")
     pair.forward()
     assert pair.titles() == [None]
@@ -107,7 +106,7 @@ def test_a_database_that_was_lost_can_be_restored_later(pair, tmp_path):
 def test_a_record_too_large_for_a_proxy_does_not_block_the_rest(pair):
     pair.pc.send(*cursor("beforeSubmitPrompt", prompt="😀" * 200))
     pair.turn("c-2")
-    forwarder = Forwarder(pair.pc.monitor, lambda: False)
+    forwarder = pair.pc.parts.forwarder
     with Relay(pair.server.port) as relay:
         pair.url, relay.fault = relay.url, lambda body: (413, {}) if len(body) > 1400 else None
         for _ in range(40):

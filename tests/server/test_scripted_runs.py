@@ -6,7 +6,6 @@ import msgspec
 import pytest
 
 from tests.server.in_process import Machine
-from tray_monitor.collector.link.peers import Peers
 from tray_monitor.core.overview import make_overview
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
@@ -29,11 +28,11 @@ def test_they_push_no_other_machines_work_or_alert_out(running, simulation, stat
     alert = box.alert(0, kind="done" if state == "done" else "quiet")
     keys = [each.conversation.key for each in runs]
     box.send(*runs, *(msgspec.structs.replace(alert, uid=key, key=key) for key in keys))
-    simulation.now_us, peers = running.now_us, Peers(simulation.monitor)
+    simulation.now_us, peers = running.now_us, simulation.parts.peers
     peers.update(running.peers())
     assert "at work" in [each.id for each in peers.conversations]
     assert "at work" in [each.conversation.id for each in running.peers().alerts]
-    for snapshot in (simulation.monitor.snapshot(peers.conversations), running.call(running.server.hub.snapshot)):
+    for snapshot in (simulation.parts.status(), running.call(running.server.hub.snapshot)):
         counts = sorted(each["runs"] for each in now_document(snapshot)["conversations"])
         assert counts == [1, 210] or not in_one_project
 

@@ -56,7 +56,7 @@ def test_late_events_and_outages_leave_the_same_timeline_on_both_sides(pair):
 
 def test_no_wait_of_a_very_long_conversation_is_lost(pair):
     pair.turn()
-    database = pair.pc.monitor.database
+    database = pair.pc.parts.database
     with database.transaction():
         timelines.add_changes(
             database, pair.pc.only()["key"], waits_of_a_second(3000, pair.pc.now_us - 7000 * SECOND_US)

@@ -9,7 +9,6 @@ from tests.server.in_process import Pair
 from tests.server.test_copies import copy_folder, rows
 from tests.support.payloads import BASH, claude
 from tests.support.simulation import Simulation
-from tray_monitor.collector.link.link import Link
 from tray_monitor.core.events import ProcessExited, Signal
 from tray_monitor.system import whereabouts
 from tray_monitor.system.home import Home
@@ -27,7 +26,7 @@ def copy_of(tmp_path):
         """It starts where the original's folder cannot be seen. Version 0.1.0 did not note where a folder was."""
         original, root = pair.pc, pair.pc.home.root
         if under_0_1_0:
-            original.monitor.database.execute("DELETE FROM meta WHERE name = 'residence'")
+            original.parts.database.execute("DELETE FROM meta WHERE name = 'residence'")
         original.stop()
         home = copy_folder(original.home, tmp_path / "laptop")
         hidden = root.rename(tmp_path / "hidden")
@@ -51,7 +50,7 @@ def forward(*pairs):
 
 def miss_process(pc):
     """As its watcher does on another PC, where the agent's process does not exist."""
-    conversations = pc.monitor.conversations
+    conversations = pc.parts.conversations
     [(key, tracked)] = conversations.tracked.items()
     with conversations.changing():
         conversations.add_signal(key, Signal(pc.now_us, ProcessExited(tracked.progress.process)))
@@ -72,7 +71,7 @@ def test_a_request_is_shown_and_pushed_for_the_twin_that_got_its_hook(desk, copy
         miss_process(laptop.pc)
     forward(*((laptop, desk) if first == "laptop" else (desk, laptop)))
     assert [each["state"] for each in desk.server.conversations()] == ["working"]
-    desk.pc.monitor.phone.has_server = lambda: True
+    desk.pc.parts.phone.has_server = lambda: True
     desk.pc.send(*claude("PermissionRequest", **BASH), **hook)
     desk.forward()
     assert rows(desk.server.conversations()) == [("s-1", "desk", "needs_you")]
@@ -97,7 +96,7 @@ def test_a_wait_that_ends_on_one_twin_ends_everywhere_and_counts_once(desk, copy
     desk.forward()
     expected = [("s-1", "desk", "working" if goes_on else "done")]
     assert rows(desk.server.conversations()) == expected
-    assert desk.server.peers().roll_call == (laptop.pc.monitor.conversations.machine.id,)
+    assert desk.server.peers().roll_call == (laptop.pc.parts.conversations.machine.id,)
     laptop.forward()
     assert (live(laptop.pc), desk.server.peers().roll_call) == ([], ())
     laptop.configure("status_only = true")  # It sends everything again.
@@ -132,9 +131,7 @@ def test_a_copy_that_spoke_while_the_original_was_off_closes_its_rows_once_that_
 def test_a_folder_closes_its_rows_on_another_pc_but_not_when_moved_on_one(home, tmp_path, installation, left_open):
     def start(home, installation):
         with mock.patch.object(whereabouts, "_installation_id", return_value=installation):
-            pc = Simulation(home, ahead_s=60 * (home.root.name == "moved"))
-        Link(pc.monitor)
-        return pc
+            return Simulation(home, ahead_s=60 * (home.root.name == "moved"))
 
     pc = start(home, "the same")
     pc.send(*claude("PermissionRequest", **BASH))

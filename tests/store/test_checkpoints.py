@@ -23,7 +23,7 @@ def test_a_long_log_is_moved_into_the_database_between_hooks_and_begins_anew(app
 
 def test_the_log_cannot_begin_anew_just_as_a_checkpoint_starts(simulation, home, monkeypatch):
     """SQLite's WAL-reset bug would then lose commits. Its window is too narrow for a test to hit."""
-    database, refused = simulation.monitor.database, []
+    database, refused = simulation.parts.database, []
 
     def begin_anew(statement):
         if "wal_checkpoint" in statement:
@@ -43,7 +43,7 @@ def test_the_log_cannot_begin_anew_just_as_a_checkpoint_starts(simulation, home,
 
 def test_a_deletion_waits_for_a_checkpoint_so_that_it_can_empty_the_log(simulation, home):
     simulation.send(*claude("UserPromptSubmit", prompt="Only in the log"))
-    with simulation.monitor.database.checkpointing:
+    with simulation.parts.database.checkpointing:
         deletion = threading.Thread(target=simulation.delete, args=(None,))
         deletion.start()
         deletion.join(0.2)

@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.payloads import claude
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.store import database
 from tray_monitor.store.schema import MIGRATIONS
 

@@ -117,7 +117,7 @@ def test_what_the_first_version_summed_is_neither_lost_nor_doubled(
 
 
 def test_a_response_that_gets_a_truer_id_is_voided_under_the_old_one(simulation, running):
-    pair, database = Pair(simulation, running), simulation.monitor.database
+    pair, database = Pair(simulation, running), simulation.parts.database
     simulation.send(*claude("UserPromptSubmit", prompt="Fix it"))
     key, old = simulation.only()["key"], Response("relay", simulation.now_us, MODEL, Usage(1, 0, 0, 20))
     for response in (replace(old, terms=Terms(partial=True)), replace(old, id="relay/1", supersedes="relay")):
@@ -143,8 +143,8 @@ def test_a_new_server_gets_the_usage_of_what_has_expired_here_and_no_more(simula
 def test_the_server_says_that_figures_are_incomplete_until_it_has_been_sent_them_all(simulation, running):
     simulation.send(*claude("UserPromptSubmit", prompt="Fix it"))
     many = [Response(f"m{number}", simulation.now_us, MODEL, Usage(1, 0, 0, 1)) for number in range(2500)]
-    with simulation.monitor.database.transaction():
-        add_responses(simulation.monitor.database, "claude", simulation.only()["key"], many)
+    with simulation.parts.database.transaction():
+        add_responses(simulation.parts.database, "claude", simulation.only()["key"], many)
     pair, seen = Pair(simulation, running), []
 
     class Watching(pair.client):

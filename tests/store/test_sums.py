@@ -9,10 +9,10 @@ import pytest
 from tray_monitor.core.pricing import Product, cost_of
 from tray_monitor.core.records import HOUR_US, Conversation, Response, State, Terms, Usage
 from tray_monitor.core.usage_query import UsageQuery
+from tray_monitor.prices.chosen import PRICES
 from tray_monitor.store import damage, forgetting, lineage, tracking
 from tray_monitor.store.database import Database
 from tray_monitor.store.responses import add_responses
-from tray_monitor.web.prices import PRICES
 from tray_monitor.web.usage_document import conversation_usage, usage_document
 
 # Prices that step with size, that change by the hour, that fell on 10 June 2025, and none.

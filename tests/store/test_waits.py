@@ -21,7 +21,7 @@ from tray_monitor.web.usage_document import usage_document
 @pytest.mark.parametrize("answered", [False, True])
 def test_a_wait_across_midnight_is_split_even_if_it_began_before_the_range(simulation, answered):
     def waited(days):
-        document = usage_document(simulation.monitor.database, UsageQuery(days=days), simulation.now_us)
+        document = usage_document(simulation.parts.database, UsageQuery(days=days), simulation.now_us)
         return [(each["day"], round(each["waited_s"] / 60)) for each in document["days"]]
 
     second = date.fromisoformat(local_day(simulation.now_us)) + timedelta(days=2)

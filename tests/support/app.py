@@ -9,6 +9,8 @@ import time
 import urllib.request
 from pathlib import Path
 
+from aiohttp import web
+
 from tray_monitor.system.control import Client
 
 COMMAND = [sys.executable, "-m", "tray_monitor"]
@@ -29,6 +31,11 @@ def run_hook(agent, payload, env=None, prefix=()):
     command = [*prefix, HOOK, "--forward-hook", agent]
     result = subprocess.run(command, input=data, capture_output=True, env={**os.environ, **(env or {})})
     assert (result.returncode, result.stdout) == (0, b"{}"), result.stderr
+
+
+def plain_path(route):
+    """A route's path without the patterns of its variables."""
+    return web.DynamicResource(route.path).canonical
 
 
 def eventually(probe, expected=True, timeout_s=15):

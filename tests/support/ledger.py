@@ -15,7 +15,7 @@ Bought = namedtuple(
 def bought(simulation):
     """In the order of time."""
     query = f"SELECT {', '.join(Bought._fields)} FROM responses WHERE count ORDER BY at_us, id"
-    return [Bought(*row) for row in simulation.monitor.database.execute(query)]
+    return [Bought(*row) for row in simulation.parts.database.execute(query)]
 
 
 def outputs(simulation):

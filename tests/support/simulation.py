@@ -1,4 +1,4 @@
-"""The real collector, store and files, on a clock that the test moves, and with envelopes in place of the hook."""
+"""The app's real parts, store and files, on a clock that the test moves, and with envelopes in place of the hook."""
 
 import asyncio
 import json
@@ -11,10 +11,12 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tray_monitor.collector.live_settings import SETTLE_S
-from tray_monitor.collector.monitor import Monitor
+from tray_monitor.app.wiring import Host, Parts
+from tray_monitor.connect.connector import Connector
 from tray_monitor.core.usage_query import UsageQuery
+from tray_monitor.store.database import Database
 from tray_monitor.system.clock import steady_clock
+from tray_monitor.system.live_settings import SETTLE_S, LiveSettings
 from tray_monitor.system.processes import find_process
 from tray_monitor.web import documents
 from tray_monitor.web.usage_document import usage_document
@@ -76,21 +78,30 @@ class Simulation:
         self.now_us = time.time_ns() // 1000 + ahead_s * 1_000_000
         self._set_by_us = time.time_ns() // 1000 - steady_clock()  # A real hook's steady clock then agrees.
         self.screen = Screen()
-        self.monitor = None
+        self.parts = None
         self._processes = []
         self._runner = asyncio.Runner()
         self.start()
 
     def start(self):
-        self.monitor = Monitor(self.home, lambda: self.now_us, self.steady_us)
-        self.monitor.alerting.frontend = self.screen
-        self._runner.run(self.monitor.watcher.catch_up())
+        self.wants_reopening = False
+        connector = Connector(self.home, lambda: None)
+        host = Host(self.screen, None, {}, connector, tuple, self._reopen, lambda: None)
+        database = Database.open(self.home, on_failure=lambda error: None)
+        self.parts = Parts(database, LiveSettings(self.home, self.clock), host, self.clock, self.steady_us)
+        self._runner.run(self.parts.watcher.catch_up())
         self.poll()
 
+    def clock(self):
+        return self.now_us
+
+    def _reopen(self):
+        self.wants_reopening = True
+
     def stop(self):
-        self.monitor.settings.close()
-        self.monitor.database.close()
-        self.monitor = None
+        self.parts.settings.close()
+        self.parts.database.close()
+        self.parts = None
 
     def restart(self):
         self.stop()
@@ -100,7 +111,7 @@ class Simulation:
         for process in self._processes:
             if process._child.returncode is None:
                 process.kill()
-        if self.monitor:
+        if self.parts:
             self.stop()
         self._runner.close()
 
@@ -112,13 +123,13 @@ class Simulation:
         """A hook that starts a moment from now. It spools if the collector is stopped."""
         self.now_us += 10_000
         data = envelope(agent, payload, self.now_us, steady_us=self.steady_us(), **options)
-        self.deliver(data) if self.monitor else self.spool(data)
+        self.deliver(data) if self.parts else self.spool(data)
         return data
 
     def deliver(self, data):
         async def take():
-            await self.monitor.take(data)
-            await self.monitor.intake.settled()
+            await self.parts.receiver.take(data)
+            await self.parts.intake.settled()
 
         self._runner.run(take())
 
@@ -127,11 +138,11 @@ class Simulation:
         (self.home.spool / f"{wall_us:0>20}-{uuid.uuid4().hex}.event").write_bytes(data)
 
     def look(self):
-        return self._runner.run(self.monitor.watcher.poll())
+        return self._runner.run(self.parts.watcher.poll())
 
     def poll(self):
         wait_s = 0
-        while self.monitor and wait_s == 0:
+        while self.parts and wait_s == 0:
             wait_s = self.look()
         return wait_s
 
@@ -158,26 +169,35 @@ class Simulation:
 
     def configure(self, **values):
         """As the dashboard does, so that it applies at once. A loosening by hand waits for the file to settle."""
-        self._runner.run(self.monitor.change_settings(values))
+        self._runner.run(self.parts.operations.change_settings(values))
 
     def edit_settings(self, text):
         """By hand, and then long enough for the file to settle."""
         self.write(self.home.settings, text.encode())
-        self.monitor.settings()
+        self.parts.settings()
         self.sleep(SETTLE_S)
-        self.monitor.alerting.announce(())
+        self.parts.changed()
 
     def delete(self, key):
-        self._runner.run(self.monitor.eraser.delete(key))
+        self._runner.run(self.parts.operations.delete(key))
+
+    def mark_seen(self, keys):
+        self._runner.run(self.parts.operations.mark_seen(keys))
+
+    def dismiss(self, keys):
+        self._runner.run(self.parts.operations.dismiss(keys))
+
+    def pause(self, seconds):
+        self._runner.run(self.parts.operations.pause(seconds))
 
     def import_past(self):
         """One look at every connected folder. Unlike the app, a simulation imports only when it is told to."""
-        self._runner.run(self.monitor.importer.look())
+        self._runner.run(self.parts.importer.look())
 
     @contextmanager
     def importing(self, *, once=False):
         """The import runs by itself during `run_until`, and is cut off wherever it is at the end, as by a kill."""
-        importer = self.monitor.importer
+        importer = self.parts.importer
         task = self._runner.get_loop().create_task(importer.look() if once else importer.run())
         try:
             yield task
@@ -194,7 +214,7 @@ class Simulation:
         self._runner.run(run())
 
     def tidy(self):
-        self._runner.run(self.monitor.tidy())
+        self._runner.run(self.parts.housekeeping.tidy())
 
     def write(self, path: Path, content, mode="wb"):
         """Write a file as of now."""
@@ -209,7 +229,7 @@ class Simulation:
         self.write(path, b"".join(json.dumps(row).encode() + b"\n" for row in stamped), "ab")
 
     def conversations(self):
-        return documents.conversations_document(self.monitor.database, include_ended=True)["conversations"]
+        return documents.conversations_document(self.parts.database, include_ended=True)["conversations"]
 
     def only(self):
         [conversation] = self.conversations()
@@ -219,7 +239,7 @@ class Simulation:
         return self.only()["state"]
 
     def history(self):
-        return documents.history_document(self.monitor.database)
+        return documents.history_document(self.parts.database)
 
     def states(self):
         return [change["state"] for change in self.history()["changes"]]
@@ -228,7 +248,7 @@ class Simulation:
         return [alert["kind"] for alert in self.history()["alerts"]]
 
     def usage(self, by="agent", **query):
-        return usage_document(self.monitor.database, UsageQuery(by, **query), self.now_us)
+        return usage_document(self.parts.database, UsageQuery(by, **query), self.now_us)
 
     def overview(self):
-        return self.monitor.snapshot().overview
+        return self.parts.status().overview

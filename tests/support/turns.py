@@ -8,7 +8,7 @@ from tray_monitor.web import documents
 def turns(simulation):
     """Each as its outcome, and its whole seconds in each state that took half a second or more."""
     found = []
-    for turn in documents.detail_document(simulation.monitor.database, simulation.only()["key"])["turns"]:
+    for turn in documents.detail_document(simulation.parts.database, simulation.only()["key"])["turns"]:
         seconds = {}
         for span in turn["spans"]:
             to_s = datetime.fromisoformat(span["to"]).timestamp() if span["to"] else simulation.now_us / 1e6

@@ -1,13 +1,13 @@
 import pytest
 
 from tests.web.client import Page
-from tray_monitor.collector.facade import Collector
+from tray_monitor.app.supervisor import Supervisor
 
 
 @pytest.fixture
 def collector(home):
     """The whole app but its tray, in this process, which starts at once."""
-    collector = Collector(home)
+    collector = Supervisor(home)
     collector.start(None)
     yield collector
     collector.quit()

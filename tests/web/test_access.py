@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.support.app import cli
+from tests.support.app import cli, plain_path
 from tests.web.client import Page
-from tray_monitor.collector.local_devices import LocalDevices
+from tray_monitor.api.local_devices import LocalDevices
 from tray_monitor.store.devices import CODE_LIFE_US, Devices, Role
 
 WEB_APP = ("/", "/static/index.html", "/manifest.webmanifest", "/sw.js")
@@ -18,8 +18,8 @@ EXAMPLES = {"agent": "claude", "change": "connect", "name": "index.html"}
 def routes(collector):
     """From the running app's own router, so that a new route cannot be left out."""
     found = {
-        (route.method, re.sub(r"\{(\w+)\}", lambda name: EXAMPLES.get(name[1], "ab12"), route.resource.canonical))
-        for route in collector._listener._runner.app.router.routes()
+        (route.method, re.sub(r"\{(\w+)\}", lambda name: EXAMPLES.get(name[1], "ab12"), plain_path(route)))
+        for route in collector.parts.routes
     }
     assert found > OPEN_TO_ALL | {("POST", "/hook/v1"), ("GET", "/api/v1/events")}
     return found
@@ -90,7 +90,7 @@ def test_after_ten_wrong_codes_even_a_good_one_must_wait(collector):
 @pytest.mark.parametrize(("age_us", "works"), [(CODE_LIFE_US - 1, True), (CODE_LIFE_US, False)])
 @pytest.mark.parametrize("on_pc", [True, False])
 def test_a_code_expires(simulation, age_us, works, on_pc):
-    devices = (LocalDevices if on_pc else Devices)(simulation.monitor.database, simulation.monitor.clock)
+    devices = (LocalDevices if on_pc else Devices)(simulation.parts.database, simulation.clock)
     if on_pc:
         devices.move_to(50_000)
     code = devices.invite(Role.OWNER if on_pc else Role.VIEWER)

@@ -163,7 +163,7 @@ def test_an_agent_is_connected_and_disconnected_and_a_broken_file_is_refused(pag
 )
 def test_a_refusal_says_why(page, method, path, body, status):
     answer = page.send(method, f"/api/v1/{path}", body)
-    assert (answer.status, list(answer.json)) == (status, ["error"])
+    assert (answer.status, list(answer.json)) == (status, ["error", "code"])
 
 
 def test_a_bad_question_about_usage_is_refused_with_a_code(page):

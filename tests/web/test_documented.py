@@ -4,6 +4,7 @@ import re
 from contextlib import closing
 from pathlib import Path
 
+from tests.support.app import plain_path
 from tray_monitor.server.app import Options, Server
 from tray_monitor.system.home import Home
 
@@ -14,5 +15,5 @@ def test_the_manual_has_the_routes_of_the_app_and_the_server(collector, tmp_path
     server = Server(Home(tmp_path), Options())
     with closing(server.database):
         served = {(route.method, re.sub(r":[^}]*", "", route.path)) for route in server.routes}
-    served |= {(route.method, route.resource.canonical) for route in collector._listener._runner.app.router.routes()}
+    served |= {(route.method, plain_path(route)) for route in collector.parts.routes}
     assert set(re.findall(r"`(GET|POST|PUT|PATCH|DELETE) (/[^`]*)`", API.read_text(encoding="utf-8"))) == served

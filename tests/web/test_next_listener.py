@@ -1,6 +1,5 @@
 """Whatever a page or a link may give to the next program on the app's port is of no use once the app is back."""
 
-import asyncio
 import errno
 import hashlib
 import socket
@@ -10,8 +9,8 @@ import pytest
 
 from tests.support.app import cli, eventually
 from tests.web.client import Page
-from tray_monitor.collector import ports
-from tray_monitor.collector.facade import Collector
+from tray_monitor.api import ports
+from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.store.database import Database
 from tray_monitor.system.control import Client
 
@@ -30,7 +29,7 @@ class Running:
         self.start()
 
     def start(self):
-        self.collector = Collector(self.home)
+        self.collector = Supervisor(self.home)
         self.collector.start(None)
 
     def quit(self):
@@ -45,9 +44,9 @@ class Running:
         self.start()
 
     def restart_service(self):
-        before = self.collector._service
-        self.collector._loop.call_soon_threadsafe(before.monitor.reopening.set)
-        eventually(lambda: self.collector._service not in (None, before) and self.home.control.exists())
+        before = self.collector.parts
+        self.collector.reopen()
+        eventually(lambda: self.collector.parts not in (None, before) and self.home.control.exists())
 
     def lose_port(self):
         def out_of_descriptors(listening):
@@ -60,7 +59,8 @@ class Running:
             eventually(self.home.control.exists, False)
 
     def revive(self):
-        asyncio.run_coroutine_threadsafe(self.collector._listener.revive(), self.collector._loop).result(30)
+        self.collector.submit(lambda operations: self.collector.parts.listener.revive())
+        eventually(self.home.control.exists)
 
     def lose_port_and_revive(self):
         self.lose_port()
@@ -189,7 +189,7 @@ def test_no_port_is_used_twice_nor_the_one_of_version_0_1_0(simulation, monkeypa
         with ports.listen_on_new_port(database) as listening:
             return listening.getsockname()[1]
 
-    database = simulation.monitor.database
+    database = simulation.parts.database
     with ExitStack() as stack:
         free = [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(7)]
     monkeypatch.setattr(ports, "_DYNAMIC_PORTS", free)

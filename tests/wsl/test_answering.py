@@ -6,7 +6,7 @@ import pytest
 
 from tests.answering.asking import ATTENDED, Device, request_for, switch
 from tests.wsl.test_connecting import command
-from tray_monitor.wsl import connections
+from tray_monitor.connect.wsl import connections
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in needs a POSIX shell")
 

@@ -10,9 +10,9 @@ from tests.registration.files import delivered
 from tests.support.app import COMMAND, cli
 from tests.support.server import http
 from tray_monitor.agents import AGENTS
-from tray_monitor.core.errors import UserError
-from tray_monitor.doctor import diagnose
-from tray_monitor.wsl import connections
+from tray_monitor.connect.doctor import diagnose
+from tray_monitor.connect.wsl import connections
+from tray_monitor.core.messages import UserError
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in needs a POSIX shell")
 

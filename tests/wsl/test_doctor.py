@@ -2,9 +2,9 @@ import os
 
 import pytest
 
-from tray_monitor.doctor import diagnose, repair
+from tray_monitor.connect.doctor import diagnose, repair
+from tray_monitor.connect.wsl import connections
 from tray_monitor.hook.deploy import hook_path
-from tray_monitor.wsl import connections
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in needs a POSIX shell")
 

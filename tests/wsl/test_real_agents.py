@@ -1,7 +1,7 @@
 import pytest
 
 from tests.rigs.agents.run_agent import run_agent
-from tray_monitor.wsl import connections
+from tray_monitor.connect.wsl import connections
 
 pytestmark = pytest.mark.agents
 

@@ -9,7 +9,7 @@ import pytest
 from tests.importing.sessions import output, session
 from tests.support.payloads import BASH, claude, claude_reply, claude_says, claude_transcript, codex
 from tests.support.simulation import envelope
-from tray_monitor.wsl import connections
+from tray_monitor.connect.wsl import connections
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in needs a POSIX shell")
 

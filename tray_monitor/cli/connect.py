@@ -6,8 +6,8 @@ from contextlib import suppress
 
 import click
 
-from tray_monitor.collector.link import pairing
 from tray_monitor.core.sharing import Sharing
+from tray_monitor.link import pairing
 from tray_monitor.system.control import Client, NotRunning
 from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import settings_in_force

@@ -18,12 +18,13 @@ from tray_monitor.agents import FOLDER_VARIABLES
 from tray_monitor.cli.run import run_app
 from tray_monitor.cli.samples import STEPS
 from tray_monitor.cli.status import print_conversations
-from tray_monitor.core.errors import UserError
+from tray_monitor.connect.registration.connections import install
+from tray_monitor.connect.wsl.launcher import IGNORE_VARIABLE
+from tray_monitor.core.messages import UserError
 from tray_monitor.hook.deploy import hook_path
-from tray_monitor.registration.connections import install
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import HOME_VARIABLE, Home
-from tray_monitor.wsl.launcher import IGNORE_VARIABLE
+from tray_monitor.text import say
 
 _AGENT_VARIABLES = (*FOLDER_VARIABLES, "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
 _STEP_S = 1.2
@@ -72,6 +73,6 @@ def _play(home: Home, has_tray: bool, stay: bool) -> None:
             click.echo(f"Dashboard: {client.request('POST', '/api/v1/link')['link']}\nPress Ctrl+C to end the demo.")
             return
     except (UserError, OSError) as error:
-        click.echo(f"The demo stopped: {error}", err=True)
+        click.echo(f"The demo stopped: {say(error)}", err=True)
     with suppress(UserError):
         client.request("POST", "/api/v1/quit")

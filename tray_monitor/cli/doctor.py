@@ -8,7 +8,7 @@ import click
 import msgspec
 
 from tray_monitor.cli.hooks import home_to_change
-from tray_monitor.doctor import Finding, Status, diagnose, repair
+from tray_monitor.connect.doctor import Finding, Status, diagnose, repair
 from tray_monitor.system.home import Home
 
 _COLOURS = {Status.OK: "green", Status.WARNING: "yellow", Status.FAILURE: "red"}

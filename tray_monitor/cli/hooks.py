@@ -10,14 +10,14 @@ import click
 import msgspec
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.core.errors import UserError
-from tray_monitor.registration import connections
-from tray_monitor.registration.connections import Connection
-from tray_monitor.registration.folders import chosen_folder
+from tray_monitor.connect.registration import connections
+from tray_monitor.connect.registration.connections import Connection
+from tray_monitor.connect.registration.folders import chosen_folder
+from tray_monitor.connect.wsl import connections as wsl
+from tray_monitor.connect.wsl.launcher import WslError
+from tray_monitor.core.messages import UserError
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
-from tray_monitor.wsl import connections as wsl
-from tray_monitor.wsl.launcher import WslError
 
 _NO_AGENT = "No agent was found. Start one once, or name it with --agent."
 _agent_option = click.option(
@@ -67,7 +67,8 @@ def uninstall(
     names: tuple[str, ...], folder: str | None, distribution: str | None, strict: bool, as_json: bool
 ) -> None:
     """Remove what `install` added, and nothing else. With no option, from every folder and WSL distribution."""
-    from tray_monitor.collector.disconnecting import disconnect  # It loads the whole collector.
+    from tray_monitor.app.wiring import take_in_spool  # It loads the whole app.
+    from tray_monitor.connect.disconnecting import disconnect
 
     home = home_to_change()
     only = _folder(home, names, folder, distribution)
@@ -79,7 +80,7 @@ def uninstall(
         inside, problems = ([], []) if names else wsl.uninstall_everywhere(home)
         return results + inside, problems
 
-    (results, problems), spool_notes = disconnect(home, remove)
+    (results, problems), spool_notes = disconnect(home, remove, take_in_spool)
     for note in spool_notes:
         click.echo(note, err=True)
     if_none = f"Nothing is connected in {distribution}." if distribution else _NO_AGENT
@@ -115,8 +116,7 @@ def home_to_change() -> Home:
 
     def refresh_tray() -> None:
         with suppress(UserError):
-            # A change of no setting writes nothing, and like any other has the front ends redraw.
-            Client(home).request("PATCH", "/api/v1/settings", {})
+            Client(home).request("POST", "/api/v1/agents/reload")
 
     click.get_current_context().call_on_close(refresh_tray)
     return home

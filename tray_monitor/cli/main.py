@@ -8,7 +8,8 @@ from typing import Any
 import click
 
 from tray_monitor import __version__
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
+from tray_monitor.text import say
 
 # Each command's module is loaded only when it runs, so that `status` does not pay for the tray.
 _COMMANDS = {
@@ -48,7 +49,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            raise click.ClickException(str(error)) from error
+            raise click.ClickException(say(error)) from error
 
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

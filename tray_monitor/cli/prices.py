@@ -7,7 +7,7 @@ from decimal import Decimal
 import click
 
 from tray_monitor.cli.output import local_time, print_json, print_table
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.own_prices import FIGURES, OwnPrice, price_key, typed_price, with_price, without_price
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database

@@ -4,7 +4,7 @@ import time
 
 import click
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.hook.endpoint import CollectorLock
 from tray_monitor.system.control import Client, NotRunning
 from tray_monitor.system.home import Home

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tray_monitor import __version__
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.hook.deploy import deploy_hook
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
@@ -18,9 +18,10 @@ from tray_monitor.system.lean import import_leanly
 from tray_monitor.system.logs import start_logging
 from tray_monitor.system.settings_file import restore_missing_file
 from tray_monitor.system.signals import on_stop_signal
+from tray_monitor.text import say
 
 if TYPE_CHECKING:
-    from tray_monitor.collector.facade import Collector
+    from tray_monitor.app.supervisor import Supervisor
     from tray_monitor.core.phone import Pc
     from tray_monitor.desktop.app import Desktop
 
@@ -40,7 +41,7 @@ def run(headless: bool, install_hooks: bool) -> None:
             _install_hooks(home)
         run_app(home, headless=headless)
     except Exception as error:
-        message = str(error) if isinstance(error, UserError | OSError) else f"Unexpected error: {error!r}"
+        message = say(error) if isinstance(error, UserError | OSError) else f"Unexpected error: {error!r}"
         if logging.getLogger().handlers:
             log.exception("Stopped by an error")
         if not headless:
@@ -52,36 +53,36 @@ def run(headless: bool, install_hooks: bool) -> None:
 
 def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = lambda has_tray: None) -> None:
     import_leanly()
-    from tray_monitor.collector.facade import AlreadyRunning, Collector
+    from tray_monitor.app.supervisor import AlreadyRunning, Supervisor
 
     home.create()
     try:
-        collector = Collector(home, on_locked=lambda: _prepare(home))
+        supervisor = Supervisor(home, on_locked=lambda: _prepare(home))
     except AlreadyRunning as running:
         if headless:
             raise
-        click.echo(running)
+        click.echo(say(running))
         with suppress(UserError):
             Client(home).request("POST", "/api/v1/reveal", {"key": None})
         return
-    desktop = None if headless else _open_desktop(home, collector)
-    on_stop_signal(collector.quit)
-    collector.start(desktop, _this_pc())
-    if collector.failure is None:
-        for problem in collector.snapshot().problems:
-            click.echo(problem, err=True)
+    desktop = None if headless else _open_desktop(home, supervisor)
+    on_stop_signal(supervisor.quit)
+    supervisor.start(desktop, _this_pc())
+    if supervisor.failure is None:
+        for problem in supervisor.snapshot().problems:
+            click.echo(say(problem), err=True)
         click.echo(f"Tray Monitor is running. Data folder: {home.root}")
         on_ready(desktop is not None)
         try:
             if desktop:
                 desktop.run()
             else:
-                collector.wait()
+                supervisor.wait()
         finally:
-            collector.quit()
-            collector.wait(_STOP_S)
-    if collector.failure:
-        raise collector.failure
+            supervisor.quit()
+            supervisor.wait(_STOP_S)
+    if supervisor.failure:
+        raise supervisor.failure
     log.info("Stopped")
 
 
@@ -97,7 +98,7 @@ def _prepare(home: Home) -> None:
 
 
 def _install_hooks(home: Home) -> None:
-    from tray_monitor.registration.connections import install
+    from tray_monitor.connect.registration.connections import install
 
     connections = install(home)
     for connection in connections:
@@ -106,11 +107,11 @@ def _install_hooks(home: Home) -> None:
         click.echo("No agent was found. Once one is installed, run: tray-monitor hooks install")
 
 
-def _open_desktop(home: Home, collector: "Collector") -> "Desktop | None":
+def _open_desktop(home: Home, supervisor: "Supervisor") -> "Desktop | None":
     from tray_monitor.desktop.app import NoTray, open_desktop
 
     try:
-        return open_desktop(home, collector)
+        return open_desktop(home, supervisor)
     except NoTray as reason:
         click.echo(f"{reason} Running headless; see: tray-monitor status", err=True)
         return None

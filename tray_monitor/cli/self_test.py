@@ -98,8 +98,8 @@ def _prices() -> None:
 
 def _import_worker() -> None:
     # Without this process the app would quietly parse on a thread of its own.
-    from tray_monitor.collector.importing import pipe, reading, workers
     from tray_monitor.store.shapes import Position
+    from tray_monitor.tracking.importing import pipe, reading, workers
 
     with tempfile.TemporaryDirectory() as scratch, workers.start_process() as process:
         assert process.stdin

@@ -11,7 +11,7 @@ import click
 
 from tray_monitor.cli.output import local_time, print_json, print_table
 from tray_monitor.cli.prices import prices
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.hook.endpoint import CollectorLock
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.devices import Devices, Role

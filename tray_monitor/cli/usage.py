@@ -17,6 +17,7 @@ from tray_monitor.store.imported import unreadable_count
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import settings_in_force
+from tray_monitor.text import say
 from tray_monitor.web.document_parts import as_stored
 from tray_monitor.web.spreadsheet import usage_csv
 from tray_monitor.web.usage_document import usage_document
@@ -39,7 +40,7 @@ def usage(
     try:
         query = UsageQuery(by, read_date("--since", since), read_date("--until", until), days, limit=limit)
     except BadQuery as error:
-        raise click.UsageError(str(error)) from error
+        raise click.UsageError(say(error)) from error
     # The process ends in a moment. Looking for garbage, now and at its exit, would take a tenth of its time.
     gc.disable()
     gc.freeze()

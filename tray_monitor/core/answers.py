@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 
 OFFERS_PATH = "/api/v1/offers"
 WAIT_S = 30 * 60

@@ -1,10 +1,11 @@
-"""The contract between the collector and a front end, which renders snapshots and sends intents."""
+"""The contract between the running app and a front end, which renders snapshots and calls operations."""
 
 from collections.abc import Sequence
 from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from tray_monitor.core.messages import Message
 from tray_monitor.core.overview import Overview
 from tray_monitor.core.records import Alert, ImportProgress, PlanLimit
 from tray_monitor.core.settings import Settings
@@ -21,7 +22,7 @@ class LinkStatus(Struct, frozen=True):
     state: LinkState
     waiting: int = 0  # Records that the server has not had yet.
     rejected: int = 0  # Records that it would not take, since the app started.
-    cause: str | None = None  # Why it is offline or revoked; fit to show as it is.
+    cause: Message | None = None  # Why it is offline or revoked.
 
 
 class Snapshot(Struct, frozen=True):
@@ -30,7 +31,7 @@ class Snapshot(Struct, frozen=True):
     settings: Settings
     paused_until_us: int | None = None
     limits: tuple[PlanLimit, ...] = ()
-    problems: tuple[str, ...] = ()  # Such as a bad settings file. Each is fit to show as it is.
+    problems: tuple[Message, ...] = ()  # Such as a bad settings file.
     first_run: bool = False
     link: LinkStatus | None = None  # None unless paired with a server.
     machines: tuple[MachineStatus, ...] = ()  # On a PC, the other machines.
@@ -39,42 +40,43 @@ class Snapshot(Struct, frozen=True):
     namesakes: tuple[str, ...] = ()  # The names of the projects that share a folder's name with another.
 
 
-class Facade(Protocol):
-    """Callable from any thread. Intents return at once; `Frontend.changed` follows."""
+class Operations(Protocol):
+    """All that a front end can ask of the running app. Await them on the app's thread: see `Supervisor.submit`."""
 
-    def snapshot(self) -> Snapshot: ...
+    async def mark_seen(self, keys: Sequence[str]) -> None:
+        """Note that the user has looked at these. That deals only with a conversation that has finished."""
 
-    def mark_seen(self, keys: Sequence[str]) -> None: ...
+    async def clear_finished(self) -> None:
+        """Mark every finished conversation as seen."""
 
-    def dismiss(self, keys: Sequence[str]) -> None:
+    async def dismiss(self, keys: Sequence[str]) -> None:
         """Take rows off the list, live ones too. A live one comes back at its next sign of life."""
 
-    def clear_finished(self) -> None: ...
+    async def delete(self, key: str | None) -> None:
+        """Delete a conversation, or with None all of them."""
 
-    def pause(self, seconds: int | None) -> None:
+    async def pause(self, seconds: int | None) -> None:
         """Hold notifications back; None is until `resume`."""
 
-    def resume(self) -> None: ...
+    async def resume(self) -> None: ...
 
-    def change_settings(self, **values: object) -> None: ...
+    async def change_settings(self, values: dict[str, object]) -> None: ...
 
-    def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:
+    async def follow_connections(self) -> None:
+        """Take note that an agent has been connected, disconnected or repaired."""
+
+    async def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:
         """Say what became of an alert, such as "shown", or "held: presentation mode"."""
-
-    def dashboard_link(self, key: str | None = None) -> str:
-        """A one-time link to the dashboard, at this conversation if given. Blocks for an instant."""
-
-    def quit(self) -> None: ...
 
 
 class Frontend(Protocol):
-    """Called on the collector's thread, so nothing here may block."""
+    """The desktop as the app sees it. Called on the app's thread, so nothing here may block."""
 
     def changed(self) -> None:
         """The snapshot is out of date. Comes with every event: coalesce."""
 
     def alert(self, alert: Alert) -> None:
-        """Show it, and report through `Facade.record_delivery`. The settings have been applied."""
+        """Show it, and report through `Operations.record_delivery`. The settings have been applied."""
 
     def withdraw(self, group: str) -> None:
         """The user has answered or moved on: take this group's notification away."""
@@ -88,4 +90,4 @@ class Frontend(Protocol):
     def test_notification(self) -> None: ...
 
     def close(self) -> None:
-        """The collector has stopped."""
+        """The app has stopped."""

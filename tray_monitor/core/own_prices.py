@@ -7,7 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.pricing import PriceList, Product, Rates, flat_price, in_region
 
 MAX_DOLLARS = 100_000

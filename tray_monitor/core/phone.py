@@ -19,7 +19,7 @@ _GATHER_US = 30 * SECOND_US
 _BETWEEN_SUMS_US = 5 * MINUTE_US
 
 
-class Presence(Struct, frozen=True):
+class UserActivity(Struct, frozen=True):
     idle_s: float  # Since the last key or movement of the mouse.
     locked: bool
 
@@ -27,7 +27,7 @@ class Presence(Struct, frozen=True):
 class Pc(Protocol):
     """What the operating system knows and does. Called on the collector's thread only."""
 
-    def presence(self) -> Presence | None: ...
+    def presence(self) -> UserActivity | None: ...
 
     def keep_awake(self, wanted: bool) -> None: ...
 
@@ -46,7 +46,7 @@ class Verdict(Struct, frozen=True):
     waits: bool = False  # To be judged again, for as long as the alert holds.
 
 
-def is_present(presence: Presence | None, settings: Settings) -> bool:
+def is_present(presence: UserActivity | None, settings: Settings) -> bool:
     return presence is not None and not presence.locked and presence.idle_s < settings.away_after_s
 
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 
 Step = Literal["day", "week", "month"]
 Grouping = Literal["day", "week", "month", "project", "model", "agent", "conversation"]

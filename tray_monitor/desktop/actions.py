@@ -4,8 +4,8 @@ import logging
 from collections.abc import Callable
 from typing import assert_never
 
-from tray_monitor.core.errors import UserError
-from tray_monitor.core.frontend import Facade
+from tray_monitor.app.supervisor import Supervisor
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import Conversation
 from tray_monitor.desktop import autostart
 from tray_monitor.desktop.connecting import Connecting
@@ -28,6 +28,7 @@ from tray_monitor.desktop.rows import has_finished
 from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
 from tray_monitor.system.home import Home
+from tray_monitor.text import say
 
 _REMEMBERED_CONVERSATIONS = 200
 
@@ -35,10 +36,10 @@ log = logging.getLogger(__name__)
 
 
 class Actions:
-    def __init__(self, home: Home, facade: Facade, shell: Shell, announce: Callable[[Toast], None]) -> None:
-        self.agents = Connecting(home, shell, announce)
+    def __init__(self, home: Home, app: Supervisor, shell: Shell, announce: Callable[[Toast], None]) -> None:
+        self.agents = Connecting(app.connector, shell, announce)
         self._home = home
-        self._facade = facade
+        self._app = app
         self._shell = shell
         self._announce = announce
         self._alerted: dict[str, Conversation] = {}
@@ -56,18 +57,18 @@ class Actions:
             self._perform(intent)
         except Exception as error:
             log.exception("A menu command failed")
-            self._shell.inform(APP_NAME, str(error) if isinstance(error, UserError | OSError) else repr(error))
+            self._shell.inform(APP_NAME, say(error) if isinstance(error, UserError | OSError) else repr(error))
 
     def _perform(self, intent: Intent) -> None:
         match intent:
             case Reveal(key, from_dashboard):
                 self._reveal(key, from_dashboard)
             case Dismiss(keys):
-                self._facade.dismiss(keys)
+                self._app.submit(lambda operations: operations.dismiss(keys))
             case ChangeSetting(name, value):
-                self._facade.change_settings(**{name: value})
+                self._app.submit(lambda operations: operations.change_settings({name: value}))
             case Pause(seconds):
-                self._facade.pause(seconds)
+                self._app.submit(lambda operations: operations.pause(seconds))
             case Connect(agent):
                 self.agents.connect(agent)
             case Disconnect(agent):
@@ -83,27 +84,27 @@ class Actions:
             case Command.OPEN_DASHBOARD:
                 self._open_dashboard(None)
             case Command.CLEAR_FINISHED:
-                self._facade.clear_finished()
+                self._app.submit(lambda operations: operations.clear_finished())
             case Command.RESUME:
-                self._facade.resume()
+                self._app.submit(lambda operations: operations.resume())
             case Command.OPEN_LOGS:
                 self._shell.open(self._home.logs)
             case Command.OPEN_SETTINGS:
                 self._shell.open(self._home.settings)
             case Command.TEST_NOTIFICATION:
                 line = _("You will be told like this when an agent finishes or needs you.")
-                self._announce(notice(_("Notifications work"), line, sound=self._facade.snapshot().settings.sound))
+                self._announce(notice(_("Notifications work"), line, sound=self._app.snapshot().settings.sound))
             case Command.DIAGNOSE:
                 self.agents.diagnose()
             case Command.REPAIR:
                 self.agents.repair()
             case Command.QUIT:
-                self._facade.quit()
+                self._app.quit()
             case _:
                 assert_never(intent)
 
     def _reveal(self, key: str, from_dashboard: bool) -> None:
-        snapshot = self._facade.snapshot()
+        snapshot = self._app.snapshot()
         if key in snapshot.answerable and not from_dashboard:
             self._open_dashboard(key)
             return
@@ -112,7 +113,7 @@ class Actions:
         if conversation is None:
             return
         if has_finished(conversation):
-            self._facade.mark_seen(row.keys if row else [key])
+            self._app.submit(lambda operations: operations.mark_seen(row.keys if row else [key]))
         if self._shell.raise_window(conversation):
             return
         if from_dashboard:
@@ -121,5 +122,5 @@ class Actions:
             self._open_dashboard(conversation.key)
 
     def _open_dashboard(self, key: str | None) -> None:
-        if not self._shell.browse(self._facade.dashboard_link(key)):
+        if not self._shell.browse(self._app.dashboard_link(key)):
             self._announce(notice(_("No browser was found"), _("The dashboard needs a web browser.")))

@@ -11,7 +11,8 @@ import threading
 import time
 from collections.abc import Callable
 
-from tray_monitor.core.frontend import UNTIL_RESUMED_US, Facade, Snapshot
+from tray_monitor.app.supervisor import Supervisor
+from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.limits import forecast_ends_us
 from tray_monitor.core.records import SECOND_US, Alert
 from tray_monitor.desktop import autostart
@@ -40,23 +41,28 @@ _LOGOFF_WAIT_S = 3.0
 log = logging.getLogger(__name__)
 
 
-def open_desktop(home: Home, facade: Facade) -> "Desktop":
+def open_desktop(home: Home, app: Supervisor) -> "Desktop":
     """Call on the main thread. Raises `NoTray` when there is no usable tray."""
     if sys.platform == "win32":
         from tray_monitor.desktop.windows.shell import open_shell
     else:
         from tray_monitor.desktop.linux import open_shell
-    return Desktop(home, facade, open_shell())
+    return Desktop(home, app, open_shell())
 
 
 class Desktop:
     """The collector's `Frontend`, and the shell's `Listener`."""
 
-    def __init__(self, home: Home, facade: Facade, shell: Shell) -> None:
-        self._facade = facade
+    def __init__(self, home: Home, app: Supervisor, shell: Shell) -> None:
+        self._app = app
         self._shell = shell
-        self._actions = Actions(home, facade, shell, self._announce)
-        self._notifier = Notifier(shell, lambda alert_id, outcome: facade.record_delivery(alert_id, "toast", outcome))
+        self._actions = Actions(home, app, shell, self._announce)
+        self._notifier = Notifier(
+            shell,
+            lambda alert_id, outcome: app.submit(
+                lambda operations: operations.record_delivery(alert_id, "toast", outcome)
+            ),
+        )
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._has_news = False
@@ -111,7 +117,7 @@ class Desktop:
         threading.Thread(target=perform_and_refresh, name="click", daemon=True).start()
 
     def end_session(self) -> None:
-        self._facade.quit()
+        self._app.quit()
         self._closed.wait(_LOGOFF_WAIT_S)
 
     def _work(self) -> None:
@@ -140,14 +146,14 @@ class Desktop:
             job()
 
     def _snapshot(self) -> Snapshot:
-        snapshot = self._facade.snapshot()
+        snapshot = self._app.snapshot()
         use_language(snapshot.settings.language)
         return snapshot
 
     def _look(self) -> None:
         time.sleep(max(0, self._looked_s + _BETWEEN_LOOKS_S - time.monotonic()))
         self._has_news, self._looked_s = False, time.monotonic()
-        overview, shown = self._facade.snapshot().overview, self._shown and self._shown.overview
+        overview, shown = self._app.snapshot().overview, self._shown and self._shown.overview
         is_same = shown and (shown.state, shown.count) == (overview.state, overview.count)
         self._schedule_refresh(_COALESCE_S if is_same else 0)
 

@@ -6,18 +6,18 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.collector.disconnecting import disconnect
+from tray_monitor.connect.connector import Connector
+from tray_monitor.connect.disconnecting import disconnect
+from tray_monitor.connect.registration import connections
+from tray_monitor.connect.registration.connection import Connection, by_agent, summary, with_last_notes
+from tray_monitor.connect.registration.survey import Standing
+from tray_monitor.connect.wsl import connections as wsl
+from tray_monitor.connect.wsl import launcher
+from tray_monitor.connect.wsl.distribution import remembered
 from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.language import _
 from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
-from tray_monitor.registration import connections
-from tray_monitor.registration.connection import Connection, by_agent, summary, with_last_notes
-from tray_monitor.registration.survey import Standing
-from tray_monitor.system.home import Home
-from tray_monitor.wsl import connections as wsl
-from tray_monitor.wsl import launcher
-from tray_monitor.wsl.distribution import remembered
 
 _FRESH_S = 3.0
 # A message box does not scroll.
@@ -25,15 +25,15 @@ _FINDINGS_SHOWN = 6
 
 
 class Connecting:
-    def __init__(self, home: Home, shell: Shell, announce: Callable[[Toast], None]) -> None:
+    def __init__(self, connector: Connector, shell: Shell, announce: Callable[[Toast], None]) -> None:
         self.connections: list[Connection] = []  # One for each agent, however many folders it has.
         self.distributions: list[wsl.Offer] = []
         self._installed: list[str] = []
-        self._home = home
+        self._home = connector.home
         self._shell = shell
         self._announce = announce
         self._fresh_until_s = 0.0
-        self._editing = threading.Lock()
+        self._connector = connector
 
     @property
     def any_connected(self) -> bool:
@@ -50,41 +50,41 @@ class Connecting:
         self._update_distributions()
 
     def connect(self, agent: str | None) -> None:
-        with self._editing:
+        with self._connector.editing():
             names = [agent] if agent else by_agent(each for each in connections.inspect(self._home) if each.found)
             results = [each for name in names for each in connections.install_in_every_folder(self._home, name)]
             self._inspect_now()
         self._report_connected(results)
 
     def connect_wsl(self, distribution: str) -> None:
-        with self._editing:
+        with self._connector.editing():
             results = wsl.install(self._home, distribution)
             self._inspect_now()
         self._report_connected(results)
 
     def disconnect_wsl(self, distribution: str) -> None:
-        with self._editing:
+        with self._connector.editing():
             results = with_last_notes(*disconnect(self._home, lambda: wsl.uninstall(self._home, distribution)))
             self._inspect_now()
         self._explain(results)
 
     def disconnect(self, agent: str) -> None:
-        with self._editing:
+        with self._connector.editing():
             results = with_last_notes(*disconnect(self._home, lambda: connections.uninstall(self._home, [agent])))
             self._inspect_now()
         # In a dialog, since it may list the user's own hooks that now need approving again.
         self._explain(results)
 
     def repair(self) -> None:
-        from tray_monitor import doctor
+        from tray_monitor.connect import doctor
 
-        with self._editing:
+        with self._connector.editing():
             report = doctor.repair(self._home)
             self._inspect_now()
         self._shell.inform(APP_NAME, "\n\n".join(report) or _("Nothing needed a repair."))
 
     def diagnose(self) -> None:
-        from tray_monitor import doctor
+        from tray_monitor.connect import doctor
 
         title = _("Why did I get no notification?")
         self._announce(notice(_("Checking…"), _("This can take a few seconds.")))
@@ -109,8 +109,7 @@ class Connecting:
     def _list_distributions(self) -> None:
         with suppress(launcher.WslError):  # The doctor reports it.
             self._installed = launcher.installed()
-        with self._editing:
-            self._update_distributions()
+        self._update_distributions()
 
     def _update_distributions(self) -> None:
         names = dict.fromkeys([*self._installed, *(each.name for each in remembered(self._home))])

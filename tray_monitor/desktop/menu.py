@@ -5,6 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from tray_monitor import __version__
 from tray_monitor.agents import AGENTS
+from tray_monitor.connect.registration.connections import Connection
+from tray_monitor.connect.registration.survey import Standing
+from tray_monitor.connect.wsl.connections import Offer
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.muting import muted_by, unmuted
 from tray_monitor.core.records import SECOND_US
@@ -26,9 +29,7 @@ from tray_monitor.desktop.language import LANGUAGES, _
 from tray_monitor.desktop.problems import brief
 from tray_monitor.desktop.rows import conversation_items, dismissal_items, has_finished
 from tray_monitor.desktop.text import joined, shorten
-from tray_monitor.registration.connections import Connection
-from tray_monitor.registration.survey import Standing
-from tray_monitor.wsl.connections import Offer
+from tray_monitor.text import say
 
 _SHORT_TURNS_S = (10, 30, 60, 300)
 _MUTABLE_PROJECTS = 20
@@ -79,7 +80,7 @@ def _import(snapshot: Snapshot) -> Iterator[Item]:
 
 def _link(snapshot: Snapshot) -> Iterator[Item]:
     if link := snapshot.link:
-        intent = Explain(link.cause) if link.cause else Command.OPEN_DASHBOARD
+        intent = Explain(say(link.cause)) if link.cause else Command.OPEN_DASHBOARD
         yield Item(_("Server"), intent, labels.link_state(link))
 
 
@@ -88,7 +89,7 @@ def _warnings(snapshot: Snapshot, connections: Sequence[Connection], distributio
     for problem in snapshot.problems:
         shown = brief(problem, hide_text)
         label = shorten(shown, _PROBLEM_COLUMNS) if shown else _("There is a problem…")
-        yield Item(label, Explain(shown if shown and hide_text else problem))
+        yield Item(label, Explain(shown if shown and hide_text else say(problem)))
     for connection in connections:
         if connection.standing is Standing.NEEDS_APPROVAL:
             yield Item(f"{connection.label}: {_approval(connection)}", _explanation(connection))

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.desktop.intents import Intent
 from tray_monitor.desktop.item import Item

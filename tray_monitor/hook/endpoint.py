@@ -80,3 +80,12 @@ class CollectorLock:
 
     def release(self) -> None:
         os.close(self._descriptor)
+
+
+def withdraw_endpoint(home: Home) -> None:
+    """Remove the files that name the port. While the lock is held, a hook would believe them."""
+    for path in (home.endpoint, home.control):
+        try:
+            path.unlink(missing_ok=True)
+        except PermissionError:  # On Windows, while a hook is reading it.
+            path.write_bytes(b"")

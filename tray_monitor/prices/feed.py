@@ -5,12 +5,13 @@ import os
 
 import msgspec
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.prices import worker
 from tray_monitor.prices.downloaded import Downloaded
 from tray_monitor.system import outbound
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
+from tray_monitor.text import say
 
 FEED_URL = "https://genai-prices.pydantic.dev/v1/prices"  # The library's own default, which is slow to import.
 URL_VARIABLE = "TRAY_MONITOR_PRICES_URL"
@@ -24,7 +25,7 @@ async def update_table(home: Home, proxy: str, now_us: int, url: str | None = No
         feed = await _download(url or os.environ.get(URL_VARIABLE) or FEED_URL, proxy)
         return await asyncio.to_thread(_install, home, feed, now_us)
     except UserError as error:
-        raise UserError(f"{error} The prices are unchanged.") from error
+        raise UserError(f"{say(error)} The prices are unchanged.") from error
 
 
 async def _download(address: str, proxy: str) -> bytes:

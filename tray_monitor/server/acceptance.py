@@ -5,10 +5,10 @@ from collections.abc import Callable
 from aiohttp import web
 
 from tray_monitor.core import sync
+from tray_monitor.core.server_api import ACCEPTANCE_PATH, Acceptance
 from tray_monitor.server.machines import Machines
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
-from tray_monitor.web.server_api import ACCEPTANCE_PATH, Acceptance
 
 
 def acceptance_routes(machines: Machines, devices: Devices, changed: Callable[[], None]) -> list[Route]:

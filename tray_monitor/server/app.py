@@ -11,7 +11,7 @@ from aiohttp import web
 from msgspec import Struct
 
 from tray_monitor.core import sync
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import DAY_US, Alert, Conversation
 from tray_monitor.server.hub import Hub
 from tray_monitor.server.machines import Machines

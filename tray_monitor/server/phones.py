@@ -9,6 +9,9 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from tray_monitor.alerts import wording
+from tray_monitor.alerts.retries import SENT, Courier, Undelivered
+from tray_monitor.alerts.wording import Words
 from tray_monitor.core import sync
 from tray_monitor.core.phone import is_current
 from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Conversation, State
@@ -18,9 +21,6 @@ from tray_monitor.server.web_push import EXPIRED, Urgency, WebPush
 from tray_monitor.store import phone as stored
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.shapes import Subscription
-from tray_monitor.system.courier import SENT, Courier, Undelivered
-from tray_monitor.web import phone_texts
-from tray_monitor.web.phone_texts import Words
 
 log = logging.getLogger(__name__)
 
@@ -68,7 +68,7 @@ class Phones:
         def words(language: str) -> Words:
             """Asked at each attempt: the machine's settings may have been tightened since the first."""
             sharing = Sharing.NAMELESS if record.discreet else self._hub.may_show(sync.machine_of(record.uid))
-            return phone_texts.alert_words(alert, language, runs=record.runs, sharing=sharing, now_us=self._clock())
+            return wording.alert_words(alert, language, runs=record.runs, sharing=sharing, now_us=self._clock())
 
         shown = _Shown(alert.conversation.key, alert.kind) if alert.conversation else None
         if not self._notify(alert.group, words, shown, report):
@@ -77,7 +77,7 @@ class Phones:
     def went_silent(self, machine: sync.MachineStatus, at_work: list[Conversation]) -> None:
         def words(language: str) -> Words:
             name = machine_alias(machine.id) if self._hub.may_show(machine.id) is Sharing.NAMELESS else machine.name
-            return phone_texts.silence_words(name, len(at_work), language)
+            return wording.silence_words(name, len(at_work), language)
 
         if self._hub.would_be_missed(machine.id):
             self._notify(machine.id, words, _Shown(machine.id), lambda outcome: None)
@@ -91,7 +91,7 @@ class Phones:
 
     async def send_trial(self, subscription: Subscription) -> None:
         """Once, with no retry. Raises `Undelivered`."""
-        await self._send(subscription.device, "test", "high", partial(_notification, "test", phone_texts.trial_words))
+        await self._send(subscription.device, "test", "high", partial(_notification, "test", wording.trial_words))
 
     async def close(self) -> None:
         if self._timer:
@@ -119,11 +119,11 @@ class Phones:
         subscription = stored.subscription_of(self._database, device)
         if subscription is None:
             raise Undelivered(EXPIRED, "The phone has turned notifications off, or was revoked.")
-        counts = phone_texts.count_states(self._hub.snapshot().overview)
+        counts = wording.count_states(self._hub.snapshot().overview)
         message = {
             "at": self._clock() // 1000,
             "notification": notification and notification(subscription.language),
-            "summary": phone_texts.summary_text(counts, subscription.language) if subscription.summary else None,
+            "summary": wording.summary_text(counts, subscription.language) if subscription.summary else None,
             "waiting": counts.get(State.NEEDS_YOU, 0),
             "keep": list(self._showing),
         }
@@ -168,7 +168,7 @@ class Phones:
         if not devices:
             return
         overview, now_us = self._hub.snapshot().overview, self._clock()
-        counts = phone_texts.count_states(overview)
+        counts = wording.count_states(overview)
         for device in devices:
             told, told_us = self._told.get(device, (None, 0))
             wait_s = _BETWEEN_SUMMARIES_S - abs(now_us - told_us) / SECOND_US

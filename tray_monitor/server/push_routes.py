@@ -6,15 +6,15 @@ from typing import Annotated
 from aiohttp import web
 from msgspec import Meta, Struct
 
+from tray_monitor.alerts.retries import Undelivered
+from tray_monitor.alerts.wording import Language
 from tray_monitor.server.phones import Phones
 from tray_monitor.server.web_push import WebPush
 from tray_monitor.store import phone as stored
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Role
 from tray_monitor.store.shapes import Subscription
-from tray_monitor.system.courier import Undelivered
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
-from tray_monitor.web.phone_texts import Language
 
 _NO_CONTACT = "mailto:nobody@example.com"
 

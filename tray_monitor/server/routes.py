@@ -5,14 +5,13 @@ from collections.abc import Callable
 
 from aiohttp import web
 
-from tray_monitor.core import sync
+from tray_monitor.core import server_api, sync
 from tray_monitor.core.price_sheet import SHEET_PATH, PriceSheet
 from tray_monitor.server.hub import Hub
 from tray_monitor.server.machines import Machines, NotYourMachine
 from tray_monitor.store import price_sheets
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Devices, Role
-from tray_monitor.web import server_api
 from tray_monitor.web.document_parts import iso_time
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 

@@ -9,10 +9,10 @@ from typing import Any, Literal
 
 from yarl import URL
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.alerts.retries import Undelivered
+from tray_monitor.core.messages import UserError
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Subscription
-from tray_monitor.system.courier import Undelivered
 from tray_monitor.system.outbound import NETWORK_ERRORS, explain, is_loopback, open_session, wait_asked_s
 
 EXPIRED = "expired"

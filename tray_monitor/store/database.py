@@ -5,7 +5,7 @@ import os
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Literal, TypeVar
@@ -13,7 +13,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import Message, UserError, os_cause
 from tray_monitor.store import damage
 from tray_monitor.store.rescue import finish_rescue, rescue
 from tray_monitor.store.schema import MIGRATIONS, SEQUENCED_TABLES
@@ -24,15 +24,17 @@ log = logging.getLogger(__name__)
 StoreError = sqlite3.Error
 LOG_BYTES = 8 * 1024 * 1024  # Past this, a checkpoint is due.
 _SEQ_FLOOR = "seq_floor"
-_PASSING = (
-    sqlite3.SQLITE_FULL,
-    sqlite3.SQLITE_IOERR,
-    sqlite3.SQLITE_READONLY,
-    sqlite3.SQLITE_CANTOPEN,
-    sqlite3.SQLITE_BUSY,
-)
+_PASSING = {
+    sqlite3.SQLITE_FULL: "store_full",
+    sqlite3.SQLITE_IOERR: "store_io_error",
+    sqlite3.SQLITE_READONLY: "store_read_only",
+    sqlite3.SQLITE_CANTOPEN: "store_cannot_open",
+    sqlite3.SQLITE_BUSY: "store_locked",
+}
 
 _Record = TypeVar("_Record")
+_Values = Sequence[object] | Mapping[str, object]
+OnFailure = Callable[[BaseException], None]
 
 
 class Damaged(UserError):
@@ -44,27 +46,37 @@ def may_pass(error: BaseException | None) -> bool:
     return damage.error_code(error) in _PASSING
 
 
-def cannot_write(home: Home, error: BaseException | None) -> str:
-    cause = error.strerror if isinstance(error, OSError) else error
-    return f"Cannot write to {home.root}: {cause}. Check that its disk has room, and that the folder is not read-only."
+def cause_of(error: BaseException | None) -> Message:
+    """Why SQLite or the operating system refused."""
+    if isinstance(error, OSError):
+        return os_cause(error)
+    code = _PASSING.get(damage.error_code(error))
+    return Message(code) if code else Message("quoted", text=str(error))
+
+
+def cannot_write(home: Home, error: BaseException | None) -> Message:
+    return Message("cannot_write_data", folder=home.root, cause=cause_of(error))
+
+
+def store_failure(error: BaseException) -> Message:
+    return Message("database_failed", cause=cause_of(error))
 
 
 class Database:
-    """One connection, for one thread at a time. Only the collector's may write."""
+    """One connection, for one thread at a time. Only the app's, or the server's, may write."""
 
-    def __init__(self, connection: sqlite3.Connection, home: Home) -> None:
+    def __init__(self, connection: sqlite3.Connection, home: Home, on_failure: OnFailure | None = None) -> None:
+        """With `on_failure`, every statement that fails is noted, so that a caller need not report it."""
         self._connection = connection
         self.home = home
-        self.execute = connection.execute
-        self.execute_many = connection.executemany
+        self._on_failure = on_failure
         self._seq: int | None = None
         self.checkpointing = threading.Lock()  # SQLite would refuse a second checkpoint, not wait for the first.
         self.set_aside: Path | None = None  # Where a damaged predecessor went.
         self.failure: BaseException | None = None  # Why it cannot be written, until `try_again` succeeds.
-        self.on_failure: Callable[[BaseException], None] = lambda error: None
 
     @classmethod
-    def open(cls, home: Home, *, durable: bool = False) -> "Database":
+    def open(cls, home: Home, *, durable: bool = False, on_failure: OnFailure | None = None) -> "Database":
         """If `durable`, each commit reaches the disk, and a write waits longer for another process's."""
         try:
             if not home.database.exists():
@@ -72,18 +84,18 @@ class Database:
             try:
                 _refuse_newer(home)
                 if not home.damage_mark.exists():
-                    return cls(_open_for_writing(home, durable), home)
+                    return cls(_open_for_writing(home, durable), home, on_failure)
             except sqlite3.DatabaseError as error:
                 if not damage.is_damage(error):
                     raise
             aside = rescue(home)
             log.error("The database was damaged. It is kept as %s, and what could be read is in a new one.", aside)
-            database = cls(_open_for_writing(home, durable), home)
+            database = cls(_open_for_writing(home, durable), home, on_failure)
             _settle_old_sums(database)
         except (sqlite3.Error, OSError) as error:
             if damage.error_code(error) == sqlite3.SQLITE_BUSY and home.damage_mark.exists():
-                raise UserError(f"{home.database} is damaged, and in use. Restart whatever uses it.") from error
-            raise UserError(f"Cannot open {home.database}: {error}.") from error
+                raise UserError("database_damaged_in_use", file=home.database) from error
+            raise UserError("cannot_open_database", file=home.database, cause=cause_of(error)) from error
         database.set_aside = aside
         return database
 
@@ -100,14 +112,25 @@ class Database:
         except sqlite3.Error as error:
             if damage.is_damage(error):
                 damage.mark(home)
-                remedy = "When Tray Monitor next starts, it keeps the file and copies what can be read into a new one."
-                raise Damaged(f"{home.database} is damaged. {remedy}") from error
-            raise UserError(f"Cannot read {home.database}: {error}.") from error
+                raise Damaged("database_damaged", file=home.database) from error
+            raise UserError("cannot_read_database", file=home.database, cause=cause_of(error)) from error
 
     @property
     def changes(self) -> int:
         """Rises with every write. For any thread."""
         return self._connection.total_changes
+
+    def execute(self, statement: str, values: _Values = ()) -> sqlite3.Cursor:
+        try:
+            return self._connection.execute(statement, values)
+        except StoreError as error:
+            if self._on_failure:
+                self.note(error)
+            raise
+
+    def execute_many(self, statement: str, rows: Iterable[_Values]) -> sqlite3.Cursor:
+        with self.watched():
+            return self._connection.executemany(statement, rows)
 
     def check_pages(self) -> None:
         """Reads the whole file."""
@@ -116,17 +139,20 @@ class Database:
             raise damage.corruption(verdict)
 
     def note(self, error: BaseException | None) -> None:
-        """Take any error that was met while using it. `on_failure` hears of damage, and of a disk's first failure."""
+        """Take any error that was met while using the store. `on_failure` hears of damage and of a disk's failure."""
         if error and damage.is_damage(error):
             damage.mark(self.home)
-            self.on_failure(error)
         elif error and may_pass(error) and self.failure is None:
             log.error("The database cannot be written: %s", error)
             self.failure = error
-            self.on_failure(error)
+        else:
+            return
+        if self._on_failure:
+            self._on_failure(error)
 
     @contextmanager
     def watched(self) -> Iterator[None]:
+        """Note an error that no statement raised, such as a garbled record's, and pass it on."""
         try:
             yield
         except Exception as error:
@@ -278,7 +304,7 @@ def _refuse_newer(home: Home) -> None:
 def _version(connection: sqlite3.Connection, home: Home) -> int:
     version: int = connection.execute("PRAGMA user_version").fetchone()[0]
     if version > len(MIGRATIONS):
-        raise UserError(f"{home.database} is from a newer version of Tray Monitor, and was left alone. Please upgrade.")
+        raise UserError("database_is_newer", file=home.database)
     try:
         connection.execute("SELECT 1 FROM sqlite_master LIMIT 0")
     except UnicodeDecodeError as error:  # SQLite's complaint quotes the garbled schema, and Python cannot read it.

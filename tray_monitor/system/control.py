@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import Process
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home

@@ -14,7 +14,7 @@ import aiohttp
 from yarl import URL
 
 from tray_monitor import __version__
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=10)

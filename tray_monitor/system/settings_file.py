@@ -13,7 +13,7 @@ from typing import Any, get_type_hints
 import msgspec
 from msgspec import inspect
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.own_prices import FIGURES, MAX_DOLLARS, OwnPrice
 from tray_monitor.core.settings import Settings
 from tray_monitor.system.atomic import write_atomically

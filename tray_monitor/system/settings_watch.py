@@ -4,7 +4,7 @@ import time
 from concurrent.futures import Future, wait
 from typing import NamedTuple
 
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.core.settings import Settings
 from tray_monitor.system import settings_file
 from tray_monitor.system.background import in_background
@@ -20,7 +20,7 @@ class Seen(NamedTuple):
 
     written_us: int
     settings: Settings | None = None
-    problem: str | None = None
+    problem: Message | None = None
     guessed: Settings | None = None  # What a file with a mistake seems to ask for.
 
 
@@ -61,6 +61,6 @@ class SettingsWatch:
         try:
             return Seen(written_us, settings_file.read_written(self._home))
         except settings_file.BlankSettings as error:
-            return Seen(written_us, problem=str(error))
+            return Seen(written_us, problem=error.message)
         except UserError as error:
-            return Seen(written_us, problem=str(error), guessed=settings_file.guess_settings(self._home))
+            return Seen(written_us, problem=error.message, guessed=settings_file.guess_settings(self._home))

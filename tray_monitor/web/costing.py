@@ -9,11 +9,11 @@ from tray_monitor.core.pricing import cost_of
 from tray_monitor.core.records import Usage
 from tray_monitor.core.usage import NOTHING, PICODOLLARS, Figures, Kind, Run, added, expense, runs_at_one_price
 from tray_monitor.core.usage_query import Step
+from tray_monitor.prices.chosen import PRICES
 from tray_monitor.store import priced_sums, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.priced_sums import Cell, PricedRun, Split
 from tray_monitor.store.usage import Days, Piece
-from tray_monitor.web.prices import PRICES
 
 _SMALLEST_BAND = 0
 _Key = TypeVar("_Key")

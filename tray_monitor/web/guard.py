@@ -2,22 +2,26 @@
 
 import logging
 from collections.abc import Callable, Collection, Sequence
+from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
 import msgspec
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from tray_monitor.core.errors import UserError
-from tray_monitor.store.database import Damaged, StoreError
+from tray_monitor.core.messages import Message, UserError
+from tray_monitor.store.database import Damaged, StoreError, store_failure
 from tray_monitor.store.devices import Device, Role
-from tray_monitor.web.patience import Patience, PatientRunner
+from tray_monitor.text import Language, encode_json, language_of
+from tray_monitor.web.connection_limits import Patience, PatientRunner
 
 log = logging.getLogger(__name__)
 
 AT_THE_PC = frozenset({Role.OWNER, Role.COMMAND})
 READERS = AT_THE_PC | {Role.VIEWER, Role.MACHINE}
 DEVICE = web.RequestKey("device", Device)
+# Of the request being handled. A program that sends no Accept-Language gets English.
+LANGUAGE = ContextVar[Language]("language", default="en")
 
 _HEADERS = {
     "Content-Security-Policy": (
@@ -40,12 +44,15 @@ class Route(NamedTuple):
     roles: Collection[Role] | None  # None lets anyone in.
 
 
-def refusal(status: int, message: str, headers: dict[str, str] | None = None) -> web.Response:
-    return web.json_response({"error": message}, status=status, headers=headers)
+def refusal(status: int, message: Message | str, headers: dict[str, str] | None = None) -> web.Response:
+    message = Message(message) if isinstance(message, str) else message
+    return answer({"error": message, "code": message.code}, status, headers)
 
 
-def answer(document: object = None, status: int = 200) -> web.Response:
-    return web.Response(body=msgspec.json.encode(document or {}), status=status, content_type="application/json")
+def answer(document: object = None, status: int = 200, headers: dict[str, str] | None = None) -> web.Response:
+    """A JSON response. Each message in the document becomes a sentence in the request's language."""
+    body = encode_json(document or {}, LANGUAGE.get())
+    return web.Response(body=body, status=status, headers=headers, content_type="application/json")
 
 
 async def read_body(request: web.Request, shape: type[Body]) -> Body:
@@ -91,6 +98,7 @@ def guarded_runner(
 
     @web.middleware
     async def guard(request: web.Request, handler: Handler) -> web.StreamResponse:
+        LANGUAGE.set(language_of(request.headers.get("Accept-Language", "")))
         host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
         if is_own_host and not is_own_host(host):
             return refusal(403, "Unknown host name.")
@@ -114,13 +122,13 @@ def guarded_runner(
                 return await handler(request)
         except Damaged as error:
             on_error(error.__cause__)
-            return refusal(503, str(error))
+            return refusal(503, error.message)
         except UserError as error:
-            return refusal(400, str(error))
+            return refusal(400, error.message)
         except StoreError as error:
             on_error(error)
             log.error("The database failed: %s", error)
-            return refusal(503, f"The database failed: {error}.")
+            return refusal(503, store_failure(error))
         except web.HTTPClientError as error:
             return refusal(error.status, error.text or error.reason)
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-import msgspec
 from aiohttp import web
 
 from tray_monitor.store.devices import Devices, Role
-from tray_monitor.web.guard import DEVICE, refusal, token_of
+from tray_monitor.text import Language, encode_json
+from tray_monitor.web.guard import DEVICE, LANGUAGE, refusal, token_of
 
 MAX_STREAMS = 32
 _BETWEEN_EVENTS_S = 0.04
@@ -42,7 +42,7 @@ class LiveStream:
         self._devices = devices
         self._readers: set[asyncio.Event] = set()
         self._version = 0
-        self._latest = _Event(-1, 0.0, b"")
+        self._latest: dict[Language, _Event] = {}
         self._closed = False
         # A page that reconnects learns from this whether it has reached the same app, or whatever has the port now.
         self._id = secrets.token_hex(16)
@@ -85,7 +85,9 @@ class LiveStream:
 
     def _event_after(self, version: int) -> _Event:
         """Readers share one that was just made. An older one has an old time in it, and its rows may have aged."""
-        if self._latest.version <= version or time.monotonic() - self._latest.made_s > self._pace_s:
-            data = self._start + msgspec.json.encode(self._document()) + b"\n\n"
-            self._latest = _Event(self._version, time.monotonic(), data)
-        return self._latest
+        language = LANGUAGE.get()
+        latest = self._latest.get(language)
+        if latest is None or latest.version <= version or time.monotonic() - latest.made_s > self._pace_s:
+            data = self._start + encode_json(self._document(), language) + b"\n\n"
+            latest = self._latest[language] = _Event(self._version, time.monotonic(), data)
+        return latest

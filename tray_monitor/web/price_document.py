@@ -3,12 +3,12 @@
 from msgspec.structs import asdict
 
 from tray_monitor.core.own_prices import price_key
+from tray_monitor.prices.chosen import PRICES
 from tray_monitor.prices.downloaded import read_downloaded
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
 from tray_monitor.system.settings_file import settings_in_force
 from tray_monitor.web.document_parts import Document, iso_time
-from tray_monitor.web.prices import PRICES
 
 
 def price_document(database: Database) -> Document:

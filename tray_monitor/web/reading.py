@@ -9,8 +9,8 @@ from typing import Annotated, Literal, NamedTuple, TypeVar
 from aiohttp import web
 from msgspec import Meta, Struct
 
-from tray_monitor.core.errors import UserError
 from tray_monitor.core.frontend import Snapshot
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import Conversation
 from tray_monitor.core.usage_query import MAX_DAYS, BadQuery, Grouping, Step, UsageQuery, read_date
 from tray_monitor.store.database import Database

@@ -10,7 +10,7 @@ import shutil
 from pathlib import Path
 
 from tray_monitor.agents.quoting import INTEROP_CALL, WORD, HookProgram, is_hook_call
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 
 # The dot keeps $(...) from dropping a final newline.
 _SH_READ = "tray_monitor_input=$(cat; echo .); "

@@ -15,7 +15,7 @@ from tray_monitor.agents.setup import (
     Obstacle,
     grouped_handlers,
 )
-from tray_monitor.core.errors import UserError
+from tray_monitor.core.messages import UserError
 
 # Codex allows these two no more.
 _TIMEOUTS_S = {"SessionEnd": 3, "Interrupt": 3}

@@ -8,7 +8,7 @@ import ctypes
 from ctypes import POINTER, byref, c_int, c_void_p, sizeof
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LONG
 
-from tray_monitor.core.phone import Presence
+from tray_monitor.core.phone import UserActivity
 from tray_monitor.desktop.windows.api import declare
 
 _ES_CONTINUOUS, _ES_SYSTEM_REQUIRED = 0x80000000, 0x1
@@ -33,13 +33,13 @@ class _SessionInfo(ctypes.Structure):
 class WindowsPc:
     """Implements `core.phone.Pc`."""
 
-    def presence(self) -> Presence | None:
+    def presence(self) -> UserActivity | None:
         last_input = (DWORD * 2)(2 * sizeof(DWORD), 0)  # LASTINPUTINFO
         if not _GetLastInputInfo(last_input):
             return None
         # The count wraps every 49 days, and an input's time may be slightly ahead of it.
         idle_ms = (_GetTickCount() - last_input[1] + 1000) % 2**32 - 1000
-        return Presence(max(0, idle_ms) / 1000, _is_locked())
+        return UserActivity(max(0, idle_ms) / 1000, _is_locked())
 
     def keep_awake(self, wanted: bool) -> None:
         """The screen may still turn off and lock. Windows drops the request when the calling thread ends."""

@@ -1,0 +1,1 @@
+"""Raises alerts, decides when each goes where, and records what became of it."""

@@ -1,0 +1,1 @@
+"""The ways in which an alert reaches the user."""

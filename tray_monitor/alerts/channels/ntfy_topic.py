@@ -1,0 +1,154 @@
+"""The ntfy topic that this machine publishes to: where it is kept, and the requests to its server."""
+
+import asyncio
+import re
+import secrets
+from contextlib import suppress
+from pathlib import Path
+
+import aiohttp
+import msgspec
+from yarl import URL
+
+from tray_monitor.alerts.retries import Undelivered
+from tray_monitor.alerts.wording import Language
+from tray_monitor.core.messages import UserError
+from tray_monitor.system import credentials
+from tray_monitor.system.atomic import write_atomically
+from tray_monitor.system.home import Home
+from tray_monitor.system.outbound import (
+    NETWORK_ERRORS,
+    explain,
+    open_session,
+    parse_address,
+    proxy_refusal,
+    read_at_most,
+    wait_asked_s,
+)
+
+_TOKEN = "ntfy"
+_PUBLIC_HOST = "ntfy.sh"
+_MAX_ANSWER_BYTES = 16 * 1024
+_DAILY_QUOTA_CODE = 42908
+
+
+class Topic(msgspec.Struct, frozen=True):
+    url: str
+    name: str
+    language: Language
+    token_in: credentials.Keeper | None = None
+
+    @property
+    def is_public(self) -> bool:
+        """Without a token, whoever learns the topic's name can read it."""
+        return self.token_in is None or (URL(self.url).host or "").rstrip(".") == _PUBLIC_HOST
+
+    @property
+    def app_link(self) -> str:
+        """Subscribes in ntfy's Android app."""
+        scheme, _, rest = self.url.partition("://")
+        return f"ntfy://{rest}/{self.name}" + ("?secure=false" if scheme == "http" else "")
+
+
+class _Answer(msgspec.Struct):
+    id: str = ""
+    code: int = 0
+
+
+def read_topic(home: Home) -> Topic | None:
+    try:
+        return msgspec.json.decode(_file(home).read_bytes(), type=Topic)
+    except FileNotFoundError:
+        return None
+    except (OSError, msgspec.DecodeError) as error:
+        raise UserError(f"{_file(home)} cannot be read ({error}). Set up ntfy again.") from error
+
+
+def save_topic(home: Home, address: str, name: str, token: str, language: Language, *, allow_http: bool) -> Topic:
+    """Blocks. An empty `name` gets one that cannot be guessed."""
+    url = str(parse_address(address, allow_http=allow_http)).rstrip("/")
+    name, token = name.strip() or f"tray-{secrets.token_hex(12)}", token.strip()
+    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+        raise UserError("A topic has up to 64 letters, digits, - and _.")
+    if not re.fullmatch(r"[!-~]{0,1000}", token):
+        raise UserError("That is not an ntfy access token, which looks like tk_….")
+    try:
+        forget_topic(home)
+        topic = Topic(url, name, language, credentials.save_token(home, _TOKEN, token) if token else None)
+        write_atomically(_file(home), msgspec.json.encode(topic), mode=0o600)
+    except OSError as error:
+        raise UserError(f"Cannot save the topic in {home.root}: {error.strerror}.") from error
+    return topic
+
+
+def forget_topic(home: Home) -> None:
+    """Blocks."""
+    _file(home).unlink(missing_ok=True)
+    credentials.delete_token(home, _TOKEN)
+
+
+async def publish(home: Home, topic: Topic, proxy: str, message: dict[str, object]) -> None:
+    # JSON goes to the root. At the topic's own address it would be shown as the text.
+    await _request(home, topic, proxy, "POST", "", msgspec.json.encode({"topic": topic.name} | message))
+
+
+async def clear(home: Home, topic: Topic, proxy: str, sequence_id: str) -> None:
+    await _request(home, topic, proxy, "PUT", f"{topic.name}/{sequence_id}/clear", None)
+
+
+async def _request(home: Home, topic: Topic, proxy: str, method: str, path: str, body: bytes | None) -> None:
+    url = URL(f"{topic.url}/{path}")
+    token = await _load_token(home, topic)
+    try:
+        session = open_session(url, proxy, token)
+    except UserError as error:
+        raise Undelivered("proxy", str(error)) from error
+    try:
+        async with session, session.request(method, url, data=body, allow_redirects=False) as response:
+            answer = _Answer()
+            with suppress(msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+                answer = msgspec.json.decode(await read_at_most(response, _MAX_ANSWER_BYTES), type=_Answer)
+            if response.status != 200 or not answer.id:
+                raise _refusal(url, response, answer)
+    except (aiohttp.ClientHttpProxyError, aiohttp.ClientProxyConnectionError) as error:
+        raise Undelivered("proxy", explain(error, url), retry_after_s=0) from error
+    except aiohttp.ClientSSLError as error:
+        raise Undelivered("certificate", explain(error, url)) from error
+    except NETWORK_ERRORS as error:
+        raise Undelivered("blocked", explain(error, url), retry_after_s=0) from error
+
+
+async def _load_token(home: Home, topic: Topic) -> str | None:
+    if topic.token_in is None:
+        return None
+    try:
+        token = await asyncio.to_thread(credentials.load_token, home, _TOKEN, topic.token_in)
+    except UserError as error:
+        raise Undelivered("token", str(error), retry_after_s=0) from error
+    if token is None:
+        raise Undelivered("token", f"The ntfy token is no longer in its {topic.token_in}. Set up ntfy again.")
+    return token
+
+
+def _refusal(url: URL, response: aiohttp.ClientResponse, answer: _Answer) -> Undelivered:
+    status, host, wait_s = response.status, url.host, wait_asked_s(response.headers.get("Retry-After", ""))
+    if status == 407:
+        return Undelivered("proxy", proxy_refusal(response))
+    if answer.code == _DAILY_QUOTA_CODE:
+        return Undelivered("quota", f"Today's messages on {host} are used up. Others on your network may share them.")
+    if status == 429:
+        return Undelivered("quota", f"{host} has had too many requests. Try again soon.", retry_after_s=max(wait_s, 5))
+    if status >= 500:
+        return Undelivered("server", f"{host} has a fault of its own (HTTP {status}).", retry_after_s=wait_s)
+    if not answer.code:
+        message = (
+            f"What answered for {host} is not ntfy (HTTP {status}): a filter may block it, or the address is wrong."
+        )
+        return Undelivered("blocked", message)
+    if status in (401, 403):
+        return Undelivered("token", f"{host} wants a token that may write to this topic.")
+    return Undelivered("server", f"{host} refused the message (ntfy's code {answer.code}).")
+
+
+def _file(home: Home) -> Path:
+    return home.root / "ntfy.json"

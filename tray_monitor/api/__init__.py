@@ -1,0 +1,1 @@
+"""The PC's loopback listener and all of its routes."""

@@ -1,0 +1,53 @@
+"""The route on which a hook delivers its event, and may wait for the user's answer."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+
+from aiohttp import web
+
+from tray_monitor.answers.waiting_requests import Waiting, WaitingRequests
+from tray_monitor.core.answers import HOOK_WAIT_S, denial_message
+from tray_monitor.core.messages import Message
+from tray_monitor.hook.endpoint import HOOK_PATH, Endpoint
+from tray_monitor.store.devices import Role
+from tray_monitor.tracking.intake import Intake
+from tray_monitor.tracking.receiver import Receiver
+from tray_monitor.web.guard import Route, refusal
+
+_REVIEW_S = 1  # No signal says that a request has expired, or that the settings file was edited.
+
+
+def hook_route(
+    receiver: Receiver, intake: Intake, requests: WaitingRequests, current_endpoint: Callable[[], Endpoint]
+) -> Route:
+    async def deliver(request: web.Request) -> web.StreamResponse:
+        envelope, endpoint = await request.read(), current_endpoint()
+        if not await receiver.take(envelope):
+            return refusal(503, Message("event_not_stored"))
+        if requests.may_open(envelope):
+            await intake.settled()
+            if waiting := requests.open(envelope):
+                return await hold(request, endpoint, waiting)
+        return web.Response(body=endpoint.stored_reply)
+
+    async def hold(request: web.Request, endpoint: Endpoint, waiting: Waiting) -> web.StreamResponse:
+        """Keep the hook until its request is settled. aiohttp cancels this if the hook goes away."""
+        response = web.StreamResponse()
+        try:
+            with suppress(ConnectionError):
+                await response.prepare(request)
+                await response.write(endpoint.wait_reply(HOOK_WAIT_S))
+                while not waiting.settled.is_set():
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(waiting.settled.wait(), _REVIEW_S)
+                    requests.review()
+                if waiting.answer and waiting.answer.behavior == "allow":
+                    await response.write(endpoint.allow_line)
+                elif waiting.answer:
+                    await response.write(endpoint.deny_line(denial_message(waiting.answer.message)))
+        finally:
+            requests.release(waiting)
+        return response
+
+    return Route("POST", HOOK_PATH, deliver, {Role.HOOK})

@@ -1,0 +1,237 @@
+"""Builds every part of the running app on one database. No other module knows how the parts fit together."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+from tray_monitor.alerts.channels.ntfy import Ntfy
+from tray_monitor.alerts.phone_timing import Dispatch
+from tray_monitor.alerts.raising import Alerting, Showing
+from tray_monitor.answers.relay import Relay
+from tray_monitor.answers.waiting_requests import WaitingRequests
+from tray_monitor.api.listener import Listener
+from tray_monitor.api.routes import pc_routes
+from tray_monitor.app.change_signal import ChangeSignal
+from tray_monitor.app.housekeeping import Housekeeping
+from tray_monitor.app.operations import AppOperations
+from tray_monitor.app.status import Status
+from tray_monitor.connect.connector import Connector
+from tray_monitor.core.describe import Machine
+from tray_monitor.core.frontend import Frontend
+from tray_monitor.core.messages import Message
+from tray_monitor.core.parts import Clock
+from tray_monitor.core.phone import Pc
+from tray_monitor.link.forwarder import Forwarder
+from tray_monitor.link.link import Link
+from tray_monitor.link.peers import Peers
+from tray_monitor.prices.keeper import PriceKeeper
+from tray_monitor.store.checkpoints import Checkpoints
+from tray_monitor.store.database import Database
+from tray_monitor.store.timekeeping import Timekeeper
+from tray_monitor.system.clock import steady_clock, system_clock
+from tray_monitor.system.home import Home
+from tray_monitor.system.live_settings import LiveSettings
+from tray_monitor.tracking import identity
+from tray_monitor.tracking.accounts import Accounts
+from tray_monitor.tracking.backlog import Backlog
+from tray_monitor.tracking.completion import Completion
+from tray_monitor.tracking.conversations import Conversations
+from tray_monitor.tracking.disclosure import Disclosure
+from tray_monitor.tracking.eraser import Eraser
+from tray_monitor.tracking.importing.importer import Importer
+from tray_monitor.tracking.intake import Intake
+from tray_monitor.tracking.interpreter import Interpreter
+from tray_monitor.tracking.machine_name import MachineName, machine_name
+from tray_monitor.tracking.places import Places
+from tray_monitor.tracking.plan_limits import PlanLimits
+from tray_monitor.tracking.receiver import Receiver
+from tray_monitor.tracking.renaming import Renaming
+from tray_monitor.tracking.watcher import Watcher
+from tray_monitor.web.documents import now_document
+from tray_monitor.web.live import LiveStream
+
+
+class Host(NamedTuple):
+    """What outlives a database, and is therefore the supervisor's to give."""
+
+    desktop: Frontend | None
+    pc: Pc | None
+    showing: Showing
+    connector: Connector
+    problems: Callable[[], Sequence[Message]]
+    reopen: Callable[[], None]  # Stops these parts, and builds new ones on the same data folder.
+    quit: Callable[[], None]
+
+
+class TrackingParts:
+    """The parts that follow the conversations. A command builds only these, to take in the spool."""
+
+    def __init__(
+        self, database: Database, settings: LiveSettings, clock: Clock = system_clock, steady: Clock = steady_clock
+    ) -> None:
+        home, self.database, self.settings = database.home, database, settings
+        self.first_run = identity.is_first_run(database)
+        self.changed = changed = ChangeSignal()
+        self.timekeeper = timekeeper = Timekeeper(database, clock, steady)
+        self.disclosure = Disclosure(database, settings, clock)
+        machine = Machine(identity.own_machine_id(home, database), machine_name(settings()))
+        self.conversations = conversations = Conversations(database, machine, self.disclosure, clock)
+        self.machine_name = MachineName(home, conversations, settings, changed)
+        self.limits = limits = PlanLimits(database, machine.id, changed, clock)
+        accounts, places, checkpoints = Accounts(home), Places(clock), Checkpoints(home, database)
+        completion = Completion(home, conversations, accounts, places)
+        self.interpreter, self.backlog = Interpreter(home, timekeeper), Backlog(home, database)
+        self.intake = Intake(database, conversations, limits, self.interpreter, self.backlog, completion, timekeeper)
+        self.watcher = watcher = Watcher(
+            database, conversations, self.intake, limits, accounts, places, checkpoints, settings, changed, clock
+        )
+        self.importer = Importer(database, conversations, watcher, checkpoints, settings, changed, clock)
+        self.receiver = Receiver(self.intake, self.interpreter, watcher, self.importer, changed)
+        self.renaming = Renaming(database, conversations, changed)
+        self.eraser = Eraser(database, conversations, limits, watcher, self.renaming, checkpoints, changed, clock)
+        changed.listen(self.machine_name.follow_settings, self.disclosure.follow_settings)
+        changed.listen_for_keys(watcher.follow_change)
+
+
+class Parts(TrackingParts):
+    """All parts. Only the supervisor holds this object: each part gets just the others that it needs."""
+
+    def __init__(
+        self,
+        database: Database,
+        settings: LiveSettings,
+        host: Host,
+        clock: Clock = system_clock,
+        steady: Clock = steady_clock,
+    ) -> None:
+        super().__init__(database, settings, clock, steady)
+        home, conversations, disclosure, changed = database.home, self.conversations, self.disclosure, self.changed
+        identity.close_inherited(database, conversations)
+
+        self.alerting = alerting = Alerting(
+            database, conversations, self.limits, settings, host.desktop, host.showing, changed, clock
+        )
+        self.peers = peers = Peers(
+            conversations.machine.id, alerting.show_for_peer, alerting.withdraw_for_peer, changed, clock
+        )
+        ntfy = Ntfy(
+            home,
+            database,
+            settings,
+            disclosure,
+            lambda id, outcome: alerting.record_delivery(id, "ntfy", outcome),
+            clock,
+        )
+        self.phone = phone = Dispatch(
+            database,
+            conversations,
+            alerting,
+            ntfy,
+            host.pc,
+            peers,
+            lambda: self.link.is_paired,
+            settings,
+            changed,
+            clock,
+        )
+
+        self.forwarder = Forwarder(
+            database,
+            conversations,
+            disclosure,
+            settings,
+            phone.is_here,
+            phone.would_be_missed,
+            host.reopen,
+            changed,
+            clock,
+        )
+        self.link: Link = Link(home, conversations.machine.id, self.forwarder, peers, settings, changed)
+        link = self.link
+        self.requests = requests = WaitingRequests(
+            database, conversations, disclosure, settings, lambda: link.status, changed, clock
+        )
+        relay = Relay(requests, link)
+        prices = PriceKeeper(home, settings, lambda: link.is_connected, link.tell_prices, changed, clock)
+
+        self.operations = AppOperations(
+            conversations, peers, self.eraser, self.importer, alerting, settings, self.machine_name, changed, clock
+        )
+        self.status = status = Status(
+            database,
+            settings,
+            conversations,
+            self.limits,
+            self.backlog,
+            self.importer,
+            self.renaming,
+            alerting,
+            link,
+            peers,
+            requests,
+            host.problems,
+            self.first_run,
+            clock,
+        )
+        self.listener = listener = Listener(database, clock, self.receiver.receive)
+        self._stream = LiveStream("now", lambda: now_document(status()), listener.devices)
+        self.routes = pc_routes(
+            database=database,
+            settings=settings,
+            conversations=conversations,
+            disclosure=disclosure,
+            intake=self.intake,
+            receiver=self.receiver,
+            requests=requests,
+            link=link,
+            peers=peers,
+            ntfy=ntfy,
+            prices=prices,
+            connector=host.connector,
+            operations=self.operations,
+            status=status,
+            listener=listener,
+            stream=self._stream,
+            desktop=host.desktop,
+            pc=host.pc,
+            quit=host.quit,
+            changed=changed,
+            clock=clock,
+        )
+        self.housekeeping = Housekeeping(
+            database, settings, self.timekeeper, self.watcher, self.renaming, self.eraser, listener, link
+        )
+
+        changed.listen_for_keys(alerting.follow_change)
+        changed.listen(phone.follow_change, requests.review, relay.review, prices.follow_change, link.wake)
+        changed.listen(self._stream.changed, *([host.desktop.changed] if host.desktop else []))
+        self.jobs: tuple[Callable[[], Awaitable[None]], ...] = (
+            self.watcher.run,
+            self.importer.run,
+            self.renaming.run,
+            self.machine_name.run,
+            phone.run,
+            prices.run,
+            self.housekeeping.run,
+        )
+
+    async def start(self) -> None:
+        await self.listener.start(self.routes)
+        await self.link.restart()
+
+    async def stop(self) -> None:
+        self.intake.close()
+        self.requests.release_all()
+        self._stream.close()
+        await self.listener.stop()
+        await self.link.stop()
+        self.changed.close()
+        self.peers.lose(for_good=True)  # The next parts would not know to withdraw the other machines' toasts.
+
+
+def take_in_spool(home: Home) -> None:
+    """Store what waits in the spool and the transcripts, while no app runs. The caller holds the folder's lock."""
+    with closing(Database.open(home)) as database, closing(LiveSettings(home)) as settings:
+        asyncio.run(TrackingParts(database, settings).watcher.read_all())
+        database.flush()

@@ -1,1 +1,0 @@
-"""The running app: takes events in, watches the agents' files, and serves the front ends."""

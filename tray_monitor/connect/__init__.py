@@ -1,0 +1,1 @@
+"""Connects agents, on Windows and in WSL, and checks that their events arrive."""

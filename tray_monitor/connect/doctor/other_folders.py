@@ -1,0 +1,50 @@
+"""Notices an agent's folder that is in use and was never connected, such as ~/.claude-work."""
+
+import os
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.connect.doctor.findings import Finding, Status, local_time
+from tray_monitor.connect.doctor.transcripts import transcript_times
+from tray_monitor.connect.registration.ledger import real_name
+from tray_monitor.connect.registration.site import Site
+from tray_monitor.connect.registration.wording import folder_option
+from tray_monitor.core.records import MINUTE_US
+
+_IN_USE_US = 7 * 24 * 60 * MINUTE_US
+_SET_ASIDE = re.compile(r"(?<![a-z])(?:bak|backups?|old|orig|copy|saved?|broken)(?![a-z])|~$|\d{4}-?\d\d-?\d\d", re.I)
+
+
+def check_other_folders(site: Site) -> Iterator[Finding]:
+    for name, agent in AGENTS.items():
+        for folder, at_us in _in_use(site, name) if agent.setup.folder_variable else ():
+            message = f"{folder} was in use at {local_time(at_us)}, and is not connected."
+            fix = f"Run `tray-monitor hooks install --agent {name}{folder_option(folder)}`."
+            if site.wsl:
+                variable = agent.setup.folder_variable
+                fix = f"In WSL only one folder is followed. To switch, set {variable} in ~/.profile and connect again."
+            about = (name, site.wsl, str(folder))
+            yield Finding(Status.WARNING, site.label(name), "other_folder", message, fix, False, *about)
+
+
+def _in_use(site: Site, agent: str) -> Iterator[tuple[Path, int]]:
+    """Those that are named like the usual folder and lie beside it, and when each was last used."""
+    setup, known = site.setup(agent), [each.folder() for each in site.setups(agent)]
+    beside = (setup.folder() if site.wsl else setup.usual_folder()).parent
+    seen = set(map(real_name, known))
+    since_us = time.time_ns() // 1000 - _IN_USE_US
+    for folder in sorted(beside.glob(f"{setup.folder_name}*")):
+        if real_name(folder) in seen or _SET_ASIDE.search(folder.name):
+            continue
+        seen.add(real_name(folder))
+        # A copy of a known folder has new files too, but none of its own.
+        own_us = [
+            at_us
+            for name, at_us in transcript_times(setup.in_folder(folder)).items()
+            if at_us > since_us and not any(os.path.exists(each / name) for each in known)
+        ]
+        if own_us:
+            yield folder, max(own_us)

@@ -1,0 +1,28 @@
+"""When an agent was at work in one of its folders, going by its transcripts."""
+
+from pathlib import Path
+
+from tray_monitor.agents.setup import HookSetup
+from tray_monitor.connect.registration.ledger import real_name
+
+
+def transcript_times(setup: HookSetup) -> dict[Path, int]:
+    """When each was last written, by its path within the folder."""
+    folder = setup.folder()
+    try:
+        found = list(folder.glob(setup.transcripts)) if setup.transcripts else []
+    except OSError:
+        return {}
+    return {transcript.relative_to(folder): modified_us(transcript) for transcript in found}
+
+
+def transcripts_folder(setup: HookSetup) -> str:
+    return real_name(setup.folder() / setup.transcripts.partition("/")[0])
+
+
+def modified_us(file: Path) -> int:
+    """0 if it is gone."""
+    try:
+        return file.stat().st_mtime_ns // 1000
+    except OSError:
+        return 0

@@ -1,0 +1,233 @@
+"""Inspects, connects, repairs and disconnects one folder of one agent. A bad file is a result, never an exception."""
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.accounts import account_name
+from tray_monitor.agents.setup import HookSetup
+from tray_monitor.connect.registration import entries
+from tray_monitor.connect.registration.changes import Change
+from tray_monitor.connect.registration.connection import Connection, with_notes
+from tray_monitor.connect.registration.hand_made import HandMade
+from tray_monitor.connect.registration.hooks_file import HooksFile, Refusal
+from tray_monitor.connect.registration.last_events import LastEvents, last_events
+from tray_monitor.connect.registration.ledger import Ledger, Receipt, real_name
+from tray_monitor.connect.registration.site import Site
+from tray_monitor.connect.registration.survey import Standing, Survey, survey
+from tray_monitor.connect.registration.wording import Wording
+from tray_monitor.hook import spool
+from tray_monitor.hook.deploy import deploy_hook, hook_kind
+
+_REPAIRABLE = (Standing.OUTDATED, Standing.OVERWRITTEN, Standing.HOOK_MISSING)
+_CONNECTED = (Standing.CONNECTED, Standing.NEEDS_APPROVAL, Standing.PARTIAL)
+
+
+class FolderLink:
+    def __init__(self, site: Site, name: str, setup: HookSetup, known: Sequence[HookSetup]) -> None:
+        """`known` is every folder that the site has for the agent. `setup` may be a new one."""
+        self._site = site
+        self._home = site.home
+        self._agent = AGENTS[name]
+        self._setup = setup
+        self._folder = setup.folder()
+        self._path = setup.file()
+        self._others = [each for each in known if each.folder() != self._folder]
+        self._ledger = Ledger(site.home, site.source(name))
+        # Read now: disconnecting a folder also forgets any other that shares its file.
+        self._had_receipt = self.is_remembered()
+        self._wording = Wording(site, name, setup, is_only=not self._others)
+
+    def is_found(self) -> bool:
+        return os.path.isdir(self._folder)
+
+    def is_remembered(self) -> bool:
+        return bool(self._remembered_files())
+
+    def inspect(self) -> Connection:
+        return self._attempt(self._inspect)
+
+    def install(self, status_line: bool, force: bool) -> Connection:
+        return self._attempt(lambda: self._register(self._setup.safe_events(), status_line, force))
+
+    def repair(self) -> Connection:
+        return self._attempt(self._repair)
+
+    def uninstall(self, *, alone: bool) -> Connection:
+        """`alone` if the agent's other folders are meant to stay connected."""
+        return self._attempt(lambda: self._uninstall(alone))
+
+    def _attempt(self, action: Callable[[], Connection]) -> Connection:
+        try:
+            return action()
+        except Refusal as refusal:
+            return self._connection(Standing.REFUSED, refusal.problem, refusal.fix)
+        except OSError as error:
+            detail = f"{error.filename or self._path} cannot be used: {error.strerror or error}."
+            return self._connection(Standing.REFUSED, detail, "Check it and its folder, and try again.")
+        except UnicodeError:
+            detail = f"{self._path} cannot take a command that is not valid Unicode."
+            return self._connection(Standing.REFUSED, detail, "Check the data folder's name and your status line.")
+
+    def _inspect(self) -> Connection:
+        if not self.is_found():
+            return self._connection(Standing.NOT_FOUND, *self._wording.not_found(self.is_remembered()))
+        self._check_connectable()
+        file, receipt = HooksFile(self._setup, self._path), self._ledger.get(self._path)
+        found = self._survey(file)
+        rejection = self._rejection(file)
+        if rejection and not (receipt and receipt.forced):
+            raise rejection
+        standing = found.standing
+        if standing in (Standing.CONNECTED, Standing.PARTIAL):
+            # Entries can come with a copied or linked file.
+            if not self._site.follows(self._agent.name, self._setup):
+                return self._connection(Standing.NOT_CONNECTED, *self._wording.not_followed())
+            if hook_kind(self._home) is None:
+                standing = Standing.HOOK_MISSING
+            # Only an event proves approval, and only one that is newer than the entries.
+            elif self._setup.approval and (self._last_events().own_us or 0) <= (receipt.changed_us if receipt else 0):
+                standing = Standing.NEEDS_APPROVAL
+        detail, fix = self._wording.describe(standing, found)
+        if rejection and not fix:
+            detail, fix = f"connected by force, although it may not work. {rejection.problem}", rejection.fix
+        if standing in (Standing.OUTDATED, Standing.OVERWRITTEN) and file.is_read_only():
+            detail, fix = f"{detail} The file is read-only, so a repair cannot change it.", f"Make it writable. {fix}"
+        return replace(
+            self._connection(standing, detail, fix),
+            forced=rejection is not None,
+            status_line=entries.has_status_line(self._setup, file.document.value) or self._hand_made(file).status_line,
+            registered_us=receipt.changed_us if receipt else None,
+        )
+
+    def _repair(self) -> Connection:
+        connection = self._inspect()
+        if not connection.repairable:  # Mended with a folder that shares the file, or the hook.
+            return connection
+        found = self._survey(HooksFile(self._setup, self._path))
+        return self._register(found.wanted, found.wants_status_line, force=False)
+
+    def _register(self, events: tuple[str, ...], status_line: bool, force: bool) -> Connection:
+        self._check_connectable()
+        change, hook, file = self._change(self._path), self._site.hook(), HooksFile(self._setup, self._path)
+        found = self._survey(file)
+        restored = found.missing if found.standing is Standing.OVERWRITTEN else ()
+        self._home.create()
+        deploy_hook(self._home)
+        changed = change.register(hook, events, restored=restored, status_line=status_line, force=force)
+        spool.reopen(self._home)
+        notes = [f"If it is running, {self._setup.reload}."] if changed and self._setup.reload else []
+        if other_hooks := entries.other_hooks(self._setup, hook, file.document.value):
+            notes.append(self._wording.replaced(other_hooks))
+        if changed and (astray := self._hand_made(file).astray):
+            notes.append(self._wording.astray(astray))
+        return _after_change(self._inspect(), changed, [*notes, *change.notes])
+
+    def _uninstall(self, alone: bool) -> Connection:
+        receipt, remembered = self._ledger.get(self._path), self._remembered_files()
+        sharing = [each.folder() for each in self._others if real_name(each.file()) == real_name(self._path)]
+        orphans = self._orphans(receipt)
+        other_hooks, keeps_hand_made = self._not_from_here()
+        changed, notes, refusals = False, [], []
+        for path in filter(self._site.owns, dict.fromkeys([*orphans, self._path, *remembered])):
+            try:
+                change = self._change(path, receipt if path in orphans else None)
+                changed |= change.unregister()
+                notes += change.notes
+            except (Refusal, OSError) as refusal:
+                refusals.append(refusal)
+        if refusals:
+            raise refusals[0]
+        if alone and changed and sharing:
+            notes.append(f"This also disconnected {', '.join(map(str, sharing))}, whose file is the same.")
+        if remembered and not changed and not self.is_found():
+            notes.append(self._wording.forgotten())
+        if changed and other_hooks:
+            notes.append(self._wording.removed(other_hooks))
+        if keeps_hand_made:
+            left = self._connection(Standing.CONNECTED, "not wholly disconnected.")
+            return _after_change(left, changed, [self._wording.hand_made_left(), *notes])
+        detail = "disconnected." if changed or self._had_receipt else "was not connected."
+        return _after_change(self._connection(Standing.NOT_CONNECTED, detail), changed, notes)
+
+    def _not_from_here(self) -> tuple[list[str], bool]:
+        """The other machines' hooks that the file starts, and whether entries of the user's start ours."""
+        try:
+            file = HooksFile(self._setup, self._path)
+            hand_made = self._hand_made(file)
+            other_hooks = entries.other_hooks(self._setup, self._site.hook(), file.document.value)
+        except (Refusal, OSError):  # Disconnecting reports a bad file, and works where the hook cannot be reached.
+            return [], False
+        return other_hooks, bool(hand_made.handlers) or hand_made.status_line
+
+    def _orphans(self, receipt: Receipt | None) -> list[Path]:
+        """The file that we edited through a link which has since been deleted, unless another folder uses it."""
+        if receipt and receipt.target and not os.path.lexists(self._path) and os.path.isfile(receipt.target):
+            return [] if self._ledger.names_of(Path(receipt.target)) else [Path(receipt.target)]
+        return []
+
+    def _remembered_files(self) -> list[Path]:
+        return [file for file in self._ledger.files() if self._site.belongs_to(file, self._setup)]
+
+    def _check_connectable(self) -> None:
+        if not self._site.owns(self._path):
+            problem = f"{self._path} is also the file of {self._agent.label} on Windows, and no command suits both"
+            raise Refusal(problem, "Give it a file of its own, and try again.")
+        if obstacle := self._setup.obstacle_to(self._site.hook()):
+            raise Refusal(obstacle.message.removesuffix("."), obstacle.fix)
+
+    def _change(self, path: Path, receipt: Receipt | None = None) -> Change:
+        return Change(self._site, self._agent.name, self._ledger, path, receipt)
+
+    def _survey(self, file: HooksFile) -> Survey:
+        config = None if file.content is None else file.document.value
+        return survey(
+            self._setup, self._site.hook(), config, self._ledger.get(self._path), self._hand_made(file).events
+        )
+
+    def _hand_made(self, file: HooksFile) -> HandMade:
+        return HandMade(self._agent.name, self._setup, self._site.hook(), file.document.value)
+
+    def _rejection(self, file: HooksFile) -> Refusal | None:
+        document = file.document
+        if not entries.our_handlers(self._setup, document.value):
+            # The lack of a key that installing adds is no fault yet.
+            editor = entries.Editor(self._setup, document, Receipt(file=str(self._path)))
+            editor.register(self._site.hook(), ())
+            if file.rejection(editor.document, self._agent.label) is None:
+                return None
+        return file.rejection(document, self._agent.label)
+
+    def _last_events(self) -> LastEvents:
+        others = [self._ledger.get(each.file()) for each in self._others]
+        source = self._site.source(self._agent.name)
+        return last_events(self._home, source, self._folder, self._ledger.get(self._path), others)
+
+    def _connection(self, standing: Standing, detail: str, fix: str = "") -> Connection:
+        account = account_name(self._setup, self._folder, [self._folder, *(each.folder() for each in self._others)])
+        label, events = self._site.label(self._agent.name), self._last_events()
+        return Connection(
+            agent=self._agent.name,
+            label=f"{label} ({account})" if account else label,
+            wsl=self._site.wsl,
+            folder=str(self._folder),
+            account=account,
+            file=str(self._path),
+            standing=standing,
+            message=f"{detail} {fix}".rstrip(),
+            detail=detail,
+            fix=fix,
+            found=self.is_found(),
+            connected=standing in _CONNECTED,
+            refused=standing is Standing.REFUSED,
+            repairable=standing in _REPAIRABLE,
+            last_event_us=events.own_us,
+            possible_event_us=events.possible_us,
+        )
+
+
+def _after_change(connection: Connection, changed: bool, notes: list[str]) -> Connection:
+    return replace(with_notes(connection, notes), changed=changed)

@@ -1,0 +1,84 @@
+"""Compares an agent's file with our receipt, to tell a user's decision from another tool's accident."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+from tray_monitor.agents.quoting import HookProgram
+from tray_monitor.agents.setup import HookSetup, JsonObject
+from tray_monitor.connect.registration import entries
+from tray_monitor.connect.registration.ledger import Receipt
+from tray_monitor.core.messages import UserError
+
+
+class Standing(StrEnum):
+    NOT_FOUND = "not_found"
+    NOT_CONNECTED = "not_connected"
+    CONNECTED = "connected"
+    NEEDS_APPROVAL = "needs_approval"
+    PARTIAL = "partial"  # The user took some entries out.
+    REMOVED = "removed"  # The user took all of them out.
+    OUTDATED = "outdated"
+    OVERWRITTEN = "overwritten"
+    HOOK_MISSING = "hook_missing"  # The entries are right, but what they start is gone.
+    REFUSED = "refused"  # We cannot edit the file, or the agent would not load it.
+
+
+class Survey(Struct, frozen=True):
+    standing: Standing
+    missing: tuple[str, ...] = ()
+    wanted: tuple[str, ...] = ()  # The events that a repair would leave registered.
+    wants_status_line: bool = False
+    again: bool = False  # An earlier overwrite was repaired.
+    other_hooks: tuple[str, ...] = ()  # What outdated entries start instead of our hook.
+
+
+def survey(
+    setup: HookSetup, hook: HookProgram, config: JsonObject | None, receipt: Receipt | None, hand_made: set[str]
+) -> Survey:
+    """`config` is None where there is no file. `hand_made` is the events that the user's own entries send us."""
+    safe = setup.safe_events()
+    ours = entries.our_events(setup, config or {})
+    present = {*ours, *hand_made}
+    again = bool(receipt and receipt.restored)
+    if config is None or not present:
+        if receipt is None:
+            return Survey(Standing.NOT_CONNECTED)
+        # Someone who means to remove our entries changes nothing else; a tool that writes its own file does. But the
+        # second time, that tool writes just what the receipt has noted as the user's.
+        if config is None or (entries.rest_digest(setup, config) == receipt.rest_digest and not again):
+            return Survey(Standing.REMOVED)
+        wanted = tuple(event for event in safe if event not in receipt.declined)
+        return Survey(Standing.OVERWRITTEN, wanted, wanted, receipt.status_line, again)
+
+    missing = tuple(event for event in safe if event not in present)
+    lost_again = receipt.restored if receipt and set(receipt.restored) <= set(missing) else ()
+    displaced = tuple(
+        event for event in missing if event in lost_again or (receipt and _is_displaced(setup, config, receipt, event))
+    )
+    new = [event for event in missing if receipt and event not in (*receipt.events, *receipt.declined)]
+    wanted = tuple(event for event in safe if event in (*present, *displaced, *new))
+    if displaced:
+        return Survey(Standing.OVERWRITTEN, displaced, wanted, again=again)
+    if sorted(ours) != sorted(set(wanted) - hand_made) or _calls_differ(setup, hook, config):
+        return Survey(Standing.OUTDATED, missing, wanted, other_hooks=tuple(entries.other_hooks(setup, hook, config)))
+    return Survey(Standing.PARTIAL if missing else Standing.CONNECTED, missing, wanted)
+
+
+def _is_displaced(setup: HookSetup, config: JsonObject, receipt: Receipt, event: str) -> bool:
+    """Whether other hooks have come to the event since ours was there."""
+    digest = entries.event_digests(setup, config).get(event)
+    return event in receipt.events and digest not in (None, receipt.event_digests.get(event))
+
+
+def _calls_differ(setup: HookSetup, hook: HookProgram, config: JsonObject) -> bool:
+    """A timeout that the user has tuned is no reason for a repair."""
+    for path, handler in entries.our_handlers(setup, config):
+        current = setup.handler(hook, str(path[1]))
+        if any(handler.get(key) != current.get(key) for key in ("command", "args", "shell")):
+            return True
+    line, command = setup.status_line, entries.status_command(setup, config)
+    try:
+        return bool(line and command and line.is_wrapped(command) and command != line.wrap(hook, line.unwrap(command)))
+    except UserError:
+        return True

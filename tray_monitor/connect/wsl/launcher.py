@@ -1,0 +1,97 @@
+"""wsl.exe. Every call blocks, and raises WslError. Listing starts no distribution; running a command does."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from tray_monitor.core.messages import UserError
+from tray_monitor.system.launch import NO_WINDOW
+
+IGNORE_VARIABLE = "TRAY_MONITOR_NO_WSL"
+_LIST_S = 10
+_START_S = 60
+_EXCERPT = 300
+# Container tools make these for themselves, and nobody works in them.
+_UTILITIES = ("docker-desktop", "rancher-desktop")
+
+if sys.platform == "win32":
+    import winreg
+
+    def _any_is_registered() -> bool:
+        """Windows has a wsl.exe even without WSL, and that one offers to install it."""
+        try:
+            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, r"Software\Microsoft\Windows\CurrentVersion\Lxss") as key:
+                return winreg.QueryInfoKey(key)[0] > 0
+        except OSError:
+            return False
+
+else:
+
+    def _any_is_registered() -> bool:
+        return True
+
+
+class WslError(UserError):
+    pass
+
+
+def has_wsl() -> bool:
+    """Starts no process."""
+    if IGNORE_VARIABLE in os.environ:
+        return False
+    return "SYSTEMROOT" in os.environ and _any_is_registered() and _program().is_file()
+
+
+def installed() -> list[str]:
+    return _list()
+
+
+def running() -> list[str]:
+    return _list("--running")
+
+
+def command_in(distribution: str, *words: str) -> list[str]:
+    """Runs as the distribution's default user. No shell sees the words."""
+    return [str(_program()), "--distribution", distribution, "--exec", *words]
+
+
+def run_script(distribution: str, script: str, *arguments: str, stdin: bytes = b"") -> str:
+    command = command_in(distribution, "/bin/sh", "-c", script, "sh", *arguments)
+    return _run(command, stdin, _START_S).decode("utf-8", "replace")
+
+
+def _program() -> Path:
+    # Never from PATH, which has one inside a distribution too.
+    return Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32", "wsl.exe")
+
+
+def _list(*options: str) -> list[str]:
+    """Without --quiet there are headings and states, in the user's language."""
+    if not has_wsl():
+        return []
+    output = _run([str(_program()), "--list", "--quiet", *options], b"", _LIST_S)
+    names = (line.strip("\ufeff ") for line in output.decode("utf-16-le", "replace").splitlines())
+    return [name for name in names if name and not name.startswith(_UTILITIES)]
+
+
+def _run(command: list[str], stdin: bytes, timeout_s: int) -> bytes:
+    # Only newer versions obey WSL_UTF8. Without it, all of them write UTF-16.
+    variables = {name: value for name, value in os.environ.items() if name != "WSL_UTF8"}
+    try:
+        run = subprocess.run(
+            command, input=stdin, capture_output=True, timeout=timeout_s, env=variables, creationflags=NO_WINDOW
+        )
+    except subprocess.TimeoutExpired:
+        raise WslError(f"wsl.exe did not answer in {timeout_s} s.") from None
+    except OSError as error:
+        raise WslError(f"wsl.exe cannot be started: {error.strerror}.") from None
+    if run.returncode:
+        said = " ".join(f"{_text(run.stderr)} {_text(run.stdout)}".split())[:_EXCERPT]
+        raise WslError(f"wsl.exe failed: {said.rstrip('.') or f'exit code {run.returncode}'}.")
+    return run.stdout
+
+
+def _text(output: bytes) -> str:
+    """wsl.exe's own messages are UTF-16, and a Linux program's are UTF-8."""
+    return output.decode("utf-16-le" if b"\0" in output else "utf-8", "replace")

@@ -1,0 +1,152 @@
+"""A distribution as a place to register the hook in. Everything here starts it, if it is not running."""
+
+import configparser
+import hashlib
+import posixpath
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.quoting import WSL_OPTION, HookProgram, InteropProgram
+from tray_monitor.agents.setup import HookSetup, JsonObject, Obstacle
+from tray_monitor.connect.registration.hooks_file import Refusal
+from tray_monitor.connect.registration.ledger import Ledger, real_name
+from tray_monitor.connect.registration.site import Site
+from tray_monitor.connect.wsl.distribution import AgentPaths, Distribution, recall, source_name
+from tray_monitor.connect.wsl.launcher import WslError, command_in, run_script
+from tray_monitor.hook.deploy import hook_path
+from tray_monitor.system.home import Home
+
+# Takes our data folder, then each agent's variable, folder and file. Prints one line for each answer.
+_EXAMINE = r"""
+real() { readlink -m "$1" 2>/dev/null || readlink -f "$1" 2>/dev/null || printf '%s\n' "$1"; }
+wslpath -w / || exit
+printf '%s\n' "$(wslpath -u 'C:\' 2>/dev/null)" "$(wslpath -u "$1" 2>/dev/null)"
+shift
+login=$(timeout 10 "${SHELL:-/bin/sh}" -lc env </dev/null 2>/dev/null)
+while [ $# -gt 0 ]; do
+    folder=$(printf '%s\n' "$login" | sed -n "s|^$1=/|/|p" | tail -n 1)
+    folder=${folder:-$HOME/$2}
+    printf '%s\n' "$folder" "$(real "$folder")" "$(real "$folder/$3")"
+    shift 3
+done
+"""
+# Written through the share, a file that may hold keys would lose its mode. And a share that fails can make a file
+# seem absent, so this takes the path, the new length, and the digest of what Windows saw there.
+_WRITE = r"""
+target=$(readlink -f "$1") || exit
+found=$([ ! -e "$target" ] || sha256sum <"$target")
+[ "${found%% *}" = "${3#-}" ] || { echo "it is not what Windows has read" >&2; exit 1; }
+new=$(mktemp "$target.XXXXXX") || exit
+{ [ ! -e "$target" ] || cp -p "$target" "$new"; } && cat >"$new" && [ $(wc -c <"$new") -eq "$2" ] &&
+    { sync "$new" 2>/dev/null; mv -f "$new" "$target"; } || { rm -f "$new"; exit 1; }
+"""
+_NOTHING = "-"  # Safer than an empty argument on its way through wsl.exe.
+_SHARE_S = 20
+
+
+class WslSite(Site):
+    """Making one asks the distribution where things are now. Raises WslError."""
+
+    def __init__(self, home: Home, name: str) -> None:
+        super().__init__(home, "linux")
+        self.wsl = name
+        self.option = f" {WSL_OPTION} {name}"
+        self.distribution = _examine(home, name)
+        _check_share(self.distribution)
+
+    def setup(self, agent: str) -> HookSetup:
+        return AGENTS[agent].setup.at(self.distribution.location(agent))
+
+    def setups(self, agent: str) -> list[HookSetup]:
+        """Only the folder that a login shell names is followed."""
+        return [self.setup(agent)]
+
+    def follows(self, agent: str, setup: HookSetup) -> bool:
+        known = recall(self.home, self.distribution.name)
+        return known is not None and agent in known.agents and known.location(agent).folder == setup.folder()
+
+    def earlier_files(self, agent: str) -> list[Path]:
+        """Those that were connected while the login shell named another folder."""
+        files = Ledger(self.home, self.source(agent)).files()
+        return [file for file in files if file != self.setup(agent).file()]
+
+    def belongs_to(self, file: Path, setup: HookSetup) -> bool:
+        return True
+
+    def label(self, agent: str) -> str:
+        return f"{AGENTS[agent].label} in {self.distribution.name}"
+
+    def source(self, agent: str) -> str:
+        return source_name(self.distribution.name, agent)
+
+    def hook(self) -> HookProgram:
+        name, path = self.distribution.name, self.distribution.hook
+        if path is None:
+            fix = self._in_wsl_conf("automount")
+            raise Refusal(f"{name} does not mount the drive of {self.home.root}, so it cannot start the hook", fix)
+        return InteropProgram(path, windows=False, distribution=name)
+
+    def owns(self, path: Path) -> bool:
+        """People link an agent's folder to the one on Windows, to share a login."""
+        windows = Site(self.home)
+        return all(real_name(path) != real_name(each.file()) for agent in AGENTS for each in windows.setups(agent))
+
+    def write(self, path: Path, content: bytes) -> None:
+        target = self.distribution.to_linux(path)
+        seen = hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else _NOTHING
+        try:
+            run_script(self.distribution.name, _WRITE, target, str(len(content)), seen, stdin=content)
+        except WslError as error:
+            raise Refusal(f"{path} cannot be written: {str(error).rstrip('.')}", "Try again.") from None
+
+    def launch(self, agent: str, handler: JsonObject) -> list[str]:
+        return command_in(self.distribution.name, *super().launch(agent, handler))
+
+    def disabled_interop(self) -> Obstacle | None:
+        """By its configuration. Interop can also be lost in other ways, which only a trial shows."""
+        config = configparser.ConfigParser(strict=False, interpolation=None, inline_comment_prefixes=("#",))
+        with suppress(configparser.Error, UnicodeError):
+            config.read(self.distribution.to_windows("/etc/wsl.conf"), encoding="utf-8-sig")
+        if config.get("interop", "enabled", fallback="").strip('"').lower() not in ("false", "0"):
+            return None
+        message = f"Interop is turned off in {self.distribution.name}, so its agents cannot start the Windows hook."
+        return Obstacle(message, self._in_wsl_conf("interop"))
+
+    def _in_wsl_conf(self, section: str) -> str:
+        restart = f"`wsl --terminate {self.distribution.name}`"
+        return f"Set `enabled = true` under [{section}] in its /etc/wsl.conf, then run {restart} and try again."
+
+
+def _check_share(distribution: Distribution) -> None:
+    """On a thread that can be left behind, since a call on a hung share never returns."""
+    answered = threading.Event()
+
+    def look() -> None:
+        with suppress(OSError):
+            distribution.to_windows("/etc").stat()
+            answered.set()
+
+    thread = threading.Thread(target=look, daemon=True)
+    thread.start()
+    thread.join(_SHARE_S)
+    if not answered.is_set():
+        raise WslError(f"Windows cannot read {distribution.share}. `wsl --shutdown` often cures that.")
+
+
+def _examine(home: Home, name: str) -> Distribution:
+    setups = [agent.setup for agent in AGENTS.values()]
+    words = [word for each in setups for word in (each.folder_variable or _NOTHING, each.folder_name, each.file_name)]
+    home.create()  # Older versions of wslpath translate only what exists.
+    lines = run_script(name, _EXAMINE, str(home.bin), *words).split("\n")[:-1]
+    if len(lines) != 3 + len(words):
+        raise WslError(f"{name} did not say where its files are.")
+    share, drive_c, hook_folder, *paths = lines
+    return Distribution(
+        name=name,
+        share=share,
+        drives=posixpath.dirname(drive_c.rstrip("/")) or None,
+        hook=posixpath.join(hook_folder, hook_path(home).name) if hook_folder else None,
+        agents={agent: AgentPaths(*paths[3 * index : 3 * index + 3]) for index, agent in enumerate(AGENTS)},
+    )

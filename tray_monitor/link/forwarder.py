@@ -1,0 +1,238 @@
+"""Sends the store's records to the server, batch by batch, so that none is lost or doubled."""
+
+import logging
+import secrets
+from collections.abc import Callable
+from itertools import islice
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tray_monitor.core import sync
+from tray_monitor.core.parts import Changed, Clock
+from tray_monitor.core.records import ImportProgress
+from tray_monitor.core.server_api import SECRET_HEADER
+from tray_monitor.core.settings import Settings
+from tray_monitor.core.sharing import Sharing
+from tray_monitor.core.zones import Zone
+from tray_monitor.link import older_server, pairing
+from tray_monitor.link.client import LinkError, ServerClient
+from tray_monitor.store import forgetting, history, lineage, outbox
+from tray_monitor.store.database import Database
+from tray_monitor.system.local_time import local_zone
+from tray_monitor.tracking import identity
+from tray_monitor.tracking.conversations import Conversations
+from tray_monitor.tracking.disclosure import Disclosure
+
+log = logging.getLogger(__name__)
+
+_STATE = "forwarding"
+# Half of what the server takes, which leaves room for one large record more.
+_BATCH_BYTES = sync.MAX_BATCH_BYTES // 2
+_RUN = secrets.token_hex(8)
+_BECOMING_ANOTHER = "This data folder has a copy that forwards too, so it is becoming a machine of its own."
+
+
+class _State(Struct, frozen=True):
+    acknowledged: sync.Mark
+    attempted: sync.Mark | None = None  # The end of a batch that the server may have stored.
+    # How this epoch's records were sent:
+    status_only: bool = False
+    nameless: bool = False
+    protocol: int = sync.FIRST_PROTOCOL
+
+    @property
+    def sharing(self) -> Sharing:
+        return Sharing.NAMELESS if self.nameless else Sharing.STATUS if self.status_only else Sharing.EXCERPTS
+
+
+class _Standing(NamedTuple):
+    """What each batch says of the machine itself."""
+
+    machine: str
+    at_pc: bool
+    hushed: bool
+    discreet: bool
+    limits_deleted_us: int
+    zone: Zone
+    importing: ImportProgress | None
+
+
+class _About(Struct):
+    protocol: int = sync.FIRST_PROTOCOL
+
+
+class Forwarder:
+    def __init__(
+        self,
+        database: Database,
+        conversations: Conversations,
+        disclosure: Disclosure,
+        settings: Callable[[], Settings],
+        is_at_pc: Callable[[], bool],
+        would_be_missed: Callable[[], bool],
+        reopen: Callable[[], None],
+        changed: Changed,
+        clock: Clock,
+    ) -> None:
+        self.rejected = 0
+        self._database = database
+        self._conversations = conversations
+        self._disclosure = disclosure
+        self._settings = settings
+        self._would_be_missed = would_be_missed
+        self._reopen = reopen
+        self._changed = changed
+        self._clock = clock
+        self._is_at_pc = is_at_pc
+        self._told: _Standing | None = None
+        self._limit = sync.MAX_BATCH_RECORDS
+        self._headers = {SECRET_HEADER: lineage.secret(database)}
+        self._older = older_server.OlderServer(database)
+        self._state = database.meta_record(_STATE, _State) or _State(sync.Mark())
+        self._protocol = self._state.protocol
+        self._caught_up_seq = self.sent_seq
+        self._greeted: ServerClient | None = None
+        here = lineage.residence(database)
+        self._stay = sync.Stay(here.id, here.place, _RUN, here.earlier, here.brought_us) if here else None
+
+    @property
+    def sent_seq(self) -> int:
+        return self._state.acknowledged.cursor
+
+    def waiting(self) -> int:
+        return outbox.waiting(self._database, self.sent_seq)
+
+    def has_news(self) -> bool:
+        return self._database.last_seq() > self.sent_seq or self._must_start_over()
+
+    def standing_has_changed(self) -> bool:
+        return self._standing() != self._told
+
+    async def send(self, client: ServerClient, *, leaving: bool = False) -> None:
+        """One batch, or a heartbeat if there is nothing to send. Raises LinkError."""
+        if client is not self._greeted and not leaving:
+            await self._greet(client)
+        batch = self._next_batch()
+        while self._must_start_over():  # The settings can change at any moment, and a batch must have one level.
+            batch = self._next_batch()
+        if batch.to != batch.start:
+            self._database.pin_seq()
+            self._save(replace(self._state, attempted=batch.to))
+        self._take(await self._post(client, replace(batch, leaving=leaving)), batch.to)
+
+    async def _greet(self, client: ServerClient) -> None:
+        """The server may have been upgraded, or be another one."""
+        self._protocol = min(sync.PROTOCOL, (await client.request("GET", "/api/v1/me", None, _About)).protocol)
+        if self._is_for_older_server and self._older.is_copy and pairing.is_inherited(self._database.home):
+            raise LinkError(older_server.NEEDS_ITS_OWN_TOKEN)
+        self._greeted = client
+
+    @property
+    def _is_for_older_server(self) -> bool:
+        return self._protocol == sync.FIRST_PROTOCOL
+
+    def _must_start_over(self) -> bool:
+        """A new epoch takes text off the server or puts it back, and brings an upgraded server what it lacks."""
+        wanted = (self._disclosure.sharing, self._protocol)
+        return not self._state.acknowledged.epoch or wanted != (self._state.sharing, self._state.protocol)
+
+    def _next_batch(self) -> sync.Batch:
+        if self._must_start_over():
+            sharing, mark = self._disclosure.sharing, sync.Mark(self._state.acknowledged.epoch + 1)
+            self._save(_State(mark, None, sharing < Sharing.EXCERPTS, sharing is Sharing.NAMELESS, self._protocol))
+        start = self._state.acknowledged
+        # After a lost answer, a heartbeat first finds out whether that batch arrived.
+        to, records = (start, []) if self._state.attempted else self._next_records(start)
+        self._told = self._standing()
+        return sync.Batch(
+            machine_id=self._conversations.machine.id,
+            now_us=self._clock(),
+            start=start,
+            to=to,
+            records=records,
+            status_only=self._state.status_only,
+            nameless=self._state.nameless,
+            protocol=sync.PROTOCOL,
+            stay=self._stay,
+            **self._told._asdict(),
+        )
+
+    async def _post(self, client: ServerClient, batch: sync.Batch) -> sync.Receipt:
+        try:
+            return await client.request("POST", sync.SYNC_PATH, batch, sync.Receipt, also=409, headers=self._headers)
+        except LinkError as error:
+            if error.status != 413 or not batch.records:
+                raise
+            if len(batch.records) > 1:  # A proxy has a lower limit than the server.
+                self._limit = len(batch.records) // 2
+                raise
+        receipt = await self._post(client, replace(batch, records=[]))
+        self._limit = sync.MAX_BATCH_RECORDS
+        return replace(receipt, rejected=(f"a record of {len(batch.records[0])} bytes is too large",))
+
+    def _standing(self) -> _Standing:
+        discreet = self._settings().hide_text
+        would_be_named = discreet and self._is_for_older_server and not self._state.nameless
+        return _Standing(
+            self._disclosure.machine_name(self._conversations.machine),
+            self._is_at_pc(),
+            would_be_named or not self._would_be_missed(),
+            discreet,
+            forgetting.limits_deleted_us(self._database),
+            local_zone(self._clock()),
+            self._progress(),
+        )
+
+    def _progress(self) -> ImportProgress | None:
+        """The server's figures are incomplete until it has been sent what the import has read."""
+        database = self._database
+        reading = database.meta_record("import_progress", ImportProgress)
+        if not outbox.has_many_responses(database, self.sent_seq):
+            self._caught_up_seq = self.sent_seq
+            return reading
+        self._caught_up_seq = since = min(self._caught_up_seq, self.sent_seq)
+        sending = ImportProgress(self.sent_seq - since, database.last_seq() - since)
+        return ImportProgress(reading.done * sending.done // sending.total, reading.total) if reading else sending
+
+    def _next_records(self, start: sync.Mark) -> tuple[sync.Mark, list[msgspec.Raw]]:
+        cursor, records, size = self._database.last_seq(), [], 0
+        found = outbox.records_after(self._database, start.cursor, self._limit)
+        for count, (seq, record) in enumerate(islice(found, self._limit), 1):
+            if fitted := self._fit(self._disclosure.for_server(record)):
+                records.append(msgspec.Raw(msgspec.json.encode(fitted)))
+                size += len(records[-1])
+            if size > _BATCH_BYTES or count == self._limit:
+                cursor = seq
+                break
+        return (start if cursor <= start.cursor else sync.Mark(start.epoch, cursor, secrets.token_hex(8))), records
+
+    def _fit(self, record: sync.Record) -> sync.Record | None:
+        return self._older.fit(record, sends_names=not self._state.nameless) if self._is_for_older_server else record
+
+    def _take(self, receipt: sync.Receipt, to: sync.Mark) -> None:
+        if receipt.is_copy:
+            identity.note_copy(self._database)
+            self._reopen()
+            raise LinkError(_BECOMING_ANOTHER)
+        mark, self._protocol = receipt.mark, min(sync.PROTOCOL, receipt.protocol)
+        if restarts := mark not in (to, self._state.attempted):
+            log.warning("The server is at %s, not %s: sending everything again", mark, self._state.acknowledged)
+            mark = sync.Mark(max(mark.epoch, to.epoch) + 1)
+        self._save(replace(self._state, acknowledged=mark, attempted=None))
+        if receipt.rejected:
+            self.rejected += len(receipt.rejected)
+            log.error("The server left out %d records: %s", len(receipt.rejected), receipt.rejected[0])
+        for delivery in receipt.deliveries:
+            history.record_delivery_by_uid(self._database, delivery.uid, delivery.channel, delivery.outcome)
+        if receipt.running_elsewhere and not self.has_news():  # A hook may have come since.
+            self._changed(identity.close_running_elsewhere(self._conversations, receipt.running_elsewhere))
+        if restarts and self._is_for_older_server:
+            self._older.note_restart()
+
+    def _save(self, state: _State) -> None:
+        if state != self._state:
+            self._database.set_meta_record(_STATE, state)
+            self._state = state

@@ -1,0 +1,110 @@
+"""The owner's other machines, as the server tells of them. Nothing of theirs is stored here."""
+
+from collections.abc import Callable, Collection
+
+from msgspec.structs import replace
+
+from tray_monitor.core import sync
+from tray_monitor.core.overview import FINISHED
+from tray_monitor.core.parts import Changed, Clock
+from tray_monitor.core.phone import is_current
+from tray_monitor.core.records import Alert, Conversation, State
+
+
+class Peers:
+    """`conversations` and `machines` may be read from any thread."""
+
+    def __init__(
+        self,
+        machine_id: str,
+        show: Callable[[Alert], bool],
+        withdraw: Callable[[str], None],
+        changed: Changed,
+        clock: Clock,
+    ) -> None:
+        self.conversations: tuple[Conversation, ...] = ()
+        self.machines: tuple[sync.MachineStatus, ...] = ()
+        self._machine_id = machine_id
+        self._show_alert = show
+        self._withdraw_alert = withdraw
+        self._changed = changed
+        self._clock = clock
+        self._told: dict[str, Conversation] = {}  # On this PC's clock, and before any dismissal.
+        self._dismissed: dict[str, Conversation] = {}  # Each as it was then.
+        self._announced: set[tuple[str, int]] = set()
+        self._showing: dict[str, Alert] = {}
+        self._ahead_us = 0
+
+    def update(self, peers: sync.Peers) -> None:
+        own = self._machine_id
+        ahead_us = self._ahead_us = sync.steady_offset_us(self._ahead_us, self._clock() - peers.now_us)
+        machines = [replace(each, last_seen_us=each.last_seen_us + ahead_us) for each in peers.machines]
+        others = (sync.on_other_clock(each, ahead_us) for each in peers.conversations if each.machine_id != own)
+        self._told = {each.key: each for each in others}
+        self._show(tuple(each for each in machines if each.id != own))
+        current = {each.key: each for each in self.conversations}
+        for alert in peers.alerts:
+            conversation = current.get(alert.conversation.key) if alert.conversation else None
+            if conversation and (alert.group, alert.at_us) not in self._announced and _holds(alert, conversation):
+                here = replace(alert, at_us=self._clock(), conversation=conversation)
+                if self._show_alert(here):
+                    self._showing[alert.group] = here
+        self._announced = {(alert.group, alert.at_us) for alert in peers.alerts}
+
+    def lose(self, *, for_good: bool = False) -> None:
+        """With no word from the server, the other machines are offline as far as this PC knows."""
+        heard_us = {each.id: each.last_seen_us for each in self.machines}
+        self._told = {
+            key: sync.while_offline(each, heard_us.get(each.machine_id, each.updated_us))
+            for key, each in self._told.items()
+            if not for_good
+        }
+        self._show(tuple(replace(each, online=False, at_pc=False) for each in self.machines if not for_good))
+
+    def mark_seen(self, keys: Collection[str] | None) -> None:
+        """Only what has finished can be dealt with by looking at it. With None, all such. It holds on this PC only."""
+        finished = (each for each in self._told.values() if each.state in FINISHED)
+        self.dismiss([each.key for each in finished if (not each.offline_state if keys is None else each.key in keys)])
+
+    def dismiss(self, keys: Collection[str]) -> None:
+        """Take any of these rows off this PC's lists, each until its state changes."""
+        self._dismissed |= {key: self._told[key] for key in keys if key in self._told}
+        self._show(self.machines)
+
+    def _show(self, machines: tuple[sync.MachineStatus, ...]) -> None:
+        self._dismissed = {key: was for key, was in self._dismissed.items() if _is_unchanged(was, self._told.get(key))}
+        current = self._told | {key: _as_dismissed(self._told[key]) for key in self._dismissed}
+        conversations = tuple(current.values())
+        is_news = conversations != self.conversations or _looks(machines) != _looks(self.machines)
+        self.machines, self.conversations = machines, conversations
+        if not is_news:
+            return
+        for group, alert in list(self._showing.items()):
+            if not (alert.conversation and _holds(alert, current.get(alert.conversation.key))):
+                del self._showing[group]
+                self._withdraw_alert(group)
+        self._changed()
+
+
+def _looks(machines: Collection[sync.MachineStatus]) -> list[sync.MachineStatus]:
+    """Another machine's heartbeat is no reason to redraw anything."""
+    return [replace(each, last_seen_us=0) if each.online else each for each in machines]
+
+
+def _is_unchanged(was: Conversation, now: Conversation | None) -> bool:
+    """A machine that goes offline has nothing new to tell. One that comes back has."""
+    if now is None:
+        return False
+    if now.offline_state:
+        return now.offline_state is (was.offline_state or was.state)
+    return (now.state, now.since_us) == (was.state, was.since_us)
+
+
+def _as_dismissed(conversation: Conversation) -> Conversation:
+    if conversation.state in sync.LIVE:
+        return replace(conversation, state=State.UNKNOWN, request=None, maybe_answered=False, seen=True)
+    return replace(conversation, seen=True)
+
+
+def _holds(alert: Alert, conversation: Conversation | None) -> bool:
+    return conversation is not None and is_current(alert.kind, conversation)

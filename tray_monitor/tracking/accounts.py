@@ -1,0 +1,68 @@
+"""Each agent at each of its connected folders."""
+
+import os
+from collections.abc import Collection
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.accounts import account_name
+from tray_monitor.agents.agent import Agent
+from tray_monitor.connect.registration.folders import agent_folders, spelled_folders
+from tray_monitor.system.background import ends_within, in_background
+from tray_monitor.system.home import Home
+
+_PATIENCE_S = 1
+
+
+class Account(NamedTuple):
+    agent: Agent  # It reads this account's folder.
+    name: str = ""  # Empty for the usual folder.
+
+
+ByAgent = dict[str, list[Account]]
+
+
+class Accounts:
+    """For the collector's thread."""
+
+    def __init__(self, home: Home) -> None:
+        self.version = 0  # Rises whenever a folder has been connected or disconnected.
+        self._home = home
+        self._receipts: list[str] | None = None
+        self._by_agent: ByAgent = {}
+
+    async def current(self) -> ByAgent:
+        receipts: list[str] = []
+        with suppress(OSError):
+            receipts = sorted(os.listdir(self._home.root / "registrations"))
+        if receipts != self._receipts:
+            self._by_agent = {name: await self._of(agent) for name, agent in AGENTS.items()}
+            self._receipts, self.version = receipts, self.version + 1
+        return self._by_agent
+
+    async def _of(self, agent: Agent) -> list[Account]:
+        """Links are followed to find two spellings of one folder, unless a drive stalls."""
+        found = in_background(partial(agent_folders, self._home, agent.name))
+        is_found = await ends_within(found, _PATIENCE_S) and not found.exception()
+        folders = found.result() if is_found else spelled_folders(self._home, agent.name)
+        return [
+            Account(agent.at(agent.setup.location_in(folder)), account_name(agent.setup, folder, folders) or "")
+            for folder in folders
+        ]
+
+
+def likely_owners(accounts: list[Account], transcripts: Collection[str], name: str | None = None) -> list[Account]:
+    """Those that can have these files, judged without touching a disk, so that one stalled drive stalls no other."""
+    if len(accounts) == 1:
+        return accounts
+    paths = list(map(Path, transcripts))
+    spelled = [each for each in accounts if any(path.is_relative_to(each.agent.folder()) for path in paths)]
+    return spelled or [each for each in accounts if each.name == name] or accounts
+
+
+def owner(accounts: list[Account], transcript: str) -> Account | None:
+    """Accounts may share their transcripts through a link, so the path as the agent spelled it counts first. Blocks."""
+    return next((each for each in likely_owners(accounts, [transcript]) if each.agent.own_transcript(transcript)), None)

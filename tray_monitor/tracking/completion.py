@@ -1,0 +1,127 @@
+"""Adds to a hook's reports what only files can tell. The hook has been answered by then, and no wait is long."""
+
+import logging
+from concurrent.futures import Future
+from functools import partial
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from tray_monitor.agents.agent import Report
+from tray_monitor.connect.wsl.agents import agents_in
+from tray_monitor.connect.wsl.distribution import recall
+from tray_monitor.core.events import InputRequested, Place, Signal, ToolUsed
+from tray_monitor.store.envelopes import EnvelopeId
+from tray_monitor.system.background import ends_within, in_background
+from tray_monitor.system.home import Home
+from tray_monitor.tracking.accounts import Account, Accounts, likely_owners, owner
+from tray_monitor.tracking.conversations import Conversations
+from tray_monitor.tracking.places import Places
+
+log = logging.getLogger(__name__)
+
+_PATIENCE_S = 1
+_MAX_OWNERS = 1024
+
+
+class News(Struct):
+    """What an envelope says. Unlike the envelope, it holds nothing that may not be kept."""
+
+    envelope: EnvelopeId
+    agent: str
+    reports: list[Report]
+    wsl: str | None = None
+
+
+class Completion:
+    """For the collector's thread."""
+
+    def __init__(self, home: Home, conversations: Conversations, accounts: Accounts, places: Places) -> None:
+        self._home = home
+        self._conversations = conversations
+        self._accounts = accounts
+        self._places = places
+        self._owners: dict[tuple[str, str], Account | None] = {}  # By agent and transcript.
+        self._owners_version = 0
+        self._consulting: dict[object, Future[tuple[Account | None, Report]]] = {}
+
+    def is_ready(self, news: News, *, live: bool) -> bool:
+        """Whether `finish` has all that it needs without `prepare`, as for nearly every tool event."""
+        return not (self._places_to_look_at(news, live) or any(self._needs_files(news, each) for each in news.reports))
+
+    async def prepare(self, news: News, *, live: bool) -> News:
+        for place in self._places_to_look_at(news, live):
+            await self._places.look(place)
+        if news.wsl and not live:  # Any access would start the distribution.
+            return news
+        reports = [await self._consult(news, each) if self._needs_files(news, each) else each for each in news.reports]
+        return replace(news, reports=reports)
+
+    def account_of(self, news: News, report: Report) -> Account | None:
+        return self._owners.get((news.agent, report.transcripts[0])) if report.transcripts else None
+
+    def finish(self, agent: str, report: Report, account: Account | None) -> Report:
+        signals = [self._placed(agent, report.conversation, signal) for signal in report.signals]
+        return replace(report, signals=signals).of_account(account.name if account else None)
+
+    def _places_to_look_at(self, news: News, live: bool) -> list[Place]:
+        """An alert names the branch, so the start and the end of a turn get a fresh look."""
+        return [
+            place
+            for report in news.reports
+            for signal in report.signals
+            if (place := signal.details.place)
+            and not self._places.knows(place, afresh=live and not isinstance(signal.event, ToolUsed | InputRequested))
+        ]
+
+    def _known_owners(self) -> dict[tuple[str, str], Account | None]:
+        if self._owners_version != self._accounts.version or len(self._owners) > _MAX_OWNERS:
+            self._owners, self._owners_version = {}, self._accounts.version
+        return self._owners
+
+    def _needs_files(self, news: News, report: Report) -> bool:
+        unowned = bool(report.transcripts) and (news.agent, report.transcripts[0]) not in self._known_owners()
+        return report.consults or (unowned and not news.wsl)
+
+    async def _consult(self, news: News, report: Report) -> Report:
+        """If the drive stalls, the hook's own word stands: to miss a real request is the worse mistake."""
+        accounts = likely_owners(await self._accounts_of(news), report.transcripts[:1])
+        folders = tuple(each.agent.folder() for each in accounts)
+        if folders in self._consulting and not self._consulting[folders].done():
+            return report
+        self._consulting[folders] = found = in_background(partial(_read_files, accounts, report))
+        if not await ends_within(found, _PATIENCE_S):
+            return report
+        if error := found.exception():
+            log.error("Cannot consult the files of %s (%s)", news.agent, type(error).__name__)
+            return report
+        account, completed = found.result()
+        if report.transcripts and not news.wsl:
+            self._known_owners()[news.agent, report.transcripts[0]] = account
+        return completed
+
+    async def _accounts_of(self, news: News) -> list[Account]:
+        if not news.wsl:
+            return (await self._accounts.current())[news.agent]
+        distribution = recall(self._home, news.wsl)
+        inside = agents_in(distribution).get(news.agent) if distribution else None
+        return [Account(inside)] if inside else []
+
+    def _placed(self, agent: str, conversation: str, signal: Signal) -> Signal:
+        details, place = signal.details, signal.details.place
+        tracked = self._conversations.tracked.get(self._conversations.key_of(agent, conversation))
+        if place:
+            has_place = tracked is not None and tracked.progress.place is not None
+            place = self._places.best(agent, conversation, signal.at_us, place) or (
+                None if has_place else replace(place, doubtful=True)
+            )
+        if tracked and tracked.progress.ancestors and isinstance(signal.event, ToolUsed):
+            # Nearly all events are tool events, and their ancestors would be most of the journal.
+            details, place = replace(details, ancestors=()), None if place == tracked.progress.place else place
+        return replace(signal, details=replace(details, place=place))
+
+
+def _read_files(accounts: list[Account], report: Report) -> tuple[Account | None, Report]:
+    account = owner(accounts, report.transcripts[0]) if report.transcripts else None
+    reader = account or next(iter(accounts), None)
+    return account, reader.agent.consult(report).masked() if reader and report.consults else report

@@ -1,0 +1,59 @@
+"""The folders whose transcripts are imported."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.accounts import account_name
+from tray_monitor.agents.agent import Agent
+from tray_monitor.connect.registration import connections
+from tray_monitor.connect.registration.folders import folder_of, spelled_folders
+from tray_monitor.connect.registration.ledger import Ledger
+from tray_monitor.connect.wsl.connections import connected_agents
+from tray_monitor.connect.wsl.distribution import remembered
+from tray_monitor.hook import spool
+from tray_monitor.system.home import Home
+
+
+class Source(Struct, frozen=True):
+    agent: str
+    folder: Path
+    account: str | None = None
+    wsl: str | None = None
+    is_doubtful: bool = False  # It has no receipt, so only the agent's own file can show that it is connected.
+
+    def reader(self) -> Agent:
+        agent = AGENTS[self.agent]
+        return agent.at(agent.setup.location_in(self.folder))
+
+    def is_connected(self, home: Home) -> bool:
+        """Waits for the folder's drive."""
+        return not self.is_doubtful or any(
+            each.connected for each in connections.inspect(home, [self.agent], folder=self.folder)
+        )
+
+
+def sources(home: Home) -> list[Source]:
+    """The connected folders, or the usual ones while the user has made no choice yet. Touches only the data folder."""
+    has_chosen, found = connections_stamp(home) != (None, False), []
+    for name, agent in AGENTS.items():
+        folders = spelled_folders(home, name)
+        connected = {folder_of(agent.setup, file) for file in Ledger(home, name).files()}
+        for folder in folders:
+            account = account_name(agent.setup, folder, folders)
+            found.append(Source(name, folder, account, is_doubtful=has_chosen and folder not in connected))
+    for distribution in remembered(home):
+        names = sorted(distribution.agents.keys() & connected_agents(home, distribution.name))
+        found += [Source(name, distribution.location(name).folder, wsl=distribution.name) for name in names]
+    return found
+
+
+def connections_stamp(home: Home) -> tuple[frozenset[str] | None, bool]:
+    """Differs whenever a folder has been connected or disconnected."""
+    try:
+        receipts = frozenset(name for name in os.listdir(home.root / "registrations") if name.endswith(".json"))
+    except OSError:
+        receipts = None
+    return receipts, spool.is_closed(home)

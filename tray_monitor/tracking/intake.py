@@ -1,0 +1,195 @@
+"""Takes envelopes in, live or from the spool."""
+
+from collections import deque
+from collections.abc import Callable
+from functools import partial
+from itertools import groupby
+
+import msgspec
+from msgspec.structs import replace
+
+from tray_monitor.agents.accounts import folder_source
+from tray_monitor.agents.agent import Report
+from tray_monitor.agents.payload import Payload
+from tray_monitor.connect.wsl.distribution import source_name
+from tray_monitor.core.records import SECOND_US
+from tray_monitor.store import envelopes, hook_events
+from tray_monitor.store.database import Database, StoreError
+from tray_monitor.store.timekeeping import Timekeeper
+from tray_monitor.tracking.backlog import Backlog
+from tray_monitor.tracking.completion import Completion, News
+from tray_monitor.tracking.conversations import Conversations
+from tray_monitor.tracking.gaps import note_gaps
+from tray_monitor.tracking.in_order import Applied, InOrder
+from tray_monitor.tracking.interpreter import Interpreter, NewerEnvelope
+from tray_monitor.tracking.plan_limits import PlanLimits
+
+_MAX_HELD = 10_000
+_LAST_EVENT_PRECISION_US = 5 * SECOND_US
+_encode = msgspec.json.Encoder().encode
+
+
+class Intake:
+    def __init__(
+        self,
+        database: Database,
+        conversations: Conversations,
+        limits: PlanLimits,
+        interpreter: Interpreter,
+        backlog: Backlog,
+        completion: Completion,
+        timekeeper: Timekeeper,
+    ) -> None:
+        self.interpreter = interpreter
+        self.backlog = backlog
+        self._database = database
+        self._conversations = conversations
+        self._limits = limits
+        self._timekeeper = timekeeper
+        self._completion = completion
+        self._in_order = InOrder(completion, self._apply, self._note_fault)
+        self._noted_us: dict[str, int] = {}
+        self._has_unapplied = True
+        self._has_caught_up = False
+        # What the store would not take. A full disk has no room for the hook's copy in the spool either.
+        self._held: deque[News] = deque(maxlen=_MAX_HELD)
+
+    def receive(
+        self, data: bytes, acknowledge: Callable[[], None], applied: Applied, original: Payload | None = None
+    ) -> bool:
+        """Store one envelope, acknowledge it, and apply it, now or in a moment.
+
+        Input that cannot be used is counted and dropped. If this returns False, the hook must keep the envelope.
+        """
+        try:
+            news = self.interpreter.read(data, original, spooled=False)
+        except NewerEnvelope:
+            return False
+        try:
+            is_new = news is not None and envelopes.claim(self._database, news.envelope, _encode(news))
+        except StoreError:
+            assert news
+            self._held.append(news)
+            return False
+        # The agent is waiting, and what follows can be done again after a crash.
+        acknowledge()
+        if news and is_new:
+            self._in_order.add(news, applied, live=True)
+        else:
+            applied(set())
+        return True
+
+    async def settled(self) -> None:
+        """Returns once all that has been received so far has been applied."""
+        await self._in_order.settled()
+
+    def close(self) -> None:
+        """What has not been applied is in the store, for the next start."""
+        self._in_order.close()
+
+    async def catch_up(self, changed: set[str]) -> None:
+        """Take in all that waits. Adds the keys to announce, even if it fails: only a backlog's last state is news."""
+
+        def store(news: News | None) -> None:
+            if news and envelopes.claim(self._database, news.envelope, _encode(news)):
+                self._in_order.add(news, changed.update, live=False)
+
+        async def store_spooled(group: list[bytes]) -> None:
+            read = filter(None, (self.interpreter.read(data, None, spooled=True) for data in group))
+            for is_routine, following in groupby(read, self._is_routine):
+                run = list(following)
+                if not (is_routine and self._store_together(run, changed)):
+                    for news in run:
+                        store(news)
+                        await self.settled()
+
+        await self.settled()
+        if self._has_unapplied:
+            pending, self._has_unapplied = envelopes.unapplied(self._database), False
+            for envelope, stored in pending:
+                if news := self._decode(envelope, stored):
+                    self._in_order.add(news, changed.update, live=False)
+            await self.settled()
+        if not self._has_caught_up and (by_us := self._timekeeper.set_back_us()):
+            with self._conversations.changing():
+                self._conversations.move_back(by_us)
+        self._has_caught_up = True
+        self._timekeeper.note()
+        while self._held:
+            store(self._held[0])
+            self._held.popleft()
+            await self.settled()
+        await self.backlog.drain(store_spooled)
+        changed |= await self.backlog.take_gaps(partial(note_gaps, self._conversations, self._timekeeper))
+
+    @property
+    def is_behind(self) -> bool:
+        return self._has_unapplied or bool(self._held)
+
+    def _decode(self, envelope: envelopes.EnvelopeId, stored: bytes) -> News | None:
+        try:
+            news = msgspec.json.decode(stored, type=News)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            self.interpreter.count_unusable("garbled in the database", type(error).__name__)
+            envelopes.mark_applied(self._database, envelope)
+            return None
+        return replace(news, envelope=envelope)
+
+    def _is_routine(self, news: News) -> bool:
+        """It needs no file, and raises no alert by itself."""
+        return self._completion.is_ready(news, live=False) and not any(report.limits for report in news.reports)
+
+    def _store_together(self, run: list[News], changed: set[str]) -> bool:
+        """In one commit, because commits would be most of a long backlog's cost. If False, nothing was stored."""
+        try:
+            with self._conversations.changing() as changed_here:
+                for news in run:
+                    if envelopes.claim(self._database, news.envelope, b""):
+                        self._fold(news)
+                        self._note_sources(news)
+        except StoreError:
+            raise
+        except Exception:  # One at a time, only the event that is at fault is dropped.
+            return False
+        changed |= changed_here
+        return True
+
+    def _apply(self, news: News) -> set[str]:
+        changed = set[str]()
+        try:
+            with self._conversations.changing() as changed:
+                reports = self._fold(news)
+            for report in reports:
+                self._limits.note(report.limits)
+            self._note_sources(news)
+        except StoreError:
+            self._has_unapplied = True
+        except Exception as error:
+            self.interpreter.count_fault(error)
+            envelopes.mark_applied(self._database, news.envelope)
+        return changed
+
+    def _fold(self, news: News) -> list[Report]:
+        """Inside `changing`. Returns the reports as they were completed."""
+        completion = self._completion
+        reports = [completion.finish(news.agent, each, completion.account_of(news, each)) for each in news.reports]
+        envelopes.mark_applied(self._database, news.envelope)
+        for report in reports:
+            self._conversations.apply(news.agent, report)
+        return reports
+
+    def _note_sources(self, news: News) -> None:
+        if any(report.signals for report in news.reports):
+            at_us = news.envelope[0]
+            self._note_event(source_name(news.wsl, news.agent) if news.wsl else news.agent, at_us)
+            for account in filter(None, (self._completion.account_of(news, report) for report in news.reports)):
+                self._note_event(folder_source(news.agent, account.agent.folder()), at_us)
+
+    def _note_event(self, source: str, at_us: int) -> None:
+        if abs(at_us - self._noted_us.get(source, 0)) > _LAST_EVENT_PRECISION_US:
+            hook_events.note_hook_event(self._database, source, at_us)
+            self._noted_us[source] = at_us
+
+    def _note_fault(self, error: Exception) -> None:
+        self._database.note(error)
+        self.interpreter.count_fault(error)

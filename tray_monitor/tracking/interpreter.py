@@ -1,0 +1,97 @@
+"""Has the right agent say what an envelope means, and counts the envelopes that mean nothing."""
+
+import logging
+import traceback
+from collections import Counter, deque
+from functools import partial
+
+from msgspec.structs import replace
+
+import tray_monitor.core.secrets  # noqa: F401 - its patterns are compiled now, not while the first hook waits
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.agent import Agent
+from tray_monitor.agents.payload import Payload, UnusableInput, read_payload
+from tray_monitor.connect.wsl.agents import distribution_of, translate_report
+from tray_monitor.connect.wsl.distribution import recall
+from tray_monitor.hook.envelope import Envelope, EnvelopeError, is_from_newer_version, parse_envelope
+from tray_monitor.store import envelopes
+from tray_monitor.store.timekeeping import Timekeeper
+from tray_monitor.system.background import ends_within, in_background
+from tray_monitor.system.home import Home
+from tray_monitor.tracking.completion import News
+
+log = logging.getLogger(__name__)
+
+_PROBE_FIELD = "tray_monitor_probe"
+_ORIGINAL_S = 0.3
+
+
+class NewerEnvelope(Exception):
+    """Left for the version that can read it."""
+
+
+class Interpreter:
+    def __init__(self, home: Home, timekeeper: Timekeeper) -> None:
+        self.probes: deque[str] = deque(maxlen=32)
+        self.unusable: Counter[str] = Counter()
+        self._home = home
+        self._timekeeper = timekeeper
+
+    def read(self, data: bytes, original: Payload | None, *, spooled: bool) -> News | None:
+        try:
+            envelope = parse_envelope(data)
+            id = (envelope.wall_us, envelope.id)
+            if spooled:
+                at_us = self._timekeeper.on_this_clock(envelope.wall_us, envelope.monotonic_us)
+                envelope = replace(envelope, wall_us=at_us)
+            return self._interpret(id, envelope, original)
+        except (EnvelopeError, UnusableInput) as error:
+            if is_from_newer_version(data):
+                raise NewerEnvelope from None
+            self.count_unusable(str(error), f"{len(data)} bytes")
+        except Exception as error:
+            self.count_fault(error)
+        return None
+
+    def _interpret(self, id: envelopes.EnvelopeId, envelope: Envelope, original: Payload | None) -> News | None:
+        payload = read_payload(envelope.head, envelope.tail) if original is None else original
+        if probe := payload.id(_PROBE_FIELD):
+            self.probes.append(probe)
+            return None
+        agent = _sender(payload, envelope)
+        reports = [report.masked() for report in agent.interpret(payload, envelope)]
+        if wsl := distribution_of(envelope):
+            distribution = recall(self._home, wsl)
+            reports = [translate_report(report, agent.name, wsl, distribution) for report in reports]
+        return News(id, agent.name, reports, wsl) if reports else None
+
+    async def find_original(self, data: bytes) -> Payload | None:
+        """For a payload that was garbled on its way. The agent keeps the original only while the hook waits."""
+        try:
+            envelope = parse_envelope(data)
+            payload = read_payload(envelope.head, envelope.tail)
+            agent = _sender(payload, envelope)
+        except (EnvelopeError, UnusableInput):
+            return None
+        if not agent.may_be_garbled(payload):
+            return None
+        found = in_background(partial(agent.find_original, payload))
+        return found.result() if await ends_within(found, _ORIGINAL_S) and not found.exception() else None
+
+    def count_fault(self, error: Exception) -> None:
+        # Without its message, which may quote the payload.
+        where = "".join(traceback.format_tb(error.__traceback__))
+        self.count_unusable("a fault in Tray Monitor", f"{type(error).__name__} in\n{where}")
+
+    def count_unusable(self, cause: str, detail: str) -> None:
+        self.unusable[cause] += 1
+        log.warning("Dropped unusable input: %s (%s)", cause, detail)
+
+
+def _sender(payload: Payload, envelope: Envelope) -> Agent:
+    agent = next((each for each in AGENTS.values() if each.recognises(payload)), None) or AGENTS.get(
+        envelope.agent or ""
+    )
+    if agent is None:
+        raise UnusableInput("no known agent was named")
+    return agent

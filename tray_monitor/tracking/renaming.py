@@ -1,0 +1,135 @@
+"""Keeps the stored conversations in step with their projects' names, in steps so short that no hook waits for them."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from functools import partial
+from pathlib import PureWindowsPath
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from tray_monitor.agents.place import is_local, look_up
+from tray_monitor.core.events import Place
+from tray_monitor.core.parts import Changed
+from tray_monitor.store import imported, projects, scrubbing
+from tray_monitor.store.aside import read_aside
+from tray_monitor.store.database import Database
+from tray_monitor.system.background import ends_within, in_background
+from tray_monitor.tracking.conversations import Conversations
+
+_AT_ONCE = 20
+_DRIVE_PATIENCE_S = 2
+_REST_S = 0.25  # An import finds projects in bursts, and each round reads the whole history.
+
+_Item = TypeVar("_Item")
+
+
+class Renaming:
+    """For the collector's thread. What is left to do is read from the store, so a kill loses nothing."""
+
+    def __init__(self, database: Database, conversations: Conversations, changed: Changed) -> None:
+        self.namesakes: tuple[str, ...] = ()  # For any thread.
+        self._database = database
+        self._conversations = conversations
+        self._changed = changed
+        self._one_at_a_time = asyncio.Lock()
+        self._has_placed_all = False
+        self._may_have_spare_paths = True
+        self._is_behind = True
+
+    async def run(self) -> None:
+        while True:
+            await self.catch_up()
+            await self._conversations.projects.changed.wait()
+            await asyncio.sleep(_REST_S)
+
+    async def catch_up(self) -> None:
+        async with self._one_at_a_time:
+            changed = self._conversations.projects.changed
+            self._is_behind |= changed.is_set()
+            changed.clear()
+            if not self._has_placed_all:
+                await self._place_earlier_conversations()
+                self._has_placed_all = True
+            if self._is_behind:
+                self._may_have_spare_paths = True
+                await self._spread_names()
+                self._is_behind = False
+
+    async def forget_paths(self, *, after_erasing: bool) -> None:
+        """Remove the projects that have no conversation left, and cut the paths of those that have only totals."""
+        database = self._database
+        await self.catch_up()
+        if not (after_erasing or self._may_have_spare_paths):
+            return
+        # An import needs whole paths until it has seen every project, or the names would depend on its order.
+        is_importing = imported.progress(database) is not None
+        self._may_have_spare_paths = True
+        ids = await read_aside(database.home, projects.without_records)
+        async for some in self._in_steps(ids):
+            with database.transaction():
+                for known in filter(None, (projects.find(database, id) for id in some)):
+                    projects.remove_if_empty(database, known)
+                    if projects.find(database, known.id) is None:
+                        self._is_behind = True
+                        scrubbing.note_deletion(database)
+        async for some in self._in_steps([] if is_importing else ids):
+            with database.transaction():
+                for known in filter(None, (projects.find(database, id) for id in some)):
+                    if projects.cut_path(database, known):
+                        scrubbing.note_tidying(database)
+        await self.catch_up()
+        self._may_have_spare_paths = is_importing
+
+    async def _spread_names(self) -> None:
+        home, conversations = self._database.home, self._conversations
+        keys, namesakes = await read_aside(home, lambda reader: (projects.misnamed(reader), projects.namesakes(reader)))
+        async for some in self._in_steps(keys):
+            with conversations.changing() as changed:
+                for key in some:
+                    conversations.follow_project(key)
+            if changed:
+                self._changed(changed)
+        if keys or namesakes != self.namesakes:
+            self.namesakes = namesakes
+            self._changed()
+
+    async def _place_earlier_conversations(self) -> None:
+        """Format 1 stored a folder and a bare name, but no root."""
+        database, conversations = self._database, self._conversations
+        by_place: dict[tuple[Place, str | None], list[str]] = {}
+        for key, folder, name, branch, worktree, wsl in await read_aside(database.home, projects.unplaced):
+            by_place.setdefault((Place(folder, name, branch, worktree), wsl), []).append(key)
+        stalled: set[str] = set()
+        for (stored, wsl), keys in by_place.items():
+            place = await _with_root(stored, stalled)
+            async for some in self._in_steps(keys):
+                with conversations.changing() as changed:
+                    for key in some:
+                        if projects.awaits_place(database, key):
+                            project = conversations.projects.assign(key, place, wsl)
+                            conversations.name_project(key, project.name, project.paths)
+                if changed:
+                    self._changed(changed)
+
+    async def _in_steps(self, items: Sequence[_Item]) -> AsyncIterator[Sequence[_Item]]:
+        for start in range(0, len(items), _AT_ONCE):
+            yield items[start : start + _AT_ONCE]
+            await asyncio.sleep(0)
+
+
+async def _with_root(stored: Place, stalled: set[str]) -> Place:
+    """The disk is believed only where it still gives the same name. A drive that has stalled is not asked again."""
+    drive = PureWindowsPath(stored.folder).drive or "/".join(stored.folder.split("/")[:3])
+    if not is_local(stored.folder) or drive in stalled:
+        return stored
+    looking = in_background(partial(look_up, stored))
+    if not await ends_within(looking, _DRIVE_PATIENCE_S):
+        stalled.add(drive)
+        return stored
+    found = looking.result()
+    return (
+        replace(stored, root=found.root, in_repository=found.in_repository)
+        if found.project == stored.project
+        else stored
+    )

@@ -1,0 +1,332 @@
+"""Follows the open conversations between their hooks, and sleeps when there are none."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Collection, Iterable
+from contextlib import suppress
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from tray_monitor.agents import AGENTS
+from tray_monitor.agents.agent import Report, Session
+from tray_monitor.core import events
+from tray_monitor.core.events import Signal
+from tray_monitor.core.parts import Changed, Clock
+from tray_monitor.core.placing import place_rows
+from tray_monitor.core.records import SECOND_US, PlanLimit, Response, State
+from tray_monitor.core.settings import Settings
+from tray_monitor.core.timers import next_timer, slept
+from tray_monitor.store.checkpoints import Checkpoints
+from tray_monitor.store.database import Database, may_pass
+from tray_monitor.tracking.accounts import Accounts
+from tray_monitor.tracking.conversations import Conversations, Tracked
+from tray_monitor.tracking.intake import Intake
+from tray_monitor.tracking.places import Places
+from tray_monitor.tracking.plan_limits import PlanLimits
+from tray_monitor.tracking.scan import PIECE_BYTES, Findings, Watch
+from tray_monitor.tracking.scanner import Scanner
+from tray_monitor.tracking.wsl_scanner import WslScanner
+
+log = logging.getLogger(__name__)
+
+_BUSY_INTERVAL_S = 0.25
+_OPEN_INTERVAL_S = 4.0
+# An agent writes its last rows after its last hook.
+_AFTERMATH_US = 15 * SECOND_US
+_RETRY_S = 2.0
+_WSL_QUIET_S = 3  # WSL's transcripts are read in the background, a piece each second.
+# A hook waits while a piece of a transcript is stored, so pieces are small until hooks pause this long.
+_LULL_US = SECOND_US // 2
+_SMALL_PIECE_BYTES = 256 * 1024
+
+_Stamped = TypeVar("_Stamped", Response, PlanLimit, Signal)
+
+
+class Watcher:
+    def __init__(
+        self,
+        database: Database,
+        conversations: Conversations,
+        intake: Intake,
+        limits: PlanLimits,
+        accounts: Accounts,
+        places: Places,
+        checkpoints: Checkpoints,
+        settings: Callable[[], Settings],
+        changed: Changed,
+        clock: Clock,
+    ) -> None:
+        self._database = database
+        self._conversations = conversations
+        self._intake = intake
+        self._limits = limits
+        self._changed = changed
+        self._scanner = Scanner(accounts)
+        self._places = places
+        self._settings = settings
+        self._clock = clock
+        self._wsl_scanner = WslScanner(database.home)
+        self._checkpoints = checkpoints
+        self._watches: dict[str, Watch] = {}
+        self._unannounced: set[str] = set(conversations.tracked)
+        self._wake = asyncio.Event()
+        self._last_hook_us = 0
+
+    def note_hooks(self, keys: Iterable[str]) -> None:
+        """Look closely at these conversations for a while, because a hook has reported on them."""
+        for key in keys:
+            self._watch(key).touched_us = self._last_hook_us = self._clock()
+        self._wake.set()
+
+    def follow_change(self, keys: Collection[str]) -> None:
+        """Whatever changed a conversation may have brought it back into memory, or ended it."""
+        if keys:
+            self.wake()
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def is_lull(self) -> bool:
+        """Whether no hook has reported for a moment, so that a longer step is unlikely to hold one up."""
+        return abs(self._clock() - self._last_hook_us) >= _LULL_US
+
+    def is_reading(self, key: str) -> bool:
+        """Whether its transcripts may hold more than has been taken in."""
+        watch = self._watches.get(key)
+        return key in self._conversations.tracked and (
+            watch is None or watch.behind or watch.stalled or not watch.looked_us
+        )
+
+    def forget(self, key: str) -> None:
+        self._watches.pop(key, None)
+
+    async def catch_up(self) -> None:
+        """At start: what happened while the app was not running."""
+        await self._intake.catch_up(self._unannounced)
+        for session, account in await self._scanner.running_sessions():
+            known = self._conversations.tracked.get(
+                self._conversations.key_of(account.agent.name, session.conversation)
+            )
+            if known is None or known.record.ended:
+                await self._adopt(account.agent.name, session, account.name)
+
+    async def read_all(self) -> None:
+        """Take in the spool and all that the open conversations' transcripts hold, and return."""
+        await self.catch_up()
+        in_wsl = any(each.record.wsl for each in self._conversations.tracked.values())
+        changes, changed_s = self._database.changes, time.monotonic()
+        while True:
+            if await self.poll() == 0:
+                continue
+            if changes != self._database.changes:
+                changes, changed_s = self._database.changes, time.monotonic()
+            if not in_wsl or time.monotonic() - changed_s > _WSL_QUIET_S:
+                return
+            await asyncio.sleep(_BUSY_INTERVAL_S)
+
+    async def run(self) -> None:
+        while True:
+            self._wake.clear()
+            try:
+                wait_s = await self.poll()
+            except Exception as error:
+                self._database.note(error)
+                if not may_pass(error):
+                    log.exception("Watching failed")
+                wait_s = _RETRY_S
+            await self._checkpoints.run_if_due()  # Here, so that no transcript is written meanwhile.
+            await asyncio.sleep(_BUSY_INTERVAL_S if wait_s is None else min(wait_s, _BUSY_INTERVAL_S))
+            if wait_s is None or wait_s > _BUSY_INTERVAL_S:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._wake.wait(), wait_s and wait_s - _BUSY_INTERVAL_S)
+
+    async def poll(self) -> float | None:
+        """Look once at each conversation that is due. Returns the seconds to the next look, or None for no need."""
+        now_us = self._clock()
+        targets = [(each, self._watch(key)) for key, each in self._conversations.tracked.items()]
+        targets = [(each, watch) for each, watch in targets if self._is_due(each, watch, now_us)]
+        in_wsl = [(each, watch) for each, watch in targets if each.record.wsl]
+        targets = [(each, watch) for each, watch in targets if not each.record.wsl]
+        piece_bytes = PIECE_BYTES if self.is_lull() else _SMALL_PIECE_BYTES
+        sightings = [*await self._scanner.look(targets, now_us, piece_bytes), *self._wsl_scanner.take()]
+        # A hook that ran just before its agent exited may be in the spool.
+        await self._take_backlog()
+        self._correct_places()
+        settings = self._settings()
+        for (each, watch), found in sightings:
+            if self._watches.get(each.record.key) is watch:  # Else it has been deleted meanwhile.
+                self._apply(each.record.key, watch, found, now_us)
+                if not watch.behind:
+                    self._fire_timers(each.record.key, settings, now_us)
+        for each, watch in in_wsl:  # Time passes for them even while their distribution does not answer.
+            if self._watches.get(each.record.key) is watch:
+                watch.looked_us = now_us
+                self._fire_timers(each.record.key, settings, now_us)
+        for each, watch in targets:  # Likewise while an account's drive stalls.
+            if watch.stalled and self._watches.get(each.record.key) is watch:
+                self._fire_timers(each.record.key, settings, now_us)
+        self._wsl_scanner.send(((each, self._watch(key)) for key, each in self._conversations.tracked.items()), now_us)
+        self._announce()
+        self._retire(settings, now_us)
+        if self._database.failure and not self._intake.is_behind:
+            self._database.try_again()
+            self._changed()
+        intervals = [self._interval_s(each, self._watch(key)) for key, each in self._conversations.tracked.items()]
+        intervals.append(_RETRY_S if self._intake.is_behind else None)
+        return min((interval for interval in intervals if interval is not None), default=None)
+
+    async def _adopt(self, agent: str, session: Session, account: str) -> None:
+        """An agent that was already running when the app started."""
+        if named := session.details.place:
+            await self._places.look(named)
+            place = self._places.best(agent, session.conversation, session.at_us, named)
+            session = replace(session, details=replace(session.details, place=place or replace(named, doubtful=True)))
+        with self._conversations.changing() as changed:
+            self._conversations.apply(agent, Report(session.conversation, _opening(session), account=account))
+        self._unannounced |= changed
+
+    def _correct_places(self) -> None:
+        for agent, report in self._places.corrections():
+            with self._conversations.changing() as changed:
+                self._conversations.apply(agent, report)
+            self._unannounced |= changed
+
+    async def _take_backlog(self) -> None:
+        backlog, changed = self._intake.backlog, set[str]()
+        problems = (backlog.problem, backlog.lost)
+        try:
+            await self._intake.catch_up(changed)
+        finally:
+            if changed:
+                changed &= self._conversations.tracked.keys()
+                self._unannounced |= changed
+                self.note_hooks(changed)
+        if problems != (backlog.problem, backlog.lost):
+            self._changed()
+
+    def _watch(self, key: str) -> Watch:
+        if key not in self._watches:
+            # One that ended a while ago needs a single look.
+            tracked, now_us = self._conversations.tracked.get(key), self._clock()
+            ended_us = min(now_us, tracked.record.updated_us) if tracked and tracked.record.ended else now_us
+            self._watches[key] = Watch(touched_us=ended_us)
+        return self._watches[key]
+
+    def _interval_s(self, tracked: Tracked, watch: Watch) -> float | None:
+        if watch.stalled:
+            return _BUSY_INTERVAL_S
+        if watch.behind:
+            return _BUSY_INTERVAL_S if tracked.record.wsl else 0
+        at_work = tracked.record.state in (State.WORKING, State.NEEDS_YOU)
+        if at_work or watch.looked_us < watch.touched_us + _AFTERMATH_US:
+            return _BUSY_INTERVAL_S
+        return None if tracked.record.ended else _OPEN_INTERVAL_S
+
+    def _is_due(self, tracked: Tracked, watch: Watch, now_us: int) -> bool:
+        watch.touched_us = min(watch.touched_us, now_us)
+        interval_s = self._interval_s(tracked, watch)
+        return interval_s is not None and abs(now_us - watch.looked_us) >= 0.9 * interval_s * SECOND_US
+
+    def _apply(self, key: str, watch: Watch, found: Findings, now_us: int) -> None:
+        conversations = self._conversations
+        tracked = conversations.tracked[key]
+        behind = any(piece.stamp is None for piece in found.pieces.values())
+        signals = [] if tracked.record.ended else _session_signals(tracked, watch, found, self._clock())
+        signals += [_not_after(each, self._clock()) for each in found.answers]
+        signals += slept(tracked.progress, watch.looked_us, now_us)
+        exited = None if behind else found.exited
+        account = None if tracked.record.account else found.account or None  # A hook's word counts first.
+        if signals or found.pieces or exited or account or conversations.is_ahead_of_clock(tracked):
+            with conversations.changing() as changed:
+                if conversations.is_ahead_of_clock(tracked):
+                    signals.append(Signal(now_us, events.Noted()))
+                if signals or account:
+                    conversations.apply(tracked.record.agent, Report(tracked.record.id, signals, account=account))
+                for name, piece in found.pieces.items():
+                    placed = place_rows(piece.report.signals, conversations.tracked[key].progress, self._clock())
+                    responses = [_not_after(each, self._clock()) for each in piece.report.responses]
+                    conversations.apply(tracked.record.agent, Report(tracked.record.id, placed, responses))
+                    conversations.set_position(key, name, piece.position)
+                if exited:
+                    # After a sleep or a restart it may have exited long ago, and its last result is no news.
+                    watched = now_us - watch.looked_us < _AFTERMATH_US
+                    at_us = max(now_us if watched else 0, conversations.tracked[key].journal.latest_us + 1)
+                    conversations.add_signal(key, Signal(at_us, events.ProcessExited(exited)))
+            self._unannounced |= changed
+            for piece in found.pieces.values():
+                limits = piece.report.of_account(conversations.tracked[key].record.account).limits
+                self._limits.note(_not_after(each, self._clock()) for each in limits)
+        if signals:
+            watch.session_stamp, watch.touched_us = found.session and found.session.stamp, now_us
+        watch.session_missing = found.session is None
+        watch.stamps |= {name: piece.stamp for name, piece in found.pieces.items()}
+        watch.behind, watch.looked_us = behind, now_us
+
+    def _fire_timers(self, key: str, settings: Settings, now_us: int) -> None:
+        while True:
+            tracked = self._conversations.tracked[key]
+            reports_requests = AGENTS[tracked.record.agent].reports_requests
+            timer = next_timer(tracked.progress, settings, reports_requests=reports_requests)
+            if timer is None or timer.at_us > now_us:
+                return
+            with self._conversations.changing():
+                self._conversations.add_signal(
+                    key, replace(timer, at_us=max(timer.at_us, tracked.journal.latest_us + 1))
+                )
+            self._unannounced.add(key)
+
+    def _announce(self) -> None:
+        if self._unannounced:
+            keys, self._unannounced = self._unannounced, set()
+            self._changed(keys)
+
+    def _retire(self, settings: Settings, now_us: int) -> None:
+        conversations = self._conversations
+        for key, tracked in list(conversations.tracked.items()):
+            if self._interval_s(tracked, self._watch(key)) is None:
+                conversations.rest(key)
+                del self._watches[key]
+        if expired := conversations.resting.take_expired(now_us, settings.finished_counts_for_s):
+            with self._database.transaction():
+                for key in expired:
+                    conversations.release(key)
+
+
+def _not_after(record: _Stamped, now_us: int) -> _Stamped:
+    """A row stamped in the future would outrank every true one that follows it."""
+    return record if record.at_us <= now_us else replace(record, at_us=now_us)
+
+
+def _opening(session: Session) -> list[Signal]:
+    """One that is busy already need not wait to see whether a hook starts its turn."""
+    return [
+        Signal(session.started_us - 1, events.SessionOpened(), session.details),
+        Signal(session.at_us, events.PresenceRead(session.presence), session.details),
+        Signal(session.at_us + 1, events.TimerFired(events.Timer.STIR, session.at_us)),
+    ]
+
+
+def _shutdown_signals(tracked: Tracked, watch: Watch, stopped_us: int) -> list[Signal]:
+    latest_us = tracked.journal.latest_us
+    if latest_us >= stopped_us:  # The distribution has been started again since.
+        return []
+    # As for a process: if it was not seen running, it may have stopped long ago.
+    watched = stopped_us - watch.running_us < _AFTERMATH_US
+    return [Signal(stopped_us if watched else latest_us + 1, events.SystemStopped())]
+
+
+def _session_signals(tracked: Tracked, watch: Watch, found: Findings, now_us: int) -> list[Signal]:
+    if found.stopped_us:
+        return _shutdown_signals(tracked, watch, found.stopped_us)
+    session = found.session
+    if session and session.stamp != watch.session_stamp:
+        # Its place has not been looked up, and is of use only until a hook gives one.
+        place = None if tracked.progress.place else session.details.place
+        details = replace(session.details, place=place and replace(place, doubtful=True))
+        return [Signal(min(session.at_us, now_us), events.PresenceRead(session.presence), details)]
+    # Missing once, it may have been caught while it was being rewritten.
+    if session is None and watch.session_missing and tracked.progress.presence:
+        return [Signal(max(now_us, tracked.journal.latest_us + 1), events.PresenceRead(None))]
+    return []
