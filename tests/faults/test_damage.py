@@ -128,7 +128,7 @@ def test_the_doctor_finds_damage_that_nothing_has_met_and_the_next_start_mends_i
         pytest.param("record = CAST(replace(record, 'About', x'ff') AS BLOB)", id="no UTF-8"),
         pytest.param("record = CAST(replace(record, '\"claude\"', '\"claudu\"') AS BLOB)", id="the agent"),
         pytest.param("record = CAST(replace(record, '\"older\"', '\"oldes\"') AS BLOB)", id="the id"),
-        pytest.param("tracking = CAST(replace(tracking, '\"done\"', '\"dome\"') AS BLOB)", id="a state"),
+        pytest.param("record = CAST(replace(record, '\"done\"', '\"dome\"') AS BLOB)", id="a state"),
     ],
 )
 def test_a_garbled_record_costs_only_its_own_conversation_and_not_its_usage(used, home, ledger, garbling):

@@ -14,7 +14,8 @@ from tray_monitor.store import old_sums, timelines
 from tray_monitor.store.database import Database
 from tray_monitor.store.responses import PURCHASE
 from tray_monitor.store.schema import SEQUENCED_TABLES
-from tray_monitor.store.shapes import Tracking, decode
+from tray_monitor.store.shapes import decode
+from tray_monitor.store.tracking import decode_or_refold
 
 Numbered = tuple[int, sync.Record]
 
@@ -54,11 +55,13 @@ def _active_us(progress: Progress) -> int:
     return max(progress.started_us, progress.active_us, turn.ended_us if turn and was_stopped else 0)
 
 
-def _conversation(owner: sync.OwnerRecord, record: bytes | None, tracking: bytes, *, hidden: bool) -> sync.Record:
+def _conversation(
+    database: Database, owner: sync.OwnerRecord, record: bytes | None, tracking: bytes, *, hidden: bool
+) -> sync.Record:
     conversation = decode(record, Conversation) if record else None
     if conversation is None or conversation.imported:
         return owner
-    active_us = _active_us(decode(tracking, Tracking).progress)
+    active_us = _active_us(decode_or_refold(database, owner.key, tracking).progress)
     return sync.ConversationRecord(replace(conversation, active_us=active_us), hidden)
 
 
@@ -89,7 +92,7 @@ def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numb
 
     kinds: list[Iterator[Numbered]] = [
         (
-            (seq, _conversation(sync.OwnerRecord(*owner), record, tracking, hidden=bool(hidden)))
+            (seq, _conversation(database, sync.OwnerRecord(*owner), record, tracking, hidden=bool(hidden)))
             for seq, record, tracking, hidden, *owner in rows(
                 "record, tracking, hidden, key, agent, project, since_us", "conversations"
             )

@@ -138,7 +138,8 @@ def _is_intact(table: str, row: dict[str, Any], origin_id: str | None) -> bool:
             decode_own_record(row["key"], row["record"], origin_id)
         for column, value in row.items():
             shape = SHAPES.get((table, column))
-            if isinstance(value, bytes) or (shape and value is not None):  # Every blob is JSON.
+            is_json = isinstance(value, bytes) and column not in ("tracking", "progress")
+            if is_json or (shape and value is not None):
                 decode(value, shape or object)
     except (sqlite3.DatabaseError, TypeError):
         return False

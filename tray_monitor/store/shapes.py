@@ -69,18 +69,16 @@ class Subscription(Struct, frozen=True):
     summary: bool
 
 
-# A rescue leaves behind each row that does not fit.
+# A rescue leaves behind each row that does not fit. Saved progress is not here, because it can be folded again.
 SHAPES: dict[tuple[str, str], type] = {
     ("alerts", "channels"): dict[str, str],
     ("alerts", "plan_limit"): PlanLimit,
     ("answers", "record"): Answered,
     ("conversations", "record"): Conversation,
-    ("conversations", "tracking"): Tracking,
     ("machines", "record"): StoredMachine,
     ("plan_limits", "record"): PlanLimit,
     ("push_subscriptions", "record"): Subscription,
     ("signals", "signal"): Signal,
-    ("snapshots", "progress"): Progress,
     ("transcripts", "position"): Position,
 }
 

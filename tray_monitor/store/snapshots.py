@@ -1,27 +1,30 @@
 """A conversation's progress at points of its journal, so that a late signal costs the same however long that is."""
 
+from contextlib import closing
+
 import msgspec
 
 from tray_monitor.core.journal import Journal
 from tray_monitor.core.progress import Progress
 from tray_monitor.store.database import Database
-from tray_monitor.store.shapes import decode
+
+_SELECT = "SELECT at_us, progress, is_origin FROM snapshots WHERE conversation = ?"
 
 
 def before(database: Database, key: str, at_us: int) -> Journal:
-    """The last one before then, or else the conversation's very beginning."""
-    query = "SELECT at_us, progress FROM snapshots WHERE conversation = ? AND at_us < ? ORDER BY at_us DESC LIMIT 1"
+    """The last snapshot before then, or else the conversation's very beginning."""
+    query = f"{_SELECT} AND at_us < ? ORDER BY at_us DESC"
     return _first(database, query, key, at_us) or Journal(Progress())
 
 
 def after(database: Database, key: str, at_us: int) -> Journal | None:
-    query = "SELECT at_us, progress FROM snapshots WHERE conversation = ? AND at_us > ? ORDER BY at_us LIMIT 1"
+    query = f"{_SELECT} AND at_us > ? ORDER BY at_us"
     return _first(database, query, key, at_us)
 
 
 def origin(database: Database, key: str) -> Journal:
     """What the conversation's kept signals start from."""
-    query = "SELECT at_us, progress FROM snapshots WHERE conversation = ? AND is_origin = ?"
+    query = f"{_SELECT} AND is_origin = ?"
     return _first(database, query, key, 1) or Journal(Progress())
 
 
@@ -36,5 +39,12 @@ def delete_from(database: Database, key: str, at_us: int) -> bool:
 
 
 def _first(database: Database, query: str, key: str, value: int) -> Journal | None:
-    row = database.execute(query, (key, value)).fetchone()
-    return Journal(decode(row[1], Progress), row[0]) if row else None
+    """The first readable snapshot. One that cannot be read is only a shortcut lost, not damage."""
+    with closing(database.execute(query, (key, value))) as rows:
+        for at_us, stored, is_origin in rows:
+            try:
+                return Journal(msgspec.json.decode(stored, type=Progress), at_us)
+            except (msgspec.DecodeError, UnicodeDecodeError):
+                if is_origin:  # The signals before it have expired, so the fold can only begin here.
+                    return Journal(Progress(), at_us)
+    return None

@@ -1,13 +1,16 @@
-"""What the collector stores to follow a conversation, and to go on after a restart."""
+"""What the app stores to follow a conversation, and to go on after a restart."""
 
 import zlib
 from collections.abc import Iterable
-from contextlib import closing
+from contextlib import closing, suppress
 
 import msgspec
 
+from tray_monitor.core.alerts import Alerted, due_alert
 from tray_monitor.core.events import PromptSubmitted, Signal
+from tray_monitor.core.journal import add_signals as fold_signals
 from tray_monitor.core.records import Change, Conversation, State
+from tray_monitor.store import snapshots
 from tray_monitor.store.database import Database
 from tray_monitor.store.lineage import origin_id
 from tray_monitor.store.search import searched_text, words_of
@@ -20,7 +23,18 @@ def load(database: Database, key: str) -> tuple[Conversation, Tracking] | None:
     row = database.execute("SELECT record, tracking FROM conversations WHERE key = ?", (key,)).fetchone()
     if not (row and row[0]):
         return None
-    return decode_own_record(key, row[0], origin_id(database)), decode(row[1], Tracking)
+    return decode_own_record(key, row[0], origin_id(database)), decode_or_refold(database, key, row[1])
+
+
+def decode_or_refold(database: Database, key: str, stored: bytes) -> Tracking:
+    """The stored progress is a cache. If it cannot be read, fold the conversation's signals again."""
+    with suppress(msgspec.DecodeError, UnicodeDecodeError):
+        return msgspec.json.decode(stored, type=Tracking)
+    journal = snapshots.before(database, key, 2**62)
+    if signals := load_signals(database, key, journal.latest_us):
+        journal, _ = fold_signals(journal, signals)
+    _, alerted = due_alert(journal.progress, Alerted(), journal.latest_us)  # Its present state has alerted before.
+    return Tracking(journal.progress, journal.latest_us, alerted)
 
 
 def watched_keys(database: Database) -> list[str]:

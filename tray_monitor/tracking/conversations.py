@@ -1,4 +1,4 @@
-"""The conversations being followed: applies reports to them, and keeps memory and the store in step."""
+"""Applies reports to the conversations that are being followed, and keeps memory and the store in step."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tray_monitor.agents.agent import Report
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.describe import Machine, conversation_key, describe
-from tray_monitor.core.events import Event, Place, PromptSubmitted, Signal, TitleRead, TurnEnded
+from tray_monitor.core.events import Event, Place, Signal, TitleRead
 from tray_monitor.core.journal import Journal
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.parts import Clock
@@ -21,6 +21,7 @@ from tray_monitor.store import forgetting, lineage, projects, responses, trackin
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position, Tracking
 from tray_monitor.tracking.disclosure import Disclosure
+from tray_monitor.tracking.forgotten import erased_until_us, may_begin, without_forgotten
 from tray_monitor.tracking.journals import Journals
 from tray_monitor.tracking.projects import Projects
 from tray_monitor.tracking.resting import Resting
@@ -41,14 +42,14 @@ class Tracked(Struct, frozen=True):
 
 
 class Conversations:
-    """For the collector's thread, except that any thread may call `records`. Change things only inside `changing`."""
+    """Holds the open conversations. Change them only inside `changing`. Any thread may call `records`."""
 
     def __init__(self, database: Database, machine: Machine, disclosure: Disclosure, clock: Clock) -> None:
         self.machine = machine
         self.tracked: dict[str, Tracked] = {}
         self.resting = Resting()
         self.projects = Projects(database)
-        self.earliest_added_us = 2**62  # Of the signals since retention last looked.
+        self.earliest_added_us = 2**62  # The oldest signal added since retention last looked.
         self._journals = Journals(database)
         self._database = database
         self._disclosure = disclosure
@@ -67,7 +68,7 @@ class Conversations:
 
     @contextmanager
     def changing(self) -> Iterator[set[str]]:
-        """One transaction. Afterwards the set holds the keys that changed; after a failure nothing has."""
+        """Run one transaction. Afterwards the set holds the keys that changed. A failure undoes the memory too."""
         changed: set[str] = set()
         self._undo = {}
         try:
@@ -85,19 +86,20 @@ class Conversations:
             self.resting.discard(key)
 
     def apply(self, agent: str, report: Report) -> None:
+        """Fold a report's signals into its conversation, count its responses, and store the new record."""
         id = self._parent_of(agent, report.conversation) if report.of_parent else report.conversation
         if id is None:
             return
         key = self.key_of(agent, id)
         current, title = self.find(key), list[Signal]()
         if current and current.record.imported:
-            # It begins anew, as if its first hook had come before the import. Its title and its usage stay.
+            # The conversation begins anew, as if its first hook had come before the import. Title and usage stay.
             title = _title_of(current.record)
             current = None
         if current is None or not all(_is_recent(each, current) for each in report.signals):
-            report = self._without_forgotten(key, report)
+            report = without_forgotten(self._database, key, report, self._clock())
         if current is None:
-            if not self._may_begin(key, report):
+            if not may_begin(self._database, key, report):
                 return
             forgetting.purge(self._database, key)
             report = replace(report, signals=[*title, *report.signals])
@@ -119,7 +121,7 @@ class Conversations:
 
     def count(self, agent: str, key: str, found: Sequence[Response]) -> None:
         """Add responses to the ledger. The conversation's own record shows them after `recount`."""
-        erased_us = self._erased_us()
+        erased_us = erased_until_us(self._database, self._clock())
         kept = [each for each in found if each.at_us > erased_us]
         borrowers = responses.borrowers(self._database, agent, key, kept)
         responses.add_responses(self._database, agent, key, kept)
@@ -131,7 +133,7 @@ class Conversations:
         if current is None or current.record.usage == total:
             return
         record = replace(current.record, usage=total)
-        if key in self.tracked or self.resting.get(key):
+        if self._is_listed(key):
             self._keep(replace(current, record=record))
         else:
             tracking.save_record(self._database, record)
@@ -153,7 +155,7 @@ class Conversations:
         return current.journal.latest_us > self._clock() + _CLOCK_SLACK_US
 
     def move_back(self, by_us: int) -> None:
-        """The clock was set back while the app was not running, and it may have passed their last signals since."""
+        """Move every open conversation back in time, because the clock was set back while the app was not running."""
         for key, current in list(self.tracked.items()):
             moved = replace(
                 current, journal=self._journals.move_back(key, by_us), alerted=current.alerted.moved_back(by_us)
@@ -161,8 +163,8 @@ class Conversations:
             self._keep(replace(moved, record=self._describe(moved)))
 
     def trim(self, key: str, before_us: int, *, only_text: bool) -> None:
-        """Forget what it did before then. `only_text` spares what a server has yet to get."""
-        is_listed = key in self.tracked or self.resting.get(key)
+        """Forget what a conversation did before then. `only_text` spares what a server has yet to get."""
+        is_listed = self._is_listed(key)
         if current := self.find(key):
             trimmed = replace(
                 current, journal=self._journals.trim(key, current.journal, before_us, only_text=only_text)
@@ -173,7 +175,7 @@ class Conversations:
 
     def mark(self, key: str, event_for: Callable[[Conversation], Event | None]) -> None:
         """Add an event of the user's own to a conversation that is listed, if it calls for one."""
-        current = self.find(key) if key in self.tracked or self.resting.get(key) else None
+        current = self.find(key) if self._is_listed(key) else None
         if current and (event := event_for(current.record)):
             signal = Signal(max(self._clock(), current.journal.latest_us + 1), event)
             self.apply(current.record.agent, Report(current.record.id, [signal]))
@@ -182,16 +184,16 @@ class Conversations:
         return self.tracked.get(key) or self._load(key)
 
     def rename(self, key: str) -> None:
-        """Give it the machine's present name."""
-        if (key in self.tracked or self.resting.get(key)) and (current := self.find(key)):
+        """Give a conversation the machine's present name."""
+        if self._is_listed(key) and (current := self.find(key)):
             self._keep(replace(current, record=replace(current.record, machine=self.machine.name)))
         else:
             tracking.rename_machine(self._database, key, self.machine.name)
 
     def placed(self, record: Conversation, place: Place, wsl: str | None) -> Conversation:
-        """The record in the project of that place, for the caller to store.
+        """Return the record with the project of that place, for the caller to store.
 
-        A few namesakes get their longer names in the same step. Any others follow in the background.
+        Other projects of the same name get longer names: a few conversations now, and the rest in the background.
         """
         project = self.projects.assign(record.key, place, wsl)
         others = (
@@ -202,12 +204,12 @@ class Conversations:
         return replace(record, project=project.name, project_paths=project.paths)
 
     def follow_project(self, key: str) -> None:
-        """Give it its project's present name."""
+        """Give a conversation its project's present name."""
         if known := projects.of_conversation(self._database, key):
             self.name_project(key, known.name, (known.root.text,))
 
     def name_project(self, key: str, name: str, paths: tuple[str, ...]) -> None:
-        if (key in self.tracked or self.resting.get(key)) and (current := self.find(key)):
+        if self._is_listed(key) and (current := self.find(key)):
             self._keep(replace(current, record=projects.renamed(current.record, name, paths)))
         else:
             projects.name_conversation(self._database, key, name, paths)
@@ -222,30 +224,21 @@ class Conversations:
             self.release(key)
 
     def release(self, key: str) -> None:
-        """The next start does not load it either."""
+        """Stop watching a conversation for good: the next start does not load it either."""
         tracking.stop_watching(self._database, key)
         self._let_go(key)
 
     def drop(self, key: str) -> None:
-        """It has been deleted."""
+        """Take a deleted conversation out of memory."""
         self.resting.discard(key)
         self._let_go(key)
+
+    def _is_listed(self, key: str) -> bool:
+        return key in self.tracked or self.resting.get(key) is not None
 
     def _let_go(self, key: str) -> None:
         self.tracked.pop(key, None)
         self._journals.forget(key)
-
-    def _may_begin(self, key: str, report: Report) -> bool:
-        """An agent goes on reporting on a deleted conversation. Only the user's next prompt brings it back."""
-        database = self._database
-        if not forgetting.was_deleted(database, key):
-            return bool(report.signals)
-        for event in (signal.event for signal in report.signals):
-            if isinstance(event, TurnEnded):
-                forgetting.note_timer_prompts(database, key, event.scheduled)
-            elif isinstance(event, PromptSubmitted) and event.by_user and not event.by_timer:
-                return not forgetting.is_timer_prompt(database, key, event.digest)
-        return False
 
     def _describe(self, current: Tracked, account: str | None = None) -> Conversation:
         old = current.record
@@ -259,26 +252,12 @@ class Conversations:
         place = current.progress.place
         return replace(current, record=self.placed(current.record, place, current.progress.wsl)) if place else current
 
-    def _without_forgotten(self, key: str, report: Report) -> Report:
-        """What was deleted is still in the agent's files, and in any fork's."""
-        (own_us, any_us), erased_us = forgetting.tombstones(self._database, key), self._erased_us()
-        kept = [each for each in report.signals if each.at_us > erased_us and not _is_forgotten(each, own_us, any_us)]
-        return replace(report, signals=kept)
-
-    def _erased_us(self) -> int:
-        """When the user deleted everything, which covers what was not yet known; -1 for never.
-
-        While the clock is behind that time, it cannot tell the old from the new.
-        """
-        erased_us = forgetting.limits_deleted_us(self._database)
-        return erased_us if 0 < erased_us <= self._clock() else -1
-
     def _with_signals(self, current: Tracked, signals: Sequence[Signal]) -> Tracked:
         key, journal, alerted = current.record.key, current.journal, current.alerted
         earliest_us = min(signal.at_us for signal in signals)
         self.earliest_added_us = min(self.earliest_added_us, earliest_us)
         if self.is_ahead_of_clock(current):
-            # The clock was set back. Its past moves with it, or all that is new would be taken for late.
+            # The clock was set back. The past moves back too, or every new signal would be taken for a late one.
             by_us = journal.latest_us - min(earliest_us, self._clock()) + 1
             journal, alerted = self._journals.move_back(key, by_us), alerted.moved_back(by_us)
         return Tracked(current.record, self._journals.add(key, journal, signals), alerted, current.positions)
@@ -311,13 +290,6 @@ def _title_of(imported: Conversation) -> list[Signal]:
 
 
 def _is_recent(signal: Signal, current: Tracked) -> bool:
-    """Then it cannot be from a past that was deleted or has expired."""
+    """Whether a signal is too recent to come from a past that was deleted or has expired."""
     is_in_reach = signal.at_us >= current.record.started_us and current.journal.reaches(signal.at_us)
     return is_in_reach and not isinstance(signal.event, TitleRead)
-
-
-def _is_forgotten(signal: Signal, own_us: int, any_us: int) -> bool:
-    """A transcript's first prompt may have been copied from any conversation. A correction has no time of its own."""
-    if isinstance(signal.event, TitleRead):
-        return own_us >= 0 if signal.event.corrects else signal.at_us <= any_us
-    return signal.at_us <= own_us

@@ -1,4 +1,4 @@
-"""Takes envelopes in, live or from the spool."""
+"""Stores each envelope once, whether it comes live or from the spool, and applies the envelopes in order."""
 
 from collections import deque
 from collections.abc import Callable
@@ -80,15 +80,18 @@ class Intake:
         return True
 
     async def settled(self) -> None:
-        """Returns once all that has been received so far has been applied."""
+        """Wait until all that has been received so far has been applied."""
         await self._in_order.settled()
 
     def close(self) -> None:
-        """What has not been applied is in the store, for the next start."""
+        """Stop applying. What has not been applied is in the store, for the next start."""
         self._in_order.close()
 
     async def catch_up(self, changed: set[str]) -> None:
-        """Take in all that waits. Adds the keys to announce, even if it fails: only a backlog's last state is news."""
+        """Take in all that waits in the store and the spool. Add the keys that changed to `changed`, even on failure.
+
+        The caller announces them together, because only the last state of a backlog should alert.
+        """
 
         def store(news: News | None) -> None:
             if news and envelopes.claim(self._database, news.envelope, _encode(news)):
@@ -136,11 +139,11 @@ class Intake:
         return replace(news, envelope=envelope)
 
     def _is_routine(self, news: News) -> bool:
-        """It needs no file, and raises no alert by itself."""
+        """Whether an event can be applied with no look at a file, and holds no plan limit."""
         return self._completion.is_ready(news, live=False) and not any(report.limits for report in news.reports)
 
     def _store_together(self, run: list[News], changed: set[str]) -> bool:
-        """In one commit, because commits would be most of a long backlog's cost. If False, nothing was stored."""
+        """Store events in one commit, since commits are most of a backlog's cost. If False, nothing was stored."""
         try:
             with self._conversations.changing() as changed_here:
                 for news in run:
@@ -170,7 +173,7 @@ class Intake:
         return changed
 
     def _fold(self, news: News) -> list[Report]:
-        """Inside `changing`. Returns the reports as they were completed."""
+        """Apply an event's reports, inside `changing`, and return them as they were completed."""
         completion = self._completion
         reports = [completion.finish(news.agent, each, completion.account_of(news, each)) for each in news.reports]
         envelopes.mark_applied(self._database, news.envelope)

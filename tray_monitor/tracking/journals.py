@@ -17,7 +17,7 @@ _SIGNALS_BETWEEN_SNAPSHOTS = 64
 
 
 class Journals:
-    """Call these inside a transaction. Each returns the conversation's new journal."""
+    """Adds to, moves and trims journals. Call each method inside a transaction; it returns the new journal."""
 
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -41,7 +41,7 @@ class Journals:
         return journal
 
     def move_back(self, key: str, by_us: int) -> Journal:
-        """Stamp the whole past anew, by a clock that has been set back."""
+        """Stamp a conversation's whole past anew, after the clock has been set back."""
         database, origin = self._database, snapshots.origin(self._database, key)
         forgetting.purge(database, key)
         past = [moved_back(signal, by_us) for signal in tracking.load_signals(database, key, origin.latest_us)]
@@ -65,7 +65,7 @@ class Journals:
             origin, _ = add_signals(origin, past)
         expired: set[str] = set()
         with_texts(msgspec.to_builtins(origin.progress), lambda text: expired.add(text))
-        snapshots.delete_from(database, key, -(2**62))  # The later ones hold those texts too.
+        snapshots.delete_from(database, key, -(2**62))  # The later snapshots hold those texts too.
         snapshots.save(database, key, Journal(_without(origin.progress, expired, None), until_us), is_origin=True)
         title = tracking.first_prompt(database, key, until_us)
         return Journal(_without(journal.progress, expired, title), max(journal.latest_us, until_us))
@@ -74,7 +74,7 @@ class Journals:
         self._since_snapshot.pop(key, None)
 
     def _fold_in_late(self, key: str, journal: Journal, earliest_us: int, latest_us: int) -> Journal:
-        """From the snapshot before the new signals, and only until a later snapshot shows that nothing differs."""
+        """Fold again from the snapshot before the new signals, until a later snapshot shows that nothing differs."""
         database = self._database
         folded = snapshots.before(database, key, earliest_us)
         from_us, changes = folded.first_open_us(earliest_us), list[Change]()
@@ -93,7 +93,7 @@ class Journals:
             snapshots.save(database, key, folded)
 
     def _fold(self, key: str, journal: Journal, signals: Sequence[Signal]) -> tuple[Journal, list[Change]]:
-        """`signals` are in order, and later than the journal's. A long run of them gets snapshots of its own."""
+        """Fold signals that are in order and later than the journal's, and take snapshots along a long run."""
         changes, start = list[Change](), 0
         for end in range(1, len(signals) + 1):
             is_last = end == len(signals)
@@ -106,7 +106,7 @@ class Journals:
         return journal, changes
 
     def _replace_changes(self, key: str, from_us: int, until_us: int, changes: list[Change]) -> None:
-        """Whatever is written is forwarded again, so nothing is written before the first difference."""
+        """Replace stored changes from the first difference on, because whatever is written is forwarded again."""
         stored = tracking.load_changes(self._database, key, from_us, until_us)
         if stored == changes:
             return

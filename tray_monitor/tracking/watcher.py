@@ -81,7 +81,7 @@ class Watcher:
         self._wake.set()
 
     def follow_change(self, keys: Collection[str]) -> None:
-        """Whatever changed a conversation may have brought it back into memory, or ended it."""
+        """Look again after another part has changed a conversation, which may have ended or come back into memory."""
         if keys:
             self.wake()
 
@@ -93,7 +93,7 @@ class Watcher:
         return abs(self._clock() - self._last_hook_us) >= _LULL_US
 
     def is_reading(self, key: str) -> bool:
-        """Whether its transcripts may hold more than has been taken in."""
+        """Whether a conversation's transcripts may hold more than has been taken in."""
         watch = self._watches.get(key)
         return key in self._conversations.tracked and (
             watch is None or watch.behind or watch.stalled or not watch.looked_us
@@ -103,7 +103,7 @@ class Watcher:
         self._watches.pop(key, None)
 
     async def catch_up(self) -> None:
-        """At start: what happened while the app was not running."""
+        """Take in what happened while the app was not running. Call it once, at the start."""
         await self._intake.catch_up(self._unannounced)
         for session, account in await self._scanner.running_sessions():
             known = self._conversations.tracked.get(
@@ -156,11 +156,11 @@ class Watcher:
         self._correct_places()
         settings = self._settings()
         for (each, watch), found in sightings:
-            if self._watches.get(each.record.key) is watch:  # Else it has been deleted meanwhile.
+            if self._watches.get(each.record.key) is watch:  # Else the conversation was deleted meanwhile.
                 self._apply(each.record.key, watch, found, now_us)
                 if not watch.behind:
                     self._fire_timers(each.record.key, settings, now_us)
-        for each, watch in in_wsl:  # Time passes for them even while their distribution does not answer.
+        for each, watch in in_wsl:  # Timers run even while a distribution does not answer.
             if self._watches.get(each.record.key) is watch:
                 watch.looked_us = now_us
                 self._fire_timers(each.record.key, settings, now_us)
@@ -178,7 +178,7 @@ class Watcher:
         return min((interval for interval in intervals if interval is not None), default=None)
 
     async def _adopt(self, agent: str, session: Session, account: str) -> None:
-        """An agent that was already running when the app started."""
+        """Begin to follow an agent that was already running when the app started."""
         if named := session.details.place:
             await self._places.look(named)
             place = self._places.best(agent, session.conversation, session.at_us, named)
@@ -208,7 +208,7 @@ class Watcher:
 
     def _watch(self, key: str) -> Watch:
         if key not in self._watches:
-            # One that ended a while ago needs a single look.
+            # A conversation that ended a while ago needs a single look.
             tracked, now_us = self._conversations.tracked.get(key), self._clock()
             ended_us = min(now_us, tracked.record.updated_us) if tracked and tracked.record.ended else now_us
             self._watches[key] = Watch(touched_us=ended_us)
@@ -295,12 +295,12 @@ class Watcher:
 
 
 def _not_after(record: _Stamped, now_us: int) -> _Stamped:
-    """A row stamped in the future would outrank every true one that follows it."""
+    """Clamp a time to the present: a row stamped in the future would outrank every true one that follows it."""
     return record if record.at_us <= now_us else replace(record, at_us=now_us)
 
 
 def _opening(session: Session) -> list[Signal]:
-    """One that is busy already need not wait to see whether a hook starts its turn."""
+    """The signals that open a running session. If it is busy already, it need not wait for a hook to start its turn."""
     return [
         Signal(session.started_us - 1, events.SessionOpened(), session.details),
         Signal(session.at_us, events.PresenceRead(session.presence), session.details),
@@ -322,11 +322,11 @@ def _session_signals(tracked: Tracked, watch: Watch, found: Findings, now_us: in
         return _shutdown_signals(tracked, watch, found.stopped_us)
     session = found.session
     if session and session.stamp != watch.session_stamp:
-        # Its place has not been looked up, and is of use only until a hook gives one.
+        # The session's place has not been looked up, and is of use only until a hook gives one.
         place = None if tracked.progress.place else session.details.place
         details = replace(session.details, place=place and replace(place, doubtful=True))
         return [Signal(min(session.at_us, now_us), events.PresenceRead(session.presence), details)]
-    # Missing once, it may have been caught while it was being rewritten.
+    # A status file that is missing just once may have been caught while it was being rewritten.
     if session is None and watch.session_missing and tracked.progress.presence:
         return [Signal(max(now_us, tracked.journal.latest_us + 1), events.PresenceRead(None))]
     return []
