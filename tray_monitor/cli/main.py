@@ -8,8 +8,7 @@ from typing import Any
 import click
 
 from tray_monitor import __version__
-from tray_monitor.core.messages import UserError
-from tray_monitor.text import say
+from tray_monitor.core.messages import Message, UserError
 
 # Each command's module is loaded only when it runs, so that `status` does not pay for the tray.
 _COMMANDS = {
@@ -49,7 +48,10 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except UserError as error:
-            raise click.ClickException(say(error)) from error
+            from tray_monitor.cli.output import tell
+
+            tell(Message("command_error", what=error.message), err=True)
+            ctx.exit(1)
 
 
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})

@@ -10,27 +10,39 @@ from itertools import accumulate
 
 import click
 
+from tray_monitor import text as words
 from tray_monitor.core.excerpts import plain
+from tray_monitor.system.home import Home
+from tray_monitor.system.language import user_language
 
 UNKNOWN = "-"
 
 
+def tell(what: object, err: bool = False) -> None:
+    """Print a message, an error or a tuple of sentences in the user's language."""
+    click.echo(say(what), err=err)
+
+
+def say(what: object) -> str:
+    """Put a message into the user's language. Anything else is shown as it is."""
+    return words.say(what, _language())
+
+
 def print_json(document: object) -> None:
-    click.echo(json.dumps(document, ensure_ascii=False, indent=2))
+    """JSON is for programs, so each message in it is an English sentence."""
+    click.echo(json.dumps(document, ensure_ascii=False, indent=2, default=_in_english))
 
 
-def print_table(header: Sequence[str], rows: Sequence[Sequence[object]], *, numbers: int = 0) -> None:
-    """The last so many columns are `numbers`, which line up on the right."""
+def print_table(header: Sequence[object], rows: Sequence[Sequence[object]], *, numbers: int = 0) -> None:
+    """Print aligned columns. A cell may be a message. The last `numbers` columns line up on the right."""
     columns = []
     for place, column in enumerate(zip(header, *rows, strict=True), -len(header)):
-        cells = [UNKNOWN if cell is None else str(cell) for cell in column]
-        if place >= -numbers:
-            widest = max(map(len, cells))
-            columns.append([cell.rjust(widest) for cell in cells])
-        else:
-            cells = [plain(cell) or "" for cell in cells]
-            widest = max(map(_width, cells))
-            columns.append([cell + " " * (widest - _width(cell)) for cell in cells])
+        is_number = place >= -numbers
+        cells = [UNKNOWN if cell is None else say(cell) for cell in column]
+        cells = cells if is_number else [plain(cell) or "" for cell in cells]
+        widest = max(map(_width, cells))
+        justify = str.rjust if is_number else str.ljust
+        columns.append([justify(cell, len(cell) + widest - _width(cell)) for cell in cells])
     click.echo("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
@@ -42,6 +54,15 @@ def clipped(text: str, columns: int) -> str:
 
 def local_time(iso_time: str) -> str:
     return datetime.fromisoformat(iso_time).astimezone().strftime("%Y-%m-%d %H:%M:%S")
+
+
+@cache
+def _language() -> words.Language:
+    return user_language(Home.locate())
+
+
+def _in_english(what: object) -> object:
+    return json.loads(words.encode_json(what))
 
 
 def _width(text: str) -> int:

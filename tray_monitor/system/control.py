@@ -1,4 +1,4 @@
-"""How commands reach the running collector: a private file with its port and a token, and a small HTTP client."""
+"""How commands reach the running app: a private file with its port and a token, and a small HTTP client."""
 
 import json
 from contextlib import suppress
@@ -10,6 +10,7 @@ from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import Process
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import user_language
 from tray_monitor.system.processes import has_exited
 
 _TIMEOUT_S = 30
@@ -17,7 +18,15 @@ _TIMEOUT_S = 30
 
 class NotRunning(UserError):
     def __init__(self) -> None:
-        super().__init__("Tray Monitor is not running. Start it with: tray-monitor")
+        super().__init__("app_not_running")
+
+
+class Refused(UserError):
+    """The app refused a request. The app has worded the reason already, and `code` names it."""
+
+    def __init__(self, refusal: dict[str, Any]) -> None:
+        super().__init__("quoted", text=refusal.get("error"))
+        self.code: str | None = refusal.get("code")
 
 
 class Control(msgspec.Struct, frozen=True):
@@ -31,8 +40,11 @@ class Control(msgspec.Struct, frozen=True):
 
 
 class Client:
-    def __init__(self, home: Home) -> None:
+    """Asks the running app, which answers in the user's language. Pass `english` for output that programs read."""
+
+    def __init__(self, home: Home, *, english: bool = False) -> None:
         self._home = home
+        self._language = "en" if english else user_language(home)
 
     def request(self, method: str, path: str, body: object = None) -> Any:
         from http.client import HTTPConnection, HTTPException
@@ -40,18 +52,18 @@ class Client:
         control = self._control()
         connection = HTTPConnection("127.0.0.1", control.port, timeout=_TIMEOUT_S)
         try:
-            headers = {"Authorization": f"Bearer {control.token}"}
+            headers = {"Authorization": f"Bearer {control.token}", "Accept-Language": self._language}
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
             answer = json.loads(response.read())
         except TimeoutError as error:
-            raise UserError(f"Tray Monitor did not answer within {_TIMEOUT_S} seconds.") from error
+            raise UserError("app_did_not_answer", seconds=_TIMEOUT_S) from error
         except (OSError, HTTPException, ValueError) as error:
             raise NotRunning from error
         finally:
             connection.close()
         if response.status != 200:
-            raise UserError(str(answer.get("error")))
+            raise Refused(answer)
         return answer
 
     def is_running(self) -> bool:
