@@ -116,6 +116,7 @@ class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     last_reply: str | None = None
     request: str | None = None  # What it waits for, in `needs_you`.
     maybe_answered: bool = False  # In `needs_you`: its agent would give no sign of an answer yet.
+    quiet: bool | None = None  # In a turn: whether it may be waiting, having fallen silent. 0.1.0 does not tell.
     error: str | None = None  # Why it failed, in `failed`.
     turn_started_us: int | None = None
     background: int = 0
@@ -139,10 +140,13 @@ class Change(Struct, frozen=True):
 AlertKind = Literal["needs_you", "done", "failed", "quiet", "limit"]
 
 
-class Alert(Struct, frozen=True):
+class Alert(Struct, frozen=True, omit_defaults=True):
     id: int
     kind: AlertKind
     at_us: int
     group: str  # A newer alert of the same group replaces this one. Opaque, at most 64 characters.
-    conversation: Conversation | None = None  # As it was then; None for a plan limit.
+    conversation: Conversation | None = None  # As it was then; None for a plan limit, or for a silent machine.
     limit: PlanLimit | None = None
+    runs: int = 1  # How many scripted failures it sums up, or how many conversations a silent machine had at work.
+    machine_id: str = ""  # On the server, whose it is.
+    discreet: bool = False  # On the server: its notification shows no name and no excerpt.

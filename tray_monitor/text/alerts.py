@@ -1,0 +1,104 @@
+"""The wording of alerts, for toasts and for the phone, and of what became of each. Callers give the agent's label."""
+
+from typing import NamedTuple
+
+from tray_monitor.core.delivery import Failure, Outcome, Result
+from tray_monitor.core.excerpts import plain
+from tray_monitor.core.limits import reached_at_us, window_length
+from tray_monitor.core.messages import Message
+from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, Alert, AlertKind, Conversation, PlanLimit, State
+from tray_monitor.core.roots import abridged
+from tray_monitor.core.sharing import Sharing, shared
+from tray_monitor.text import Language, say
+
+_NAME_CHARACTERS = 40
+
+
+class Words(NamedTuple):
+    title: str
+    body: str
+
+
+def news(kind: AlertKind, agent: str) -> Message:
+    """Such as "Codex needs you"."""
+    return Message(f"alert_title_{kind}", agent=agent)
+
+
+def detail(kind: AlertKind, conversation: Conversation | None) -> str | Message:
+    """Return what the agent asks or has said, or a plain sentence if that is unknown or may not be shown."""
+    said = conversation and {"needs_you": conversation.request, "failed": conversation.error}.get(kind)
+    return (conversation.last_reply if conversation and kind == "done" else said) or Message(f"alert_body_{kind}")
+
+
+def limit_used(limit: PlanLimit, agent: str) -> Message:
+    unit, count = window_length(limit.window_minutes)
+    return Message(f"alert_limit_{unit}", agent=agent, percent=int(limit.used_percent), length=count)
+
+
+def state_counts(counts: dict[State, int], language: Language) -> str:
+    """Such as "1 needs you · 2 working"."""
+    phrases = [Message(f"alert_count_{state}", count=counts[state]) for state in State if counts.get(state)]
+    return " · ".join(say(each, language) for each in phrases or [Message("alert_none_running")])
+
+
+def phone_words(alert: Alert, agent: str, language: Language, *, sharing: Sharing, now_us: int) -> Words:
+    if alert.conversation is None:
+        title = limit_used(alert.limit, _name(agent)) if alert.limit else ""
+        return Words(say(title, language), say(_forecast(alert.limit, now_us), language))
+    conversation = shared(alert.conversation, sharing)
+    what = Message("alert_runs_failed", count=alert.runs) if alert.runs > 1 else news(alert.kind, _name(agent))
+    project = abridged(plain(conversation.project) or "", _cut, _NAME_CHARACTERS)
+    body = plain(say(detail(alert.kind, conversation), language)) or say(detail(alert.kind, None), language)
+    machine = _name(conversation.machine) if sharing > Sharing.NAMELESS else None
+    place = " · ".join(filter(None, (machine, plain(conversation.title))))
+    return Words(": ".join(filter(None, (project, say(what, language)))), "\n".join(filter(None, (body, place))))
+
+
+def silence_words(machine: str, at_work: int, language: Language) -> Words:
+    title, body = Message("alert_silent", machine=_name(machine)), Message("alert_silent_body", count=at_work)
+    return Words(say(title, language), say(body, language))
+
+
+def trial_words(language: Language) -> Words:
+    return Words("Tray Monitor", say(Message("alert_trial"), language))
+
+
+def result_text(result: Result) -> Message | str:
+    """Word a line of an alert's trace for a person."""
+    if not isinstance(result, Failure):
+        return Message(f"outcome_{result}") if isinstance(result, Outcome) else result
+    return Message("outcome_failed_because", cause=_cause(result))
+
+
+def result_sentence(result: Result) -> str:
+    """Spell a line of a trace as the API documents it, and as version 0.1.0 expects it."""
+    if isinstance(result, Failure):
+        return f"failed: {say(_cause(result))}"
+    return result.sentence if isinstance(result, Outcome) else result
+
+
+def _cause(failure: Failure) -> object:
+    try:
+        say(cause := failure.as_message())
+    except (LookupError, ValueError):  # Another version gave this code other values.
+        return failure.code
+    return cause
+
+
+def _forecast(limit: PlanLimit | None, now_us: int) -> Message:
+    """The forecast is a length of time, because a server does not know the phone's time zone."""
+    if limit is None or (reached_us := reached_at_us(limit, now_us)) is None:
+        return Message("alert_body_limit")
+    left_us = reached_us - now_us
+    for unit, unit_us in (("days", DAY_US), ("hours", HOUR_US)):
+        if left_us >= 2 * unit_us:
+            return Message(f"alert_runs_out_{unit}", count=round(left_us / unit_us))
+    return Message("alert_runs_out_minutes", count=max(1, round(left_us / MINUTE_US)))
+
+
+def _name(text: str | None) -> str:
+    return _cut(plain(text) or "", _NAME_CHARACTERS)
+
+
+def _cut(name: str, characters: int) -> str:
+    return name if len(name) <= characters else name[: characters - 1] + "…"
