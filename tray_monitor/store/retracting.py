@@ -22,9 +22,10 @@ def tighten(database: Database, machine_id: str, sharing: Sharing) -> None:
     )
     # The cause of a failed delivery can name a host or a path.
     database.execute(
-        """UPDATE alerts SET channels =
-               (SELECT json_group_object(key, iif(value GLOB 'failed*', 'failed', value)) FROM json_each(channels))
-           WHERE uid GLOB ? AND instr(channels, 'failed')""",
+        """UPDATE alerts SET channels = (
+               SELECT json_group_object(key, iif(type = 'array' OR value GLOB 'failed*', 'failed', value))
+               FROM json_each(channels))
+           WHERE uid GLOB ? AND (instr(channels, 'failed') OR instr(channels, '['))""",
         own,
     )
     named = database.execute("SELECT key, project FROM conversations WHERE key GLOB ? AND record IS NULL", own)
