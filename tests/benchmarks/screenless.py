@@ -7,12 +7,8 @@ import threading
 import time
 
 from tray_monitor.cli.main import main
-from tray_monitor.system.lean import import_leanly
-
-import_leanly()  # As `run` does, before it imports the desktop.
-
-from tray_monitor.desktop import linux  # noqa: E402
-from tray_monitor.desktop.icon import state_icon  # noqa: E402
+from tray_monitor.desktop import linux
+from tray_monitor.desktop.icon import state_icon
 
 ICON_SIZE = 32  # As on Windows at 200%.
 

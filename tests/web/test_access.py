@@ -5,8 +5,10 @@ import re
 import pytest
 
 from tests.support.app import cli, plain_path
+from tests.support.server import http
 from tests.web.client import Page
 from tray_monitor.api.local_devices import LocalDevices
+from tray_monitor.hook.envelope import MAX_ENVELOPE_BYTES
 from tray_monitor.store.devices import CODE_LIFE_US, Devices, Role
 
 WEB_APP = ("/", "/static/index.html", "/manifest.webmanifest", "/sw.js")
@@ -96,3 +98,26 @@ def test_a_code_expires(simulation, age_us, works, on_pc):
     code = devices.invite(Role.OWNER if on_pc else Role.VIEWER)
     simulation.now_us += age_us
     assert (devices.pair(code, "test") is not None) == works
+
+
+@pytest.mark.parametrize("language", ["en", "ja", "ko"])
+def test_each_refusal_has_a_code_and_is_in_the_readers_language(page, language):
+    def refused(method, path, body=None, **headers):
+        url = f"http://127.0.0.1:{page.port}/api/v1/{path}"
+        status, reply = http(method, url, page.token, body, headers | {"Accept-Language": language})
+        assert reply["error"].isascii() == (language == "en"), reply
+        return status, reply["code"]
+
+    assert refused("GET", "me", Host="example.com") == (403, "unknown_host")
+    assert refused("GET", "me", Origin="http://example.com") == (403, "other_site")
+    assert refused("GET", "diagnostics") == (403, "token_not_allowed")
+    assert refused("GET", "unheard-of") == (404, "no_such_route")
+    assert refused("DELETE", "me") == (405, "method_not_allowed")
+    assert refused("POST", "pair", b" " * (MAX_ENVELOPE_BYTES + 1)) == (413, "body_too_large")
+    assert refused("POST", "pair", b"{") == (400, "body_not_json")
+    assert refused("POST", "pair", b"[]") == (400, "request_wrong")
+    assert refused("POST", "pair", b"{}") == (400, "field_missing")
+    assert refused("POST", "pair", {"code": 1}) == (400, "field_wrong")
+    assert refused("GET", "conversations?all=perhaps") == (400, "field_wrong")
+    page.token = "revoked"
+    assert refused("GET", "me") == (401, "token_refused")

@@ -1,6 +1,7 @@
 """What every request passes through. Loopback is not authentication: any program, and any web page, can send to it."""
 
 import logging
+import re
 from collections.abc import Callable, Collection, Sequence
 from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
@@ -33,6 +34,13 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+# msgspec says what is wrong only in an English sentence.
+_SHAPE_FAULTS = {
+    "field_missing": r"^Object missing required field `(?P<field>[^`]*)`",
+    "field_unknown": r"^Object contains unknown field `(?P<field>[^`]*)`",
+    "field_too_long": r"^Expected `\w+` of length <= (?P<limit>\d+) - at `\$\.(?P<field>.*)`",
+    "field_wrong": r"^(?P<detail>.*) - at `\$\.(?P<field>[^`]*)`$",
+}
 
 Body = TypeVar("Body")
 
@@ -58,15 +66,24 @@ def answer(document: object = None, status: int = 200, headers: dict[str, str] |
 async def read_body(request: web.Request, shape: type[Body]) -> Body:
     try:
         return msgspec.json.decode(await request.read() or b"{}", type=shape)
+    except msgspec.ValidationError as error:
+        raise _wrong_shape(error) from error
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-        raise UserError(f"The request's body is wrong: {error}") from error
+        raise UserError("body_not_json") from error
 
 
 def read_query(request: web.Request, shape: type[Body]) -> Body:
     try:
         return msgspec.convert(dict(request.query), shape, strict=False)
     except msgspec.ValidationError as error:
-        raise UserError(f"The request's query is wrong: {error}") from error
+        raise _wrong_shape(error) from error
+
+
+def _wrong_shape(error: msgspec.ValidationError) -> UserError:
+    for code, pattern in _SHAPE_FAULTS.items():
+        if found := re.search(pattern, str(error)):
+            return UserError(code, **found.groupdict())
+    return UserError("request_wrong", detail=str(error))
 
 
 def token_of(request: web.Request) -> str:
@@ -101,20 +118,20 @@ def guarded_runner(
         LANGUAGE.set(language_of(request.headers.get("Accept-Language", "")))
         host, origin = request.headers.get("Host", ""), request.headers.get("Origin")
         if is_own_host and not is_own_host(host):
-            return refusal(403, "Unknown host name.")
+            return refusal(403, Message("unknown_host"))
         hosts = (host,) if is_own_host else (host, request.headers.get("X-Forwarded-Host"))
         if origin is not None and origin.partition("://")[2] not in hosts:
-            return refusal(403, "Requests from other sites are refused.")
+            return refusal(403, Message("other_site"))
         try:
             roles = roles_of.get(request.match_info.route, READERS)
             if roles is not None:
                 device = identify(token_of(request))
                 if device is None:
-                    return refusal(401, "The token is missing, wrong or revoked.", {"WWW-Authenticate": "Bearer"})
+                    return refusal(401, Message("token_refused"), {"WWW-Authenticate": "Bearer"})
                 if device.role not in roles:
-                    return refusal(403, "This token may not do that.")
+                    return refusal(403, Message("token_not_allowed"))
                 if not allows(device.id):
-                    return refusal(429, "Too many requests.", {"Retry-After": "1"})
+                    return refusal(429, Message("too_many_requests"), {"Retry-After": "1"})
                 request[DEVICE] = device
             if request.body_exists:
                 await request.read()  # The handler finds it ready.
@@ -129,8 +146,12 @@ def guarded_runner(
             on_error(error)
             log.error("The database failed: %s", error)
             return refusal(503, store_failure(error))
-        except web.HTTPClientError as error:
-            return refusal(error.status, error.text or error.reason)
+        except web.HTTPNotFound:
+            return refusal(404, Message("no_such_route"))
+        except web.HTTPMethodNotAllowed as error:
+            return refusal(405, Message("method_not_allowed", method=request.method), {"Allow": error.headers["Allow"]})
+        except web.HTTPRequestEntityTooLarge:
+            return refusal(413, Message("body_too_large", limit=max_body_bytes))
 
     async def add_headers(request: web.Request, response: web.StreamResponse) -> None:
         device = request.get(DEVICE)
