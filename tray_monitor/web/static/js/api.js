@@ -34,6 +34,7 @@ export async function send(method, path, { body, signal = AbortSignal.timeout(TI
   const token = localStorage.getItem(TOKEN_KEY);
   if (path !== "pair") signal = AbortSignal.any([signal, untilSignOut.signal]);
   const headers = {
+    "Accept-Language": document.documentElement.lang,
     ...(token && { Authorization: `Bearer ${token}` }),
     ...(body && { "Content-Type": "application/json" }),
   };

@@ -10,25 +10,26 @@ let wanted = null;
 /** For numbers and dates: the language, in the browser's region if it names one. */
 export let locale = "en";
 
-/** The last setting is remembered, so that the page starts in the right language. */
+/** The last setting is remembered, so that the page starts in the right language. True if the language changed. */
 export async function useLanguage(setting = localStorage.getItem(SETTING_KEY) ?? "auto") {
   const base = (tag) => tag.split("-")[0];
   const language = [setting, ...navigator.languages.map(base), "en"].find((each) => Object.hasOwn(LANGUAGES, each));
   if (setting !== localStorage.getItem(SETTING_KEY)) localStorage.setItem(SETTING_KEY, setting);
-  if (language === wanted) return;
+  if (language === wanted) return false;
   wanted = language;
   const catalogue = await fetch(`/static/locales/${language}.json`)
     .then((response) => response.json())
     .catch(() => null);
-  if (language !== wanted) return;
+  if (language !== wanted) return false;
   if (!catalogue) {
     wanted = null; // The next event tries again.
-    return;
+    return false;
   }
   messages = catalogue;
   locale = navigator.languages.find((tag) => base(tag) === language && tag.length <= 5) ?? language;
   document.documentElement.lang = language;
   redraw();
+  return true;
 }
 
 export function t(key, values = {}) {

@@ -25,6 +25,10 @@ export function startLive(listener) {
   if (!claim) askForStream({ steal: true });
 }
 
+export function restartLive() {
+  if (claim && reading === claim) askForStream({ steal: true });
+}
+
 export function stopLive() {
   claim?.abort();
   claim = null;

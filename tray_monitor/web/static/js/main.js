@@ -4,7 +4,7 @@ import { TOKEN_KEY, call } from "./api.js";
 import { patch } from "./dom.js";
 import { goToNamedPlace, keepingFocus, leavePlace, stepThroughRows } from "./focus.js";
 import { useLanguage } from "./language.js";
-import { startLive, stopLive } from "./live.js";
+import { restartLive, startLive, stopLive } from "./live.js";
 import { dismissQuestion, showQuestion } from "./parts/confirm.js";
 import { followServer } from "./phone/follow.js";
 import { recallState } from "./phone/last-known.js";
@@ -42,7 +42,8 @@ function draw() {
 }
 
 function onSnapshot() {
-  useLanguage(state.snapshot.language);
+  // The app words its sentences in the language that a request names, so a new stream brings everything anew.
+  useLanguage(state.snapshot.language).then((changed) => changed && restartLive());
   outdateResources();
   askWhoServes();
   followServer();

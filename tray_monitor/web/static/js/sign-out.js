@@ -38,7 +38,8 @@ export function takeToken() {
 
 /** Whether the server no longer knows the token. The device's push subscription goes with it. */
 export async function revoke(token) {
-  const options = { method: "DELETE", headers: { Authorization: `Bearer ${token}` }, keepalive: true };
+  const headers = { Authorization: `Bearer ${token}`, "Accept-Language": document.documentElement.lang };
+  const options = { method: "DELETE", headers, keepalive: true };
   try {
     const response = await fetch("/api/v1/devices/own", { ...options, signal: AbortSignal.timeout(PATIENCE_MS) });
     // What stands in between, such as a proxy's sign-in page, does not answer in JSON.

@@ -116,9 +116,9 @@ export function definitions(className, pairs) {
 /** Text in which `backticks` mark a command. */
 export const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", null, part) : part));
 
-/** A sentence from the app. It is English, and may name paths and projects. */
+/** A sentence from the app. It may name paths and projects. */
 export function appMessage(text) {
   const shown = hidesText() ? settingsMistake(text) : text;
   if (shown === null) return t("common.detailsHidden");
-  return h("span", { lang: "en", class: "app-message" }, withCode(shown));
+  return h("span", { class: "app-message" }, withCode(shown));
 }

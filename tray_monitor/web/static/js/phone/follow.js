@@ -5,15 +5,16 @@ import { rememberState } from "./last-known.js";
 import { push, renewPush } from "./push.js";
 import { tidyNotifications } from "./worker.js";
 
-let isRenewed = false;
+let renewedIn = null; // The language, in which the server words this phone's pushes.
 
-onSignOut(() => (isRenewed = false));
+onSignOut(() => (renewedIn = null));
 
 /** After each event, and once it is known who serves. */
 export function followServer() {
   if (state.me?.host !== "server" || state.me.recalled || isStale()) return;
   rememberState();
   tidyNotifications(); // The first time, this starts the service worker.
-  if (!isRenewed || (push.wasUnheard && !push.busy)) renewPush();
-  isRenewed = true;
+  const language = document.documentElement.lang;
+  if (renewedIn !== language || (push.wasUnheard && !push.busy)) renewPush();
+  renewedIn = language;
 }

@@ -13,7 +13,7 @@ const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "fals
 
 /** Unlike a notice it stays, since it may take a while to act on. `detail` is a sentence from the app. */
 export function problemBanner(text, detail) {
-  const more = detail && h("span", { lang: "en", class: "app-message" }, withCode(detail));
+  const more = detail && h("span", { class: "app-message" }, withCode(detail));
   const content = (text || detail) && h("p", null, text && h("strong", null, text), more);
   return h("div", { role: "alert" }, content && h("div", { class: "banner failure" }, icon("warning"), content));
 }
