@@ -5,6 +5,7 @@ from tests.desktop.samples import NOW_US, conversation, find, snapshot, walk
 from tray_monitor import __version__
 from tray_monitor.connect.wsl.connections import Offer
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, LinkStatus
+from tray_monitor.core.messages import Message
 from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, ImportProgress, PlanLimit, Process, State
 from tray_monitor.desktop.intents import ChangeSetting, Command, Dismiss, Reveal
 from tray_monitor.desktop.labels import tooltip
@@ -99,11 +100,12 @@ def test_users_text_cannot_break_a_row():
 def test_hiding_text_leaves_no_name_anywhere():
     private = dict.fromkeys(("project", "title", "branch", "worktree", "last_tool", "account", "wsl"), "secret")
     conversations = [conversation(1, "working", **private), conversation(2, scripted=True, **private)]
+    denied, twice = Message("os_denied"), Message("setting_set_twice", name="sound")
     problems = (
-        "Cannot write to /home/secret/data.",
-        r"C:\Users\a secret\settings.toml, line 2: sound is set twice.",
-        "Cannot read /home/secret/settings.toml: Permission denied.",
-        "/data/settings.toml is a link to /home/secret/settings.toml, which is missing.",
+        Message("cannot_write_data", folder="/home/secret/data", cause=denied),
+        Message("settings_file_mistake", path=r"C:\Users\a secret\settings.toml", line=2, fault=twice),
+        Message("settings_file_cannot_read", path="/home/secret/settings.toml", cause=denied),
+        Message("settings_file_link_missing", path="/data/settings.toml", target="/home/secret/settings.toml"),
     )
     hidden = snapshot(*conversations, hide_text=True, muted_projects=("secret",), problems=problems)
     shown = [item.label + item.detail for item in walk(build_menu(hidden, [], False, [Offer("secret", [])]))]

@@ -44,7 +44,7 @@ def test_notices_cover_python_and_the_libraries():
 
 def test_self_test_names_what_is_missing_and_pystray_can_be_replaced(tmp_path):
     folder = shutil.copytree(FOLDER, tmp_path / "TrayMonitor")
-    for name in ("tray_monitor/desktop/locales/ko.mo", "libexpat.dll"):
+    for name in ("tray_monitor/text/catalogue/tray.toml", "libexpat.dll"):
         (folder / "_internal" / name).unlink()
     with (folder / "_internal/pystray/__init__.py").open("a") as source:
         source.write("\nprint('my own pystray')\n")
@@ -54,5 +54,5 @@ def test_self_test_names_what_is_missing_and_pystray_can_be_replaced(tmp_path):
     report, _ = self_test.communicate()
 
     assert self_test.returncode == 1
-    for expected in ("ko.mo", "FAILED  libraries", "my own pystray"):
+    for expected in ("tray.toml", "FAILED  libraries", "my own pystray"):
         assert expected in report

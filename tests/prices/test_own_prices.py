@@ -7,8 +7,8 @@ from click.testing import CliRunner
 
 from tests.prices.spending import costs, spend
 from tests.support.app import cli, eventually
+from tests.support.refusals import refused
 from tray_monitor.cli.prices import prices
-from tray_monitor.core.messages import UserError
 from tray_monitor.core.own_prices import OwnPrice, typed_price
 from tray_monitor.core.price_sheet import PriceSheet, merge_sheets
 from tray_monitor.core.pricing import Cost, Product, Rates, cost_of, flat_price
@@ -57,7 +57,7 @@ def test_a_price_is_for_one_tier_and_what_it_leaves_out_makes_a_lower_bound(home
 
 @pytest.mark.parametrize("typed", ["-1", "1,25", "1，250", "nan", "inf", "1e3", "3 dollars", "100001", "٣", -0.5])
 def test_a_mistaken_figure_is_named(typed):
-    with pytest.raises(UserError, match=r"^output takes US dollars from 0 to 100000, such as 3 or 0\.25, not "):
+    with refused(r"^output takes US dollars from 0 to 100000, such as 3 or 0\.25, not "):
         typed_price("mine", "", {"input": "1", "output": typed})
 
 
@@ -77,7 +77,7 @@ def test_edits_keep_the_prices_and_comments_that_were_written_by_hand(home, writ
     run("remove", 'a "new" one', "--tier", "fast")
     run("remove", "old")
     assert (read_settings(home).prices, read_settings(home).sound) == ((), False)
-    with pytest.raises(UserError, match="no price for old"):
+    with refused("no price for old"):
         run("remove", "old")
 
 
@@ -93,7 +93,7 @@ def test_edits_keep_the_prices_and_comments_that_were_written_by_hand(home, writ
 )
 def test_a_mistake_in_the_file_is_named_and_left_for_the_user(home, price, said):
     home.settings.write_text(text := f"sound = false\nprices = [{price}]\n", encoding="utf-8")
-    with pytest.raises(UserError, match=f"line 2: .*{said}"):
+    with refused(f"line 2: .*{said}"):
         run("set", "other", "--input", "1", "--output", "1")
     assert home.settings.read_text(encoding="utf-8") == text
 

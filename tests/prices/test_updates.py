@@ -5,13 +5,12 @@ import json
 import ssl
 
 import genai_prices.update_prices
-import pytest
 import trustme
 
 from tests.prices.feed import Feed, per_million, table
 from tests.prices.spending import costs, send_million, spend
 from tests.support.app import cli, eventually
-from tray_monitor.core.messages import UserError
+from tests.support.refusals import refused
 from tray_monitor.core.pricing import Product
 from tray_monitor.core.records import DAY_US
 from tray_monitor.prices.feed import FEED_URL, update_table
@@ -59,7 +58,7 @@ def test_a_bad_download_changes_nothing_and_says_why(feed, home):
         (table(good=per_million(1), bad=per_million(-1)), 200, 0, "Invalid price"),
     ]:
         feed.body, feed.status, feed.missing_bytes = body, status, missing_bytes
-        with pytest.raises(UserError, match=rf"{cause}.* The prices are unchanged\.$"):
+        with refused(rf"{cause}.* The prices are unchanged\.$"):
             update(home)
         assert home.price_table.read_bytes() == before
 
@@ -70,7 +69,7 @@ def test_the_download_goes_through_the_proxy_and_trusts_only_the_systems_certifi
         assert ([path for path, _ in proxy.requests], feed.requests) == ([feed.url], [])
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     trustme.CA().issue_cert("127.0.0.1").configure_cert(tls)
-    with Feed(tls) as untrusted, pytest.raises(UserError, match="is not trusted"):
+    with Feed(tls) as untrusted, refused("is not trusted"):
         update(home, url=untrusted.url)
 
 

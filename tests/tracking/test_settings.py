@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 from msgspec.structs import asdict
 
+from tests.support.app import cli
 from tests.support.payloads import claude
-from tray_monitor.core.messages import UserError
+from tests.support.refusals import refused
 from tray_monitor.core.settings import Settings
 from tray_monitor.system.settings_file import change_settings, read_settings, restore_missing_file
 from tray_monitor.text import say
@@ -55,20 +56,38 @@ def test_each_way_of_saving_reads_the_same_and_can_be_changed(home, data):
         ('muted_projects = "shop"', '["one", "two"]'),
         ("[notifications]", "there is no setting notifications"),
         ("keep_days = 8", "set twice"),
+        ("sonud = flase", "a value is missing or mistyped"),
+        ('sonud = "a', "a bracket or a quote is not closed"),
+        ("[keep_days]", "set twice"),
+        ("prices = [{model = 1, input = 1, output = 1}]", "In price number 1: model takes a short name"),
+        ("prices = [3]", "prices takes a list"),
     ],
 )
 def test_a_mistake_is_named_with_its_line(home, line, said):
     home.settings.write_text(f"# {line}\nkeep_days = 7\n{line}\nhide_text = true\n", encoding="utf-8")
-    with pytest.raises(UserError, match=rf"settings\.toml, line 3: .*{re.escape(said)}"):
+    with refused(rf"settings\.toml, line 3: .*{re.escape(said)}"):
         read_settings(home)
+
+
+@pytest.mark.parametrize(
+    ("language", "said"),
+    [
+        ("ja", "の 2 行目：quiet_after_s には 0 から 604800 までの整数を指定してください。"),
+        ("ko", "2번째 줄: quiet_after_s 값은 0~604800 범위의 정수로 지정하세요."),
+    ],
+)
+def test_a_command_names_a_mistake_in_the_language_of_the_mistaken_file(home, language, said):
+    home.settings.write_text(f'language = "{language}"\nquiet_after_s = 3m\n')
+    result = cli("prices", "remove", "any", check=False)
+    assert (result.returncode, result.stderr.partition("settings.toml ")[2]) == (1, f"{said}\n")
 
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp932", "cp949"])
 def test_another_encoding_is_refused_with_the_fix(home, encoding):
     home.settings.write_text('muted_projects = ["注文"]', encoding=encoding)
-    with pytest.raises(UserError, match=r"line 1: .*Save the file as UTF-8"):
+    with refused(r"line 1: .*Save the file as UTF-8"):
         read_settings(home)
-    with pytest.raises(UserError, match="UTF-8"):
+    with refused("UTF-8"):
         change_settings(home, {"sound": False})
     assert "注文" in home.settings.read_text(encoding=encoding)
 
@@ -87,7 +106,7 @@ def test_a_change_keeps_comments_line_ends_and_bom(home, newline, encoding):
 
 def test_a_line_that_windows_powershell_appended_is_named(home):
     home.settings.write_bytes(b"keep_days = 7\n" + "sound = false\r\n".encode("utf-16-le"))
-    with pytest.raises(UserError, match="line 2: this is not UTF-8"):
+    with refused("line 2: this is not UTF-8"):
         read_settings(home)
 
 
@@ -101,14 +120,14 @@ def test_any_text_and_any_order_is_read_back(home):
 @pytest.mark.parametrize("value", ["9" * 5000, "[" * 5000], ids=["long", "deep"])
 def test_a_value_that_the_parser_gives_up_on_is_a_mistake_like_any_other(home, value):
     home.settings.write_text(f"keep_days = {value}")
-    with pytest.raises(UserError, match="too long or too deeply nested"):
+    with refused("too long or too deeply nested"):
         read_settings(home)
 
 
 def test_a_read_only_file_is_not_replaced(home):
     home.settings.write_text("sound = true")
     home.settings.chmod(0o444)
-    with pytest.raises(UserError, match="read-only"):
+    with refused("read-only"):
         change_settings(home, {"sound": False})
     assert home.settings.read_text() == "sound = true"
 
@@ -118,7 +137,7 @@ def test_a_link_stays_a_link_and_a_missing_target_is_not_taken_for_the_defaults(
     target = tmp_path / "dotfiles.toml"
     home.settings.symlink_to(target)
     restore_missing_file(home)
-    with pytest.raises(UserError, match=r"is a link to .*dotfiles\.toml, which is missing"):
+    with refused(r"is a link to .*dotfiles\.toml, which is missing"):
         change_settings(home, {"sound": False})
     assert not target.exists()
     target.write_text("status_only = true\n")
@@ -133,7 +152,7 @@ def test_the_last_good_settings_stay_until_the_mistake_is_mended(simulation, hom
     simulation.send(*claude("Stop"))
     [problem] = simulation.parts.status().problems
     assert ("line 2" in say(problem), simulation.screen.alerts) == (True, [])
-    with pytest.raises(UserError, match="line 2"):
+    with refused("line 2"):
         change_settings(home, {"sound": False})
     home.settings.write_text("notify_done = false")
     assert simulation.parts.status().problems == ()

@@ -15,16 +15,18 @@ from pathlib import Path
 import click
 
 from tray_monitor.agents import FOLDER_VARIABLES
+from tray_monitor.cli.output import tell
 from tray_monitor.cli.run import run_app
 from tray_monitor.cli.samples import STEPS
 from tray_monitor.cli.status import print_conversations
 from tray_monitor.connect.registration.connections import install
 from tray_monitor.connect.wsl.launcher import IGNORE_VARIABLE
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError
+from tray_monitor.desktop.problems import cause_of_failure
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import HOME_VARIABLE, Home
-from tray_monitor.text import say
+from tray_monitor.system.settings_file import change_settings, settings_in_force
 
 _AGENT_VARIABLES = (*FOLDER_VARIABLES, "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
 _STEP_S = 1.2
@@ -36,9 +38,11 @@ _STEP_S = 1.2
 def demo(headless: bool, stay: bool) -> None:
     """Play sample conversations. They go through the real hook, in a throwaway data folder."""
     with tempfile.TemporaryDirectory(prefix="tray-monitor-demo-", ignore_cleanup_errors=True) as folder:
+        language = settings_in_force(Home.locate()).language
         home = _move_into(Path(folder))
         install(home, ["cursor", "claude"])
-        click.echo("These conversations are samples. Your own agents and history are not touched.")
+        change_settings(home, {"language": language})
+        tell(Message("demo_begins"))
         try:
             run_app(home, headless=headless, on_ready=lambda has_tray: _start_playing(home, has_tray, stay))
         finally:
@@ -70,9 +74,9 @@ def _play(home: Home, has_tray: bool, stay: bool) -> None:
             subprocess.run(command, input=json.dumps(payload).encode(), stdout=subprocess.DEVNULL, check=False)
         print_conversations(client.request("GET", "/api/v1/conversations")["conversations"])
         if has_tray or stay:
-            click.echo(f"Dashboard: {client.request('POST', '/api/v1/link')['link']}\nPress Ctrl+C to end the demo.")
+            tell(Message("demo_stays", link=client.request("POST", "/api/v1/link")["link"]))
             return
     except (UserError, OSError) as error:
-        click.echo(f"The demo stopped: {say(error)}", err=True)
+        tell(Message("demo_stopped", cause=cause_of_failure(error)), err=True)
     with suppress(UserError):
         client.request("POST", "/api/v1/quit")

@@ -4,7 +4,10 @@ import sys
 
 import click
 
+from tray_monitor.cli.output import say
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.desktop.links import key_in
+from tray_monitor.desktop.problems import cause_of_failure
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 
@@ -15,7 +18,7 @@ def activate(link: str) -> None:
     """Bring up the window behind a toast's link. Windows runs this on a click."""
     key = key_in(link)
     if key is None:
-        raise click.BadParameter("not a link of a Tray Monitor notification", param_hint="LINK")
+        raise click.BadParameter(say(Message("not_a_toast_link")), param_hint="LINK")
     if sys.platform == "win32":
         from tray_monitor.desktop.windows.foreground import pass_on_foreground_right
 
@@ -33,5 +36,5 @@ def autostart(choice: str) -> None:
         try:
             set_enabled(choice == "on")
         except OSError as error:
-            raise click.ClickException(f"Autostart could not be changed: {error}") from error
+            raise UserError("autostart_unchanged", cause=cause_of_failure(error)) from error
     click.echo("on" if is_enabled() else "off")

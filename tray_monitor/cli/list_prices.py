@@ -26,7 +26,7 @@ def list_prices(check_feed: bool) -> None:
         try:
             answer = Verdict(library, table.count_models(question))
         except table.Malformed as error:
-            answer = Verdict(library, fault=str(error))
+            answer = Verdict(library, fault=str(error).rstrip("."))
     else:
         answer = table.price_lists(msgspec.json.decode(question, type=list[Product]), read_downloaded(Home.locate()))
     click.echo(msgspec.json.encode(answer))

@@ -2,6 +2,8 @@
 
 import click
 
+from tray_monitor.cli.output import tell
+from tray_monitor.core.messages import Message
 from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
@@ -15,4 +17,4 @@ def open(only_print: bool) -> None:
     if only_print:
         click.echo(link)
     elif not open_app_window(link):
-        click.echo(f"No browser was found. This link works once, within 10 minutes:\n{link}")
+        tell(Message("open_found_no_browser", link=link))

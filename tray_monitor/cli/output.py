@@ -1,6 +1,5 @@
 """How commands print."""
 
-import json
 import unicodedata
 from bisect import bisect_left
 from collections.abc import Sequence
@@ -9,9 +8,11 @@ from functools import cache
 from itertools import accumulate
 
 import click
+import msgspec
 
 from tray_monitor import text as words
 from tray_monitor.core.excerpts import plain
+from tray_monitor.core.messages import Message
 from tray_monitor.system.home import Home
 from tray_monitor.system.language import user_language
 
@@ -30,7 +31,7 @@ def say(what: object) -> str:
 
 def print_json(document: object) -> None:
     """JSON is for programs, so each message in it is an English sentence."""
-    click.echo(json.dumps(document, ensure_ascii=False, indent=2, default=_in_english))
+    click.echo(msgspec.json.format(words.encode_json(document)).decode())
 
 
 def print_table(header: Sequence[object], rows: Sequence[Sequence[object]], *, numbers: int = 0) -> None:
@@ -46,6 +47,10 @@ def print_table(header: Sequence[object], rows: Sequence[Sequence[object]], *, n
     click.echo("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
+def column_names(*names: str) -> list[Message]:
+    return [Message(f"column_{name}") for name in names]
+
+
 def clipped(text: str, columns: int) -> str:
     if _width(text) <= columns:
         return text
@@ -59,10 +64,6 @@ def local_time(iso_time: str) -> str:
 @cache
 def _language() -> words.Language:
     return user_language(Home.locate())
-
-
-def _in_english(what: object) -> object:
-    return json.loads(words.encode_json(what))
 
 
 def _width(text: str) -> int:

@@ -6,8 +6,8 @@ from decimal import Decimal
 
 import click
 
-from tray_monitor.cli.output import local_time, print_json, print_table
-from tray_monitor.core.messages import UserError
+from tray_monitor.cli.output import column_names, local_time, print_json, print_table, tell
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.core.own_prices import FIGURES, OwnPrice, price_key, typed_price, with_price, without_price
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
@@ -45,11 +45,11 @@ def update(home: Home, url: str | None) -> None:
 
     downloaded = asyncio.run(update_table(home, settings_in_force(home).proxy, system_clock(), url))
     _tell_the_app(home)
-    click.echo(f"Updated: the table has {downloaded.models:,} models.")
+    tell(Message("prices_updated", count=downloaded.models))
     with Database.reading(home) as database:
         unpriced = price_document(database)["unpriced"]
     if unpriced:
-        click.echo("These still have no price:")
+        tell(Message("prices_still_missing"))
         _print_unpriced(unpriced)
 
 
@@ -69,7 +69,7 @@ def set_price(home: Home, /, model: str, tier: str, **figures: str | None) -> No
     _save(home, with_price(read_settings(home).prices, price))
     with Database.reading(home) as database:
         is_used = any(price_key(each.model, each.tier) == price.key for each in usage.products(database))
-    click.echo("Saved." if is_used else "Saved, though no usage so far has that model and tier.")
+    tell(Message("own_price_saved" if is_used else "own_price_saved_unused"))
 
 
 @prices.command()
@@ -79,7 +79,7 @@ def set_price(home: Home, /, model: str, tier: str, **figures: str | None) -> No
 def remove(home: Home, model: str, tier: str) -> None:
     """Take back your price for MODEL."""
     _save(home, without_price(read_settings(home).prices, model, tier))
-    click.echo("Removed.")
+    tell(Message("own_price_removed"))
 
 
 def _save(home: Home, own: tuple[OwnPrice, ...]) -> None:
@@ -97,23 +97,23 @@ def _tell_the_app(home: Home) -> None:
 
 def _print_text(document: Document, command: str) -> None:
     if downloaded := document["downloaded"]:
-        click.echo(f"The price table was last updated on {local_time(downloaded['at'])}.")
+        tell(Message("prices_downloaded_at", time=local_time(downloaded["at"])))
     else:
-        click.echo(f"The price table is the built-in one. For the newest, run: {command} update")
+        tell(Message("prices_built_in", command=command))
     if document["own"]:
-        click.echo("\nYour prices, in US dollars for a million tokens or a thousand searches:")
-        header = ("MODEL", "TIER", *(name.upper().replace("_", " ") for name in FIGURES))
+        tell(Message("prices_own_heading"))
+        header = column_names("model", "tier", *FIGURES)
         rows = [(own["model"], own["tier"], *(_figure(own[name]) for name in FIGURES)) for own in document["own"]]
         print_table(header, rows)
     if document["unpriced"]:
-        click.echo(f"\nThese have no price. To give one, run: {command} set MODEL --input USD --output USD")
+        tell(Message("prices_missing_heading", command=command))
         _print_unpriced(document["unpriced"])
     else:
-        click.echo("\nEvery model in use has a price.")
+        tell(Message("prices_complete"))
 
 
 def _print_unpriced(unpriced: list[Document]) -> None:
-    print_table(("MODEL", "TIER"), [(each["model"], each["tier"]) for each in unpriced])
+    print_table(column_names("model", "tier"), [(each["model"], each["tier"]) for each in unpriced])
 
 
 def _figure(dollars: float | None) -> str | None:

@@ -1,4 +1,4 @@
-"""`tray-monitor read-past`: the short-lived process of collector/importing/workers.py."""
+"""`tray-monitor read-past`: the short-lived process of tracking/importing/workers.py."""
 
 import os
 import sys

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 import click
 
 from tray_monitor import __version__
-from tray_monitor.core.messages import UserError
+from tray_monitor.cli.output import say, tell
+from tray_monitor.core.messages import Message, UserError
+from tray_monitor.desktop.crash import report_crash
+from tray_monitor.desktop.problems import cause_of_failure
 from tray_monitor.hook.deploy import deploy_hook
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.system.logs import start_logging
 from tray_monitor.system.settings_file import restore_missing_file
 from tray_monitor.system.signals import on_stop_signal
-from tray_monitor.text import say
 
 if TYPE_CHECKING:
     from tray_monitor.app.supervisor import Supervisor
@@ -40,14 +42,12 @@ def run(headless: bool, install_hooks: bool) -> None:
             _install_hooks(home)
         run_app(home, headless=headless)
     except Exception as error:
-        message = say(error) if isinstance(error, UserError | OSError) else f"Unexpected error: {error!r}"
+        message = cause_of_failure(error)
         if logging.getLogger().handlers:
             log.exception("Stopped by an error")
         if not headless:
-            from tray_monitor.desktop.crash import report_crash
-
             report_crash(home, message)
-        raise UserError(message) from error
+        raise UserError.of(message) from error
 
 
 def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = lambda has_tray: None) -> None:
@@ -59,7 +59,7 @@ def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = la
     except AlreadyRunning as running:
         if headless:
             raise
-        click.echo(say(running))
+        tell(running)
         with suppress(UserError):
             Client(home).request("POST", "/api/v1/reveal", {"key": None})
         return
@@ -68,8 +68,8 @@ def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = la
     supervisor.start(desktop, _this_pc())
     if supervisor.failure is None:
         for problem in supervisor.snapshot().problems:
-            click.echo(say(problem), err=True)
-        click.echo(f"Tray Monitor is running. Data folder: {home.root}")
+            tell(problem, err=True)
+        tell(Message("app_is_running", folder=home.root))
         on_ready(desktop is not None)
         try:
             if desktop:
@@ -100,9 +100,9 @@ def _install_hooks(home: Home) -> None:
 
     connections = install(home)
     for connection in connections:
-        click.echo(f"{connection.label}: {connection.message}", err=connection.refused)
+        click.echo(f"{say(connection.label)}: {say(connection.message)}", err=connection.refused)
     if not connections:
-        click.echo("No agent was found. Once one is installed, run: tray-monitor hooks install")
+        tell(Message("run_found_no_agent"))
 
 
 def _open_desktop(home: Home, supervisor: "Supervisor") -> "Desktop | None":
@@ -111,7 +111,7 @@ def _open_desktop(home: Home, supervisor: "Supervisor") -> "Desktop | None":
     try:
         return open_desktop(home, supervisor)
     except NoTray as reason:
-        click.echo(f"{reason} Running headless; see: tray-monitor status", err=True)
+        tell((reason, Message("running_headless")), err=True)
         return None
 
 

@@ -15,8 +15,10 @@ from pathlib import Path
 import click
 
 from tray_monitor.agents import FOLDER_VARIABLES
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.hook.deploy import hook_kind, hook_path
 from tray_monitor.system.home import HOME_VARIABLE, Home
+from tray_monitor.text import LANGUAGES, say
 
 _TIMEOUT_S = 60
 _EVENT = {
@@ -34,9 +36,9 @@ _FEED = [{"id": "self-test", "name": "Self-test", "api_pattern": "none", "models
 def self_test() -> None:
     """Check the installed program's files. Touches neither your data nor an agent's."""
     if not getattr(sys, "frozen", False):
-        raise click.ClickException("Only the program from the Windows installer has a self-test.")
-    checks = (_files, _libraries, _modules, _icon_formats, _prices, _import_worker, _credentials, _toast_bindings)
-    if [check for check in (*checks, _event_round_trip) if not _passes(check)]:
+        raise UserError("no_self_test")
+    checks = (_files, _libraries, _modules, _catalogue, _icon_formats, _prices, _import_worker, _credentials)
+    if [check for check in (*checks, _toast_bindings, _event_round_trip) if not _passes(check)]:
         sys.exit(1)
 
 
@@ -45,7 +47,7 @@ def _passes(check: Callable[[], None]) -> bool:
     try:
         check()
     except Exception as error:
-        click.echo(f"FAILED  {name}: {type(error).__name__}: {error}")
+        click.echo(f"FAILED  {name}: {type(error).__name__}: {say(error)}")
         return False
     click.echo(f"ok      {name}")
     return True
@@ -76,6 +78,12 @@ def _modules() -> None:
         importlib.import_module(name)
 
 
+def _catalogue() -> None:
+    # Without its files the app would quietly show codes in place of sentences.
+    if len({say(Message("no_self_test"), language) for language in LANGUAGES}) < len(LANGUAGES):
+        raise LookupError("the messages were not found")
+
+
 def _icon_formats() -> None:
     from PIL import Image
 
@@ -92,8 +100,7 @@ def _prices() -> None:
         home = Home(Path(scratch))
         if not worker.read_price_lists(home, [Product("gpt-4o")])[0].periods:
             raise LookupError("gpt-4o has no price")
-        if fault := worker.check_feed(home, json.dumps(_FEED).encode()).fault:
-            raise ValueError(fault)
+        worker.check_feed(home, json.dumps(_FEED).encode())
 
 
 def _import_worker() -> None:

@@ -5,10 +5,11 @@ import time
 from typing import get_args
 
 import click
-import msgspec
 from msgspec.structs import replace
 
+from tray_monitor.cli.output import print_json, say, tell
 from tray_monitor.cli.usage_text import print_usage
+from tray_monitor.core.messages import Message
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.core.sync import LIVE
 from tray_monitor.core.usage_query import MAX_DAYS, BadQuery, Grouping, UsageQuery, read_date
@@ -17,7 +18,6 @@ from tray_monitor.store.imported import unreadable_count
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import settings_in_force
-from tray_monitor.text import say
 from tray_monitor.web.document_parts import as_stored
 from tray_monitor.web.spreadsheet import usage_csv
 from tray_monitor.web.usage_document import usage_document
@@ -36,7 +36,7 @@ def usage(
 ) -> None:
     """Sum the tokens, with an estimate of their cost at list prices. With no dates, of all time."""
     if as_json and as_csv:
-        raise click.UsageError("Choose --json or --csv, not both.")
+        raise click.UsageError(say(Message("json_or_csv")))
     try:
         query = UsageQuery(by, read_date("--since", since), read_date("--until", until), days, limit=limit)
     except BadQuery as error:
@@ -50,9 +50,9 @@ def usage(
     with Database.reading(home) as database:
         document = usage_document(database, query, time.time_ns() // 1000, view, only_table=not as_json)
         if unreadable := unreadable_count(database):
-            click.echo(f"These figures may be too low: {unreadable} of the transcripts cannot be read.", err=True)
+            tell(Message("usage_may_be_low", count=unreadable), err=True)
     if as_json:
-        click.echo(msgspec.json.format(msgspec.json.encode(document)).decode())  # `json` indents slowly.
+        print_json(document)
     elif as_csv:
         click.echo(usage_csv(document), nl=False)
     else:

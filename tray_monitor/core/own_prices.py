@@ -12,7 +12,6 @@ from tray_monitor.core.pricing import PriceList, Product, Rates, flat_price, in_
 
 MAX_DOLLARS = 100_000
 FIGURES = ("input", "output", "cache_read", "cache_write", "cache_write_1h", "web_searches")
-_REQUIRED = ("input", "output")
 _MAX_NAME = 300
 _NUMBER = re.compile(r"[0-9]+\.?[0-9]*|\.[0-9]+")
 
@@ -59,13 +58,13 @@ def price_key(model: str, tier: str) -> tuple[str, str]:
 def typed_price(model: str, tier: str, figures: Mapping[str, str | float | None]) -> OwnPrice:
     """From a form or the command line. Raises a UserError that names the field at fault."""
     if not 0 < len(_as_ascii(model)) <= _MAX_NAME or len(_as_ascii(tier)) > _MAX_NAME:
-        raise UserError("Give the model's name as Usage shows it.")
+        raise UserError("own_price_bad_model")
     if unknown := figures.keys() - set(FIGURES):
-        raise UserError(f"A price has no {min(unknown)}. It has {', '.join(FIGURES)}.")
+        raise UserError("own_price_unknown_figure", name=min(unknown), figures=", ".join(FIGURES))
     dollars = {name: _dollars(name, figures.get(name)) for name in FIGURES}
     input, output = dollars.pop("input"), dollars.pop("output")
     if input is None or output is None:
-        raise UserError(f"A price needs both {' and '.join(_REQUIRED)}, in US dollars for a million tokens.")
+        raise UserError("own_price_incomplete")
     return OwnPrice(_as_ascii(model), input, output, tier=price_key(model, tier)[1], **dollars)
 
 
@@ -76,7 +75,7 @@ def with_price(prices: Iterable[OwnPrice], new: OwnPrice) -> tuple[OwnPrice, ...
 def without_price(prices: tuple[OwnPrice, ...], model: str, tier: str) -> tuple[OwnPrice, ...]:
     kept = tuple(each for each in prices if each.key != price_key(model, tier))
     if kept == prices:
-        raise UserError(f"You have given no price for {model}{f' at the tier {tier}' if tier else ''}.")
+        raise UserError("own_price_not_given_at_tier" if tier else "own_price_not_given", model=model, tier=tier)
     return kept
 
 
@@ -87,7 +86,7 @@ def _dollars(name: str, typed: str | float | None) -> float | None:
     # No commas: "1,250" is a thousand times more to some than to others.
     digits = text.removeprefix("$").strip()
     if not _NUMBER.fullmatch(digits) or float(digits) > MAX_DOLLARS:
-        raise UserError(f"{name} takes US dollars from 0 to {MAX_DOLLARS}, such as 3 or 0.25, not {typed!r:.40}.")
+        raise UserError("own_price_bad_figure", name=name, most=MAX_DOLLARS, typed=repr(typed)[:40])
     return float(digits)
 
 

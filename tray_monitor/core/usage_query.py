@@ -7,7 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError
 
 Step = Literal["day", "week", "month"]
 Grouping = Literal["day", "week", "month", "project", "model", "agent", "conversation"]
@@ -19,9 +19,11 @@ _DATE = rf"(\d{{4}})(\d\d)(\d\d)|(\d{{4}}) ?[/.年년{_DASHES}] ?(\d\d?) ?[/.月
 
 
 class BadQuery(UserError):
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
+    """A query that cannot be answered. The API documents its codes."""
+
+    @property
+    def code(self) -> str:
+        return self.message.code
 
 
 class UsageQuery(Struct, frozen=True):
@@ -36,11 +38,11 @@ class UsageQuery(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         if self.since and self.until and self.since > self.until:
-            raise BadQuery("since_after_until", f"since ({self.since}) is after until ({self.until}).")
+            raise BadQuery("since_after_until", since=self.since, until=self.until)
         if self.days and (self.since or self.until):
-            raise BadQuery("conflicting_parameters", "Give either days, or since and until, not both.")
+            raise BadQuery("conflicting_parameters", reason=Message("days_with_dates"))
         if self.limit and self.by != "conversation":
-            raise BadQuery("conflicting_parameters", "A limit is only for usage by conversation.")
+            raise BadQuery("conflicting_parameters", reason=Message("limit_without_conversations"))
 
     @property
     def bucket(self) -> Step:
@@ -57,12 +59,13 @@ def read_date(name: str, typed: str | None) -> date | None:
         return None
     found = re.fullmatch(_DATE, unicodedata.normalize("NFKC", typed).strip())
     if found is None:
-        raise BadQuery("bad_date", f"{name} must be a year, a month and a day, such as 2026-12-01, not {typed[:40]!r}.")
+        raise BadQuery("bad_date", reason=Message("date_not_understood", name=name, typed=repr(typed[:40])))
     year, month, day = map(int, filter(None, found.groups()))
     try:
         return date(year, month, day)
     except ValueError:
-        raise BadQuery("bad_date", f"{name} is {year:04}-{month:02}-{day:02}, and there is no such date.") from None
+        reason = Message("date_does_not_exist", name=name, date=f"{year:04}-{month:02}-{day:02}")
+        raise BadQuery("bad_date", reason=reason) from None
 
 
 def bucket_start(day: str, step: Step) -> str:

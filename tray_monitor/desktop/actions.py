@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import assert_never
 
 from tray_monitor.app.supervisor import Supervisor
-from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import Conversation
 from tray_monitor.desktop import autostart
 from tray_monitor.desktop.connecting import Connecting
@@ -23,12 +22,12 @@ from tray_monitor.desktop.intents import (
     SetWsl,
 )
 from tray_monitor.desktop.labels import APP_NAME
-from tray_monitor.desktop.language import _
+from tray_monitor.desktop.language import phrase, say
+from tray_monitor.desktop.problems import cause_of_failure
 from tray_monitor.desktop.rows import has_finished
 from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
 from tray_monitor.system.home import Home
-from tray_monitor.text import say
 
 _REMEMBERED_CONVERSATIONS = 200
 
@@ -45,7 +44,7 @@ class Actions:
         self._alerted: dict[str, Conversation] = {}
 
     def remember(self, conversation: Conversation) -> None:
-        """Its toast can outlive its row."""
+        """Keep an alert's conversation, since its toast can be clicked after its row has been cleared."""
         self._alerted.pop(conversation.key, None)
         self._alerted[conversation.key] = conversation
         if len(self._alerted) > _REMEMBERED_CONVERSATIONS:
@@ -57,7 +56,7 @@ class Actions:
             self._perform(intent)
         except Exception as error:
             log.exception("A menu command failed")
-            self._shell.inform(APP_NAME, say(error) if isinstance(error, UserError | OSError) else repr(error))
+            self._shell.inform(APP_NAME, say(cause_of_failure(error)))
 
     def _perform(self, intent: Intent) -> None:
         match intent:
@@ -92,8 +91,8 @@ class Actions:
             case Command.OPEN_SETTINGS:
                 self._shell.open(self._home.settings)
             case Command.TEST_NOTIFICATION:
-                line = _("You will be told like this when an agent finishes or needs you.")
-                self._announce(notice(_("Notifications work"), line, sound=self._app.snapshot().settings.sound))
+                title, line = phrase("tray_notifications_work"), phrase("tray_notifications_explained")
+                self._announce(notice(title, line, sound=self._app.snapshot().settings.sound))
             case Command.DIAGNOSE:
                 self.agents.diagnose()
             case Command.REPAIR:
@@ -117,10 +116,10 @@ class Actions:
         if self._shell.raise_window(conversation):
             return
         if from_dashboard:
-            self._announce(notice(_("Its window was not found"), _("The editor or terminal may have been closed.")))
+            self._announce(notice(phrase("tray_no_window"), phrase("tray_window_closed")))
         else:
             self._open_dashboard(conversation.key)
 
     def _open_dashboard(self, key: str | None) -> None:
         if not self._shell.browse(self._app.dashboard_link(key)):
-            self._announce(notice(_("No browser was found"), _("The dashboard needs a web browser.")))
+            self._announce(notice(phrase("tray_no_browser"), phrase("tray_browser_needed")))

@@ -5,6 +5,7 @@ from functools import cache
 from pathlib import Path
 
 from tray_monitor import text
+from tray_monitor.core.messages import Message
 from tray_monitor.system.language import language_for
 
 LANGUAGES = text.LANGUAGES
@@ -27,6 +28,11 @@ def current_language() -> text.Language:
 def say(what: object) -> str:
     """Put a message into the words of the tray's language."""
     return text.say(what, _language)
+
+
+def phrase(code: str, /, **values: object) -> str:
+    """The catalogue's entry for a code, in the tray's language."""
+    return say(Message(code, **values))
 
 
 def _(message: str) -> str:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
+from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.desktop.icon import state_icon
@@ -27,15 +28,15 @@ def open_shell() -> Shell:
     try:
         from gi.repository import Gio, GLib
     except ImportError as error:
-        raise NoTray("A tray menu on Linux needs PyGObject and GTK 3, which this Python does not have.") from error
+        raise NoTray("no_tray_without_gtk") from error
     try:
         import pystray
 
         bus = Gio.bus_get_sync(Gio.BusType.SESSION)
     except Exception as error:  # Each backend fails in its own way when it has no display.
-        raise NoTray(f"There is no desktop to show an icon on: {error}") from error
+        raise NoTray("no_tray_without_display", cause=str(error)) from error
     if not pystray.Icon.HAS_MENU:
-        raise NoTray("This desktop's tray cannot show a menu.")
+        raise NoTray("no_tray_menu")
     return _LinuxShell(pystray, GLib, bus)
 
 
@@ -66,15 +67,15 @@ class _LinuxShell:
     def toasts_at_once(self) -> int:
         return 1  # pystray replaces its one notification.
 
-    def show_toast(self, toast: Toast) -> str:
+    def show_toast(self, toast: Toast) -> Outcome:
         if toast.quietly:
-            return "suppressed: a repeat"
+            return Outcome.REPEAT
         if not self._has_notification_service():
-            return "failed: this desktop has no notification service"
+            return Outcome.NO_SERVICE
         self._toast_tag = toast.tag
         # The body is markup; the title is not.
         self._icon.notify(html.escape("\n".join((*toast.lines, toast.footer)).strip(), quote=False), toast.title)
-        return "shown"
+        return Outcome.SHOWN
 
     def remove_toast(self, tag: str) -> None:
         if tag == self._toast_tag:

@@ -25,11 +25,11 @@ from tray_monitor.desktop.intents import (
     SetWsl,
 )
 from tray_monitor.desktop.item import SEPARATOR, Item
-from tray_monitor.desktop.language import LANGUAGES, _
+from tray_monitor.desktop.language import phrase, say
 from tray_monitor.desktop.problems import brief
 from tray_monitor.desktop.rows import conversation_items, dismissal_items, has_finished
 from tray_monitor.desktop.text import joined, shorten
-from tray_monitor.text import say
+from tray_monitor.text import LANGUAGES
 
 _SHORT_TURNS_S = (10, 30, 60, 300)
 _MUTABLE_PROJECTS = 20
@@ -43,23 +43,23 @@ def build_menu(
     any_finished = any(has_finished(row.conversation) for row in snapshot.overview.rows)
     in_wsl = _distributions(distributions, snapshot.settings.hide_text)
     sections = [
-        conversation_items(snapshot) or [Item(_("No conversations"))],
+        conversation_items(snapshot) or [Item(phrase("tray_no_conversations"))],
         [*_limits(snapshot), *_import(snapshot), *_link(snapshot)],
         list(_warnings(snapshot, connections, distributions)),
         [
-            Item(_("Open the dashboard"), Command.OPEN_DASHBOARD),
-            Item(_("Clear finished"), Command.CLEAR_FINISHED if any_finished else None),
-            Item(_("Dismiss"), children=tuple(dismissal_items(snapshot))),
+            Item(phrase("tray_open_dashboard"), Command.OPEN_DASHBOARD),
+            Item(phrase("tray_clear_finished"), Command.CLEAR_FINISHED if any_finished else None),
+            Item(phrase("tray_dismiss"), children=tuple(dismissal_items(snapshot))),
             _pause(snapshot),
-            _switch(_("Hide names and excerpts"), snapshot.settings, "hide_text"),
+            _switch(phrase("tray_hide_text"), snapshot.settings, "hide_text"),
         ],
         [
-            Item(_("Connect agents"), children=(*map(_connection, connections), *in_wsl)),
+            Item(phrase("tray_connect_agents"), children=(*map(_connection, connections), *in_wsl)),
             _notifications(snapshot),
             _settings(snapshot.settings, autostart),
             _help(),
         ],
-        [Item(_("Quit"), Command.QUIT, f"{labels.APP_NAME} {__version__}")],
+        [Item(phrase("tray_quit"), Command.QUIT, f"{labels.APP_NAME} {__version__}")],
     ]
     return tuple(item for section in sections if section for item in (SEPARATOR, *section))[1:]
 
@@ -69,7 +69,7 @@ def _limits(snapshot: Snapshot) -> Iterator[Item]:
         if limit.resets_at_us is None or limit.resets_at_us > snapshot.now_us:
             used = labels.limit_used(limit, snapshot.settings.hide_text)
             outlook = (labels.limit_forecast(limit, snapshot.now_us), labels.limit_reset(limit, snapshot.now_us))
-            reported = _("Last reported: {time}").format(time=labels.local_time(limit.at_us, snapshot.now_us))
+            reported = phrase("tray_last_reported", time=labels.local_time(limit.at_us, snapshot.now_us))
             yield Item(used, Explain("\n".join(filter(None, (used, *outlook, reported)))), joined(*outlook))
 
 
@@ -81,42 +81,43 @@ def _import(snapshot: Snapshot) -> Iterator[Item]:
 def _link(snapshot: Snapshot) -> Iterator[Item]:
     if link := snapshot.link:
         intent = Explain(say(link.cause)) if link.cause else Command.OPEN_DASHBOARD
-        yield Item(_("Server"), intent, labels.link_state(link))
+        yield Item(phrase("tray_server"), intent, labels.link_state(link))
 
 
 def _warnings(snapshot: Snapshot, connections: Sequence[Connection], distributions: Sequence[Offer]) -> Iterator[Item]:
     hide_text = snapshot.settings.hide_text
     for problem in snapshot.problems:
         shown = brief(problem, hide_text)
-        label = shorten(shown, _PROBLEM_COLUMNS) if shown else _("There is a problem…")
+        label = shorten(shown, _PROBLEM_COLUMNS) if shown else phrase("tray_problem_hidden")
         yield Item(label, Explain(shown if shown and hide_text else say(problem)))
     for connection in connections:
         if connection.standing is Standing.NEEDS_APPROVAL:
-            yield Item(f"{connection.label}: {_approval(connection)}", _explanation(connection))
-    if broken := ", ".join(connection.label for connection in connections if connection.repairable):
-        yield Item(_("Repair the connection to {agents}").format(agents=broken), Command.REPAIR)
+            yield Item(f"{say(connection.label)}: {_approval(connection)}", _explanation(connection))
+    if broken := ", ".join(say(connection.label) for connection in connections if connection.repairable):
+        yield Item(phrase("tray_repair", agents=broken), Command.REPAIR)
     elif not (any(each.connected for each in connections) or any(each.agents for each in distributions)):
-        yield Item(_("No agent is connected: connect now"), Connect())
+        yield Item(phrase("tray_connect_now"), Connect())
 
 
 def _pause(snapshot: Snapshot) -> Item:
     if note := labels.pause_note(snapshot):
-        return Item(_("Resume notifications"), Command.RESUME, note)
-    choices = (Item(_("For an hour"), Pause(3600)), Item(_("Until resumed"), Pause(None)))
-    return Item(_("Pause notifications"), children=choices)
+        return Item(phrase("tray_resume_notifications"), Command.RESUME, note)
+    choices = (Item(phrase("tray_for_hour"), Pause(3600)), Item(phrase("tray_until_resumed"), Pause(None)))
+    return Item(phrase("tray_pause_notifications"), children=choices)
 
 
 def _connection(connection: Connection) -> Item:
+    label = say(connection.label)
     if connection.refused:
-        return Item(connection.label, _explanation(connection), _("Cannot connect: see why…"), checked=False)
+        return Item(label, _explanation(connection), phrase("tray_cannot_connect"), checked=False)
     if connection.repairable:
-        return Item(connection.label, Command.REPAIR, _("Needs a repair"), checked=False)
+        return Item(label, Command.REPAIR, phrase("tray_needs_repair"), checked=False)
     if connection.connected:
-        detail = _approval(connection) if connection.standing is Standing.NEEDS_APPROVAL else _("Connected")
-        return Item(connection.label, Disconnect(connection.agent), detail, checked=True)
+        detail = _approval(connection) if connection.standing is Standing.NEEDS_APPROVAL else phrase("tray_connected")
+        return Item(label, Disconnect(connection.agent), detail, checked=True)
     if connection.found:
-        return Item(connection.label, Connect(connection.agent), _("Not connected"), checked=False)
-    return Item(connection.label, detail=_("Not found"), checked=False)
+        return Item(label, Connect(connection.agent), phrase("tray_not_connected"), checked=False)
+    return Item(label, detail=phrase("tray_not_found"), checked=False)
 
 
 def _distributions(distributions: Sequence[Offer], hide_text: bool) -> Iterator[Item]:
@@ -124,39 +125,38 @@ def _distributions(distributions: Sequence[Offer], hide_text: bool) -> Iterator[
         yield SEPARATOR
     for number, each in enumerate(distributions, 1):
         name = f"#{number}" if hide_text else shorten(each.name, 30)
-        label = _("Agents in {distribution} (WSL)").format(distribution=name)
-        detail = ", ".join(map(labels.agent_name, each.agents)) or _("Not connected")
+        label = phrase("tray_agents_in_wsl", distribution=name)
+        detail = ", ".join(map(labels.agent_name, each.agents)) or phrase("tray_not_connected")
         yield Item(label, SetWsl(each.name, not each.agents), detail, checked=bool(each.agents))
 
 
 def _approval(connection: Connection) -> str:
-    step = AGENTS[connection.agent].setup.approval or ""
-    return {"approve in /hooks": _("approve in /hooks")}.get(step, step)
+    return say(AGENTS[connection.agent].setup.approval or "")
 
 
 def _explanation(connection: Connection) -> Explain:
-    return Explain(f"{connection.label}: {connection.message}")
+    return Explain(f"{say(connection.label)}: {say(connection.message)}")
 
 
 def _notifications(snapshot: Snapshot) -> Item:
     settings = snapshot.settings
     children = (
-        _switch(_("When an agent needs you"), settings, "notify_needs_you"),
-        _switch(_("When a turn is done"), settings, "notify_done"),
-        _switch(_("When a turn fails"), settings, "notify_failed"),
-        _switch(_("Near a plan limit"), settings, "notify_limits"),
-        _switch(_("For scripted runs"), settings, "notify_scripted"),
+        _switch(phrase("tray_notify_needs_you"), settings, "notify_needs_you"),
+        _switch(phrase("tray_notify_done"), settings, "notify_done"),
+        _switch(phrase("tray_notify_failed"), settings, "notify_failed"),
+        _switch(phrase("tray_notify_limits"), settings, "notify_limits"),
+        _switch(phrase("tray_notify_scripted"), settings, "notify_scripted"),
         SEPARATOR,
-        Item(_("Skip short turns"), children=tuple(_short_turns(settings))),
-        Item(_("Mute a project"), children=() if settings.hide_text else tuple(_projects(snapshot))),
-        _switch(_("Play a sound"), settings, "sound"),
+        Item(phrase("tray_skip_short_turns"), children=tuple(_short_turns(settings))),
+        Item(phrase("tray_mute_project"), children=() if settings.hide_text else tuple(_projects(snapshot))),
+        _switch(phrase("tray_play_sound"), settings, "sound"),
     )
-    return Item(_("Notifications"), children=children)
+    return Item(phrase("tray_notifications"), children=children)
 
 
 def _short_turns(settings: Settings) -> Iterator[Item]:
     for seconds in sorted({0, *_SHORT_TURNS_S, settings.skip_turns_under_s}):
-        label = _("Under {duration}").format(duration=labels.duration(seconds * SECOND_US)) if seconds else _("Off")
+        label = phrase("tray_shorter_than" if seconds else "tray_off", duration=labels.duration(seconds * SECOND_US))
         yield _choice(label, settings, "skip_turns_under_s", seconds)
 
 
@@ -176,23 +176,24 @@ def _projects(snapshot: Snapshot) -> Iterator[Item]:
 
 
 def _settings(settings: Settings, autostart: bool) -> Item:
-    names = {"auto": _("Same as the system"), **LANGUAGES}
-    at_login = _("Start with Windows") if sys.platform == "win32" else _("Start at login")
+    names = [("auto", phrase("tray_system_language")), *LANGUAGES.items()]
+    languages = tuple(_choice(name, settings, "language", code) for code, name in names)
+    at_login = phrase("tray_start_with_windows" if sys.platform == "win32" else "tray_start_at_login")
     children = (
         Item(at_login, SetAutostart(not autostart), checked=autostart),
-        Item(_("Language"), children=tuple(_choice(name, settings, "language", code) for code, name in names.items())),
-        Item(_("Open the settings file"), Command.OPEN_SETTINGS),
+        Item(phrase("tray_language"), children=languages),
+        Item(phrase("tray_open_settings_file"), Command.OPEN_SETTINGS),
     )
-    return Item(_("Settings"), children=children)
+    return Item(phrase("tray_settings"), children=children)
 
 
 def _help() -> Item:
     children = (
-        Item(_("Why did I get no notification?"), Command.DIAGNOSE),
-        Item(_("Send a test notification"), Command.TEST_NOTIFICATION),
-        Item(_("Open the log folder"), Command.OPEN_LOGS),
+        Item(phrase("tray_diagnose"), Command.DIAGNOSE),
+        Item(phrase("tray_test_notification"), Command.TEST_NOTIFICATION),
+        Item(phrase("tray_open_log_folder"), Command.OPEN_LOGS),
     )
-    return Item(_("Help"), children=children)
+    return Item(phrase("tray_help"), children=children)
 
 
 def _switch(label: str, settings: Settings, name: str) -> Item:

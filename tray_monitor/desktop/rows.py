@@ -9,7 +9,7 @@ from tray_monitor.core.records import Conversation, State
 from tray_monitor.desktop import labels
 from tray_monitor.desktop.intents import Dismiss, Reveal
 from tray_monitor.desktop.item import Item
-from tray_monitor.desktop.language import _, ngettext
+from tray_monitor.desktop.language import phrase
 from tray_monitor.desktop.text import joined, shorten
 
 # With the commands below them, these fit a laptop's screen without scrolling.
@@ -50,7 +50,7 @@ def _items(snapshot: Snapshot, make_item: Callable[[Row, str], Item]) -> list[It
 def _more(items: list[Item], state_name: str) -> Item:
     fits = len(items) <= _SUBMENU_ROWS + 1
     shown = items if fits else [*items[:_SUBMENU_ROWS], _more(items[_SUBMENU_ROWS:], state_name)]
-    label = _("{count} more").format(count=len(items))
+    label = phrase("tray_more", count=len(items))
     return Item(label, detail=state_name, state=items[0].state, children=tuple(shown))
 
 
@@ -97,14 +97,14 @@ def _state_name(conversation: Conversation, snapshot: Snapshot) -> str:
 
 def _activity(conversation: Conversation, hide_text: bool) -> str:
     if conversation.offline_state:
-        return _("was waiting for you") if conversation.offline_state is State.NEEDS_YOU else _("was working")
+        return phrase("tray_was_waiting" if conversation.offline_state is State.NEEDS_YOU else "tray_was_working")
     if conversation.state is State.NEEDS_YOU and conversation.maybe_answered:
-        return _("may have been answered")
+        return phrase("tray_maybe_answered")
     if conversation.state is State.DONE and conversation.background:
-        return _("{count} running").format(count=conversation.background)
+        return phrase("tray_running", count=conversation.background)
     if conversation.state is not State.WORKING:
         return ""
     if count := conversation.subagents:
-        return ngettext("{count} subagent", "{count} subagents", count).format(count=count)
+        return phrase("tray_subagents", count=count)
     # An MCP tool's name can name a customer or a system.
     return "" if hide_text else shorten((conversation.last_tool or "").rpartition("__")[2], 12)

@@ -5,6 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.desktop.intents import Intent
@@ -51,7 +52,7 @@ class Shell(Protocol):
     def toasts_at_once(self) -> int:
         """How many toasts may come together before a summary serves better."""
 
-    def show_toast(self, toast: Toast) -> str:
+    def show_toast(self, toast: Toast) -> Outcome:
         """Returns the outcome for the alert's record."""
 
     def remove_toast(self, tag: str) -> None: ...

@@ -5,13 +5,12 @@ import os
 
 import msgspec
 
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import UserError, os_cause
 from tray_monitor.prices import worker
 from tray_monitor.prices.downloaded import Downloaded
 from tray_monitor.system import outbound
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
-from tray_monitor.text import say
 
 FEED_URL = "https://genai-prices.pydantic.dev/v1/prices"  # The library's own default, which is slow to import.
 URL_VARIABLE = "TRAY_MONITOR_PRICES_URL"
@@ -25,27 +24,27 @@ async def update_table(home: Home, proxy: str, now_us: int, url: str | None = No
         feed = await _download(url or os.environ.get(URL_VARIABLE) or FEED_URL, proxy)
         return await asyncio.to_thread(_install, home, feed, now_us)
     except UserError as error:
-        raise UserError(f"{say(error)} The prices are unchanged.") from error
+        raise UserError("prices_unchanged", cause=error.message) from error
 
 
 async def _download(address: str, proxy: str) -> bytes:
     try:
         url = outbound.parse_address(address, allow_http=True)
     except UserError as error:
-        raise UserError(f"{address} is not an address such as {FEED_URL}.") from error
+        raise UserError("feed_bad_address", address=address, example=FEED_URL) from error
     if url.scheme != "https" and not outbound.is_loopback(url):
-        raise UserError(f"{url} is not encrypted. Use https.")
+        raise UserError("feed_not_encrypted", url=url)
     try:
         async with outbound.open_session(url, proxy) as session, session.get(url, allow_redirects=False) as response:
             if response.status == 407:
-                raise UserError(outbound.proxy_refusal(response))
+                raise UserError("quoted", text=outbound.proxy_refusal(response))
             if response.status != 200:
-                raise UserError(f"{url.host} answered HTTP {response.status}.")
+                raise UserError("feed_refused", host=url.host, status=response.status)
             feed = await outbound.read_at_most(response, _MAX_BYTES + 1)
     except outbound.NETWORK_ERRORS as error:
-        raise UserError(outbound.explain(error, url)) from error
+        raise UserError("quoted", text=outbound.explain(error, url)) from error
     if len(feed) > _MAX_BYTES:
-        raise UserError(f"The download is larger than {_MAX_MIB} MiB, so it is no price table.")
+        raise UserError("feed_too_large", mebibytes=_MAX_MIB)
     return feed
 
 
@@ -54,18 +53,15 @@ def _install(home: Home, feed: bytes, now_us: int) -> Downloaded:
         # Python's own parser, which the library uses, lets through some things that are not JSON.
         checked = msgspec.json.decode(feed, type=msgspec.Raw)
     except (ValueError, RecursionError) as error:
-        cause = "is cut short, or is not a price table" if feed.strip() else "is empty"
-        raise UserError(f"The download {cause}.") from error
+        raise UserError("feed_cut_short" if feed.strip() else "feed_empty") from error
     try:
         verdict = worker.check_feed(home, feed)
     except worker.WorkerFailed as error:
-        raise UserError(f"The download could not be checked: {error}.") from error
-    if verdict.fault:
-        raise UserError(f"The download is not a price table that this version can use: {verdict.fault.rstrip('.')}.")
+        raise UserError("feed_not_checked", cause=error.message) from error
     downloaded = Downloaded(now_us, verdict.library, verdict.models, checked)
     try:
         home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
         write_atomically(home.price_table, msgspec.json.encode(downloaded))
     except OSError as error:
-        raise UserError(f"Cannot save {home.price_table}: {error.strerror}.") from error
+        raise UserError("feed_not_saved", path=home.price_table, cause=os_cause(error)) from error
     return downloaded

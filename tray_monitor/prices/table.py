@@ -32,7 +32,7 @@ def price_lists(products: Sequence[Product], downloaded: Downloaded | None) -> l
 
 
 def count_models(feed: bytes) -> int:
-    """Raises Malformed unless the library can work out every price in the feed."""
+    """Zero for a feed with no prices. Raises Malformed unless the library can work out every price."""
     table, now = _parse(feed), datetime.now(UTC)
     set_custom_snapshot(table)
     usage = genai_prices.Usage(input_tokens=1, output_tokens=1)
@@ -49,9 +49,7 @@ def count_models(feed: bytes) -> int:
             totals += [prices.calc_price(usage)["total_price"] for prices in (model.get_prices(now), *dated, *tiers)]
     except Exception as error:
         raise Malformed(_first_line(error)) from error
-    if not any(totals):
-        raise Malformed("it has no prices")
-    return len(models)
+    return len(models) if any(totals) else 0
 
 
 def _newest_first(downloaded: Downloaded | None) -> list[DataSnapshot | None]:

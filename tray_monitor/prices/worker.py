@@ -8,25 +8,26 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
+from tray_monitor.core.messages import Message, UserError, os_cause
 from tray_monitor.core.pricing import PriceList, Product
 from tray_monitor.system.home import HOME_VARIABLE, Home
 from tray_monitor.system.launch import NO_WINDOW, console_words
 
-_PATIENCE_S = 15  # Less than `quit` waits for the app.
+_TIMEOUT_S = 15  # Less than `quit` waits for the app.
 
 _Answer = TypeVar("_Answer")
 
 
-class WorkerFailed(Exception):
-    pass
+class WorkerFailed(UserError):
+    """The process gave no answer."""
 
 
 class Verdict(Struct, frozen=True):
-    """On a downloaded feed."""
+    """What the library makes of a downloaded feed. A feed with no prices has no `models`."""
 
     library: str
     models: int = 0
-    fault: str | None = None
+    fault: str | None = None  # The library's own complaint.
 
 
 def read_price_lists(home: Home, products: Sequence[Product]) -> list[PriceList]:
@@ -34,7 +35,11 @@ def read_price_lists(home: Home, products: Sequence[Product]) -> list[PriceList]
 
 
 def check_feed(home: Home, feed: bytes) -> Verdict:
-    return _ask(home, ["--check-feed"], feed, Verdict)
+    """Raises a UserError unless the library can use the feed."""
+    verdict = _ask(home, ["--check-feed"], feed, Verdict)
+    if not verdict.models:
+        raise UserError("feed_unusable", cause=verdict.fault or Message("feed_has_no_prices"))
+    return verdict
 
 
 def _ask(home: Home, options: list[str], question: bytes, shape: type[_Answer]) -> _Answer:
@@ -44,12 +49,14 @@ def _ask(home: Home, options: list[str], question: bytes, shape: type[_Answer]) 
             input=question,
             env=os.environ | {HOME_VARIABLE: str(home.root)},
             capture_output=True,
-            timeout=_PATIENCE_S,
+            timeout=_TIMEOUT_S,
             creationflags=NO_WINDOW,
         )
         if run.returncode:
             last_words = run.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise WorkerFailed(f"exit code {run.returncode}: {last_words}")
+            raise WorkerFailed("price_worker_exited", status=run.returncode, said=last_words)
         return msgspec.json.decode(run.stdout, type=shape)
-    except (OSError, subprocess.SubprocessError, msgspec.DecodeError) as error:
-        raise WorkerFailed(str(error)) from error
+    except OSError as error:
+        raise WorkerFailed.of(os_cause(error)) from error
+    except (subprocess.TimeoutExpired, msgspec.DecodeError) as error:
+        raise WorkerFailed("price_worker_silent", seconds=_TIMEOUT_S) from error

@@ -13,7 +13,7 @@ from typing import Any, get_type_hints
 import msgspec
 from msgspec import inspect
 
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError, os_cause
 from tray_monitor.core.own_prices import FIGURES, MAX_DOLLARS, OwnPrice
 from tray_monitor.core.settings import Settings
 from tray_monitor.system.atomic import write_atomically
@@ -21,12 +21,17 @@ from tray_monitor.system.home import Home
 
 _HEADER = "# Tray Monitor's settings. A line that begins with # shows a default: remove the # to change it.\n\n"
 _STRICTEST = {"status_only": True, "hide_text": True, "send_names": False}
-_NOT_UTF8 = "this is not UTF-8. Save the file as UTF-8."
 _BOM = "\ufeff"
 _NEWLINE = re.compile(r"\r\n?|\n")
 _STRING_OR_COMMENT = re.compile(r"""'[^']*'?|"[^"]*"?|#.*""")
 # What a Japanese or Korean keyboard, or a web page, gives in place of a space, a digit or a sign.
 _LOOKALIKE = re.compile("[\u00a0\u3000\u3001\u300c\u300d\uff01-\uff5e]")
+# tomllib tells the cause of an error only by its wording.
+_SYNTAX_FAULTS = {
+    "Unclosed|Unterminated|Illegal character": "toml_unclosed",
+    "Invalid value|Unescaped|Invalid hex": "toml_bad_value",
+    "overwrite|twice|Duplicate|immutable": "toml_duplicate",
+}
 
 
 class BlankSettings(UserError):
@@ -37,7 +42,7 @@ def read_written(home: Home) -> Settings:
     """What the file says. Raises BlankSettings, or a UserError that names the line at fault."""
     text = _plain(_read_text(home))
     if _is_blank(text):
-        raise BlankSettings(f"{home.settings} is empty or missing, so the last good settings stay in force.")
+        raise BlankSettings("settings_file_blank", path=home.settings)
     return _parse(home, text)
 
 
@@ -90,7 +95,7 @@ def change_settings(home: Home, values: dict[str, object]) -> None:
         return
     for name, value in values.items():
         if fault := _fault(name, value):
-            raise UserError(fault)
+            raise UserError.of(fault)
     if proxy := values.get("proxy"):
         from tray_monitor.system.outbound import parse_proxy  # Loads aiohttp.
 
@@ -101,13 +106,20 @@ def change_settings(home: Home, values: dict[str, object]) -> None:
     wanted = with_values(_parse(home, _plain(saved)), values)
     text = _edited(_plain(saved), {name: msgspec.to_builtins(getattr(wanted, name)) for name in values})
     if _parse(home, text) != wanted:
-        raise UserError(f"{home.settings} could not be edited safely. Change it in an editor.")
+        raise UserError("settings_file_not_editable", path=home.settings)
     newline = _NEWLINE.search(saved)
     _save(home, (_BOM if saved.startswith(_BOM) else "") + text.replace("\n", newline[0] if newline else "\n"))
 
 
 def with_values(settings: Settings, values: dict[str, object]) -> Settings:
     return msgspec.convert(msgspec.structs.asdict(settings) | values, Settings)
+
+
+def without_folder(message: Message) -> Message | None:
+    """A message about the settings file with its folders left out, as they may name the user. None for any other."""
+    if not message.code.startswith("settings_file_"):
+        return None
+    return Message(message.code, **message.values | {"path": "settings.toml", "target": "…"})
 
 
 def _guess_line(line: str) -> dict[str, Any]:
@@ -167,10 +179,10 @@ def _save(home: Home, text: str) -> None:
     try:
         # Replacing a file does not need the right to write it.
         if home.settings.exists() and not home.settings.stat().st_mode & stat.S_IWUSR:
-            raise UserError(f"{home.settings} is read-only. Make it writable and try again.")
+            raise UserError("settings_file_read_only", path=home.settings)
         write_atomically(home.settings, text.encode())
     except OSError as error:
-        raise UserError(f"Cannot save {home.settings}: {error.strerror}.") from error
+        raise UserError("settings_file_cannot_save", path=home.settings, cause=os_cause(error)) from error
 
 
 def _read_text(home: Home) -> str:
@@ -178,13 +190,14 @@ def _read_text(home: Home) -> str:
         return home.settings.read_bytes().decode()
     except FileNotFoundError as error:
         if home.settings.is_symlink():
-            raise UserError(f"{home.settings} is a link to {home.settings.readlink()}, which is missing.") from error
+            target = home.settings.readlink()
+            raise UserError("settings_file_link_missing", path=home.settings, target=target) from error
         return ""
     except OSError as error:
-        raise UserError(f"Cannot read {home.settings}: {error.strerror}.") from error
+        raise UserError("settings_file_cannot_read", path=home.settings, cause=os_cause(error)) from error
     except UnicodeDecodeError as error:
         line = len(error.object[: error.start + 1].splitlines())
-        raise UserError(f"{home.settings}, line {line}: {_NOT_UTF8}") from error
+        raise _mistake(home, line, Message("toml_not_utf8")) from error
 
 
 def _plain(text: str) -> str:
@@ -199,66 +212,74 @@ def _parse(home: Home, text: str) -> Settings:
         line = re.search(r"line (\d+)", place)
         lines = text.rstrip().split("\n")
         number = min(int(line[1]), len(lines)) if line else len(lines)
-        raise UserError(f"{home.settings}, line {number}: {_syntax_fault(lines[number - 1], cause)}") from error
+        raise _mistake(home, number, _syntax_fault(lines[number - 1], cause)) from error
     except (ValueError, RecursionError) as error:
-        raise UserError(f"{home.settings} has a value that is too long or too deeply nested.") from error
+        raise UserError("settings_file_too_deep", path=home.settings) from error
     for name, value in values.items():
         if fault := _fault(name, value):
-            raise UserError(f"{home.settings}, line {_line_of(name, text)}: {fault}")
+            raise _mistake(home, _line_of(name, text), fault)
     return msgspec.convert(values, Settings)
 
 
-def _syntax_fault(line: str, cause: str) -> str:
+def _mistake(home: Home, line: int, fault: Message) -> UserError:
+    return UserError("settings_file_mistake", path=home.settings, line=line, fault=fault)
+
+
+def _syntax_fault(line: str, complaint: str) -> Message:
     if "\0" in line:  # Windows PowerShell's >> appends UTF-16.
-        return f"{_NOT_UTF8} Then type this line again."
+        return Message("toml_line_not_utf8")
     if found := _LOOKALIKE.search(_STRING_OR_COMMENT.sub("", line)):
-        if found[0].isspace():
-            return "this line has a full-width or non-breaking space. Use an ordinary one."
-        return f"this line has {found[0]} ({unicodedata.name(found[0])}) outside straight quotes. Type it in ASCII."
+        code = "toml_odd_space" if found[0].isspace() else "toml_odd_character"
+        return Message(code, character=found[0], name=unicodedata.name(found[0]))
     name, equals, _ = (part.strip() for part in line.partition("="))
+    code = next((code for words, code in _SYNTAX_FAULTS.items() if re.search(words, complaint)), "toml_bad_line")
     if not equals or name not in Settings.__struct_fields__:
-        return f"{cause}. Each setting is a line of the form name = value."
-    return f"{name} is set twice." if "overwrite" in cause else _what_it_takes(name)
+        return Message(code)
+    return Message("setting_set_twice", name=name) if code == "toml_duplicate" else _what_it_takes(name)
 
 
-def _fault(name: str, value: Any) -> str | None:
+def _fault(name: str, value: Any) -> Message | None:
     if name not in Settings.__struct_fields__:
         similar = difflib.get_close_matches(name.lower(), Settings.__struct_fields__, n=1)
-        return f"there is no setting {name}." + (f" Did you mean {similar[0]}?" if similar else "")
+        return Message("misspelt_setting" if similar else "unknown_setting", name=name, similar="".join(similar))
+    if _fits({name: value}, Settings):
+        return None
+    for number, price in enumerate(value if name == "prices" and isinstance(value, list) else (), 1):
+        if isinstance(price, dict) and not _fits(price, OwnPrice):
+            return Message("setting_bad_price", takes=_what_it_takes(name), number=number, fault=_price_fault(price))
+    return _what_it_takes(name)
+
+
+def _fits(value: object, shape: Any) -> bool:
     try:
-        msgspec.convert({name: value}, Settings)
-    except msgspec.ValidationError as error:
-        if name == "prices":
-            return f"{_what_it_takes(name)} {_price_fault(str(error))}".strip()
-        # Without a path to a field, the message is one of `Settings`' own.
-        return _what_it_takes(name) if " - at " in str(error) else f"{name}: {error}."
-    return None
+        msgspec.convert(value, shape)
+    except msgspec.ValidationError:
+        return False
+    return True
 
 
-def _price_fault(complaint: str) -> str:
-    """Which of the prices is at fault, and how, from msgspec's complaint."""
-    found = re.fullmatch(r"(.*) - at `\$\.prices\[(\d+)\]\.?(\w*)`", complaint)
-    if not found:
-        return ""
-    cause, index, field = found[1], int(found[2]), found[3]
-    if field in FIGURES:
-        cause = f"{field} takes a number from 0 to {MAX_DOLLARS}, in ASCII digits and without quotes"
-    return f"In price number {index + 1}: {cause}."
+def _price_fault(price: dict[str, object]) -> Message:
+    shapes = get_type_hints(OwnPrice, include_extras=True)
+    for name, value in price.items():
+        if name not in shapes:
+            return Message("price_field_unknown", name=name)
+        if not _fits(value, shapes[name]):
+            return Message("price_field_number" if name in FIGURES else "price_field_text", name=name, most=MAX_DOLLARS)
+    return Message("price_field_missing", name=next(name for name in shapes if name not in price))
 
 
-def _what_it_takes(name: str) -> str:
-    if name == "prices":
-        return 'prices takes a list, such as [{model = "my-model", input = 3, output = 15}].'
+def _what_it_takes(name: str) -> Message:
     match inspect.type_info(get_type_hints(Settings, include_extras=True)[name]):
         case inspect.BoolType():
-            return f"{name} takes true or false, in lower case and without quotes."
+            return Message("setting_takes_switch", name=name)
         case inspect.IntType(ge=least, le=most):
-            return f"{name} takes a whole number from {least} to {most}."
+            return Message("setting_takes_number", name=name, least=least, most=most)
         case inspect.LiteralType(values=values):
-            return f"{name} takes one of {', '.join(map(json.dumps, values))}."
+            return Message("setting_takes_choice", name=name, choices=", ".join(map(json.dumps, values)))
         case inspect.VarTupleType():
-            return f'{name} takes a list, such as ["one", "two"].'
-    return f'{name} takes text in straight quotes, "like this", with each backslash doubled.'
+            example = '[{model = "my-model", input = 3, output = 15}]' if name == "prices" else '["one", "two"]'
+            return Message("setting_takes_list", name=name, example=example)
+    return Message("setting_takes_hours" if name == "quiet_hours" else "setting_takes_text", name=name)
 
 
 def _line_of(name: str, text: str) -> int:

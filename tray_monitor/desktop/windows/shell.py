@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.records import Conversation
 from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.desktop.focus import choose_window
@@ -34,7 +35,7 @@ log = logging.getLogger(__name__)
 
 def open_shell() -> Shell:
     if not session.has_desktop():
-        raise NoTray("This Windows session has no desktop.")
+        raise NoTray("no_tray_in_session")
     session.draw_sharply()
     return _WindowsShell(register_identity())
 
@@ -69,16 +70,16 @@ class _WindowsShell:
     def toasts_at_once(self) -> int:
         return 2 if self._native else 1
 
-    def show_toast(self, toast: Toast) -> str:
+    def show_toast(self, toast: Toast) -> Outcome:
         if self._native:
             try:
                 return self._native.show(toast)
             except Exception as error:  # Whatever went wrong, the user must still be told.
                 log.warning("A toast failed, so a balloon is shown: %s", error)
         if toast.quietly:
-            return "suppressed: a repeat"
+            return Outcome.REPEAT
         self._tray.post(lambda: self._tray.show_balloon(toast))
-        return "shown"
+        return Outcome.SHOWN
 
     def remove_toast(self, tag: str) -> None:
         self._tray.post(lambda: self._tray.remove_balloon(tag))
