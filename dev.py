@@ -1,7 +1,7 @@
 """Run or test Tray Monitor from a clone, with nothing installed but Python 3.11 or later.
 
 python dev.py run [ARGS]     register the hooks and start the app
-python dev.py test [ARGS]    run the tests; ARGS go to pytest
+python dev.py test [ARGS]    run the tests; ARGS go to pytest, and `-m slow` runs the long ones
 python dev.py COMMAND ...    any other tray-monitor command: demo, status, doctor, hooks uninstall, ...
 python dev.py bench [ARGS]   run the benchmarks and print their table (Linux)
 python dev.py setup          install the development tools into .venv
@@ -58,6 +58,13 @@ def become_python(*arguments: str) -> int:
     return subprocess.call([PYTHON, *arguments])
 
 
+def worker_options(arguments: tuple[str, ...]) -> list[str]:
+    """Use a worker for each core, unless the arguments name a test or a file, which is done sooner without."""
+    if any(argument.partition("::")[0].endswith(".py") for argument in arguments):
+        return []
+    return ["--numprocesses=auto", "--maxprocesses=8", "--dist=worksteal"]
+
+
 def main(command: str = "--help", *arguments: str) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036 - this script runs before anything has checked
         sys.exit("Tray Monitor needs Python 3.11 or later.")
@@ -70,7 +77,9 @@ def main(command: str = "--help", *arguments: str) -> int:
     if command == "test":
         install("test")
         os.chdir(ROOT)
-        return become_python("-m", "pytest", *arguments)
+        # The tests start the app hundreds of times, and without bytecode each start would compile it anew.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        return become_python("-m", "pytest", *worker_options(arguments), *arguments)
     if command == "bench":
         install("dev")
         os.chdir(ROOT)

@@ -6,6 +6,7 @@ import pytest
 from tests.support.app import App
 from tests.support.server import Server
 from tests.support.simulation import Simulation
+from tray_monitor.prices import worker
 from tray_monitor.system.home import Home
 
 AGENT_VARIABLES = ("CLAUDE", "CODEX", "CURSOR", "GROK", "ANTHROPIC", "OPENAI", "XDG_")
@@ -14,6 +15,8 @@ AGENT_VARIABLES = ("CLAUDE", "CODEX", "CURSOR", "GROK", "ANTHROPIC", "OPENAI", "
 CACHE = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
 os.environ.setdefault("AGENT_RIG_CACHE", os.path.join(CACHE, "agent-rig"))
 os.environ.setdefault("WIN_TOOLCHAIN_DIR", os.path.join(CACHE, "windows-toolchain"))
+# Commands and the tray follow the system's language, and this variable comes first.
+os.environ["LANGUAGE"] = "en"
 
 
 @pytest.fixture(autouse=True)
@@ -38,6 +41,29 @@ def user_home(tmp_path_factory, monkeypatch):
     return user
 
 
+@pytest.fixture(scope="session")
+def built_in_price_lists():
+    return {}
+
+
+@pytest.fixture(autouse=True)
+def remembered_prices(built_in_price_lists, monkeypatch):
+    """Asks the real price worker about each product once, because its process takes half a second to start.
+
+    This holds only in the tests' own process, and only for the built-in table.
+    """
+    ask_worker = worker.read_price_lists
+
+    def read_price_lists(home, products):
+        if home.price_table.exists():
+            return ask_worker(home, products)
+        if new := [each for each in products if each not in built_in_price_lists]:
+            built_in_price_lists.update(zip(new, ask_worker(home, new), strict=True))
+        return [built_in_price_lists[each] for each in products]
+
+    monkeypatch.setattr(worker, "read_price_lists", read_price_lists)
+
+
 @pytest.fixture
 def home(user_home):
     """The scratch data folder."""
@@ -57,7 +83,7 @@ def app(home):
 
 @pytest.fixture
 def simulation(home):
-    """The collector in this process, on a clock that the test moves."""
+    """The app's parts in this process, on a clock that the test moves."""
     simulation = Simulation(home)
     yield simulation
     simulation.close()

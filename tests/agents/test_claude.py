@@ -294,6 +294,7 @@ def test_the_file_of_a_killed_client_makes_no_conversation(client, simulation):
     assert simulation.conversations() == []
 
 
+@pytest.mark.slow
 def test_hundreds_of_scripted_runs_are_one_row_and_one_toast(simulation):
     for run in range(200):
         for event in ("UserPromptSubmit", "PermissionRequest", "Stop", "SessionEnd"):

@@ -62,6 +62,7 @@ def test_unusable_input_is_counted_and_logged_with_its_cause(simulation, caplog,
     assert "private" not in caplog.text
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_no_damage_to_a_payload_trips_the_collector(simulation, seed):
     chance = random.Random(seed)

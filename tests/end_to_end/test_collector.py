@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.app import HOOK, App, cli, eventually, run_hook
+from tests.support.app import HOOK, WAIT_S, App, cli, eventually, run_hook, run_hook_only
 from tests.support.payloads import BASH, claude, codex, cursor, grok, tokens
 from tray_monitor.hook.envelope import MAX_INPUT_BYTES
 from tray_monitor.hook.spool import spooled
@@ -38,6 +38,7 @@ def test_after_a_crash_it_has_the_same_conversations_and_alerts_for_nothing_agai
     assert app.alerts() == ["needs_you", "done", "done"]
 
 
+@pytest.mark.slow
 def test_a_taken_port_is_left_to_its_owner(app, home):
     taken = port_of(home)
     app.kill()
@@ -51,12 +52,13 @@ def test_a_taken_port_is_left_to_its_owner(app, home):
             other.accept()
 
 
+@pytest.mark.slow
 def test_a_second_instance_leaves_the_first_alone(app, home):
     headless, with_tray = cli("run", "--headless", check=False), cli("run", check=False)
     assert (headless.returncode, with_tray.returncode) == (1, 0)
     assert "already running" in headless.stderr
     assert "already running" in with_tray.stdout
-    run_hook(*claude("UserPromptSubmit"))
+    run_hook_only(*claude("UserPromptSubmit"))
     assert (spooled(home), app.states()) == ([], ["working"])
 
 
@@ -67,7 +69,7 @@ def test_the_spool_is_read_in_order_before_the_first_answer(stopped_app, home):
         run_hook(*claude("Stop", turn=turn))
     stopped_app.start()
     assert (stopped_app.states(), stopped_app.only()["title"]) == (["working", "needs_you", "done"] * 2, "p-1")
-    assert spooled(home) == []
+    eventually(lambda: spooled(home), [])
     eventually(stopped_app.alerts, ["done"])
 
 
@@ -138,7 +140,7 @@ def test_an_agent_that_exits_in_mid_turn_is_noticed_without_any_hook(app):
 def test_quit_waits_until_the_app_has_stopped(app, home):
     assert cli("quit").stdout == "Tray Monitor has stopped.\n"
     assert not home.endpoint.exists()
-    assert app.process.wait(30) == 0
+    assert app.process.wait(WAIT_S) == 0
     assert cli("quit").stdout == "Tray Monitor was not running.\n"
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.app import eventually
+from tests.support.app import WAIT_S, eventually
 from tray_monitor.system.home import Home
 
 PROJECT = Path(__file__).parents[2]
@@ -48,6 +48,7 @@ def dev(clone, *arguments):
     return subprocess.run(command(clone, *arguments), capture_output=True, encoding="utf-8", errors="replace")
 
 
+@pytest.mark.slow
 def test_a_half_made_environment_gets_its_pip_and_pips_failure_is_explained(clone):
     venv.create(clone / ".venv", symlinks=os.name == "posix")
     result = dev(clone, "run")
@@ -69,6 +70,7 @@ def test_other_commands_are_passed_on_and_only_a_change_or_a_move_installs_again
     assert installs(installed.rename(installed.with_name("moved")))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
 def test_run_connects_the_agents_uses_the_callers_folder_and_stops_cleanly(installed, user_home, monkeypatch, name):
@@ -77,9 +79,9 @@ def test_run_connects_the_agents_uses_the_callers_folder_and_stops_cleanly(insta
     home = Home(user_home / "relative")
     app = subprocess.Popen(command(installed, "run", "--headless"), cwd=user_home)
     try:
-        eventually(home.control.exists, timeout_s=60)
+        eventually(home.control.exists)
         app.send_signal(signal.Signals[name])
-        assert app.wait(30) == 0
+        assert app.wait(WAIT_S) == 0
     finally:
         app.kill()
     assert not home.control.exists()

@@ -45,7 +45,7 @@ def test_esc_at_the_second_accounts_dialog_ends_the_wait(app, connect, user_home
     # With the variable set, Claude Code keeps its first-run answers inside that folder.
     (user_home / ".claude-work" / ".claude.json").symlink_to(user_home / ".claude.json")
     with claude_in_terminal(user_home, "Build mock:permission=0", env=work) as terminal:
-        eventually(lambda: terminal.has_shown("Do you want to proceed?"), timeout_s=60)
+        eventually(lambda: terminal.has_shown("Do you want to proceed?"))
         eventually(lambda: [(each["account"], each["state"]) for each in app.conversations()], [("work", "needs_you")])
         time.sleep(0.3)
         terminal.type("\x1b")

@@ -64,7 +64,7 @@ def test_an_api_error_is_a_failure(app, agent, user_home):
 
 def test_a_client_killed_in_mid_turn_is_interrupted(app, agent, user_home):
     def kill(client):
-        eventually(lambda: any(each["usage"] for each in app.conversations()), timeout_s=45)
+        eventually(lambda: any(each["usage"] for each in app.conversations()))
         assert app.only()["state"] == "working"
         os.killpg(client.pid, signal.SIGKILL)
 

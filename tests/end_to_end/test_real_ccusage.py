@@ -37,7 +37,7 @@ def test_tokens_and_cost_are_the_same_model_by_model(home, user_home):
     past, app = write_past(user_home, conversations=60), App(home)
     app.start()
     try:
-        eventually(lambda: app.get("/api/v1/usage")["total"]["responses"], past.total()["responses"], timeout_s=60)
+        eventually(lambda: app.get("/api/v1/usage")["total"]["responses"], past.total()["responses"])
         rows = app.get("/api/v1/usage?by=model")["rows"]
     finally:
         app.kill()

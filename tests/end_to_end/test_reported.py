@@ -55,6 +55,7 @@ def observe(app):
     return {"status": status, "shown": shown, "alerts": app.alerts(), "usage": usage}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_case(path, app, home, user_home):
     case = json.loads(path.read_text(encoding="utf-8"))

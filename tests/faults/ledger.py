@@ -2,12 +2,16 @@
 
 import json
 import random
+import time
 from collections import Counter, defaultdict
 from datetime import UTC, datetime
 
-from tests.support.app import cli, eventually, run_hook
+from tests.support.app import cli, eventually, run_hook_only
 from tests.support.payloads import BASH, claude, claude_reply, claude_transcript, cursor, tokens
 from tray_monitor.core.messages import UserError
+
+# By design, a turn's end is no news after a minute. An end that the app shows within this time must be announced.
+FRESH_S = 45
 
 
 class Ledger:
@@ -18,10 +22,13 @@ class Ledger:
         self.output = Counter()
         self.turns = Counter()
         self._seed = seed
+        self._last_sent_s = {}
+        self._shown_fresh = {}  # By conversation and number of events.
 
     def turn(self, id, agent="cursor", between=lambda: None, **options):
         def send(event, state):
-            run_hook(*event, **options)
+            self._last_sent_s[id] = time.monotonic()
+            run_hook_only(*event, **options)
             self.states[id].append(state)
             between()
 
@@ -42,17 +49,25 @@ class Ledger:
         self.output[id] += output
 
     def await_alerts(self, app):
-        """Of the conversations that have had just one turn, which is over."""
-        over = {id for id in list(self.output) if self.turns[id] == 1}
+        """Wait for those of the conversations that have had just one turn, which is over."""
+        over = [id for id in list(self.output) if self.turns[id] == 1]
 
         def unannounced():
-            announced = {alert["id"] for alert in app.history()["alerts"] if alert["kind"] == "done"}
-            return {id for id in over - announced if self.turns[id] == 1}
+            alerts = app.history()["alerts"]
+            announced = {alert["id"] for alert in alerts if alert["kind"] == "done"}
+            done = {each["id"] for each in app.conversations() if each["state"] == "done"}
+            owed = [id for id in over if id not in done or self._is_alert_owed(id)]
+            return [id for id in owed if id not in announced and self.turns[id] == 1]
 
-        eventually(unannounced, set())
+        eventually(unannounced, [])
 
-    def check(self, app, timeout_s=30):
-        eventually(lambda: self._differences(app), {}, timeout_s)
+    def _is_alert_owed(self, id):
+        """Call this once the app shows the conversation's last event. The first call decides."""
+        is_fresh = time.monotonic() - self._last_sent_s[id] < FRESH_S
+        return self._shown_fresh.setdefault((id, len(self.states[id])), is_fresh)
+
+    def check(self, app):
+        eventually(lambda: self._differences(app), {})
         total = app.get("/api/v1/usage")["total"]
         assert (total["responses"], total["output"]) == (self.turns.total(), self.output.total())
 
@@ -70,7 +85,8 @@ class Ledger:
         differences = {}
         for id in {*states, *self.states}:
             # Of a backlog only the last state alerts. So one turn has exactly one, and several have up to one each.
-            alerted = 1 <= alerts[id, "done"] <= self.turns[id] and alerts[id, "needs_you"] <= self.turns[id]
+            fewest = 1 if states[id] == self.states[id] and self._is_alert_owed(id) else 0
+            alerted = fewest <= alerts[id, "done"] <= self.turns[id] and alerts[id, "needs_you"] <= self.turns[id]
             found, sent = (states[id], output.get(id), alerted), (self.states[id], self.output[id], True)
             if found != sent:
                 differences[id] = (found, sent)

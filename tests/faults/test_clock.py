@@ -23,6 +23,7 @@ def test_a_jump_in_mid_turn_loses_no_turn(simulation, restart, by_s):
     assert (simulation.states(), simulation.alerts()) == (["working", "done"] * 2, ["done"] * 2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(20))
 @pytest.mark.parametrize("direction", [-1, 1])
 def test_jumps_while_the_app_is_up_or_down_keep_the_order(simulation, seed, direction):

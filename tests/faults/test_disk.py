@@ -9,7 +9,7 @@ import pytest
 
 from tests.faults.ledger import doctor
 from tests.faults.limits import NO_ROOM, WITHOUT_PRIVILEGES, set_room
-from tests.support.app import cli, eventually
+from tests.support.app import WAIT_S, cli, eventually
 from tray_monitor.core.messages import UserError
 from tray_monitor.hook.spool import spooled
 
@@ -35,6 +35,7 @@ def is_told(app, words):
     return any(words in problem for problem in app.problems())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first_run", [True, False])
 def test_started_on_a_full_disk_it_says_so_and_waits_for_room(stopped, home, ledger, first_run):
     if not first_run:
@@ -49,7 +50,8 @@ def test_started_on_a_full_disk_it_says_so_and_waits_for_room(stopped, home, led
     ledger.turn("meanwhile")
     set_room(stopped.process.pid, None)
     ledger.check(stopped)
-    assert (stopped.problems(), doctor("folder"), doctor("set_aside")) == ([], [], [])
+    eventually(stopped.problems, [])
+    assert (doctor("folder"), doctor("set_aside")) == ([], [])
 
 
 @pytest.mark.parametrize("hooks", [(), NO_ROOM], ids=["the spool has room", "nor has the spool"])
@@ -65,6 +67,7 @@ def test_a_disk_that_fills_up_loses_nothing(stopped, ledger, hooks):
     eventually(stopped.problems, [])
 
 
+@pytest.mark.slow
 def test_room_may_run_out_at_any_write(stopped, home, ledger):
     """Between storing an event, applying it and recording its alert, and in the middle of each."""
     stopped.start(**PIPED)
@@ -76,6 +79,7 @@ def test_room_may_run_out_at_any_write(stopped, home, ledger):
     assert "cannot be written" in (home.logs / "tray-monitor.log").read_text()
 
 
+@pytest.mark.slow
 def test_a_read_only_folder_is_refused_at_start_and_its_spool_is_kept(stopped, home, ledger):
     stopped.start()
     ledger.turn("stored")
@@ -90,6 +94,7 @@ def test_a_read_only_folder_is_refused_at_start_and_its_spool_is_kept(stopped, h
     ledger.check(stopped)
 
 
+@pytest.mark.slow
 def test_a_folder_that_turns_read_only_loses_nothing_and_the_app_still_quits(stopped, home, ledger):
     stopped.start(WITHOUT_PRIVILEGES)
     ledger.turn("before")
@@ -99,18 +104,19 @@ def test_a_folder_that_turns_read_only_loses_nothing_and_the_app_still_quits(sto
         with pytest.raises(UserError, match="read-only"):
             stopped.request("PATCH", "/api/v1/settings", {"sound": False})
         stopped.request("POST", "/api/v1/quit")
-        assert stopped.process.wait(30) == 0
+        assert stopped.process.wait(WAIT_S) == 0
     stopped.start()
     ledger.check(stopped)
 
 
+@pytest.mark.slow
 def test_a_spool_that_cannot_be_emptied_counts_once(stopped, home, ledger):
     ledger.turn("spooled", "claude")
     home.spool.chmod(0o500)
     stopped.start(WITHOUT_PRIVILEGES)
     ledger.turn("live")
     ledger.check(stopped)
-    assert is_told(stopped, "cannot be deleted")
+    eventually(lambda: is_told(stopped, "cannot be deleted"))
     home.spool.chmod(0o700)
     ledger.turn("live")
     eventually(lambda: (spooled(home), stopped.problems()), ([], []))

@@ -33,10 +33,11 @@ def until(app, condition):
         time.sleep(0.002)
 
 
-@pytest.mark.timeout(400)
+@pytest.mark.slow
+@pytest.mark.timeout(1200)
 def test_twenty_senders_and_fifty_kills_lose_and_double_nothing(stopped, home):
     app, ledger, chance, finished = stopped, Ledger(SEED), random.Random(SEED), threading.Event()
-    hurry = threading.Event()
+    hurry, launched_s = threading.Event(), time.monotonic()
 
     def send(sender):
         own = random.Random(f"{SEED} {sender}")
@@ -44,6 +45,9 @@ def test_twenty_senders_and_fifty_kills_lose_and_double_nothing(stopped, home):
         def pause():
             # All at once while the app answers, so that a kill finds requests at every stage.
             time.sleep(own.uniform(0, 0.02)) if hurry.is_set() else hurry.wait(own.uniform(0, 1))
+            # A slow start holds the senders back. Otherwise they would add to the spool faster than it is read.
+            while time.monotonic() > launched_s + 2 and not hurry.wait(0.1):
+                pass
 
         for number in count():
             if finished.is_set():
@@ -61,6 +65,7 @@ def test_twenty_senders_and_fifty_kills_lose_and_double_nothing(stopped, home):
                 home.control.unlink(missing_ok=True)
                 before = last_write(home)
                 app.launch(stdout=subprocess.DEVNULL)
+                launched_s = time.monotonic()
                 if number % 10 == 0:
                     # By design a turn's end is no news after a minute, so the app must get that far now and then.
                     until(app, home.control.exists)

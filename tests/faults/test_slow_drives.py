@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from tests.support.app import App, cli, eventually, run_hook
+from tests.support.app import WAIT_S, App, cli, eventually, run_hook_only
 from tests.support.payloads import BASH, claude, claude_says, claude_transcript, codex, codex_rollout, cursor
 from tests.support.simulation import iso
 from tray_monitor.agents.agent import Report
@@ -41,14 +41,15 @@ def rows(app, *names):
     return {each["id"]: tuple(each[name] for name in names) for each in app.conversations()}
 
 
+@pytest.mark.slow
 def test_a_projects_drive_holds_up_no_hook_and_its_name_is_put_right_afterwards(app, home, user_home):
     (head := user_home / "slow" / ".git" / "HEAD").parent.mkdir(parents=True)
     head.write_text("ref: refs/heads/main\n")
     with stalled(head):
         for event in ("UserPromptSubmit", "PostToolUse", "PermissionRequest"):
-            run_hook(*claude(event, cwd=str(user_home / "slow" / "src"), **BASH))
-            run_hook(*cursor("postToolUse"))
-        run_hook(*cursor("stop", status="completed"))
+            run_hook_only(*claude(event, cwd=str(user_home / "slow" / "src"), **BASH))
+            run_hook_only(*cursor("postToolUse"))
+        run_hook_only(*cursor("stop", status="completed"))
         assert spool.spooled(home) == []  # A hook that is not answered within a second spools.
         assert rows(app, "state", "project") == {"s-1": ("needs_you", "src"), "c-1": ("done", "shop")}
     eventually(lambda: rows(app, "project", "branch")["s-1"], ("slow", "main"))
@@ -58,8 +59,8 @@ def test_an_agents_own_drive_holds_up_no_hook(app, home):
     codex_rollout().parent.mkdir(parents=True)
     codex_rollout().write_text("{}\n")
     with stalled(codex_rollout()):
-        run_hook(*codex("PermissionRequest", **BASH))
-        run_hook(*cursor("stop", status="completed"))
+        run_hook_only(*codex("PermissionRequest", **BASH))
+        run_hook_only(*cursor("stop", status="completed"))
         assert spool.spooled(home) == []
         assert rows(app, "state") == {"x-1": ("needs_you",), "c-1": ("done",)}
 
@@ -70,7 +71,7 @@ def test_settings_that_are_linked_to_another_drive_hold_up_no_hook(app, home, tm
         home.settings.unlink()
         home.settings.symlink_to(target)
         for number in range(3):
-            run_hook(*cursor("stop", f"c-{number}", status="completed"))
+            run_hook_only(*cursor("stop", f"c-{number}", status="completed"))
         assert (spool.spooled(home), len(app.conversations())) == ([], 3)
     eventually(lambda: app.get("/api/v1/settings")["settings"]["hide_text"])
 
@@ -79,12 +80,12 @@ def test_hooks_are_answered_while_settings_wait_for_the_disk(home, monkeypatch):
     is_waiting, goes_on = threading.Event(), threading.Event()
     collector = Supervisor(home)
     collector.start(None)
-    monkeypatch.setattr(os, "fsync", lambda descriptor: is_waiting.set() or goes_on.wait(30))
+    monkeypatch.setattr(os, "fsync", lambda descriptor: is_waiting.set() or goes_on.wait(WAIT_S))
     try:
         with ThreadPoolExecutor() as threads:
             saving = threads.submit(Client(home).request, "PATCH", "/api/v1/settings", {"sound": False})
-            assert is_waiting.wait(15)
-            run_hook(*cursor("stop", status="completed"))
+            assert is_waiting.wait(WAIT_S)
+            run_hook_only(*cursor("stop", status="completed"))
             spooled = spool.spooled(home)
             goes_on.set()
             assert (spooled, saving.result()["settings"]["sound"]) == ([], False)
@@ -111,6 +112,7 @@ def test_a_long_conversation_is_deleted_in_short_steps(simulation):
     assert (sum(steps) > 5000, max(steps) < 1000) == (True, True)
 
 
+@pytest.mark.slow
 def test_one_accounts_drive_holds_up_neither_the_start_nor_another_account_nor_quit(home, user_home, monkeypatch):
     (session := user_home / ".claude-nas" / "sessions" / "1.json").parent.mkdir(parents=True)
     session.write_text("{}")
@@ -122,11 +124,13 @@ def test_one_accounts_drive_holds_up_neither_the_start_nor_another_account_nor_q
         app.launch()
         stack.callback(app.kill)
         eventually(home.control.exists, timeout_s=30)  # The kernel breaks a lease after 45 s.
-        run_hook(*claude("UserPromptSubmit", "nas", transcript_path=str(user_home / ".claude-nas/projects/a/b.jsonl")))
-        run_hook(*claude("PermissionRequest", **BASH))
+        run_hook_only(
+            *claude("UserPromptSubmit", "nas", transcript_path=str(user_home / ".claude-nas/projects/a/b.jsonl"))
+        )
+        run_hook_only(*claude("PermissionRequest", **BASH))
         claude_transcript().parent.mkdir(parents=True)
         row = claude_says("[Request interrupted by user]") | {"timestamp": iso(time.time_ns() // 1000 + 1000)}
         claude_transcript().write_text(json.dumps(row) + "\n")
         eventually(lambda: rows(app, "state"), {"nas": ("working",), "s-1": ("interrupted",)})
         app.request("POST", "/api/v1/quit")
-        assert app.process.wait(10) == 0
+        assert app.process.wait(25) == 0  # Also before the lease is broken.

@@ -40,11 +40,13 @@ def test_torn_files_are_counted_and_removed(stopped, home, ledger, whole):
     ledger.turn("after", "claude")
     stopped.start()
     ledger.check(stopped)
-    assert (sum(stopped.get("/api/v1/diagnostics")["unusable"].values()), spooled(home)) == (len(torn), [])
+    eventually(lambda: spooled(home), [])
+    assert sum(stopped.get("/api/v1/diagnostics")["unusable"].values()) == len(torn)
     assert [status for status, _ in doctor("unusable")] == ["warning"]
     assert "private" not in (home.logs / "tray-monitor.log").read_text()
 
 
+@pytest.mark.slow
 def test_a_draft_counts_if_its_hook_was_killed_only_before_renaming_it(stopped, home, ledger, whole):
     ledger.turn("drafted")
     grow_old((last := spooled(home)[-1]).rename(last.with_suffix(".part")))
@@ -56,6 +58,7 @@ def test_a_draft_counts_if_its_hook_was_killed_only_before_renaming_it(stopped, 
     eventually(lambda: os.listdir(home.spool), ["being-written.part"])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="needs capabilities and named pipes")
 def test_what_cannot_be_read_stays_until_it_can(stopped, home, ledger):
     for name in ("0.event", "0.part"):
@@ -66,20 +69,21 @@ def test_what_cannot_be_read_stays_until_it_can(stopped, home, ledger):
     (locked := spooled(home)[0]).chmod(0)
     stopped.start(WITHOUT_PRIVILEGES)
     ledger.turn("live")
-    [problem] = stopped.problems()
-    assert "cannot be read (Permission denied)" in problem
+    eventually(lambda: ["cannot be read (Permission denied)" in problem for problem in stopped.problems()], [True])
     locked.chmod(0o600)
     ledger.check(stopped)
     eventually(lambda: (stopped.problems(), len(os.listdir(home.spool))), ([], 4))
 
 
+@pytest.mark.slow
 def test_an_envelope_from_a_newer_version_is_neither_destroyed_nor_acknowledged(stopped, home, ledger, whole):
     newer = whole.replace(b"envelope 1\n", b"envelope 2\n")
     (home.spool / "0.event").write_bytes(newer)
     ledger.turn("ours")
     stopped.start()
     ledger.check(stopped)
+    eventually(lambda: len(spooled(home)), 1)
     assert [path.read_bytes() for path in spooled(home)] == [newer]
-    assert "from a newer version" in stopped.problems()[0]
+    eventually(lambda: "from a newer version" in stopped.problems()[0])
     endpoint = dict(line.split() for line in home.endpoint.read_text().splitlines())
     assert http("POST", f"http://127.0.0.1:{endpoint['port']}/hook/v1", endpoint["token"], newer)[0] == 503

@@ -115,6 +115,7 @@ def test_the_server_opens_its_database_and_still_knows_the_phone(old_server, ver
     assert (status, summary(document["conversations"])) == (200, STORED)
 
 
+@pytest.mark.slow
 def test_an_old_conversation_goes_on_and_reaches_the_old_server(upgraded, old_server):
     run_hook(*cursor("beforeSubmitPrompt", turn="g-2"))
     run_hook(*cursor("stop", turn="g-2", status="completed", **tokens(output=5)))
@@ -123,6 +124,7 @@ def test_an_old_conversation_goes_on_and_reaches_the_old_server(upgraded, old_se
     eventually(lambda: summary(old_server.conversations()), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("years", [-10, 10])
 def test_whatever_the_date_is(restored, home, years):
     simulation = Simulation(home, years * 365 * 86_400)

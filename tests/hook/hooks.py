@@ -13,7 +13,7 @@ from tray_monitor.hook.spool import spooled
 ARGUMENTS = ("--forward-hook", "claude")
 PROMPT = '{"hook_event_name":"UserPromptSubmit","prompt":"한글 テスト 🙂"}'.encode()
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-PATIENCE_S = 30  # Only so that a hook that hangs fails its test.
+PATIENCE_S = 90  # Only so that a hook that hangs fails its test.
 
 
 def spooled_envelopes(home):

@@ -71,6 +71,7 @@ def spelled_anyhow(chance, payload):
     return text.replace("/", chance.choice(["/", "\\/"])).encode(errors="backslashreplace")
 
 
+@pytest.mark.slow
 def test_both_hooks_blank_any_input_alike(native_blank):
     chance = random.Random(SEED)
     samples = [compact(payload) for _, payload in events()]
@@ -103,6 +104,7 @@ def test_the_native_digests_are_those_of_the_live_event(native_blank):
         assert (call_by_target(spooled), call_by_input(spooled)) == (call_by_target(live), call_by_input(live)), request
 
 
+@pytest.mark.slow
 def test_no_cut_and_no_code_page_lets_anything_private_past_the_native_hook(native_blank):
     chance, cases = random.Random(SEED), []
     # A prompt that is cut before its wrapping is like any other prompt.

@@ -18,6 +18,7 @@ def test_input_may_pause(hook, home):
     assert spooled_envelopes(home)[0].head == PROMPT
 
 
+@pytest.mark.slow
 def test_input_that_is_never_closed_is_still_delivered(posix_hook, home):
     process = posix_hook.start()
     process.stdin.write(PROMPT)

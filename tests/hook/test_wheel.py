@@ -25,6 +25,7 @@ def build_and_unpack(folder, **variables):
     return wheel.name, entry_points["console_scripts"]
 
 
+@pytest.mark.slow
 @pytest.mark.usefixtures("compiler")
 def test_with_a_compiler_the_command_is_the_c_hook(home, tmp_path):
     name, scripts = build_and_unpack(tmp_path)
@@ -37,6 +38,7 @@ def test_with_a_compiler_the_command_is_the_c_hook(home, tmp_path):
     assert len(spooled_envelopes(home)) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cc", ["no-such-compiler", f"{sys.executable} -c exit(1)"], ids=["missing", "broken"])
 def test_without_one_the_command_is_the_twin(home, tmp_path, cc):
     name, scripts = build_and_unpack(tmp_path, CC=cc)

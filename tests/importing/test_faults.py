@@ -10,7 +10,7 @@ import pytest
 from tests.faults.limits import WITHOUT_PRIVILEGES, set_room
 from tests.faults.test_slow_drives import stalled
 from tests.importing.sessions import output, padding, session, titles
-from tests.support.app import App, cli, eventually, run_hook
+from tests.support.app import App, cli, eventually, run_hook_only
 from tests.support.payloads import cursor
 from tray_monitor.connect.registration.connections import install
 from tray_monitor.hook import spool
@@ -43,6 +43,7 @@ def words_of(process):
         return None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["kill", "quit"])
 def test_an_import_goes_newest_first_answers_hooks_and_resumes_after_the_app_has_ended(stopped, home, ending):
     oldest = session("oldest", days=3, output=1)
@@ -51,7 +52,7 @@ def test_an_import_goes_newest_first_answers_hooks_and_resumes_after_the_app_has
     with stalled(hanging), stalled(oldest):
         stopped.start()
         eventually(lambda: list(titles(stopped)), ["newest"])
-        run_hook(*cursor("beforeSubmitPrompt"))
+        run_hook_only(*cursor("beforeSubmitPrompt"))
         assert spool.spooled(home) == []
         running = workers_of(stopped)
         assert running
@@ -82,13 +83,14 @@ def test_a_stalled_drive_holds_up_no_other_folder(simulation, home, user_home, m
     assert simulation.parts.status().importing is None
 
 
+@pytest.mark.slow
 def test_what_is_unreadable_is_named_until_it_can_be_read(stopped, home):
     session()
     (locked := session("locked", output=1)).chmod(0)
     (closed := session("closed", output=2, path=locked.parent.with_name("closed") / "closed.jsonl").parent).chmod(0)
     stopped.start(WITHOUT_PRIVILEGES)
     eventually(stopped.problems, [f"Cannot read {locked} and 1 more, so the usage shown may be too low."])
-    assert total(stopped) == 20
+    eventually(lambda: total(stopped), 20)
     assert "2 of the transcripts cannot be read" in cli("usage", "--csv").stderr
     locked.chmod(0o600)
     closed.chmod(0o700)
@@ -97,6 +99,7 @@ def test_what_is_unreadable_is_named_until_it_can_be_read(stopped, home):
     assert cli("usage").stderr == ""
 
 
+@pytest.mark.slow
 def test_it_waits_for_room_on_a_full_disk(stopped, home):
     path = session()
     with stalled(path):

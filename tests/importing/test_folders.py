@@ -14,6 +14,7 @@ from tray_monitor.text import say
 from tray_monitor.tracking.importing import folder, importer
 
 
+@pytest.mark.slow
 def test_a_folder_that_is_connected_while_the_app_runs_is_imported(app, user_home):
     session(path=user_home / ".claude-work/projects/shop/s-1.jsonl")
     session("other", path=user_home / ".claude-other/projects/shop/other.jsonl")

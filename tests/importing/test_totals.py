@@ -92,6 +92,7 @@ def shuffle_and_finish(pair, chance, files):
     pair.forward()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_importing_live_reading_and_kills_in_any_order_give_the_same_totals(
     server_far_away, simulation, user_home, tmp_path, monkeypatch, seed

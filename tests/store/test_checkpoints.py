@@ -1,12 +1,15 @@
 import asyncio
 import threading
 
+import pytest
+
 from tests.support.app import eventually, run_hook
 from tests.support.payloads import claude
 from tray_monitor.store import checkpoints
 from tray_monitor.store.database import LOG_BYTES, connect_existing
 
 
+@pytest.mark.slow
 def test_a_long_log_is_moved_into_the_database_between_hooks_and_begins_anew(app, home):
     def use_a_tool():
         run_hook(*claude("PostToolUse", tool_name="Read"))

@@ -94,6 +94,7 @@ def first_version(home, key, times_us, *, thinned):
             old.execute("INSERT INTO tombstones VALUES (99, ?, ?, NULL)", (key, times_us[-1]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("server_has", ["nothing", "responses", "sums"])
 @pytest.mark.parametrize(("still_there", "moved_by_us"), [(0, 0), (2, 0), (3, 0), (3, -DAY_US // 2)])
 def test_what_the_first_version_summed_is_neither_lost_nor_doubled(
@@ -140,6 +141,7 @@ def test_a_new_server_gets_the_usage_of_what_has_expired_here_and_no_more(simula
     assert (row["project"], row["output"], pair.titles()) == (project, 10, [])
 
 
+@pytest.mark.slow
 def test_the_server_says_that_figures_are_incomplete_until_it_has_been_sent_them_all(simulation, running):
     simulation.send(*claude("UserPromptSubmit", prompt="Fix it"))
     many = [Response(f"m{number}", simulation.now_us, MODEL, Usage(1, 0, 0, 1)) for number in range(2500)]

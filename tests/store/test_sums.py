@@ -154,6 +154,7 @@ def check(ledger):
     assert reported(conversation_usage(ledger.database, key)["rows"], "model") == by_hand(own, "model")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(2))
 def test_the_sums_follow_corrections_moves_deletions_a_copy_and_a_rescue(home, seed):
     ledger = Ledger(home, seed)

@@ -7,15 +7,20 @@ import sys
 import sysconfig
 import time
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 from aiohttp import web
 
+from tray_monitor.hook.spool import spooled
 from tray_monitor.system.control import Client
+from tray_monitor.system.home import Home
 
 COMMAND = [sys.executable, "-m", "tray_monitor"]
 HOOK = Path(sysconfig.get_path("scripts")) / "tray-monitor-hook"
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+# How long to wait for a fact. Only a failing test waits this long, so it allows for a very busy machine.
+WAIT_S = 90
 
 
 def cli(*arguments, check=True, prefix=()):
@@ -26,7 +31,21 @@ def cli(*arguments, check=True, prefix=()):
 
 
 def run_hook(agent, payload, env=None, prefix=()):
-    """Send a payload (bytes, or something to encode as JSON) through the real hook."""
+    """Send a payload through the real hook, so that a running app has the event when this returns.
+
+    On a busy machine the app can miss the hook's one second. The event then reaches it through the spool.
+    """
+    started_s = time.monotonic()
+    run_hook_only(agent, payload, env, prefix)
+    if time.monotonic() - started_s >= 1:
+        home = Home.locate()
+        # Not a failure if the spool stays: the test may have killed or stalled the app.
+        while home.endpoint.exists() and spooled(home) and time.monotonic() - started_s < 20:
+            time.sleep(0.05)
+
+
+def run_hook_only(agent, payload, env=None, prefix=()):
+    """Send a payload (bytes, or something to encode as JSON) through the real hook, and leave the spool as it is."""
     data = payload if isinstance(payload, bytes) else json.dumps(payload, ensure_ascii=False).encode()
     command = [*prefix, HOOK, "--forward-hook", agent]
     result = subprocess.run(command, input=data, capture_output=True, env={**os.environ, **(env or {})})
@@ -38,11 +57,16 @@ def plain_path(route):
     return web.DynamicResource(route.path).canonical
 
 
-def eventually(probe, expected=True, timeout_s=15):
-    """Wait until `probe()` equals `expected`."""
-    deadline = time.monotonic() + timeout_s
-    while (found := probe()) != expected and time.monotonic() < deadline:
-        time.sleep(0.02)
+def eventually(probe, expected=True, timeout_s=WAIT_S):
+    """Wait until `probe()` equals `expected`. The probe may look up what is not there yet, as `app.only()` does."""
+    deadline, pause_s = time.monotonic() + timeout_s, 0.01
+    while time.monotonic() < deadline:
+        with suppress(LookupError, TypeError, ValueError):
+            if probe() == expected:
+                return
+        time.sleep(pause_s)
+        pause_s = min(pause_s * 1.3, 0.1)
+    found = probe()
     assert found == expected, f"{found!r} never became {expected!r}"
 
 
@@ -58,7 +82,7 @@ class App:
     def start(self, prefix=(), **options):
         self.home.control.unlink(missing_ok=True)
         self.launch(prefix, **options)
-        eventually(lambda: self.home.control.exists() or self.process.poll() is not None, timeout_s=60)
+        eventually(lambda: self.home.control.exists() or self.process.poll() is not None)
         assert self.process.poll() is None, "the app exited at start"
 
     def kill(self):
@@ -78,7 +102,7 @@ class App:
             f"http://127.0.0.1:{control['port']}/api/v1/events",
             {"Authorization": f"Bearer {control['token']}"},
         )
-        with DIRECT.open(urllib.request.Request(url, headers=headers), timeout=30) as stream:
+        with DIRECT.open(urllib.request.Request(url, headers=headers), timeout=WAIT_S) as stream:
             return json.loads(next(line for line in stream if line.startswith(b"data: "))[6:])["problems"]
 
     def conversations(self):

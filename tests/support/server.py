@@ -6,19 +6,36 @@ import socket
 import subprocess
 import urllib.error
 import urllib.request
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import cycle
 from unittest import mock
 
-from tests.support.app import COMMAND, DIRECT, App, cli, eventually
+from tests.support.app import COMMAND, DIRECT, WAIT_S, App, cli, eventually
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
 
 
+def _own_ports():
+    """Yields free ports from a block that no other test process uses. A UDP socket on its first port is the claim."""
+    with socket.socket(type=socket.SOCK_DGRAM) as claim:
+        for first in range(20_000, 32_000, 200):
+            with suppress(OSError):
+                claim.bind(("127.0.0.1", first))
+                break
+        for port in cycle(range(first, first + 200)):
+            with suppress(OSError):
+                socket.create_server(("127.0.0.1", port)).close()
+                yield port
+
+
+_PORTS = _own_ports()
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listening:
-        return listening.getsockname()[1]
+    """A port that stays free until the test uses it: it lies below those that the system hands out by itself."""
+    return next(_PORTS)
 
 
 @contextmanager
@@ -33,7 +50,7 @@ def http(method, url, token=None, body=None, headers=None):
     data = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
     headers = (headers or {}) | ({"Authorization": f"Bearer {token}"} if token else {})
     try:
-        with DIRECT.open(urllib.request.Request(url, data, headers, method=method), timeout=30) as response:
+        with DIRECT.open(urllib.request.Request(url, data, headers, method=method), timeout=WAIT_S) as response:
             return response.status, json.loads(response.read())
     except urllib.error.HTTPError as refusal:
         with refusal:
@@ -56,7 +73,7 @@ class Server:
         with as_machine(self.outer), self.output.open("w") as output:
             command = [*COMMAND, "server", "run", "--port", str(self.port), *options]
             self.process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=output)
-        eventually(lambda: "Listening" in self.output.read_text() or self.process.poll() is not None, timeout_s=60)
+        eventually(lambda: "Listening" in self.output.read_text() or self.process.poll() is not None)
         assert self.process.poll() is None, "the server exited at start"
 
     def kill(self):
@@ -95,7 +112,7 @@ class Server:
         request = urllib.request.Request(
             f"{self.url}/api/v1/events", headers={"Authorization": f"Bearer {self._viewer}"}
         )
-        with DIRECT.open(request, timeout=30) as stream:
+        with DIRECT.open(request, timeout=WAIT_S) as stream:
             return json.loads(next(line for line in stream if line.startswith(b"data: "))[6:])
 
     def conversations(self):

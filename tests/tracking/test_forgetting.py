@@ -72,6 +72,7 @@ def test_nothing_is_thinned_out_while_the_settings_cannot_be_read(simulation, ho
     assert simulation.only()["title"] == "a private prompt"
 
 
+@pytest.mark.slow
 def test_an_idle_app_writes_once_a_day_while_its_past_grows_old(simulation, home):
     def writes():
         return simulation.parts.database.execute("SELECT total_changes()").fetchone()
@@ -171,6 +172,7 @@ def test_forgetting_reaches_the_log_and_our_copies_but_not_the_agents_backups(si
     assert (b"a private prompt" in stored_bytes(home), list(home.backups.iterdir())) == (False, [theirs])
 
 
+@pytest.mark.slow
 def test_no_copy_of_deleted_text_stays_in_pages_that_were_split(simulation, home):
     """SQLite's secure_delete misses those. With these keys and this seed, it leaves one conversation's text."""
     simulation.parts.database.set_meta("origin_id", "fixed")
@@ -187,6 +189,7 @@ def test_no_copy_of_deleted_text_stays_in_pages_that_were_split(simulation, home
     assert [number for number in range(60) if b"private%02d" % number in stored] == list(range(1, 60, 2))
 
 
+@pytest.mark.slow
 def test_deleting_all_takes_the_plan_limits_and_gives_the_room_back(simulation, home):
     def size():
         return sum(path.stat().st_size for path in home.root.glob("monitor.db*"))

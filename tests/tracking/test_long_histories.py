@@ -35,6 +35,7 @@ def long_conversation(id, turns, start_us, step_us=1000):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("late_by", ["a few turns", "all of it"])
 def test_a_late_event_costs_the_same_in_a_conversation_ten_times_as_long(simulation, late_by):
     def cost(id, turns):
@@ -48,6 +49,7 @@ def test_a_late_event_costs_the_same_in_a_conversation_ten_times_as_long(simulat
     assert cost("long", 300) < 2 * cost("short", 30)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_very_late_events_and_restarts_give_the_history_of_a_clean_run(simulation, seed):
     def outcome(id):
@@ -76,6 +78,7 @@ def run_scripts(simulation, numbers, last="Stop"):
     simulation.wait(20)
 
 
+@pytest.mark.slow
 def test_finished_scripted_runs_add_nothing_to_the_work_for_an_event(simulation):
     def one_event():
         simulation.send(*cursor("postToolUse"))

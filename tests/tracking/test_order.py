@@ -37,7 +37,7 @@ def clean_run(tmp_path, monkeypatch):
     return play
 
 
-@pytest.mark.parametrize("name", SHORT)
+@pytest.mark.parametrize("name", [SHORT[0], *(pytest.param(name, marks=pytest.mark.slow) for name in SHORT[1:])])
 @pytest.mark.parametrize("fault", ["repeat", "restart", "spool"])
 def test_repeats_restarts_and_the_spool_change_nothing(name, fault, simulation, clean_run):
     chance, sent, held = random.Random(f"{name} {fault}"), [], []

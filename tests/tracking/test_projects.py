@@ -176,6 +176,7 @@ def test_subfolders_worktrees_and_links_stay_with_their_repository(simulation, u
     assert spenders(simulation) == {"client-a/frontend": 6, "client-b/frontend": 1}
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform != "linux", reason="only there can a name be other than Unicode")
 def test_odd_folders_have_a_name_and_can_be_muted(simulation, user_home):
     (odd := user_home / "caf\udce9").mkdir()
@@ -205,6 +206,7 @@ def test_a_conversation_that_visits_a_namesake_stays_in_its_own_project(simulati
     assert (simulation.only()["folder"], simulation.only()["branch"]) == (str(a), "main")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("days", [(1, 200), (200, 1), (200, 300)])
 def test_imported_conversations_are_told_apart_also_when_only_their_totals_are_kept(simulation, days):
     for client, age in zip(("client-a", "client-b"), days, strict=True):
@@ -281,6 +283,7 @@ def test_unmuting_one_of_several_leaves_the_others_muted_even_if_they_are_not_li
     assert (turn(simulation, "a", A), turn(simulation, "b", B)) == (True, False)
 
 
+@pytest.mark.slow
 def test_a_large_renaming_goes_in_small_steps_and_survives_a_kill(simulation):
     for number in range(120):
         session(f"s-{number}", days=200 if number % 2 else 1, cwd=A)

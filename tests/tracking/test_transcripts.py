@@ -59,6 +59,7 @@ def test_a_deleted_or_rewritten_file_loses_and_doubles_nothing(simulation, path,
     assert output(simulation) == 60
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("step", "transcript"), [(claude, claude_transcript), (codex, codex_rollout)])
 def test_no_odd_value_in_a_row_stops_the_watcher(simulation, step, transcript):
     odd = [None, True, -1, 10**12 - 1, 10**30, 1e308, "", "\ud83d", "\0", "0001-01-01T00:00:00+23:00", [], [{}], {}]
@@ -143,6 +144,7 @@ def test_nothing_is_looked_at_once_everything_has_ended(simulation, path):
     assert (simulation.parts.conversations.tracked, simulation.only()["ended"]) == ({}, True)
 
 
+@pytest.mark.slow
 def test_a_long_transcript_is_read_in_smaller_pieces_while_hooks_arrive(simulation, path):
     def newly_read():
         before = simulation.usage()["total"]["responses"]
