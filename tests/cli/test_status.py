@@ -17,6 +17,10 @@ def cells(text):
     return [re.split(" {2,}", line) for line in text.splitlines()]
 
 
+def columns(line):
+    return len(line.encode("cp932"))  # A character that takes two columns takes two bytes there.
+
+
 def test_status_lists_the_open_conversations_most_urgent_first(app):
     assert cli("status").stdout.startswith("No open conversations.")
     run_hook(*cursor("beforeSubmitPrompt", prompt="주문 API를 고쳐 줘\x1b[2J"))
@@ -38,6 +42,28 @@ def test_status_lists_the_open_conversations_most_urgent_first(app):
     app.kill()
     stopped = cli("status", "--json", check=False)
     assert (stopped.returncode, stopped.stdout, "is not running" in stopped.stderr) == (1, "", True)
+
+
+def test_status_shows_no_name_while_text_is_hidden_but_its_json_does(app):
+    run_hook(*claude("UserPromptSubmit", cwd="/work/secret-shop", prompt="secret plan"))
+    app.request("PATCH", "/api/v1/settings", {"hide_text": True})
+    [listed] = json.loads(cli("status", "--json").stdout)["conversations"]
+    assert (listed["project"], listed["title"]) == ("secret-shop", "secret plan")
+    assert cells(cli("status").stdout)[1][2:] == ["claude", "-", "-", "-", f"Conversation #{listed['key'][-4:]}"]
+
+
+def test_tables_follow_the_language_and_stay_aligned_while_json_and_csv_stay_english(app):
+    run_hook(*cursor("beforeSubmitPrompt", prompt="fix"))
+    run_hook(*cursor("stop", status="completed", **tokens()))
+    english_csv = cli("usage", "--csv").stdout
+    app.request("PATCH", "/api/v1/settings", {"language": "ja"})
+    header, row = cli("status").stdout.splitlines()
+    assert (header.split()[0], row.split()[0]) == ("状態", "完了")
+    assert columns(header.removesuffix("タイトル")) == columns(row.removesuffix("fix"))
+    header, day, total = cli("usage").stdout.splitlines()[:3]
+    assert (total.split()[0], columns(day), columns(total)) == ("合計", columns(header), columns(header))
+    assert cli("status", "--json").stdout.isascii()
+    assert cli("usage", "--csv").stdout == english_csv
 
 
 def test_a_worktree_shows_its_branch_and_not_its_folder(app, tmp_path):

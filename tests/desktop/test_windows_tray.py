@@ -6,16 +6,14 @@ from pathlib import Path
 
 import pytest
 
+from tests.desktop.on_screen import HANG_S, shown_state, wait_until
 from tests.desktop.samples import cursor_turn
 from tests.support import wine
-from tests.support.app import eventually
 from tray_monitor.core.records import State
-from tray_monitor.desktop.icon import state_icon
 
-pytestmark = pytest.mark.wine
+pytestmark = [pytest.mark.wine, pytest.mark.timeout(2 * HANG_S)]
 
 WM_CLOSE, WM_QUERYENDSESSION, WM_ENDSESSION = 0x10, 0x11, 0x16
-PATIENCE_S = 45
 PIPES = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
 
 
@@ -38,12 +36,12 @@ def tray(home):
     cursor_turn(folder="/work/" + "😀" * 60, prompt="R&D\t😀" * 100)
     process = wine.start_on_desktop(wine.PYTHONW, "-m", "tray_monitor", env=wine.python_environment(), **PIPES)
     try:
-        eventually(shown_state, State.DONE, PATIENCE_S)
+        wait_until(shown_state, State.DONE)
         yield process
     finally:
         if not process.stdout.closed:
             cli("quit", check=False)
-            process.communicate(timeout=PATIENCE_S)
+            process.communicate(timeout=HANG_S)
 
 
 @pytest.fixture
@@ -62,27 +60,18 @@ def cli(*arguments, check=True):
     return wine.python("-m", "tray_monitor", *arguments, check=check).stdout.decode().strip()
 
 
-def shown_state():
-    """Which state's colour the tray icon has."""
-    x, y = wine.TRAY_ICON
-    on_screen = {colour for _, colour in wine.screenshot((x - 8, y - 8, x + 8, y + 8)).convert("RGB").getcolors()}
-    for state in (State.DONE, State.IDLE):
-        _, colour = max(
-            (count, colour[:3]) for count, colour in state_icon(state, 1, 16).getcolors() if colour[3] == 255
-        )
-        if colour in on_screen:
-            return state
-    return None
+def alerts():
+    return json.loads(cli("history", "--json"))["alerts"]
 
 
 def open_menu(probe):
     wine.click(*wine.TRAY_ICON, 3)
-    eventually(lambda: probe("menu") is not None, timeout_s=PATIENCE_S)
+    wait_until(lambda: probe("menu") is not None)
     return probe("menu")
 
 
 def assert_exits_cleanly(tray, home):
-    tray.communicate(timeout=PATIENCE_S)
+    tray.communicate(timeout=HANG_S)
     log = "".join(path.read_text(encoding="utf-8") for path in home.logs.iterdir())
     assert log.endswith("Stopped\n")
     assert "Traceback" not in log
@@ -93,20 +82,20 @@ def registry(key):
 
 
 def test_a_row_can_be_clicked_and_a_close_request_is_obeyed_with_the_menu_open(links_opened, probe, tray, home):
-    eventually(lambda: json.loads(cli("history", "--json"))["alerts"][0]["channels"], {"toast": "shown"})
+    wait_until(lambda: [each["channels"] for each in alerts()[:1]], [{"toast": "shown"}])
     left, top, _, _ = open_menu(probe)
     wine.click(left + 60, top + 12)
-    eventually(shown_state, State.IDLE, PATIENCE_S)
+    wait_until(shown_state, State.IDLE)
 
-    eventually(links_opened, 1, PATIENCE_S)
+    wait_until(links_opened, 1)
     wine.click(*wine.TRAY_ICON, 1)
-    eventually(links_opened, 2, PATIENCE_S)
+    wait_until(links_opened, 2)
 
     open_menu(probe)
     probe("send", WM_CLOSE, 0)
 
     assert_exits_cleanly(tray, home)
-    eventually(shown_state, None)
+    wait_until(shown_state, None)
     assert "DisplayName    REG_SZ    Tray Monitor" in registry(r"Classes\AppUserModelId\TrayMonitor.App")
     assert 'pythonw.exe" -P -m tray_monitor activate "%1"' in registry(r"Classes\tray-monitor")
 
@@ -124,7 +113,7 @@ def test_a_failure_with_no_console_shows_a_message_box(probe, tmp_path):
     environment = wine.python_environment() | {"TRAY_MONITOR_HOME": not_a_folder}
     with wine.start_on_desktop(wine.PYTHONW, "-m", "tray_monitor", env=environment, **PIPES):
         try:
-            eventually(lambda: probe("dialog"), "Tray Monitor has stopped", PATIENCE_S)
+            wait_until(lambda: probe("dialog"), "Tray Monitor has stopped")
         finally:
             probe("dismiss")
 

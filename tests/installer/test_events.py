@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from tests.desktop.on_screen import HANG_S, shown_state, wait_until
 from tests.installer.computer import PATIENCE_S, WINDOWS_SCRIPTS, cursor_event
 from tests.rigs.agents.run_agent import run_agent
 from tests.support import wine
@@ -53,6 +54,7 @@ def test_real_claude_code_goes_from_working_to_done(running, user_home):
     assert (conversation["agent"], conversation["title"]) == ("claude", "Run the check mock:tool")
 
 
+@pytest.mark.timeout(2 * HANG_S)
 def test_a_menu_row_raises_its_own_window_of_three(running):
     command = [wine.PYTHON, WINDOWS_SCRIPTS / "editor.py", running.hook, "blog", "shop-api", "shop-api-docs"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -64,12 +66,13 @@ def test_a_menu_row_raises_its_own_window_of_three(running):
             return json.loads(editor.stdout.readline())
 
         look(cursor_event("beforeSubmitPrompt", "c-1", prompt=PROMPT))
-        eventually(lambda: list(running.conversations()), ["c-1"], PATIENCE_S)
-        assert look()["windows"] == ["shop-api-docs", "shop-api", "blog"]
+        wait_until(lambda: list(running.conversations()), ["c-1"])
+        wait_until(lambda: look()["windows"], ["shop-api-docs", "shop-api", "blog"])
+        wait_until(shown_state, "working")
 
         wine.click(*wine.TRAY_ICON, button=3)
-        eventually(lambda: look()["menu"] is not None, timeout_s=PATIENCE_S)
+        wait_until(lambda: look()["menu"] is not None)
         left, top = look()["menu"]
         wine.click(left + 60, top + 12)
 
-        eventually(lambda: look()["windows"], ["shop-api", "shop-api-docs", "blog"], PATIENCE_S)
+        wait_until(lambda: look()["windows"], ["shop-api", "shop-api-docs", "blog"])

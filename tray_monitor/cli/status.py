@@ -4,11 +4,13 @@ from datetime import UTC, datetime
 
 import click
 
-from tray_monitor.cli.output import local_time, print_json, print_table
+from tray_monitor.cli.output import column_names, local_time, print_json, print_table, say, tell
+from tray_monitor.core.messages import Message
 from tray_monitor.core.records import State
 from tray_monitor.store.database import Database
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
+from tray_monitor.system.settings_file import settings_in_force
 from tray_monitor.web.document_parts import Document
 from tray_monitor.web.documents import history_document
 
@@ -20,19 +22,20 @@ _TITLE_CHARACTERS = 50
 @click.option("--all", "include_ended", is_flag=True, help="Include ended conversations.")
 def status(as_json: bool, include_ended: bool) -> None:
     """List the conversations. Exits 1 when the app is not running."""
-    document = Client(Home.locate()).request("GET", "/api/v1/conversations" + ("?all=1" if include_ended else ""))
+    home = Home.locate()
+    document = Client(home, english=as_json).request("GET", "/api/v1/conversations" + "?all=1" * include_ended)
     if as_json:
         print_json(document)
     elif document["conversations"]:
-        print_conversations(document["conversations"])
+        print_conversations(document["conversations"], hide_text=settings_in_force(home).hide_text)
     else:
-        what = "conversations" if include_ended else "open conversations"
-        click.echo(f"No {what}. If you have prompted an agent, run: tray-monitor doctor")
+        tell(Message("status_none" if include_ended else "status_none_open"))
 
 
-def print_conversations(conversations: list[Document]) -> None:
+def print_conversations(conversations: list[Document], *, hide_text: bool = False) -> None:
     by_urgency = sorted(conversations, key=lambda each: (each["ended"], list(State).index(each["state"])))
-    print_table(("STATE", "FOR", "AGENT", "PROJECT", "BRANCH", "MODEL", "TITLE"), list(map(_row, by_urgency)))
+    header = column_names("state", "elapsed", "agent", "project", "branch", "model", "title")
+    print_table(header, [_row(_without_names(each) if hide_text else each) for each in by_urgency])
 
 
 @click.command()
@@ -55,15 +58,25 @@ def history(as_json: bool) -> None:
         click.echo("No history yet.")
 
 
+def _without_names(conversation: Document) -> Document:
+    """The title becomes the tag that the conversation has in the tray."""
+    return conversation | {
+        **dict.fromkeys(("project", "branch", "account")),
+        "wsl": conversation["wsl"] and "WSL",
+        "machine": Message("tray_another_machine"),
+        "title": say(Message("tray_conversation", id=f"#{conversation['key'][-4:]}")),
+    }
+
+
 def _row(conversation: Document) -> tuple[object, ...]:
-    state, title = conversation["state"], conversation["title"]
-    account, wsl = conversation.get("account"), conversation["wsl"]
+    state, title, wsl = conversation["state"], conversation["title"], conversation["wsl"]
+    agent = conversation["agent"] + (f" ({account})" if (account := conversation.get("account")) else "")
     since = conversation["turn_started_at"] if state == State.WORKING else conversation["state_since"]
     seconds = max(0, int((datetime.now(UTC) - datetime.fromisoformat(since)).total_seconds()))
     return (
         _state(conversation),
         f"{seconds // 3600}:{seconds // 60 % 60:02}:{seconds % 60:02}",
-        conversation["agent"] + (f" ({account})" if account else "") + (f" in {wsl}" if wsl else ""),
+        Message("status_agent_in_wsl", agent=agent, distribution=wsl) if wsl else agent,
         conversation["project"],
         conversation["branch"],
         conversation["model"],
@@ -73,7 +86,8 @@ def _row(conversation: Document) -> tuple[object, ...]:
 
 def _state(conversation: Document) -> str:
     if last_known := conversation.get("offline_state"):
-        was = "waiting for you" if last_known == State.NEEDS_YOU else "working"
-        return f"{conversation['machine']} offline (was {was})"
-    note = "ended" if conversation["ended"] else "may have been answered" if conversation.get("maybe_answered") else ""
-    return str(conversation["state"]).replace("_", " ") + (f" ({note})" if note else "")
+        was = Message("tray_was_waiting" if last_known == State.NEEDS_YOU else "tray_was_working")
+        return say(Message("status_offline", machine=conversation["machine"], was=was))
+    state = say(Message(f"tray_state_{conversation['state']}")).lower()
+    note = "status_ended" if conversation["ended"] else conversation.get("maybe_answered") and "tray_maybe_answered"
+    return f"{state} ({say(Message(note))})" if note else state
