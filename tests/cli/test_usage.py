@@ -32,6 +32,7 @@ def days(simulation):
     return [day.date().isoformat() for day in (midnight - timedelta(days=1), midnight)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["day", "project", "model", "agent"])
 def test_each_grouping_sums_to_the_same_total(days, by):
     outputs = {
@@ -60,6 +61,7 @@ def test_an_unknown_models_cost_is_unknown_and_not_zero(days):
 SMALL, LARGE = (3, 3.75, 0.30, 15), (6, 7.50, 0.60, 22.50)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("model", "inputs", "prices"),
     [
@@ -78,6 +80,7 @@ def test_cost_goes_by_the_size_of_each_request(simulation, model, inputs, prices
     assert simulation.usage()["total"]["cost_usd"] == pytest.approx(by_hand / 1e6, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_cost_goes_by_the_price_of_the_day(simulation):
     """The price of o3's output fell from $40 a million to $8 on 10 June 2025."""
     for day in (9, 10):
@@ -114,6 +117,7 @@ def spend(simulation, id, output, model="o3", title="Fix it", project="shop"):
     simulation.send(*cursor("stop", id, f"g-{simulation.now_us - 10_000}", **fields))
 
 
+@pytest.mark.slow
 def test_a_range_has_both_its_dates_however_they_are_typed(simulation):
     """2029 ends on a Monday."""
     for output, day in enumerate(("2029-12-30", "2029-12-31", "2030-01-01", "2030-01-07")):

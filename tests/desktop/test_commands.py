@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from tests.support.app import COMMAND, cli, eventually
+from tests.support.app import COMMAND, WAIT_S, cli, eventually
 from tray_monitor.desktop.crash import report_crash
 from tray_monitor.desktop.links import key_in
 
@@ -49,9 +49,9 @@ def test_with_no_display_it_says_so_and_runs_headless(home, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     with subprocess.Popen(COMMAND, stdin=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as app:
         try:
-            eventually(home.control.exists, timeout_s=60)
+            eventually(home.control.exists)
             cli("quit")
-            assert "Running headless" in app.communicate(timeout=30)[1]
+            assert "Running headless" in app.communicate(timeout=WAIT_S)[1]
         finally:
             app.kill()
 

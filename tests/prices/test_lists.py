@@ -28,6 +28,7 @@ def app(home):
     app.kill()
 
 
+@pytest.mark.slow
 def test_each_new_model_is_priced_and_the_app_never_loads_the_table(app, tmp_path):
     with (tmp_path / "imports").open("w") as imports:
         app.start(env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, stderr=imports)
@@ -38,6 +39,7 @@ def test_each_new_model_is_priced_and_the_app_never_loads_the_table(app, tmp_pat
     assert ("aiohttp" in imported, "genai_prices" in imported) == (True, False)
 
 
+@pytest.mark.slow
 def test_an_unreadable_table_leaves_the_cost_unknown_and_is_not_tried_for_every_page(app, home, tmp_path, monkeypatch):
     (tmp_path / "genai_prices.py").write_text("raise OSError('half upgraded')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
@@ -49,6 +51,7 @@ def test_an_unreadable_table_leaves_the_cost_unknown_and_is_not_tried_for_every_
     assert ("unknown" in result.stdout, "half upgraded" in result.stderr) == (True, True)
 
 
+@pytest.mark.slow
 def test_pages_that_wait_for_the_table_hold_up_no_other(app, tmp_path, monkeypatch):
     asked, released = tmp_path / "asked", tmp_path / "released"
     (tmp_path / "genai_prices.py").write_text(STALLED)

@@ -21,6 +21,7 @@ def run(*arguments):
     CliRunner().invoke(prices, arguments, catch_exceptions=False)
 
 
+@pytest.mark.slow
 def test_a_price_and_a_newer_table_apply_at_once_and_on_the_phone_too(feed, app, server):
     server.connect(app)
     assert spend(app, "独自モデル", "gptnew", "gpt-4o") == {"独自モデル": None, "gptnew": None, "gpt-4o": 10}

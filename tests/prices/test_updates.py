@@ -5,6 +5,7 @@ import json
 import ssl
 
 import genai_prices.update_prices
+import pytest
 import trustme
 
 from tests.prices.feed import Feed, per_million, table
@@ -32,6 +33,7 @@ def test_the_feed_is_the_librarys_own():
     assert genai_prices.update_prices.DEFAULT_UPDATE_URL == FEED_URL
 
 
+@pytest.mark.slow
 def test_an_update_prices_the_past_in_the_running_app_and_nothing_is_fetched_unasked(feed, app):
     assert spend(app, "gptnew", "gpt-4o") == {"gptnew": None, "gpt-4o": 10}
     assert app.get("/api/v1/prices")["unpriced"] == [{"model": "gptnew", "tier": None}]
@@ -73,6 +75,7 @@ def test_the_download_goes_through_the_proxy_and_trusts_only_the_systems_certifi
         update(home, url=untrusted.url)
 
 
+@pytest.mark.slow
 def test_after_an_upgrade_the_built_in_table_comes_first_and_a_damaged_download_is_ignored(feed, home, monkeypatch):
     feed.body = table(**{"gptnew": per_million(7), "gpt-4o": per_million(99)})
     update(home)
@@ -85,6 +88,7 @@ def test_after_an_upgrade_the_built_in_table_comes_first_and_a_damaged_download_
     assert output_rates(home, "gptnew", "gpt-4o") == [None, 10]
 
 
+@pytest.mark.slow
 def test_the_daily_update_waits_to_be_switched_on_and_for_a_day_to_pass(feed, home, app):
     def switch_on_and_wait(model):
         app.request("PATCH", "/api/v1/settings", {"update_prices_daily": True})

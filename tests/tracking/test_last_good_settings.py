@@ -120,6 +120,10 @@ def test_quiet_hours_follow_a_change_of_time_zone(home, tmp_path, monkeypatch):
         (zone := tmp_path / "new").write_bytes(zone_file(offset))
         zone.replace(tmp_path / "localtime")
 
+    def trace_of_a_new_request():
+        run_hook(*claude("PermissionRequest", f"by day {time.monotonic_ns()}", **BASH))
+        return app.history()["alerts"][-1]["channels"]["toast"]
+
     move_to(3)
     monkeypatch.setenv("TZ", f":{tmp_path / 'localtime'}")
     home.settings.write_text('quiet_hours = "00:00-07:00"')
@@ -129,12 +133,10 @@ def test_quiet_hours_follow_a_change_of_time_zone(home, tmp_path, monkeypatch):
         run_hook(*claude("PermissionRequest", "at night", **BASH))
         eventually(app.alerts, ["needs_you"])
         move_to(15)
-        time.sleep(0.1)
-        run_hook(*claude("PermissionRequest", "by day", **BASH))
-        traces = [alert["channels"]["toast"] for alert in app.history()["alerts"]]
+        eventually(trace_of_a_new_request, "suppressed: no desktop")
+        assert app.history()["alerts"][0]["channels"]["toast"] == "suppressed: quiet hours"
     finally:
         app.kill()
-    assert traces == ["suppressed: quiet hours", "suppressed: no desktop"]
 
 
 def zone_file(offset_hours):
