@@ -1,24 +1,24 @@
 import pytest
 
-from tray_monitor.core.limits import forecast_ends_us, reached_at_us, window_name
+from tray_monitor.core.limits import forecast_ends_us, reached_at_us, window_length
 from tray_monitor.core.records import MINUTE_US, PlanLimit
 
 START_US = 1_800_000_000_000_000
 
 
 @pytest.mark.parametrize(
-    ("minutes", "name"),
+    ("minutes", "length"),
     [
-        *((minutes, "5-hour") for minutes in (299, 300, 301)),
-        *((minutes, "weekly") for minutes in (10_079, 10_080)),
-        (1439, "1-day"),
-        (43_200, "30-day"),
-        (90, "90-minute"),
-        (1, "1-minute"),
+        *((minutes, ("hour", 5)) for minutes in (299, 300, 301)),
+        *((minutes, ("week", 1)) for minutes in (10_079, 10_080)),
+        (1439, ("day", 1)),
+        (43_200, ("day", 30)),
+        (90, ("minute", 90)),
+        (1, ("minute", 1)),
     ],
 )
-def test_a_window_has_the_name_that_people_use(minutes, name):
-    assert window_name(minutes) == name
+def test_a_window_has_the_length_that_people_say(minutes, length):
+    assert window_length(minutes) == length
 
 
 @pytest.mark.parametrize(
