@@ -26,6 +26,8 @@ jobs:
         with:
           python-version: "3.12"
       - run: python dev.py test
+      - run: python dev.py test -m slow
+        if: ${{ !cancelled() }}
 
   installer:
     # This image comes with MinGW and Inno Setup 6.

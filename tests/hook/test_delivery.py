@@ -128,7 +128,6 @@ def test_a_collector_that_never_answers_is_given_up(hook, home, collector):
     assert len(spooled_envelopes(home)) == 1
 
 
-@pytest.mark.slow
 def test_a_collector_that_never_reads_is_given_up(hook, home, collector):
     collector.socket.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
     collector.on_connection = collector.hang
@@ -136,7 +135,6 @@ def test_a_collector_that_never_reads_is_given_up(hook, home, collector):
     assert len(spooled_envelopes(home)) == 1
 
 
-@pytest.mark.slow
 def test_a_reply_that_drips_does_not_extend_the_deadline(hook, home, collector):
     def answer(connection):
         with suppress(OSError):
