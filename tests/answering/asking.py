@@ -5,7 +5,7 @@ import os
 import subprocess
 from urllib.parse import urlsplit
 
-from tests.support.app import HOOK, eventually
+from tests.support.app import HOOK, WAIT_S, eventually
 from tests.support.payloads import claude
 from tests.support.server import http
 
@@ -34,7 +34,7 @@ class WaitingHook:
 
     def decision(self):
         """None for {}."""
-        assert self.process.wait(30) == 0
+        assert self.process.wait(WAIT_S) == 0
         printed = json.loads(self.process.stdout.read())
         return printed["hookSpecificOutput"]["decision"] if printed else None
 

@@ -34,6 +34,7 @@ def test_an_accepted_phone_answers_once_and_the_full_text_reaches_no_disk(server
     assert (hook.decision(), phone.sees(0)) == (None, [])
 
 
+@pytest.mark.slow
 def test_no_other_device_sees_or_answers_it_or_turns_a_switch_on(server, app, pc, phone, ask):
     machine = Device(server.url, server.pair("machine"))
     code = machine.call("POST", "invites")[1]["code"]
@@ -57,6 +58,7 @@ def test_no_other_device_sees_or_answers_it_or_turns_a_switch_on(server, app, pc
     assert ask(*request_for("make test")).decision() is None
 
 
+@pytest.mark.slow
 def test_status_only_sends_no_text_and_leaves_only_deny(server, app, phone, ask):
     hook = ask(*request_for(COMMAND))
     [whole] = phone.sees()
@@ -73,6 +75,7 @@ def test_status_only_sends_no_text_and_leaves_only_deny(server, app, phone, ask)
     )
 
 
+@pytest.mark.slow
 def test_the_first_answer_wins_and_a_lost_link_leaves_it_to_the_pc_or_the_terminal(server, app, pc, phone, ask):
     switch(app, answer_on_pc=True)
     hook = ask(*request_for("first"))
@@ -93,6 +96,7 @@ def test_the_first_answer_wins_and_a_lost_link_leaves_it_to_the_pc_or_the_termin
     assert ask(*request_for("third")).decision() is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("while_waiting", [False, True])
 def test_no_hook_waits_for_a_phone_that_was_revoked_on_the_server(server, phone, ask, while_waiting):
     if while_waiting:

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.answering.asking import Device, request_for, switch
 from tests.support.app import cli, eventually, run_hook
 from tests.support.payloads import claude
@@ -61,6 +63,7 @@ def test_a_request_goes_when_the_terminal_answers_it_or_its_hook_is_ended(app, p
     assert pc.sees(0) == []
 
 
+@pytest.mark.slow
 def test_a_quit_or_a_crash_leaves_it_to_the_terminal_and_the_spool_is_never_answered(app, ask, home):
     switch(app, answer_on_pc=True)
     for stop in (lambda: cli("quit"), app.kill):
@@ -75,6 +78,7 @@ def test_a_quit_or_a_crash_leaves_it_to_the_terminal_and_the_spool_is_never_answ
         assert (app.only()["state"], Device.on_pc(app).requests()) == ("needs_you", [])
 
 
+@pytest.mark.slow
 def test_a_token_that_a_program_on_the_port_could_have_caught_answers_nothing(app, pc, ask):
     switch(app, answer_on_pc=True)
     cli("quit")

@@ -104,7 +104,7 @@ def take_import(browser, app, folder, language):
             for name in (".claude", ".codex"):
                 (staging / name).replace(Path.home() / name)
             install(app.home, ["claude", "codex"])
-            eventually(lambda: server.get("/api/v1/usage")["total"]["responses"] > 1000, timeout_s=60)
+            eventually(lambda: server.get("/api/v1/usage")["total"]["responses"] > 1000)
             take_both("importing", addresses)
         wait_for_import(server.get)
         addresses |= {"months": "#/usage?days=all&by=month", "conversations": "#/usage?days=30&by=conversation"}

@@ -58,12 +58,9 @@ def test_a_mistake_in_the_settings_file_stays_readable_while_names_are_hidden(wi
         assert str(user_home.parent) not in text
 
 
-def test_no_folder_is_left_in_a_message_about_the_settings_file(page):
-    cut = "async (text) => (await import('/static/js/parts/settings-mistake.js')).settingsMistake(text)"
-    for message, shown in {
-        r"C:\Users\Ann Lee\AppData\settings.toml, line 3: x.": "settings.toml, line 3: x.",
-        r"Cannot read \\nas\ann\settings.toml: Access is denied.": "Cannot read settings.toml: Access is denied.",
-        "/ann/settings.toml is a link to /ann/x, which is missing.": "settings.toml is a link to …, which is missing.",
-        "The project ann is muted in /home/ann/settings.toml.": None,
-    }.items():
-        assert page.evaluate(cut, message) == shown
+def test_no_folder_is_left_in_a_message_about_the_settings_file(app, page, user_home):
+    app.request("PATCH", "/api/v1/settings", {"hide_text": True})
+    app.home.settings.unlink()
+    app.home.settings.symlink_to(user_home / "secret.toml")
+    app.request("POST", "/api/v1/notifications/resume")
+    expect(page.locator(".banner.warning")).to_have_text("settings.toml is a link to …, which is missing.")

@@ -73,6 +73,7 @@ def copy_of(tmp_path):
         yield copy
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_another_pc", [False, True])
 @pytest.mark.parametrize("with_token", [False, True])
 @pytest.mark.parametrize("was_sent", [False, True])
@@ -188,6 +189,7 @@ def start_copy(app, tmp_path):
         copy.kill()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("on_another_pc", [False, True])
 def test_two_running_copies_show_truly_and_pairing_one_leaves_the_other(
     server, app, home, tmp_path, start_copy, on_another_pc
@@ -202,7 +204,7 @@ def test_two_running_copies_show_truly_and_pairing_one_leaves_the_other(
     if on_another_pc:
         home.root.rename(tmp_path / "hidden")
     copy = start_copy()
-    eventually(lambda: len(server.now()["machines"]), 2, timeout_s=30)
+    eventually(lambda: len(server.now()["machines"]), 2)
     if on_another_pc:
         (tmp_path / "hidden").rename(home.root)
     with as_machine(copy.home):
@@ -220,6 +222,7 @@ def test_two_running_copies_show_truly_and_pairing_one_leaves_the_other(
     assert (devices(server), link(app)["state"]) == (["desk", "laptop", "phone"], "connected")
 
 
+@pytest.mark.slow
 def test_a_copy_that_has_never_run_leaves_the_originals_token_alone(server, app, home, tmp_path):
     server.connect(app)
     with as_machine(copy_folder(home, tmp_path / "paired")):

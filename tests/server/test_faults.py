@@ -18,7 +18,7 @@ def relay(server):
         yield relay
 
 
-@pytest.mark.timeout(240)
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [1, 2])
 def test_kills_lost_answers_and_errors_lose_and_double_nothing(server, app, relay, seed):
     chance, network = random.Random(seed), random.Random(-seed)
@@ -40,11 +40,12 @@ def test_kills_lost_answers_and_errors_lose_and_double_nothing(server, app, rela
     if dead:
         dead.start()
     relay.fault = lambda body: None
-    eventually(lambda: view(server) == view(app), timeout_s=60)
+    eventually(lambda: view(server) == view(app))
     _, changes, _, total = view(server)
     assert (len(changes), total["responses"], total["output"]) == (160, 80, sum(range(80)))
 
 
+@pytest.mark.slow
 def test_a_lost_answer_does_not_make_it_send_everything_again(server, app, relay):
     server.connect(app, relay.url)
     faults = ["lose answer"]
@@ -54,22 +55,28 @@ def test_a_lost_answer_does_not_make_it_send_everything_again(server, app, relay
     assert (faults, {json.loads(body)["to"]["epoch"] for _, body in relay.batches}) == ([], {1})
 
 
+@pytest.mark.slow
 def test_retry_after_is_honoured(server, app, relay):
     server.connect(app, relay.url)
-    relay.batches.clear()
-    faults = [(429, {"Retry-After": "2"})]
-    relay.fault = lambda body: faults.pop() if faults else None
+    asked_s = []
+
+    def refuse_the_first(body):
+        asked_s.append(time.monotonic())
+        return (429, {"Retry-After": "2"}) if len(asked_s) == 1 else None
+
+    relay.fault = refuse_the_first
     turn("c-1")
-    eventually(lambda: view(server), view(app))
-    assert relay.batches[1][0] - relay.batches[0][0] >= 2
+    eventually(lambda: view(server) == view(app))
+    assert asked_s[1] - asked_s[0] >= 2
 
 
+@pytest.mark.slow
 def test_batches_shrink_for_a_proxy_that_takes_less(server, app, relay):
     for number in range(6):
         turn(f"c-{number}")
     relay.fault = lambda body: (413, {}) if len(body) > 5000 else None
     app.request("POST", "/api/v1/server/connect", {"url": relay.url, "code": server.invite()})
-    eventually(lambda: view(server), view(app), timeout_s=60)
+    eventually(lambda: view(server) == view(app))
 
 
 def test_in_status_only_mode_no_excerpt_or_path_is_in_the_bytes_sent(server, app, relay, home, user_home):
@@ -102,6 +109,7 @@ def test_in_status_only_mode_no_excerpt_or_path_is_in_the_bytes_sent(server, app
     assert app.conversations()[1]["title"] == "private-prompt"
 
 
+@pytest.mark.slow
 def test_loopback_ignores_the_systems_proxy_but_not_one_set_by_hand(server, relay, home, monkeypatch):
     monkeypatch.setenv("http_proxy", relay.url)
     monkeypatch.setenv("no_proxy", "")

@@ -31,6 +31,7 @@ def link(app):
     return app.get("/api/v1/server")["link"]
 
 
+@pytest.mark.slow
 def test_the_first_start_says_how_to_pair_and_a_running_app_picks_it_up(server, app, home):
     turn("before", "한글 요청")
     eventually(lambda: "tray-monitor connect URL " in server.output.read_text())
@@ -40,7 +41,7 @@ def test_the_first_start_says_how_to_pair_and_a_running_app_picks_it_up(server, 
     assert "There is no keyring" in said
     assert sys.platform == "win32" or stat.S_IMODE((home.root / "server.token").stat().st_mode) == 0o600
     turn("after")
-    eventually(lambda: view(server), view(app))
+    eventually(lambda: view(server) == view(app))
     assert [each["title"] for each in server.conversations()] == ["한글 요청", "Fix it"]
     token = (home.root / "server.token").read_bytes()
     assert token not in b"".join(path.read_bytes() for path in server.home.root.glob("monitor.db*"))
@@ -58,6 +59,7 @@ def test_an_unsafe_or_mistyped_address_is_refused_before_anything_is_sent(addres
     assert (result.returncode, cause in result.stderr) == (1, True)
 
 
+@pytest.mark.slow
 def test_an_outage_shows_what_waits_and_loses_nothing(server, app):
     server.connect(app)
     server.kill()
@@ -65,28 +67,30 @@ def test_an_outage_shows_what_waits_and_loses_nothing(server, app):
     eventually(lambda: (link(app)["state"], link(app)["waiting"]), ("offline", 4))
     assert "cannot be reached" in link(app)["cause"]
     server.start()
-    eventually(lambda: view(server), view(app), timeout_s=45)
+    eventually(lambda: view(server) == view(app))
     eventually(lambda: (link(app)["state"], link(app)["waiting"]), ("connected", 0))
 
 
+@pytest.mark.slow
 def test_a_server_restored_from_a_backup_is_sent_everything_again(server, app, tmp_path):
     server.connect(app)
     turn("old")
     turn("deleted")
-    eventually(lambda: view(server), view(app))
+    eventually(lambda: view(server) == view(app))
     server.cli("backup", str(tmp_path / "copy.db"))
     turn("new")
     app.request("DELETE", f"/api/v1/conversations/{app.conversations()[1]['key']}")
-    eventually(lambda: view(server), view(app))
+    eventually(lambda: view(server) == view(app))
     server.kill()
     for path in server.home.root.glob("monitor.db*"):
         path.unlink()
     shutil.copy(tmp_path / "copy.db", server.home.database)
     server.start()
-    eventually(lambda: view(server), view(app), timeout_s=45)
+    eventually(lambda: view(server) == view(app))
     assert [each["id"] for each in server.conversations()] == ["old", "new"]
 
 
+@pytest.mark.slow
 def test_a_pc_restored_from_a_copy_neither_loses_nor_revives_anything(server, app, home, tmp_path):
     server.connect(app)
     turn("old")
@@ -97,7 +101,7 @@ def test_a_pc_restored_from_a_copy_neither_loses_nor_revives_anything(server, ap
     app.request("DELETE", f"/api/v1/conversations/{app.conversations()[1]['key']}")
     turn("forgotten")
     run_hook(*cursor("beforeSubmitPrompt", "forgotten", "g-2"))
-    eventually(lambda: view(server), view(app))
+    eventually(lambda: view(server) == view(app))
     cli("quit")
     shutil.copy(tmp_path / "copy.db", home.database)
     app.start()
@@ -110,6 +114,7 @@ def test_a_pc_restored_from_a_copy_neither_loses_nor_revives_anything(server, ap
     assert [each["id"] for each in server.conversations()] == ["old", "new"]
 
 
+@pytest.mark.slow
 def test_after_a_damaged_database_forwarding_goes_on_and_nothing_counts_twice(server, app, home):
     def shown():
         return [(each["state"], each["ended"]) for each in server.conversations()]
@@ -130,6 +135,7 @@ def test_after_a_damaged_database_forwarding_goes_on_and_nothing_counts_twice(se
     assert shown() == [("done", False)]
 
 
+@pytest.mark.slow
 def test_a_revoked_token_is_reported_and_pairing_again_carries_on(server, app):
     server.connect(app)
     turn("c-1")
@@ -138,9 +144,10 @@ def test_a_revoked_token_is_reported_and_pairing_again_carries_on(server, app):
     turn("c-2")
     eventually(lambda: link(app)["state"], "revoked")
     server.connect(app)
-    eventually(lambda: view(server), view(app))
+    eventually(lambda: view(server) == view(app))
 
 
+@pytest.mark.slow
 def test_another_machines_conversations_are_listed_until_it_goes_offline(server, app):
     server.connect(app)
     box = server.add_machine("작업 서버")

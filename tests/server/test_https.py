@@ -20,6 +20,7 @@ def server(tmp_path):
     server.close()
 
 
+@pytest.mark.slow
 def test_a_certificate_without_its_key_is_refused(server, tmp_path):
     refused = Server(tmp_path / "other").cli("run", "--cert", str(tmp_path / "authority.pem"), check=False)
     assert "Both must be PEM" in refused.stderr
@@ -32,6 +33,7 @@ def test_the_servers_certificate_must_be_trusted_by_the_system(server, tmp_path,
     assert f"paired with https://{address}" in cli("connect", address, code).stdout
 
 
+@pytest.mark.slow
 def test_the_running_app_which_loads_no_certificates_at_start_trusts_the_same(server, app, tmp_path, monkeypatch):
     address, code = f"127.0.0.1:{server.port}", server.invite()
     with pytest.raises(UserError, match="is not trusted by this system"):

@@ -3,7 +3,7 @@
 import urllib.request
 
 from tests.server.in_process import Machine
-from tests.support.app import DIRECT
+from tests.support.app import DIRECT, WAIT_S
 from tests.web.client import next_event
 from tray_monitor.core import sync
 from tray_monitor.core.records import ImportProgress
@@ -19,7 +19,7 @@ def test_open_pages_hear_of_the_imports_of_the_machines_that_are_online(running)
     desk.send()
     laptop.send()
     headers = {"Authorization": f"Bearer {running.viewer}"}
-    with DIRECT.open(urllib.request.Request(f"{running.url}/api/v1/events", headers=headers), timeout=10) as stream:
+    with DIRECT.open(urllib.request.Request(f"{running.url}/api/v1/events", headers=headers), timeout=WAIT_S) as stream:
         assert progress() is None
         desk.send(importing=ImportProgress(1, 10))
         assert progress() == (1, 10)

@@ -21,6 +21,7 @@ def test_a_browser_cannot_spend_a_pcs_code(server):
     assert pair(server, code, role="machine")[0] == 200
 
 
+@pytest.mark.slow
 def test_a_phone_that_pairs_again_is_the_same_device_unless_it_was_revoked(server):
     phone = Device(server.url, server.pair())
     first, code = phone.id, server.invite("viewer")
@@ -31,6 +32,7 @@ def test_a_phone_that_pairs_again_is_the_same_device_unless_it_was_revoked(serve
     assert Device(server.url, pair(server, server.invite("viewer"), phone.token)[1]["token"]).id != first
 
 
+@pytest.mark.slow
 def test_a_qr_code_never_holds_a_loopback_address(server, app):
     def invite(**body):
         return app.request("POST", "/api/v1/server/invite", body)
@@ -50,6 +52,7 @@ def test_a_qr_code_never_holds_a_loopback_address(server, app):
     assert invite()["qr"] is None, "the address was given for another server"
 
 
+@pytest.mark.slow
 def test_each_phone_is_told_whether_it_is_accepted(server, app):
     def told():
         return [phone.call("GET", "acceptance")[1]["machines"] for phone in phones]

@@ -5,6 +5,7 @@ from tests.support.payloads import claude
 from tests.tracking.test_projects import turn
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("status_only", [False, True])
 def test_the_server_follows_a_longer_name_and_gets_no_more_of_an_imported_path(pair, status_only):
     def spenders():

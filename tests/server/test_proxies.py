@@ -12,6 +12,7 @@ from tests.support.app import cli
 from tray_monitor.core.messages import UserError
 from tray_monitor.link.client import LinkError, ServerClient
 from tray_monitor.system.outbound import parse_address
+from tray_monitor.text import say
 
 
 class _Refusing(BaseHTTPRequestHandler):
@@ -37,7 +38,7 @@ def ask_through_proxy(scheme, user=""):
         threading.Thread(target=proxy.handle_request, daemon=True).start()
         with pytest.raises(LinkError) as raised:
             asyncio.run(ask())
-        return str(raised.value), proxy.heard
+        return say(raised.value), proxy.heard
 
 
 @pytest.mark.parametrize(("scheme", "cause"), [("NTLM", "NTLM"), ('Basic realm="office"', "wants a password")])
@@ -55,7 +56,7 @@ def test_a_proxy_gets_its_own_password(password):
 
 @pytest.mark.parametrize("typed", ["monitor..invalid", ".invalid", "xn--.invalid", "localhost:99999", "[::1", ""])
 def test_a_mistyped_address_is_called_that(typed):
-    with pytest.raises(UserError, match="not an address"):
+    with pytest.raises(UserError, match="bad_address"):
         parse_address(typed, allow_http=False)
 
 

@@ -3,6 +3,8 @@
 import asyncio
 from contextlib import suppress
 
+import pytest
+
 from tests.support.payloads import claude, claude_reply, claude_transcript, cursor
 from tests.support.relay import Relay
 from tray_monitor.core.records import DAY_US
@@ -103,6 +105,7 @@ def test_a_database_that_was_lost_can_be_restored_later(pair, tmp_path):
     assert pair.titles() == ["Fix it"]
 
 
+@pytest.mark.slow
 def test_a_record_too_large_for_a_proxy_does_not_block_the_rest(pair):
     pair.pc.send(*cursor("beforeSubmitPrompt", prompt="😀" * 200))
     pair.turn("c-2")

@@ -46,6 +46,7 @@ def outputs(running, query):
     return document["from"], document["to"], {row["day"]: row["output"] for row in document["rows"]}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("pc", "host"), [(LOS_ANGELES, "UTC"), ("Asia/Kolkata", "Pacific/Pago_Pago")])
 def test_the_phone_shows_what_the_pc_shows(pair, move_to, pc, host):
     """A request waits across the PC's midnight on each of these days. The clocks of Los Angeles change between them."""

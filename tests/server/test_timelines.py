@@ -4,6 +4,8 @@ import random
 import sqlite3
 from contextlib import closing
 
+import pytest
+
 from tests.server.in_process import Machine
 from tests.support.payloads import cursor
 from tests.support.relay import Relay
@@ -21,6 +23,7 @@ def waits_of_a_second(count, from_us):
     ]
 
 
+@pytest.mark.slow
 def test_a_turn_costs_the_same_bytes_and_rows_at_ten_times_the_length(pair):
     def cost_after(turns, id):
         for number in range(turns):

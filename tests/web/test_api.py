@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 import pytest
 
-from tests.support.app import eventually, run_hook
+from tests.support.app import WAIT_S, eventually, run_hook, run_hook_only
 from tests.support.payloads import BASH, claude, claude_reply, claude_transcript, cursor, tokens
 from tests.support.simulation import envelope
 from tests.web.client import next_event
@@ -30,6 +30,7 @@ def test_the_stream_follows_the_hooks(page):
         eventually(lambda: next_event(stream)["paused"], False)
 
 
+@pytest.mark.slow
 def test_a_reader_that_has_stalled_holds_up_neither_hooks_nor_other_readers(simulation, home, request):
     for number in range(300):  # An event of a megabyte, so that a few fill the socket's buffers.
         simulation.send(*claude("UserPromptSubmit", f"s-{number}", cwd="/" + "x" * 4000))
@@ -37,7 +38,7 @@ def test_a_reader_that_has_stalled_holds_up_neither_hooks_nor_other_readers(simu
     page = request.getfixturevalue("page")
     with page.open("GET", "/api/v1/events"), page.open("GET", "/api/v1/events") as reading:
         for number in range(15):
-            run_hook(*claude("PermissionRequest", f"s-{number}", **BASH))
+            run_hook_only(*claude("PermissionRequest", f"s-{number}", **BASH))
             eventually(lambda: next_event(reading)["conversations"][0]["id"], f"s-{number}")
     assert spooled(home) == []
 
@@ -186,4 +187,4 @@ def test_a_bad_question_about_usage_is_refused_with_a_code(page):
 
 def test_the_page_can_stop_the_app(page, collector):
     page.api("POST", "quit")
-    assert collector.wait(30)
+    assert collector.wait(WAIT_S)

@@ -6,7 +6,8 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import NamedTuple
 
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError
+from tray_monitor.text import say
 
 log = logging.getLogger(__name__)
 
@@ -18,8 +19,8 @@ _LONGEST_WAIT_S = 600
 class Undelivered(UserError):
     """`cause` is one word for programs. With `retry_after_s` None, another try would end the same way."""
 
-    def __init__(self, cause: str, message: str, *, retry_after_s: float | None = None) -> None:
-        super().__init__(message)
+    def __init__(self, cause: str, message: Message | str, *, retry_after_s: float | None = None) -> None:
+        super().__init__(say(message))
         self.cause = cause
         self.retry_after_s = retry_after_s
 

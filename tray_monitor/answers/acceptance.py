@@ -1,4 +1,4 @@
-"""Tells the server which phones this PC has accepted, so that a phone can say so. No right follows from it."""
+"""Tells the server which phones this PC has accepted, so that a phone can say so. The report grants nothing."""
 
 import asyncio
 import logging
@@ -36,12 +36,11 @@ class AcceptanceReport:
 
     async def _tell(self, acceptance: Acceptance) -> None:
         try:
-            async with await self._link.client() as client:
-                await client.request("POST", ACCEPTANCE_PATH, acceptance, dict)
+            await self._link.ask("POST", ACCEPTANCE_PATH, acceptance, dict)
             self._told = acceptance
         except UserError as error:
             log.debug("The server was not told which phones are accepted: %s", error)
-            if isinstance(error, LinkError) and error.status == 404:  # Its upgrade will take the link down.
+            if isinstance(error, LinkError) and error.status == 404:  # A 0.1.0 server. Its upgrade takes the link down.
                 self._told = acceptance
             else:
                 self._not_before_s = time.monotonic() + _RETRY_S

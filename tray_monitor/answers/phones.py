@@ -1,4 +1,4 @@
-"""The phones that the user has accepted on this PC. The server cannot add to the list."""
+"""Remembers the phones that the user has accepted on this PC. The server cannot add to the list."""
 
 from collections.abc import Collection
 
@@ -20,7 +20,7 @@ class AcceptedPhones:
         self._accepted = database.meta_record(_ACCEPTED, _Accepted) or _Accepted()
 
     def on(self, server: str) -> dict[str, str]:
-        """Their names, by device id."""
+        """Return the names of the phones that were accepted on this server, by device id."""
         return self._accepted.names if server == self._accepted.server else {}
 
     def accept(self, server: str, device: str, name: str) -> None:

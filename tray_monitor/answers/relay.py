@@ -9,7 +9,7 @@ from http import HTTPStatus
 from tray_monitor.answers.acceptance import AcceptanceReport
 from tray_monitor.answers.waiting_requests import WaitingRequests
 from tray_monitor.core.answers import OFFERS_PATH, Offer, Outcome, PhoneAnswer, Refused
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.link.client import LinkError
 from tray_monitor.link.link import Link
 from tray_monitor.store.database import StoreError
@@ -29,7 +29,7 @@ class Relay:
         self._acceptance = AcceptanceReport(requests.phones, link)
 
     def review(self) -> None:
-        """Closing an offer's connection is what takes it off the server."""
+        """Offer each new request, and withdraw each that is over by closing its connection to the server."""
         self._acceptance.review()
         wanted = self._requests.offers()
         for offer, task in self._offered.items():
@@ -38,10 +38,7 @@ class Relay:
         for offer in wanted:
             if offer not in self._offered:
                 self._offered[offer] = asyncio.create_task(self._keep_offered(offer))
-                self._offered[offer].add_done_callback(partial(self._forget, offer))
-
-    def _forget(self, offer: Offer, task: object) -> None:
-        del self._offered[offer]
+                self._offered[offer].add_done_callback(partial(self._offered.pop, offer))
 
     async def _keep_offered(self, offer: Offer) -> None:
         while offer in self._requests.offers():
@@ -50,7 +47,8 @@ class Relay:
             except UserError as error:
                 log.debug("A request is not on offer to the phones: %s", error)
                 if isinstance(error, LinkError) and error.status == HTTPStatus.GONE:
-                    self._drop_revoked(offer.phones)
+                    with suppress(StoreError):  # The server refuses those phones anyway.
+                        self._requests.drop_phones(offer.phones)
             finally:
                 self._answering.discard(offer)
             await asyncio.sleep(_RETRY_S)
@@ -62,22 +60,19 @@ class Relay:
         ):
             async for relayed in told:
                 self._answering.add(offer)  # The phone is to hear the outcome, though the request is settled by then.
-                outcome = Outcome(self._refusal(offer, relayed))
+                outcome = self._take_answer(offer, relayed)
                 await client.request("POST", f"{OFFERS_PATH}/{offer.ask.id}/outcome", outcome, dict)
                 self._answering.discard(offer)
                 if offer not in self._requests.offers():
                     return
 
-    def _drop_revoked(self, phones: tuple[str, ...]) -> None:
-        with suppress(StoreError):  # The server refuses them anyway.
-            self._requests.drop_phones(phones)
-
-    def _refusal(self, offer: Offer, relayed: PhoneAnswer) -> str | None:
+    def _take_answer(self, offer: Offer, relayed: PhoneAnswer) -> Outcome:
         try:
             self._requests.answer_from_phone(offer.ask.id, relayed)
+            return Outcome(None)
         except Refused as refusal:
-            return say(refusal)
+            why = refusal.message
         except StoreError as error:
             log.error("Cannot record an answer, so it is not taken: %s", error)
-            return "The PC could not record the answer."
-        return None
+            why = Message("answer_not_recorded")
+        return Outcome(say(why), why.code)

@@ -3,6 +3,7 @@
 import asyncio
 import secrets
 from collections.abc import Callable, Collection
+from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct, field
@@ -11,7 +12,7 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.agents.agent import Permission
 from tray_monitor.agents.payload import UnusableInput, read_payload
 from tray_monitor.answers.phones import AcceptedPhones
-from tray_monitor.core.answers import WAIT_S, Answer, Answered, Ask, Offer, PhoneAnswer, Refused, check_answer
+from tray_monitor.core.answers import WAIT_S, Answer, Answered, Ask, Offer, PhoneAnswer, Refused, answer_fault
 from tray_monitor.core.events import Presence
 from tray_monitor.core.excerpts import excerpt
 from tray_monitor.core.frontend import LinkStatus
@@ -42,45 +43,38 @@ class Waiting(Struct):
 
 
 def may_wait(envelope: bytes) -> bool:
-    """A glance that is cheap enough for every event. `WaitingRequests.open` decides."""
+    """Tell whether the event could be a request, cheaply enough for every event. `WaitingRequests.open` decides."""
     return any(mark in envelope for mark in _MARKS)
 
 
+@dataclass
 class WaitingRequests:
-    """For the app's thread, except that any thread may call `answerable`."""
+    """The requests whose hooks wait. Only the app's thread may use them, but any thread may call `answerable`."""
 
-    def __init__(
-        self,
-        database: Database,
-        conversations: Conversations,
-        disclosure: Disclosure,
-        settings: LiveSettings,
-        link_status: Callable[[], LinkStatus | None],
-        changed: Changed,
-        clock: Clock,
-    ) -> None:
-        self.phones = AcceptedPhones(database)
-        self._database = database
-        self._conversations = conversations
-        self._disclosure = disclosure
-        self._live_settings = settings
-        self._changed = changed
-        self._clock = clock
-        self._link_status = link_status
+    database: Database
+    conversations: Conversations
+    disclosure: Disclosure
+    live_settings: LiveSettings
+    link_status: Callable[[], LinkStatus | None]
+    changed: Changed
+    clock: Clock
+
+    def __post_init__(self) -> None:
+        self.phones = AcceptedPhones(self.database)
         self._waiting: dict[str, Waiting] = {}
 
     def may_open(self, envelope: bytes) -> bool:
-        """Whether to call `open` once this envelope has been applied. It is cheap enough to ask for every event."""
+        """Tell whether to call `open` once this envelope has been applied. This is cheap enough for every event."""
         return may_wait(envelope) and self._can_be_answered()
 
     def open(self, envelope: bytes) -> Waiting | None:
-        """For an envelope that a live hook has just delivered. None if that hook is not to wait."""
+        """Hold the request that a live hook has just delivered. Return None if that hook is not to wait."""
         if not self.may_open(envelope) or len(self._waiting) >= _MAX_WAITING:
             return None
         if (found := self._permission_in(envelope)) is None:
             return None
         key, permission = found
-        now_us = self._clock()
+        now_us = self.clock()
         ask = Ask(secrets.token_hex(16), key, now_us + WAIT_S * SECOND_US, permission.content)
         waiting = Waiting(ask, permission, now_us)
         if not self._may_go_on(waiting):
@@ -89,14 +83,14 @@ class WaitingRequests:
             if other.permission == permission:  # The user could not tell them apart.
                 self.release(other)
         self._waiting[ask.id] = waiting
-        self._changed()
+        self.changed()
         return waiting
 
     def release(self, waiting: Waiting) -> None:
-        """Let its hook go. Unless it has been answered, the agent's own dialog decides."""
+        """Let the request's hook exit. Unless the request was answered, the agent's own dialog decides."""
         waiting.settled.set()
         if self._waiting.pop(waiting.ask.id, None):
-            self._changed()
+            self.changed()
 
     def release_all(self) -> None:
         for waiting in list(self._waiting.values()):
@@ -109,13 +103,13 @@ class WaitingRequests:
                 self.release(waiting)
 
     def drop_phones(self, devices: Collection[str]) -> None:
-        """They are no longer accepted, and no hook waits for them."""
+        """Stop accepting these phones, so that no hook waits for them."""
         if devices:
             self.phones.remove(devices)
-            self._changed()
+            self.changed()
 
     def answerable(self) -> tuple[str, ...]:
-        """The keys of the conversations that can be answered on this PC."""
+        """Return the keys of the conversations that can be answered on this PC."""
         waiting = list(self._waiting.values())
         return tuple(each.ask.key for each in waiting) if waiting and self._settings().answer_on_pc else ()
 
@@ -123,38 +117,33 @@ class WaitingRequests:
         return [each.ask for each in self._waiting.values() if each.ask.key == key and self._settings().answer_on_pc]
 
     def offers(self) -> list[Offer]:
-        """What may go to the server now."""
+        """Return the requests that may be offered to the phones now, each with as much text as may be sent."""
         phones = tuple(self._answering_phones()) if self._waiting else ()
         return [Offer(self._for_phone(each), phones) for each in self._waiting.values()] if phones else []
 
     def answer_on_pc(self, id: str, answer: Answer, browser: Device) -> None:
-        """Raises Refused."""
+        """Take an answer from the dashboard on this PC, or raise Refused."""
         if not self._settings().answer_on_pc:
             raise Refused("answering_is_off")
-        waiting = self._find(id)
-        check_answer(waiting.ask, answer)
-        self._settle(waiting, answer, "pc", browser.id, browser.name)
+        self._settle(id, answer, "pc", browser.id, browser.name)
 
     def answer_from_phone(self, id: str, relayed: PhoneAnswer) -> None:
-        """Raises Refused. The server's own checks are not relied on."""
+        """Take a phone's answer, or raise Refused. The server's own checks are not relied on."""
         name = self._answering_phones().get(relayed.device)
         if name is None:
             raise Refused("phone_not_accepted")
-        waiting = self._find(id)
-        check_answer(self._for_phone(waiting), relayed.answer)
-        self._settle(waiting, relayed.answer, "phone", relayed.device, name)
+        self._settle(id, relayed.answer, "phone", relayed.device, name)
 
-    def _find(self, id: str) -> Waiting:
+    def _settle(self, id: str, answer: Answer, via: Literal["pc", "phone"], device: str, name: str) -> None:
         self.review()
-        if id not in self._waiting:
+        if (waiting := self._waiting.get(id)) is None:
             raise Refused("request_is_over")
-        return self._waiting[id]
-
-    def _settle(self, waiting: Waiting, answer: Answer, via: Literal["pc", "phone"], device: str, name: str) -> None:
-        ask = waiting.ask
+        ask = waiting.ask if via == "pc" else self._for_phone(waiting)
+        if fault := answer_fault(ask, answer):
+            raise Refused.of(fault)
         excerpts = excerpt(waiting.permission.summary), excerpt(answer.message) if answer.behavior == "deny" else None
-        answered = Answered(ask.id, ask.key, self._clock(), answer.behavior, via, name, device, *excerpts)
-        put_answer(self._database, answered)  # First, so that nothing is allowed without a record.
+        answered = Answered(ask.id, ask.key, self.clock(), answer.behavior, via, name, device, *excerpts)
+        put_answer(self.database, answered)  # First, so that nothing is allowed without a record.
         waiting.answer = answer
         self.release(waiting)
 
@@ -169,12 +158,12 @@ class WaitingRequests:
         if agent is None or any(other.recognises(payload) for other in AGENTS.values() if other is not agent):
             return None
         permission = agent.read_permission(payload, envelope)
-        key_of = self._conversations.key_of
+        key_of = self.conversations.key_of
         return (key_of(agent.name, permission.conversation), permission) if permission else None
 
     def _may_go_on(self, waiting: Waiting) -> bool:
-        tracked = self._conversations.tracked.get(waiting.ask.key)
-        if tracked is None or not self._can_be_answered() or self._clock() >= waiting.ask.expires_us:
+        tracked = self.conversations.tracked.get(waiting.ask.key)
+        if tracked is None or not self._can_be_answered() or self.clock() >= waiting.ask.expires_us:
             return False
         asked = [(each.actor, each.call) for each in tracked.progress.requests]
         is_open = (waiting.permission.actor, waiting.permission.call) in asked
@@ -189,21 +178,21 @@ class WaitingRequests:
             sends_text = settings.sharing is Sharing.EXCERPTS
             can_be_allowed = not waiting.ask.content.no_allow and (settings.answer_on_pc or sends_text)
             return settings.answer_subagents and can_be_allowed
-        return progress.presence is not Presence.BUSY or self._clock() < waiting.opened_us + _DIALOG_DUE_US
+        return progress.presence is not Presence.BUSY or self.clock() < waiting.opened_us + _DIALOG_DUE_US
 
     def _can_be_answered(self) -> bool:
         return self._settings().answer_on_pc or bool(self._answering_phones())
 
     def _answering_phones(self) -> dict[str, str]:
-        link = self._link_status()
+        link = self.link_status()
         is_open = link and link.state == "connected" and self._settings().answer_from_phones
         return self.phones.on(link.url) if link and is_open else {}
 
     def _for_phone(self, waiting: Waiting) -> Ask:
-        is_private = self._disclosure.was_private_at(waiting.opened_us)
+        is_private = self.disclosure.was_private_at(waiting.opened_us)
         return waiting.ask.without_text() if is_private else waiting.ask
 
     def _settings(self) -> Settings:
-        """While the file has a mistake, the user may have been turning answers off."""
-        settings = self._live_settings()
-        return Settings() if self._live_settings.problem else settings
+        """Return the settings, or the defaults while the file has a mistake: the user may be turning answers off."""
+        settings = self.live_settings()
+        return Settings() if self.live_settings.problem else settings

@@ -1,4 +1,4 @@
-"""What the dashboard on this PC can do about answers."""
+"""Routes by which the dashboard on this PC answers requests, and accepts phones."""
 
 from collections.abc import Callable
 
@@ -11,7 +11,7 @@ from tray_monitor.core.messages import Message
 from tray_monitor.core.server_api import DEVICES_PATH, DeviceList, ListedDevice
 from tray_monitor.link.link import Link
 from tray_monitor.store.devices import Role
-from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
+from tray_monitor.web.guard import DEVICE, LANGUAGE, Route, answer, read_body, refusal
 from tray_monitor.web.requests import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
 
 _MAX_PHONES = 100
@@ -37,7 +37,7 @@ def answer_routes(waiting: WaitingRequests, link: Link, changed: Callable[[], No
         return answer()
 
     async def paired_phones() -> tuple[str, list[ListedDevice]]:
-        async with await link.client() as client:
+        async with await link.client(LANGUAGE.get()) as client:
             listed = await client.request("GET", DEVICES_PATH, None, DeviceList)
         return str(client.url), [each for each in listed.devices if each.role == Role.VIEWER]
 

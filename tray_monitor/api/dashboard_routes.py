@@ -7,10 +7,11 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from tray_monitor.core.frontend import Frontend, Operations, Snapshot
-from tray_monitor.core.messages import Message
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.store import history
 from tray_monitor.store.database import Database
 from tray_monitor.system.live_settings import LiveSettings
+from tray_monitor.system.settings_file import without_folder
 from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, refusal
 
 
@@ -47,7 +48,10 @@ def dashboard_routes(
         return answer({"settings": settings(), "problem": settings.problem})
 
     async def change_settings(request: web.Request) -> web.Response:
-        await operations.change_settings(await read_body(request, dict[str, Any]))
+        try:
+            await operations.change_settings(await read_body(request, dict[str, Any]))
+        except UserError as error:
+            return refusal(400, (settings().hide_text and without_folder(error.message)) or error.message)
         return await show_settings(request)
 
     async def pause(request: web.Request) -> web.Response:

@@ -16,7 +16,7 @@ from tray_monitor.link.phone_address import phone_address, set_phone_address
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Role
 from tray_monitor.web.document_parts import Document
-from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body
+from tray_monitor.web.guard import AT_THE_PC, LANGUAGE, Route, answer, read_body
 from tray_monitor.web.qr import qr_rows
 
 
@@ -41,14 +41,15 @@ def link_routes(
         return answer({"link": link.status, "token_in": paired.token_in if paired else None})
 
     async def connect(request: web.Request) -> web.Response:
-        body, name = await read_body(request, _Connect), machine_name()
-        await pairing.connect(home, body.url, body.code, name, settings().proxy, allow_http=body.allow_http)
+        body, name, proxy = await read_body(request, _Connect), machine_name(), settings().proxy
+        await pairing.connect(home, body.url, body.code, name, proxy, LANGUAGE.get(), allow_http=body.allow_http)
         return await reload(request)
 
     async def disconnect(request: web.Request) -> web.Response:
         await link.stop()
         try:
-            return answer({"message": await pairing.disconnect(home, settings().proxy)})
+            outcome = await pairing.disconnect(home, settings().proxy, LANGUAGE.get())
+            return answer({"message": outcome, "code": outcome.code})
         finally:
             await link.restart()
 
@@ -58,7 +59,7 @@ def link_routes(
 
     async def invite(request: web.Request) -> web.Response:
         body = await read_body(request, _Invite)
-        async with await link.client() as client:
+        async with await link.client(LANGUAGE.get()) as client:
             server = str(client.url)
             if body.url is not None:
                 set_phone_address(database, server, body.url, allow_http=body.allow_http)
@@ -74,11 +75,11 @@ def link_routes(
         return answer(await ask_server(link, "DELETE", f"{DEVICES_PATH}/{request.match_info['id']}"))
 
     async def count_leftovers(request: web.Request) -> web.Response:
-        async with await link.client() as client:
+        async with await link.client(LANGUAGE.get()) as client:
             return answer({"count": len(await find_leftovers(client, home))})
 
     async def remove_leftovers(request: web.Request) -> web.Response:
-        async with await link.client() as client:
+        async with await link.client(LANGUAGE.get()) as client:
             await delete_leftovers(client, home, clock())
         return answer()
 
@@ -96,5 +97,5 @@ def link_routes(
 
 
 async def ask_server(link: Link, method: str, path: str) -> Document:
-    async with await link.client() as client:
-        return await client.request(method, path, None, dict[str, Any])
+    """Pass a request on to the server, in the language of the request that is being handled."""
+    return await link.ask(method, path, None, dict[str, Any], LANGUAGE.get())

@@ -1,20 +1,24 @@
 """Routes that show and update the prices, and take the user's own."""
 
 import asyncio
+from collections.abc import Callable
 
 from aiohttp import web
 from msgspec import Struct
 
 from tray_monitor.core.frontend import Operations
-from tray_monitor.core.own_prices import typed_price, with_price, without_price
+from tray_monitor.core.messages import UserError
+from tray_monitor.core.own_prices import OwnPrice, typed_price, with_price, without_price
 from tray_monitor.core.parts import Changed
 from tray_monitor.prices.keeper import PriceKeeper
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
-from tray_monitor.system.settings_file import read_settings
+from tray_monitor.system.settings_file import read_settings, without_folder
 from tray_monitor.web.document_parts import Document
-from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, read_query
+from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, read_query, refusal
 from tray_monitor.web.price_document import price_document
+
+_Prices = tuple[OwnPrice, ...]
 
 
 class _Named(Struct):
@@ -44,16 +48,23 @@ def price_routes(home: Home, keeper: PriceKeeper, operations: Operations, change
     async def give(request: web.Request) -> web.Response:
         named, body = await read_body(request, _Named), await read_body(request, dict[str, str | float | None])
         figures = {name: typed for name, typed in body.items() if name not in _Named.__struct_fields__}
-        price = typed_price(named.model, named.tier or "", figures)
-        async with editing:
-            await operations.change_settings({"prices": with_price(read_settings(home).prices, price)})
-        return await show(request)
+        try:
+            price = typed_price(named.model, named.tier or "", figures)
+        except UserError as error:
+            why = error.message
+            return answer({"error": why, "code": why.code, "field": why.values.get("name")}, 400)
+        return await edit(request, lambda prices: with_price(prices, price))
 
     async def remove(request: web.Request) -> web.Response:
         named = read_query(request, _Named)
-        async with editing:
-            kept = without_price(read_settings(home).prices, named.model, named.tier or "")
-            await operations.change_settings({"prices": kept})
+        return await edit(request, lambda prices: without_price(prices, named.model, named.tier or ""))
+
+    async def edit(request: web.Request, change: Callable[[_Prices], _Prices]) -> web.Response:
+        try:
+            async with editing:
+                await operations.change_settings({"prices": change(read_settings(home).prices)})
+        except UserError as error:
+            return refusal(400, without_folder(error.message) or error.message)  # The page may be hiding text.
         return await show(request)
 
     return [

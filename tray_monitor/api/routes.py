@@ -33,7 +33,7 @@ from tray_monitor.tracking.receiver import Receiver
 from tray_monitor.web.guard import READERS, Route
 from tray_monitor.web.live import LiveStream
 from tray_monitor.web.pages import page_routes
-from tray_monitor.web.reading import Others, read_routes
+from tray_monitor.web.read_routes import Others, read_routes
 from tray_monitor.web.sign_in import sign_in_routes
 
 

@@ -6,10 +6,13 @@ from contextlib import suppress
 
 import click
 
+from tray_monitor.cli.output import tell
+from tray_monitor.core.messages import Message
 from tray_monitor.core.sharing import Sharing
 from tray_monitor.link import pairing
 from tray_monitor.system.control import Client, NotRunning
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import user_language
 from tray_monitor.system.settings_file import settings_in_force
 
 
@@ -23,12 +26,14 @@ def connect(url: str, code: str, allow_http: bool) -> None:
     settings = settings_in_force(home)
     # The server renames the device after its machine with the first batch.
     name = "PC" if settings.sharing is Sharing.NAMELESS else settings.machine_name or socket.gethostname()
-    paired = asyncio.run(pairing.connect(home, url, code, name, settings.proxy, allow_http=allow_http))
-    click.echo(f"This machine is paired with {paired.url}. {pairing.token_note(home, paired)}")
+    paired = asyncio.run(
+        pairing.connect(home, url, code, name, settings.proxy, user_language(home), allow_http=allow_http)
+    )
+    tell((Message("machine_paired", url=paired.url), pairing.token_note(home, paired)))
     try:
         Client(home).request("POST", "/api/v1/server/reload")
     except NotRunning:
-        click.echo("Forwarding begins when Tray Monitor starts.")
+        tell(Message("forwarding_begins_at_start"))
 
 
 @click.command()
@@ -38,4 +43,4 @@ def disconnect() -> None:
     with suppress(NotRunning):
         click.echo(Client(home).request("POST", "/api/v1/server/disconnect")["message"])
         return
-    click.echo(asyncio.run(pairing.disconnect(home, settings_in_force(home).proxy)))
+    tell(asyncio.run(pairing.disconnect(home, settings_in_force(home).proxy, user_language(home))))

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import click
 
-from tray_monitor.cli.output import local_time, print_json, print_table
+from tray_monitor.cli.output import local_time, print_json, print_table, say, tell
 from tray_monitor.cli.prices import prices
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError, os_cause
 from tray_monitor.hook.endpoint import CollectorLock
-from tray_monitor.store.database import Database, StoreError
+from tray_monitor.store.database import Database, StoreError, cause_of
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
@@ -52,7 +52,7 @@ def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: in
 
     home = _server_home()
     if CollectorLock.acquire(home) is None:
-        raise UserError(f"A server is already running on {home.root}.")
+        raise UserError("server_already_running", folder=home.root)
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     running = load_server(home, Options(host, port, _tls(cert, key), keep_days, push_host))
 
@@ -61,9 +61,9 @@ def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: in
         on_stop_signal(lambda: loop.is_closed() or loop.call_soon_threadsafe(stopping.set))
         async with running.serving() as bound:
             url = f"{'https' if cert else 'http'}://{f'[{host}]' if ':' in host else host}:{bound}"
-            click.echo(f"Listening on {url}. Data folder: {home.root}")
+            tell(Message("server_listening", url=url, folder=home.root))
             if not running.devices.all():
-                click.echo(f"Nothing is paired yet. {_machine_steps(running.devices.invite(Role.MACHINE))}")
+                tell((Message("nothing_paired"), Message("steps_for_a_pc", code=running.devices.invite(Role.MACHINE))))
             await stopping.wait()
 
     asyncio.run(serve())
@@ -78,10 +78,8 @@ def invite(viewer: bool, as_json: bool) -> None:
         code = paired.invite(Role.VIEWER if viewer else Role.MACHINE)
     if as_json:
         print_json({"code": code})
-    elif viewer:
-        click.echo(f"Within 10 minutes, open on the phone, with this server's address as URL:\n  URL/#code={code}")
     else:
-        click.echo(_machine_steps(code))
+        tell(Message("steps_for_a_phone" if viewer else "steps_for_a_pc", code=code))
 
 
 @server.command()
@@ -93,9 +91,10 @@ def devices(as_json: bool) -> None:
     if as_json:
         print_json({"devices": [dict(zip(("id", "role", "name", "paired_at"), row, strict=True)) for row in rows]})
     elif rows:
-        print_table(("ID", "ROLE", "NAME", "PAIRED"), [(*row[:3], local_time(row[3])) for row in rows])
+        header = ("ID", *map(Message, ("device_column_role", "device_column_name", "device_column_paired")))
+        print_table(header, [(*row[:3], local_time(row[3])) for row in rows])
     else:
-        click.echo("Nothing is paired yet. For a code, run: tray-monitor server invite")
+        tell((Message("nothing_paired"), Message("how_to_invite")))
 
 
 @server.command()
@@ -104,8 +103,8 @@ def revoke(id: str) -> None:
     """Withdraw a device's token. What it has sent stays."""
     with _devices() as paired:
         if not paired.revoke(id):
-            raise UserError(f"There is no device {id}. See: tray-monitor server devices")
-    click.echo("Revoked.")
+            raise UserError("no_device_to_revoke", id=id)
+    tell(Message("device_revoked"))
 
 
 @server.command()
@@ -114,57 +113,49 @@ def backup(file: Path) -> None:
     """Copy the database to a new FILE. The server may be running."""
     home = _server_home()
     if not home.database.exists():
-        raise UserError(f"There is no database in {home.root} yet.")
+        raise UserError("nothing_to_back_up", folder=home.root)
     try:
         file.touch(mode=0o600, exist_ok=False)
     except OSError as error:
-        raise UserError(f"Cannot create {file}: {error.strerror}.") from error
+        raise UserError("server_cannot_create", path=file, cause=os_cause(error)) from error
     try:
         with Database.reading(home) as database:
             database.copy_to(file)
     except UserError:
         file.unlink()  # Half a backup would pass for a whole one.
         raise
-    click.echo(
-        f"Saved {file}. To restore it, stop the server, delete {home.database}*, and copy it to {home.database}."
-    )
+    tell(Message("server_backed_up", file=file, database=home.database))
 
 
 def _server_home() -> Home:
-    """Its own folder, so that one machine can run both the tray and the server."""
+    """The server has a folder of its own, so that one machine can run both the tray and the server."""
     root = Home.locate().root
     try:
         root.mkdir(mode=0o700, parents=True, exist_ok=True)
         (root / "server").mkdir(mode=0o700, exist_ok=True)
     except OSError as error:
-        raise UserError(f"Cannot create {error.filename}: {error.strerror}.") from error
+        raise UserError("server_cannot_create", path=error.filename, cause=os_cause(error)) from error
     return Home(root / "server")
 
 
 @contextmanager
 def _devices() -> Iterator[Devices]:
     try:
-        with closing(Database.open(_server_home(), durable=True)) as database:
+        with closing(Database.open(_server_home(), durable=True)) as database, database.watched():
             yield Devices(database, system_clock)
     except StoreError as error:
-        raise UserError(f"The server's database failed: {error}.") from error
-
-
-def _machine_steps(code: str) -> str:
-    return (
-        f"Within 10 minutes, run on a PC, with this server's address as URL:\n  tray-monitor connect URL {code}\n"
-        "Its dashboard's settings then show a QR code for the phone. For another code: tray-monitor server invite"
-    )
+        raise UserError("server_database_failed", cause=cause_of(error)) from error
 
 
 def _tls(cert: Path | None, key: Path | None) -> ssl.SSLContext | None:
     if cert is None:
         if key:
-            raise click.UsageError("--key needs --cert.")
+            raise click.UsageError(say(Message("key_needs_cert")))
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     try:
         context.load_cert_chain(cert, key)
     except OSError as error:
-        raise UserError(f"Cannot use {cert} and its key: {error}. Both must be PEM, and belong together.") from error
+        cause = error if isinstance(error, ssl.SSLError) else os_cause(error)
+        raise UserError("certificate_unusable", file=cert, cause=cause) from error
     return context

@@ -7,11 +7,11 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError
 
 OFFERS_PATH = "/api/v1/offers"
 WAIT_S = 30 * 60
-# Each outlasts the one before, so that the collector ends a wait, or else the hook, and never the agent.
+# Each outlasts the one before, so that the app ends a wait, or else the hook, and never the agent.
 HOOK_WAIT_S = WAIT_S + 5
 REGISTERED_TIMEOUT_S = WAIT_S + 20
 MAX_SHOWN_CHARACTERS = 100_000
@@ -80,7 +80,8 @@ class PhoneAnswer(Struct, frozen=True):
 class Outcome(Struct, frozen=True):
     """What the machine did with a phone's answer."""
 
-    refusal: Annotated[str, Meta(max_length=200)] | None
+    refusal: Annotated[str, Meta(max_length=200)] | None  # In English, for a server that does not know the code.
+    code: Annotated[str, Meta(max_length=64)] = ""
 
 
 class Answered(Struct, frozen=True):
@@ -97,14 +98,13 @@ class Answered(Struct, frozen=True):
     message: Annotated[str, Meta(max_length=1200)] | None = None
 
 
-def check_answer(ask: Ask, answer: Answer) -> None:
-    """`ask` is the request as the answering device may see it. Raises Refused."""
+def answer_fault(ask: Ask, answer: Answer) -> Message | None:
+    """Say why the answer cannot be taken, or None. `ask` is the request as the answering device may see it."""
     if answer.digest != ask.digest:
-        raise Refused("The answer is not for this request as it is now.")
-    if answer.behavior == "allow" and ask.content.no_allow:
-        raise Refused("This request cannot be shown whole, so it can be allowed only in the terminal.")
+        return Message("answer_is_outdated")
+    return Message("allow_only_in_terminal") if answer.behavior == "allow" and ask.content.no_allow else None
 
 
 def denial_message(message: str) -> str:
-    """What the model reads."""
+    """Word a denial for the model, which reads it in English."""
     return f"The user denied this request: {message}" if message.strip() else "The user denied this request."

@@ -21,10 +21,6 @@ _DATE = rf"(\d{{4}})(\d\d)(\d\d)|(\d{{4}}) ?[/.年년{_DASHES}] ?(\d\d?) ?[/.月
 class BadQuery(UserError):
     """A query that cannot be answered. The API documents its codes."""
 
-    @property
-    def code(self) -> str:
-        return self.message.code
-
 
 class UsageQuery(Struct, frozen=True):
     """Both dates are included. With neither, and no `days`, it is of all time. Raises BadQuery."""

@@ -1,24 +1,20 @@
-"""Requests to the server. Every failure is a LinkError that says why."""
+"""Sends this machine's requests to the server. Every failure is a LinkError that says why."""
 
-from collections.abc import AsyncGenerator
-from typing import Self, TypeVar
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any, Self, TypeVar
 
 import aiohttp
 import msgspec
 from yarl import URL
 
-from tray_monitor.core.excerpts import plain
 from tray_monitor.core.messages import UserError
-from tray_monitor.system.outbound import (
-    NETWORK_ERRORS,
-    explain,
-    open_session,
-    proxy_refusal,
-    read_at_most,
-    wait_asked_s,
-)
+from tray_monitor.system import outbound
+from tray_monitor.text import Language
+from tray_monitor.text.relayed import relayed_refusal
 
 Shape = TypeVar("Shape")
+_Headers = dict[str, str]
 
 _MAX_ANSWER_BYTES = 8 * 1024 * 1024
 # The server sends an event at least every 15 s.
@@ -26,21 +22,24 @@ _STREAM_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=45)
 
 
 class LinkError(UserError):
-    def __init__(self, message: str, *, status: int | None = None, retry_after_s: float = 0) -> None:
-        super().__init__(message)
+    """A request to the server failed. `status` is set if the server refused it."""
+
+    def __init__(self, code: str, /, *, status: int | None = None, retry_after_s: float = 0, **values: object) -> None:
+        super().__init__(code, **values)
         self.status = status
         self.retry_after_s = retry_after_s
 
 
 class _Refusal(msgspec.Struct):
     error: str
+    code: str = ""
 
 
 class ServerClient:
-    def __init__(self, url: URL, proxy: str, token: str | None = None) -> None:
+    def __init__(self, url: URL, proxy: str, token: str | None = None, language: Language = "en") -> None:
         self.url = url
-        self.headers = {"Content-Type": "application/json"}  # For each `request`.
-        self._session = open_session(url, proxy, token)
+        self.headers = {"Content-Type": "application/json", "Accept-Language": language}
+        self._session = outbound.open_session(url, proxy, token)
 
     async def __aenter__(self) -> Self:
         return self
@@ -49,64 +48,56 @@ class ServerClient:
         await self._session.close()
 
     async def request(
-        self,
-        method: str,
-        path: str,
-        body: object,
-        shape: type[Shape],
-        *,
-        also: int = 200,
-        headers: dict[str, str] | None = None,
+        self, method: str, path: str, body: object, shape: type[Shape], also: int = 200, headers: _Headers | None = None
     ) -> Shape:
-        """`also` is a second status whose body has that shape."""
-        data = None if body is None else msgspec.json.encode(body)
-        headers = self.headers | (headers or {})
+        """Send one request, and decode its answer as `shape`. `also` is a second status that counts as an answer."""
+        async with self._response(method, path, body, also=also, headers=headers) as response:
+            return self._decode(await outbound.read_at_most(response, _MAX_ANSWER_BYTES), shape)
+
+    async def events(self, path: str, shape: type[Shape], body: object = None) -> AsyncGenerator[Shape, None]:
+        """Yield each event of a stream. With a `body`, the request is a POST."""
+        async with self._response("GET" if body is None else "POST", path, body, timeout=_STREAM_TIMEOUT) as response:
+            unfinished = b""
+            async for chunk in response.content.iter_any():
+                *lines, unfinished = (unfinished + chunk).split(b"\n")
+                if len(unfinished) > _MAX_ANSWER_BYTES:
+                    raise LinkError("server_event_too_large", url=self.url)
+                for line in lines:
+                    if line.startswith(b"data:"):
+                        yield self._decode(line.removeprefix(b"data:"), shape)
+
+    @asynccontextmanager
+    async def _response(
+        self, method: str, path: str, body: object, also: int = 200, headers: _Headers | None = None, **options: Any
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        url = self.url.with_path(self.url.path.rstrip("/") + path)
+        options |= {"data": None if body is None else msgspec.json.encode(body), "allow_redirects": False}
         try:
             async with self._session.request(
-                method, self._address(path), data=data, headers=headers, allow_redirects=False
+                method, url, headers=self.headers | (headers or {}), **options
             ) as response:
                 if response.status not in (200, also):
                     raise await self._refusal(response)
-                return self._decode(await read_at_most(response, _MAX_ANSWER_BYTES), shape)
-        except NETWORK_ERRORS as error:
-            raise LinkError(explain(error, self.url)) from error
-
-    async def events(self, path: str, shape: type[Shape], body: object = None) -> AsyncGenerator[Shape, None]:
-        method, data = ("GET", None) if body is None else ("POST", msgspec.json.encode(body))
-        try:
-            async with self._session.request(
-                method, self._address(path), data=data, timeout=_STREAM_TIMEOUT, allow_redirects=False
-            ) as response:
-                if response.status != 200:
-                    raise await self._refusal(response)
-                unfinished = b""
-                async for chunk in response.content.iter_any():
-                    *lines, unfinished = (unfinished + chunk).split(b"\n")
-                    if len(unfinished) > _MAX_ANSWER_BYTES:
-                        raise LinkError(f"{self.url} sent an event that is too large.")
-                    for line in lines:
-                        if line.startswith(b"data:"):
-                            yield self._decode(line.removeprefix(b"data:"), shape)
-        except NETWORK_ERRORS as error:
-            raise LinkError(explain(error, self.url)) from error
-
-    def _address(self, path: str) -> URL:
-        return self.url.with_path(self.url.path.rstrip("/") + path)
+                yield response
+        except outbound.NETWORK_ERRORS as error:
+            raise LinkError.of(outbound.explain(error, self.url)) from error
 
     def _decode(self, data: bytes, shape: type[Shape]) -> Shape:
         try:
             return msgspec.json.decode(data, type=shape)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise LinkError(f"{self.url} does not answer like a Tray Monitor server.") from error
+            raise LinkError("not_our_server", url=self.url) from error
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> LinkError:
-        status, retry_after_s = response.status, wait_asked_s(response.headers.get("Retry-After", ""))
-        if status == 407:
-            return LinkError(proxy_refusal(response))
+        if response.status == 407:
+            return LinkError.of(outbound.proxy_refusal(response))
         try:
-            message = plain(self._decode(await read_at_most(response, _MAX_ANSWER_BYTES), _Refusal).error) or ""
+            refusal = self._decode(await outbound.read_at_most(response, _MAX_ANSWER_BYTES), _Refusal)
+            error = LinkError.of(relayed_refusal(refusal.code, refusal.error, "server_refused"))
+            error.status = response.status
         except LinkError:
-            # It comes from something in between, whose 401 does not mean that our token was revoked.
-            message = f"{self.url} answered HTTP {status}. Is that the server's address, and is it running?"
-            return LinkError(message, status=None if status == 401 else status, retry_after_s=retry_after_s)
-        return LinkError(message, status=status, retry_after_s=retry_after_s)
+            # Something in between answered, and its 401 does not mean that our token was revoked.
+            status = None if response.status == 401 else response.status
+            error = LinkError("unexpected_http_status", status=status, url=self.url, number=response.status)
+        error.retry_after_s = outbound.wait_asked_s(response.headers.get("Retry-After", ""))
+        return error

@@ -1,4 +1,4 @@
-"""This machine's conversations that only the server still has: lost in a restore, or past `keep_days` here."""
+"""Finds and deletes this machine's conversations that only the server still has, as after a restore or `keep_days`."""
 
 import asyncio
 

@@ -1,4 +1,4 @@
-"""Keeps the link to the server going: forwarding, heartbeats, retries, and word of the other machines."""
+"""Keeps the link to the server going: forwarding, heartbeats, retries, and news of the other machines."""
 
 import asyncio
 import logging
@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 from tray_monitor.core import sync
 from tray_monitor.core.frontend import LinkState, LinkStatus
@@ -14,11 +15,13 @@ from tray_monitor.core.parts import Changed
 from tray_monitor.core.price_sheet import SHEET_PATH, PriceSheet
 from tray_monitor.core.settings import Settings
 from tray_monitor.link import pairing
-from tray_monitor.link.client import LinkError, ServerClient
+from tray_monitor.link.client import LinkError, ServerClient, Shape
 from tray_monitor.link.forwarder import Forwarder
 from tray_monitor.link.peers import Peers
 from tray_monitor.store.database import StoreError, cause_of
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import language_for
+from tray_monitor.text import Language
 
 log = logging.getLogger(__name__)
 
@@ -27,28 +30,22 @@ _FIRST_RETRY_S = 0.5
 _LONGEST_RETRY_S = 30
 _LONGEST_RETRY_AFTER_S = 3600
 _RECOUNT_S = 2
-_FAREWELL_S = 1
+_LAST_BATCH_S = 1
 
 
+@dataclass
 class Link:
-    """`status` may be read from any thread."""
+    """The link runs on the app's thread, but any thread may read `status`."""
 
-    def __init__(
-        self,
-        home: Home,
-        machine_id: str,
-        forwarder: Forwarder,
-        peers: Peers,
-        settings: Callable[[], Settings],
-        changed: Changed,
-    ) -> None:
+    home: Home
+    machine_id: str
+    forwarder: Forwarder
+    peers: Peers
+    settings: Callable[[], Settings]
+    changed: Changed
+
+    def __post_init__(self) -> None:
         self.status: LinkStatus | None = None
-        self._home = home
-        self._machine_id = machine_id
-        self._forwarder = forwarder
-        self._peers = peers
-        self._settings = settings
-        self._changed = changed
         self._wake = asyncio.Event()
         self._task: asyncio.Task[None] | None = None
         self._heartbeat_is_wanted = False
@@ -63,19 +60,19 @@ class Link:
 
     @property
     def sent_seq(self) -> int | None:
-        """None if there is no server to wait for."""
-        return self._forwarder.sent_seq if self.status else None
+        """The number of the last record that the server has, or None if there is no server to wait for."""
+        return self.forwarder.sent_seq if self.status else None
 
     def wake(self) -> None:
         """Look for records to send, since something may have been written."""
         self._wake.set()
 
     async def restart(self) -> None:
-        """Start, or start again with the pairing as it is now."""
+        """Start the link, or start it again with the pairing as it is now."""
         await self._cancel()
-        self._peers.lose(for_good=True)
+        self.peers.lose(for_good=True)
         try:
-            paired = pairing.read_pairing(self._home)
+            paired = pairing.read_pairing(self.home)
         except UserError as error:
             self._report("", "revoked", error.message)
             return
@@ -83,28 +80,36 @@ class Link:
         if paired:
             self._report(paired.url, "connecting")
             self._task = asyncio.create_task(self._run(paired))
-        self._changed()
+        self.changed()
 
     async def stop(self) -> None:
-        """Say goodbye, so that the server does not take this for a machine that went silent."""
+        """Stop the link and tell the server, so that it does not report this machine as gone silent."""
         await self._cancel()
         if self.is_connected:
             with suppress(UserError, TimeoutError, StoreError):
-                async with asyncio.timeout(_FAREWELL_S), await self.client() as client:
-                    await self._forwarder.send(client, leaving=True)
+                async with asyncio.timeout(_LAST_BATCH_S), await self.client() as client:
+                    await self.forwarder.send(client, leaving=True)
 
-    async def client(self) -> ServerClient:
-        paired = pairing.read_pairing(self._home)
+    async def client(self, language: Language | None = None) -> ServerClient:
+        """Open a client whose answers are worded in `language`, or else in that of this PC's user."""
+        paired = pairing.read_pairing(self.home)
         if paired is None:
             raise UserError("no_server")
-        client = await pairing.open_client(self._home, paired, self._settings().proxy)
-        client.headers[sync.MACHINE_HEADER] = self._machine_id
+        language = language or language_for(self.settings().language)
+        client = await pairing.open_client(self.home, paired, self.settings().proxy, language)
+        client.headers[sync.MACHINE_HEADER] = self.machine_id
         return client
+
+    async def ask(
+        self, method: str, path: str, body: object, shape: type[Shape], language: Language | None = None
+    ) -> Shape:
+        """Send the server a single request."""
+        async with await self.client(language) as client:
+            return await client.request(method, path, body, shape)
 
     async def tell_prices(self, sheet: PriceSheet) -> None:
         try:
-            async with await self.client() as client:
-                await client.request("PUT", SHEET_PATH, sheet, object)
+            await self.ask("PUT", SHEET_PATH, sheet, object)
         except LinkError as error:
             if error.status not in (404, 405):  # A server of version 0.1.0 prices by its own table.
                 raise
@@ -117,12 +122,12 @@ class Link:
 
     async def _run(self, paired: pairing.Pairing) -> None:
         if not paired.place:
-            await asyncio.to_thread(pairing.note_place, self._home, paired)
+            await asyncio.to_thread(pairing.note_place, self.home, paired)
         failures = 0
         while True:
             try:
                 async with await self.client() as client:
-                    await self._forwarder.send(client)
+                    await self.forwarder.send(client)
                     self._report(paired.url, "connected")
                     connected_s = time.monotonic()
                     try:
@@ -133,7 +138,7 @@ class Link:
             except Exception as error:
                 if not isinstance(error, UserError | StoreError):
                     log.exception("The link failed")
-                self._peers.lose()
+                self.peers.lose()
                 if isinstance(error, LinkError) and error.status == 401:
                     self._report(paired.url, "revoked", Message("machine_revoked"))
                     return
@@ -152,9 +157,9 @@ class Link:
                 self._wake.clear()
                 silence_s = time.monotonic() - sent_s
                 is_due = silence_s >= sync.HEARTBEAT_S or self._heartbeat_is_wanted
-                if self._forwarder.has_news() or is_due or self._forwarder.standing_has_changed():
+                if self.forwarder.has_news() or is_due or self.forwarder.standing_has_changed():
                     self._heartbeat_is_wanted = False
-                    await self._forwarder.send(client)
+                    await self.forwarder.send(client)
                     sent_s = time.monotonic()
                     self._report(url, "connected")
                     await asyncio.sleep(_BETWEEN_BATCHES_S)
@@ -170,10 +175,10 @@ class Link:
             with suppress(LinkError):
                 async for peers in client.events(sync.PEERS_PATH, sync.Peers):
                     failures = 0
-                    self._peers.update(peers)
-                    if self._machine_id in peers.roll_call:
+                    self.peers.update(peers)
+                    if self.machine_id in peers.roll_call:
                         self._want_heartbeat()
-            self._peers.lose()
+            self.peers.lose()
             # The server may be gone, or may have been restored: a heartbeat tells at once.
             self._want_heartbeat()
             await asyncio.sleep(_backoff_s(failures))
@@ -196,13 +201,13 @@ class Link:
             await asyncio.wait_for(self._wake.wait(), at_most_s)
 
     def _report(self, url: str, state: LinkState, cause: Message | None = None) -> None:
-        # While connected, the few records that are just on their way are not worth a word.
-        waiting = self._forwarder.waiting() if self._forwarder.has_news() else 0
+        # While connected, the few records that are just on their way are not reported.
+        waiting = self.forwarder.waiting() if self.forwarder.has_news() else 0
         waiting = 0 if state == "connected" and waiting < sync.MAX_BATCH_RECORDS else waiting
-        status = LinkStatus(url, state, waiting, self._forwarder.rejected, cause)
+        status = LinkStatus(url, state, waiting, self.forwarder.rejected, cause)
         if status != self.status:
             self.status = status
-            self._changed()
+            self.changed()
 
 
 def _backoff_s(failures: int) -> float:

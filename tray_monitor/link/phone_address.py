@@ -1,4 +1,4 @@
-"""The address at which a phone reaches the server. A PC that runs the server itself knows it only as 127.0.0.1."""
+"""Remembers the address at which a phone reaches the server, which a PC may know only as 127.0.0.1."""
 
 import ipaddress
 import socket
@@ -20,7 +20,7 @@ class _Given(msgspec.Struct):
 
 
 def phone_address(database: Database, server: str) -> str | None:
-    """What the user gave for that server, or else its own address. None if no phone could use that."""
+    """Return the address that the user gave for phones, or else the server's own, unless no phone could use that."""
     given = database.meta_record(_PHONE_ADDRESS, _Given)
     if given and given.server == server:
         return given.for_phones
@@ -30,7 +30,7 @@ def phone_address(database: Database, server: str) -> str | None:
 def set_phone_address(database: Database, server: str, typed: str, *, allow_http: bool) -> None:
     url = parse_address(typed, allow_http=allow_http)
     if _means_this_device(url):
-        raise UserError(f"On a phone, {url.host} means the phone itself. Enter the server's address on the network.")
+        raise UserError("address_is_the_phone", host=url.host)
     database.set_meta_record(_PHONE_ADDRESS, _Given(server, str(url).rstrip("/")))
 
 

@@ -37,12 +37,12 @@ async def _download(address: str, proxy: str) -> bytes:
     try:
         async with outbound.open_session(url, proxy) as session, session.get(url, allow_redirects=False) as response:
             if response.status == 407:
-                raise UserError("quoted", text=outbound.proxy_refusal(response))
+                raise UserError.of(outbound.proxy_refusal(response))
             if response.status != 200:
                 raise UserError("feed_refused", host=url.host, status=response.status)
             feed = await outbound.read_at_most(response, _MAX_BYTES + 1)
     except outbound.NETWORK_ERRORS as error:
-        raise UserError("quoted", text=outbound.explain(error, url)) from error
+        raise UserError.of(outbound.explain(error, url)) from error
     if len(feed) > _MAX_BYTES:
         raise UserError("feed_too_large", mebibytes=_MAX_MIB)
     return feed

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from tray_monitor.core import sync
+from tray_monitor.core.messages import Message
 from tray_monitor.core.server_api import ACCEPTANCE_PATH, Acceptance
 from tray_monitor.server.machines import Machines
 from tray_monitor.store.devices import Devices, Role
@@ -20,7 +21,7 @@ def acceptance_routes(machines: Machines, devices: Devices, changed: Callable[[]
         # Two copies of a data folder may share a device, and each has a list of its own.
         machine_id, body = request.headers.get(sync.MACHINE_HEADER, ""), await read_body(request, Acceptance)
         if machine_id not in machines.ids_of(request[DEVICE].id):
-            return refusal(403, f"{sync.MACHINE_HEADER} does not name a machine of this device.")
+            return refusal(403, Message("not_your_machine"))
         devices.note_accepted_phones(of_paired_machines() | {machine_id: body.phones})
         changed()
         return answer()

@@ -11,7 +11,7 @@ from aiohttp import web
 from msgspec import Struct
 
 from tray_monitor.core import sync
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import UserError, os_cause
 from tray_monitor.core.records import DAY_US, Alert, Conversation
 from tray_monitor.server.hub import Hub
 from tray_monitor.server.machines import Machines
@@ -30,7 +30,7 @@ from tray_monitor.web.documents import now_document
 from tray_monitor.web.guard import DEVICE, READERS, Route, guarded_runner
 from tray_monitor.web.live import LiveStream
 from tray_monitor.web.pages import page_routes
-from tray_monitor.web.reading import read_routes
+from tray_monitor.web.read_routes import read_routes
 from tray_monitor.web.sign_in import sign_in_routes
 
 log = logging.getLogger(__name__)
@@ -105,9 +105,11 @@ class Server:
             try:
                 await web.TCPSite(runner, options.host, options.port, ssl_context=options.tls, backlog=512).start()
             except OSError as error:
-                raise UserError(f"Cannot listen on {options.host} port {options.port}: {error.strerror}.") from error
+                raise UserError(
+                    "server_cannot_listen", host=options.host, port=options.port, cause=os_cause(error)
+                ) from error
             except UnicodeError as error:
-                raise UserError(f"Cannot listen on {options.host}: it is not an address.") from error
+                raise UserError("server_host_is_no_address", host=options.host) from error
             yield runner.addresses[0][1]
         finally:
             housekeeping.cancel()

@@ -3,31 +3,24 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 
 import msgspec
 from aiohttp import web
 from msgspec import Struct, field
 
-from tray_monitor.core.answers import (
-    HOOK_WAIT_S,
-    OFFERS_PATH,
-    Answer,
-    Offer,
-    Outcome,
-    PhoneAnswer,
-    Refused,
-    check_answer,
-)
+from tray_monitor.core.answers import HOOK_WAIT_S, OFFERS_PATH, Answer, Offer, Outcome, PhoneAnswer, answer_fault
+from tray_monitor.core.messages import Message
 from tray_monitor.server.acceptance import acceptance_routes
 from tray_monitor.server.machines import Machines
 from tray_monitor.store.devices import Devices, Role
+from tray_monitor.text.relayed import relayed_refusal
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal, token_of
 from tray_monitor.web.requests import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
 
 _MAX_OFFERS_PER_MACHINE = 64
 _KEEP_ALIVE_S = 5  # Also how soon a revocation is noticed: `server revoke` is another process.
 _OUTCOME_S = 10
-_GONE = "This request is no longer waiting."
 
 
 class _Held(Struct):
@@ -42,11 +35,13 @@ class _Held(Struct):
         self.outcome = None
 
 
+@dataclass
 class Offers:
-    def __init__(self, machines: Machines, devices: Devices, changed: Callable[[], None]) -> None:
-        self._machines = machines
-        self._devices = devices
-        self._changed = changed
+    machines: Machines
+    devices: Devices
+    changed: Callable[[], None]
+
+    def __post_init__(self) -> None:
         self._held: dict[str, _Held] = {}
 
     def routes(self) -> list[Route]:
@@ -55,46 +50,46 @@ class Offers:
             Route("POST", OFFERS_PATH + "/{id}/outcome", self._take_outcome, {Role.MACHINE}),
             Route("GET", REQUESTS_ROUTE, self._list, {Role.VIEWER}),
             Route("POST", ANSWER_ROUTE, self._answer, {Role.VIEWER}),
-            *acceptance_routes(self._machines, self._devices, self._changed),
+            *acceptance_routes(self.machines, self.devices, self.changed),
         ]
 
     async def _hold(self, request: web.Request) -> web.StreamResponse:
         held = _Held(await read_body(request, Offer), request[DEVICE].id)
         ask = held.offer.ask
-        if not ask.key.startswith(tuple(self._machines.ids_of(held.machine))):
-            return refusal(403, "That conversation is another machine's.")
+        if not ask.key.startswith(tuple(self.machines.ids_of(held.machine))):
+            return refusal(403, Message("not_your_conversation"))
         if self._held.get(ask.id, held).machine != held.machine:
-            return refusal(403, "That request is another machine's.")
+            return refusal(403, Message("not_your_request"))
         if not self._has_a_phone(held.offer):
-            return refusal(410, "None of those phones is paired any more.")
+            return refusal(410, Message("phones_all_revoked"))
         if sum(each.machine == held.machine for each in self._held.values()) >= _MAX_OFFERS_PER_MACHINE:
-            return refusal(429, "Too many requests are waiting.", {"Retry-After": "10"})
+            return refusal(429, Message("too_many_offers"), {"Retry-After": "10"})
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
         self._held[ask.id] = held
-        self._changed()
+        self.changed()
         try:
             with suppress(ConnectionError, TimeoutError):
                 async with asyncio.timeout(HOOK_WAIT_S):
                     await response.prepare(request)
-                    while self._is_on_offer(held) and self._devices.identify(token_of(request)):
+                    while self._is_on_offer(held) and self.devices.identify(token_of(request)):
                         await response.write(await _next_event(held))
         finally:
             held.conclude(None)
             if self._held.get(ask.id) is held:
                 del self._held[ask.id]
-                self._changed()
+                self.changed()
         return response
 
     def _is_on_offer(self, held: _Held) -> bool:
         return self._held.get(held.offer.ask.id) is held and self._has_a_phone(held.offer)
 
     def _has_a_phone(self, offer: Offer) -> bool:
-        return any(each.id in offer.phones for each in self._devices.all())
+        return any(each.id in offer.phones for each in self.devices.all())
 
     async def _take_outcome(self, request: web.Request) -> web.Response:
         outcome, held = await read_body(request, Outcome), self._held.get(request.match_info["id"])
         if held is None or held.machine != request[DEVICE].id:
-            return refusal(404, _GONE)
+            return refusal(404, Message("request_is_over"))
         held.conclude(outcome)
         return answer()
 
@@ -106,21 +101,21 @@ class Offers:
     async def _answer(self, request: web.Request) -> web.Response:
         given, held = await read_body(request, Answer), self._held.get(request.match_info["id"])
         if held is None:
-            return refusal(409, _GONE)
+            return refusal(409, Message("request_is_over"))
         if request[DEVICE].id not in held.offer.phones:
-            return refusal(403, "This device has not been accepted on that PC.")
+            return refusal(403, Message("device_not_accepted"))
         if held.outcome:
-            return refusal(409, "Another answer is on its way.")
-        try:
-            check_answer(held.offer.ask, given)
-        except Refused as error:
-            return refusal(409, str(error))
+            return refusal(409, Message("answer_under_way"))
+        if fault := answer_fault(held.offer.ask, given):
+            return refusal(409, fault)
         held.outcome = told = asyncio.get_running_loop().create_future()
         held.answers.put_nowait(PhoneAnswer(request[DEVICE].id, given))
         await asyncio.wait([told], timeout=_OUTCOME_S)
         if not told.done() or (outcome := told.result()) is None:
-            return refusal(504, "The PC has not confirmed the answer.")
-        return refusal(409, outcome.refusal) if outcome.refusal else answer()
+            return refusal(504, Message("answer_unconfirmed"))
+        return (
+            refusal(409, relayed_refusal(outcome.code, outcome.refusal, "pc_refused")) if outcome.refusal else answer()
+        )
 
 
 async def _next_event(held: _Held) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from aiohttp import web
 
 from tray_monitor.core import server_api, sync
+from tray_monitor.core.messages import Message
 from tray_monitor.core.price_sheet import SHEET_PATH, PriceSheet
 from tray_monitor.server.hub import Hub
 from tray_monitor.server.machines import Machines, NotYourMachine
@@ -16,8 +17,6 @@ from tray_monitor.web.document_parts import iso_time
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 
 log = logging.getLogger(__name__)
-
-_NOT_YOUR_ID = "This machine's id is another device's on the server. Start with an empty data folder, and pair again."
 
 
 def server_routes(
@@ -34,7 +33,7 @@ def server_routes(
         try:
             accepted, receipt = await hub.receive(request[DEVICE].id, secret, batch)
         except NotYourMachine:
-            return refusal(403, _NOT_YOUR_ID)
+            return refusal(403, Message("machine_id_is_taken"))
         if receipt.rejected:
             log.warning("Left out %d records from %s: %s", len(receipt.rejected), batch.machine_id, receipt.rejected[0])
         return answer(receipt, status=200 if accepted else 409)
@@ -46,13 +45,13 @@ def server_routes(
         try:
             hub.delete(own_ids(request), (await read_body(request, server_api.Deletions)).deletions)
         except NotYourMachine:
-            return refusal(403, "That conversation is another machine's.")
+            return refusal(403, Message("not_your_conversation"))
         return answer()
 
     async def take_prices(request: web.Request) -> web.Response:
         sheet, ids = await read_body(request, PriceSheet), own_ids(request)
         if not ids:
-            return refusal(403, "This machine has sent nothing yet.")
+            return refusal(403, Message("machine_sent_nothing"))
         price_sheets.put_sheet(database, ids[0], ids[1:], sheet)
         changed()
         return answer()
@@ -72,9 +71,9 @@ def server_routes(
         caller, named = request[DEVICE], request.match_info["id"]
         device = caller if named == "own" else next((each for each in devices.all() if each.id == named), None)
         if device is None:
-            return refusal(404, "There is no such device.")
+            return refusal(404, Message("no_such_device"))
         if device.id != caller.id and (caller.role, device.role) != (Role.MACHINE, Role.VIEWER):
-            return refusal(403, f"Do that on the server: tray-monitor server revoke {device.id}")
+            return refusal(403, Message("revoke_on_the_server", id=device.id))
         place = request.headers.get(sync.PLACE_HEADER)
         if named == "own" and place and await hub.give_up(device.id, place):
             return answer(sync.GivenUp(is_shared=True))

@@ -30,7 +30,7 @@ def save_token(home: Home, name: str, token: str) -> Keeper:
 
 
 def load_token(home: Home, name: str, keeper: Keeper) -> str | None:
-    """None if it is gone. A UserError may pass, as when the keyring is still locked."""
+    """Return the token, or None if it is gone. A UserError may be temporary, as when the keyring is still locked."""
     try:
         if keeper == "file":
             return token_file(home, name).read_text(encoding="ascii").strip()
@@ -38,7 +38,7 @@ def load_token(home: Home, name: str, keeper: Keeper) -> str | None:
     except FileNotFoundError:
         return None
     except Exception as error:
-        raise UserError(f"The token cannot be read from its {keeper} ({type(error).__name__}).") from error
+        raise UserError(f"token_unreadable_in_{keeper}", kind=type(error).__name__) from error
 
 
 def delete_token(home: Home, name: str) -> None:

@@ -14,10 +14,16 @@ import aiohttp
 from yarl import URL
 
 from tray_monitor import __version__
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError
 
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=10)
+# By OpenSSL's X509_V_ERR numbers, and Windows' CERT_E ones.
+_CERTIFICATE_FAULTS = {
+    **dict.fromkeys((9, 10, 0x800B0101), "certificate_out_of_date"),
+    **dict.fromkeys((2, 18, 19, 20, 21, 0x800B0109, 0x800B010A), "certificate_unknown_issuer"),
+    **dict.fromkeys((62, 64, 0x800B010F), "certificate_for_another_host"),
+}
 
 
 def parse_address(typed: str, *, allow_http: bool) -> URL:
@@ -28,23 +34,22 @@ def parse_address(typed: str, *, allow_http: bool) -> URL:
         if url.scheme not in ("http", "https") or " " in text or url.user:
             raise ValueError(text)
     except ValueError as error:
-        raise UserError(f"{typed} is not an address such as https://monitor.example.com.") from error
+        raise UserError("bad_address", typed=typed) from error
     if url.scheme == "http" and not (allow_http or is_loopback(url)):
-        raise UserError(f"{url} is not encrypted. Use https, or --allow-http if you trust the whole network between.")
+        raise UserError("address_not_encrypted", url=url)
     return url.with_path(url.path.rstrip("/"))
 
 
 def parse_proxy(typed: str) -> URL:
     """Raises a UserError that holds no password."""
-    unlike = UserError("The proxy's address is not like http://host:port.")
     try:
         proxy = _parse(typed.strip(), "http")
     except ValueError as error:
-        raise unlike from error
+        raise UserError("bad_proxy_address") from error
     if proxy.scheme not in ("http", "https"):
-        raise UserError(f"A {proxy.scheme} proxy is not supported: set `proxy` to an HTTP one.")
+        raise UserError("proxy_not_http", scheme=proxy.scheme)
     if proxy.path != "/" or not proxy.port or not re.fullmatch(r"[\w.:%-]+", proxy.raw_host or "", re.ASCII):
-        raise unlike
+        raise UserError("bad_proxy_address")
     return proxy
 
 
@@ -84,39 +89,37 @@ async def read_at_most(response: aiohttp.ClientResponse, limit: int) -> bytes:
         return shorter.partial
 
 
-def explain(error: BaseException, url: URL) -> str:
-    """One of NETWORK_ERRORS, as a cause and what to do. It holds no password."""
+def explain(error: BaseException, url: URL) -> Message:
+    """Word one of NETWORK_ERRORS as a cause and what to do. The message holds no password."""
     match error:
         case aiohttp.ClientHttpProxyError():
             return proxy_refusal(error)
         case aiohttp.ClientProxyConnectionError():
-            return f"The proxy {error.host}:{error.port} cannot be reached."
+            return Message("proxy_unreachable", host=error.host, port=error.port)
         case aiohttp.ClientConnectorCertificateError():
-            cause = getattr(error.certificate_error, "verify_message", None) or error.certificate_error
-            return f"The certificate of {url.host} is not trusted by this system: {cause}."
+            fault = error.certificate_error
+            code = _CERTIFICATE_FAULTS.get(getattr(fault, "verify_code", 0) & 0xFFFFFFFF)
+            why = Message(code) if code else getattr(fault, "verify_message", None) or fault
+            return Message("certificate_not_trusted", host=url.host, cause=why)
         case aiohttp.ClientSSLError():
-            return f"{url.host} does not speak HTTPS on port {url.port}."
+            return Message("host_lacks_https", host=url.host, port=url.port)
         case aiohttp.ClientConnectorDNSError():
-            cause = f"The name {url.host} was not found: it may be mistyped or blocked."
+            cause = Message("host_not_found", host=url.host)
         case TimeoutError():
-            cause = f"{url.host} did not answer in time: it may be down or blocked."
+            cause = Message("host_timed_out", host=url.host)
         case aiohttp.ClientConnectorError():
-            cause = f"{url.host} port {url.port} cannot be reached: it may be down or blocked."
+            cause = Message("host_unreachable", host=url.host, port=url.port)
         case _:
-            cause = f"The connection to {url.host} broke off ({type(error).__name__})."
-    if _has_proxy_script() and not is_loopback(url):
-        return f"{cause} Windows finds its proxy by a script (PAC), which Tray Monitor cannot run: set `proxy`."
-    return cause
+            cause = Message("connection_broke", host=url.host, kind=type(error).__name__)
+    return Message("proxy_is_scripted", cause=cause) if _has_proxy_script() and not is_loopback(url) else cause
 
 
-def proxy_refusal(refusal: aiohttp.ClientResponse | aiohttp.ClientHttpProxyError) -> str:
+def proxy_refusal(refusal: aiohttp.ClientResponse | aiohttp.ClientHttpProxyError) -> Message:
     if refusal.status != 407:
-        return f"The proxy refused the connection (HTTP {refusal.status})."
+        return Message("proxy_refused", status=refusal.status)
     schemes = " ".join(refusal.headers.getall("Proxy-Authenticate", [])) if refusal.headers else ""
-    if "basic" in schemes.lower() or not schemes:
-        return "The proxy wants a password: set `proxy` to http://user:password@host:port."
-    return (
-        "The proxy wants a Windows sign-in (NTLM or Kerberos), which Tray Monitor lacks: set `proxy` to a local relay."
+    return Message(
+        "proxy_wants_password" if "basic" in schemes.lower() or not schemes else "proxy_wants_windows_sign_in"
     )
 
 

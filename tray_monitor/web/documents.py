@@ -9,6 +9,7 @@ from tray_monitor.core.records import Change, Conversation
 from tray_monitor.core.timeline import TurnSpans, split_into_turns
 from tray_monitor.store import answers, history, search
 from tray_monitor.store.database import Database
+from tray_monitor.system.settings_file import without_folder
 from tray_monitor.web.document_parts import Document, View, as_stored, import_document, iso_time, limit_document
 from tray_monitor.web.usage_document import conversation_usage
 
@@ -48,7 +49,8 @@ def now_document(snapshot: Snapshot) -> Document:
         "import": import_document(snapshot.importing),
         "paused": paused_us is not None,
         "paused_until": None if paused_us == UNTIL_RESUMED_US else iso_time(paused_us),
-        "problems": snapshot.problems,
+        "problems": [(settings.hide_text and without_folder(each)) or each for each in snapshot.problems],
+        "problem_codes": [each.code for each in snapshot.problems],
         "language": settings.language,
         "hide_text": settings.hide_text,
         "muted_projects": settings.muted_projects,

@@ -5,10 +5,12 @@ import secrets
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from aiohttp import web
 
+from tray_monitor.core.messages import Message
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.text import Language, encode_json
 from tray_monitor.web.guard import DEVICE, LANGUAGE, refusal, token_of
@@ -25,21 +27,15 @@ class _Event(NamedTuple):
     data: bytes
 
 
+@dataclass
 class LiveStream:
-    def __init__(
-        self,
-        name: str,
-        document: Callable[[], object],
-        devices: Devices,
-        *,
-        limit: int = MAX_STREAMS,
-        pace_s: float = _BETWEEN_EVENTS_S,
-    ) -> None:
-        self._start = f"event: {name}\ndata: ".encode()
-        self._limit = limit
-        self._pace_s = pace_s
-        self._document = document
-        self._devices = devices
+    name: str
+    document: Callable[[], object]
+    devices: Devices
+    limit: int = MAX_STREAMS
+    pace_s: float = _BETWEEN_EVENTS_S
+
+    def __post_init__(self) -> None:
         self._readers: set[asyncio.Event] = set()
         self._version = 0
         self._latest: dict[Language, _Event] = {}
@@ -57,8 +53,8 @@ class LiveStream:
         self.changed()
 
     async def serve(self, request: web.Request) -> web.StreamResponse:
-        if len(self._readers) >= self._limit:
-            return refusal(429, f"At most {self._limit} event streams may be open.", {"Retry-After": "10"})
+        if len(self._readers) >= self.limit:
+            return refusal(429, Message("too_many_streams", count=self.limit), {"Retry-After": "10"})
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
         response.headers["Stream-Id"] = self._id
         stale, sent = asyncio.Event(), self._version
@@ -70,7 +66,7 @@ class LiveStream:
                 if sent == self._version:
                     stale.clear()
                 await asyncio.wait_for(response.write(data), _WRITE_S)
-                await asyncio.sleep(self._pace_s)
+                await asyncio.sleep(self.pace_s)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(stale.wait(), _KEEP_ALIVE_S)
         except (ConnectionError, TimeoutError):
@@ -81,13 +77,13 @@ class LiveStream:
         return response
 
     def _may_read(self, request: web.Request) -> bool:
-        return request[DEVICE].role is Role.COMMAND or self._devices.identify(token_of(request)) is not None
+        return request[DEVICE].role is Role.COMMAND or self.devices.identify(token_of(request)) is not None
 
     def _event_after(self, version: int) -> _Event:
         """Readers share one that was just made. An older one has an old time in it, and its rows may have aged."""
         language = LANGUAGE.get()
         latest = self._latest.get(language)
-        if latest is None or latest.version <= version or time.monotonic() - latest.made_s > self._pace_s:
-            data = self._start + encode_json(self._document(), language) + b"\n\n"
+        if latest is None or latest.version <= version or time.monotonic() - latest.made_s > self.pace_s:
+            data = f"event: {self.name}\ndata: ".encode() + encode_json(self.document(), language) + b"\n\n"
             latest = self._latest[language] = _Event(self._version, time.monotonic(), data)
         return latest

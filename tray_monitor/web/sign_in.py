@@ -9,13 +9,13 @@ from msgspec import Struct
 
 from tray_monitor import __version__
 from tray_monitor.core.excerpts import plain
+from tray_monitor.core.messages import Message
 from tray_monitor.store.devices import Caller, Devices, Role, is_browsers_name
 from tray_monitor.web.guard import DEVICE, READERS, Route, answer, read_body, refusal, token_of
 
 _MAX_FAILURES = 10
 _FAILURE_WINDOW_S = 60
 _REMEMBERED_FAILURES = 1000
-_KINDS = {Role.MACHINE: "a PC", Role.VIEWER: "a phone", Role.OWNER: "a browser on this PC"}
 
 
 class _Pairing(Struct):
@@ -34,17 +34,16 @@ def sign_in_routes(devices: Devices, *, host: str, **about: object) -> list[Rout
         failed_s = [at_s for who, at_s in failures if who == address][-_MAX_FAILURES:]
         wait_s = failed_s[0] + _FAILURE_WINDOW_S - time.monotonic() if len(failed_s) == _MAX_FAILURES else 0
         if wait_s > 0:
-            return refusal(429, "Too many wrong codes. Try again in a minute.", {"Retry-After": str(math.ceil(wait_s))})
+            return refusal(429, Message("too_many_wrong_codes"), {"Retry-After": str(math.ceil(wait_s))})
         name = plain(pairing.name) or "unnamed"
         caller = _caller(request, name)
         role = pairing.role or (Role.VIEWER if host == "server" and caller.is_browser else None)
         if token := devices.pair(pairing.code, name, role, caller):
             return answer({"token": token})
         if (invited := devices.role_of(pairing.code)) and role not in (None, invited):
-            error = f"The code is for another kind of device: {_KINDS[invited]}. It has not been used."
-            return answer({"error": error, "code": "other_kind_of_device"}, 401)
+            return refusal(401, Message("other_kind_of_device", kind=Message(f"device_kind_{invited.value}")))
         failures.append((address, time.monotonic()))
-        return refusal(401, "The code is wrong, used or expired.")
+        return refusal(401, Message("wrong_code"))
 
     async def me(request: web.Request) -> web.Response:
         return answer({"host": host, "version": __version__, "device": request[DEVICE].id} | about)

@@ -1,20 +1,19 @@
 // What the user can ask the app to do. The result comes back as an event; a refusal is shown as a notice.
 
-import { ApiError, call, conversationPath } from "./api.js";
+import { ApiError, call, conversationPath, isAboutSettingsFile } from "./api.js";
 import { moment } from "./format.js";
 import { t } from "./language.js";
 import { agentName, titleOf, unlessHidden } from "./names.js";
 import { confirmed } from "./parts/confirm.js";
 import { showNotice } from "./parts/notice.js";
-import { settingsMistake } from "./parts/settings-mistake.js";
 import { outdateResources } from "./resource.js";
 import { hidesText, state } from "./state.js";
 
-export function errorText({ status, message }) {
+export function errorText({ status, message, code }) {
   if (status === 0) return t("error.unreachable");
-  if (!hidesText()) return message;
+  if (!hidesText() || isAboutSettingsFile(code)) return message;
   // A refusal may name a file.
-  return settingsMistake(message) ?? `${t("error.refused")} ${t("common.detailsHidden")}`;
+  return `${t("error.refused")} ${t("common.detailsHidden")}`;
 }
 
 /** The answer, or null after telling the user why there is none. `refusals` has our own words for some statuses. */

@@ -21,12 +21,16 @@ export function whenRefused(listener) {
 
 export class ApiError extends Error {
   /** `status` is 0 when nothing answered. `code` is the app's stable name for the refusal, if it has one. */
-  constructor(status, message, code) {
+  constructor(status, message, code, field) {
     super(message);
     this.status = status;
     this.code = code;
+    this.field = field;
   }
 }
+
+/** While text is hidden, the app words these without the file's folder, so they may still be shown. */
+export const isAboutSettingsFile = (code) => code?.startsWith("settings_file_") ?? false;
 
 export async function send(method, path, { body, signal = AbortSignal.timeout(TIMEOUT_MS) } = {}) {
   // Another program may have the port by now, and is not to be sent what the user types.
@@ -46,7 +50,7 @@ export async function send(method, path, { body, signal = AbortSignal.timeout(TI
     onRefused(method, response.status);
   }
   const refusal = await response.json().catch(() => null);
-  throw new ApiError(response.status, refusal?.error ?? `HTTP ${response.status}`, refusal?.code);
+  throw new ApiError(response.status, refusal?.error ?? `HTTP ${response.status}`, refusal?.code, refusal?.field);
 }
 
 export async function call(method, path, body) {

@@ -112,13 +112,13 @@ function pushOffer() {
 }
 
 function banners() {
-  const { paused, paused_until: until, problems, link } = state.snapshot;
+  const { paused, paused_until: until, problems, problem_codes: codes, link } = state.snapshot;
   const pauseText = until ? t("pause.until", { time: moment(until) }) : t("pause.indefinite");
   const mayOfferPush = !isDesktop() && !isStale() && pushStatus() === "off" && Notification.permission === "default";
   return [
     mayOfferPush && pushOffer(),
     link?.state === "offline" && banner("plain", "off", t("link.offlineNote")),
-    problems.map((problem) => banner("warning", "warning", appMessage(problem))),
+    problems.map((problem, index) => banner("warning", "warning", appMessage(problem, codes?.[index]))),
     paused && banner("plain", "muted", pauseText, isDesktop() && button(t("pause.resume"), resumeNotifications)),
   ];
 }

@@ -1,11 +1,11 @@
 // Small pieces that every page uses.
 
 import { errorText } from "../actions.js";
+import { isAboutSettingsFile } from "../api.js";
 import { classes, h } from "../dom.js";
 import { icon } from "../icons.js";
 import { t } from "../language.js";
 import { hidesText } from "../state.js";
-import { settingsMistake } from "./settings-mistake.js";
 import "./single-press.js";
 
 /** A busy button ignores clicks but is not disabled, which would take its focus away. */
@@ -117,8 +117,7 @@ export function definitions(className, pairs) {
 export const withCode = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", null, part) : part));
 
 /** A sentence from the app. It may name paths and projects. */
-export function appMessage(text) {
-  const shown = hidesText() ? settingsMistake(text) : text;
-  if (shown === null) return t("common.detailsHidden");
-  return h("span", { class: "app-message" }, withCode(shown));
+export function appMessage(text, code) {
+  if (hidesText() && !isAboutSettingsFile(code)) return t("common.detailsHidden");
+  return h("span", { class: "app-message" }, withCode(text));
 }

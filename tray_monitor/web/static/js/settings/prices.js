@@ -6,7 +6,6 @@ import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { locale, t } from "../language.js";
 import { button, card, facts } from "../parts/controls.js";
-import { isAboutSettingsFile } from "../parts/settings-mistake.js";
 import { Resource } from "../resource.js";
 import { hidesText, redraw } from "../state.js";
 import { field, switchSetting } from "./fields.js";
@@ -37,9 +36,8 @@ const form = new Form("price", async (values) => {
     editing = null;
     focusSoon(buttonId(price));
   } catch (error) {
-    // The app's refusal of a figure begins with the figure's name.
-    mistaken = FIGURES.find((name) => error.message.startsWith(`${name} `)) ?? null;
-    if (mistaken === null || isAboutSettingsFile(error.message)) throw error;
+    if (error.code !== "own_price_bad_figure") throw error;
+    mistaken = error.field;
     focusSoon(`price-${mistaken}`);
   }
 });

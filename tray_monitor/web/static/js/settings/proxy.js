@@ -2,7 +2,6 @@
 
 import { h } from "../dom.js";
 import { t } from "../language.js";
-import { isAboutSettingsFile } from "../parts/settings-mistake.js";
 import { hidesText } from "../state.js";
 import { field, saveTogether, setting } from "./fields.js";
 import { onLeaving } from "./forgetting.js";
@@ -14,8 +13,8 @@ onLeaving(() => (refused = null));
 
 function saveProxy(proxy) {
   refused = null;
-  saveTogether({ proxy }, ({ status, message }) => {
-    if (status === 400 && !isAboutSettingsFile(message)) refused = proxy;
+  saveTogether({ proxy }, ({ code }) => {
+    if (["bad_proxy_address", "proxy_not_http"].includes(code)) refused = proxy;
     return refused !== null;
   });
 }

@@ -33,17 +33,17 @@ def waiting_requests(simulation, link_status):
 
 
 @pytest.fixture
-def desk(simulation):
+def held(simulation):
     simulation.edit_settings(BOTH_ON)
-    desk = waiting_requests(simulation, LinkStatus(SERVER, "connected"))
-    desk.phones.accept(SERVER, "p1", "Pixel")
-    return desk
+    held = waiting_requests(simulation, LinkStatus(SERVER, "connected"))
+    held.phones.accept(SERVER, "p1", "Pixel")
+    return held
 
 
 @pytest.fixture
-def send(simulation, desk):
+def send(simulation, held):
     """Returns the request, if its hook is to wait."""
-    return lambda agent, payload, env=ATTENDED: desk.open(simulation.send(agent, payload, env=env))
+    return lambda agent, payload, env=ATTENDED: held.open(simulation.send(agent, payload, env=env))
 
 
 def allow(ask):
@@ -92,21 +92,21 @@ def test_a_subagents_request_waits_only_by_choice_and_only_if_it_could_be_allowe
 
 
 @pytest.mark.parametrize(("status", "released"), [("waiting", False), ("busy", True)])
-def test_a_request_waits_only_while_the_terminal_shows_its_dialog(simulation, desk, send, status, released):
+def test_a_request_waits_only_while_the_terminal_shows_its_dialog(simulation, held, send, status, released):
     session = {"sessionId": "s-1", "status": status, "waitingFor": "permission prompt"}
     waiting = send(*request_for())
     simulation.write(AGENTS["claude"].folder() / "sessions" / "1.json", session)
     simulation.wait(10)
-    desk.review()
+    held.review()
     assert waiting.settled.is_set() == released
 
 
 @pytest.mark.parametrize("tool", ["WebSearch", "mcp__docs__search"])
-def test_the_end_of_one_call_leaves_a_parallel_call_of_that_tool_waiting(simulation, desk, send, tool):
+def test_the_end_of_one_call_leaves_a_parallel_call_of_that_tool_waiting(simulation, held, send, tool):
     calls = [{"tool_name": tool, "tool_input": {"query": query}} for query in ("one", "two")]
     first, second = (send(*request_for(**call)) for call in calls)
     send(*claude("PostToolUse", **calls[0]))
-    desk.review()
+    held.review()
     assert (first.settled.is_set(), second.settled.is_set(), simulation.state()) == (True, False, "needs_you")
     send(*claude("PostToolUse", **calls[1]))
     assert simulation.state() == "working"
@@ -128,34 +128,34 @@ NO_ALLOW = {
 
 
 @pytest.mark.parametrize(("reason", "event"), NO_ALLOW.values(), ids=NO_ALLOW)
-def test_what_cannot_be_shown_whole_can_only_be_denied(desk, send, reason, event):
+def test_what_cannot_be_shown_whole_can_only_be_denied(held, send, reason, event):
     waiting = send(*event())
     assert waiting.ask.content.no_allow == reason
-    with pytest.raises(Refused, match="shown whole"):
-        desk.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
-    desk.answer_on_pc(waiting.ask.id, Answer("deny", waiting.ask.digest), BROWSER)
+    with pytest.raises(Refused, match="allow_only_in_terminal"):
+        held.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
+    held.answer_on_pc(waiting.ask.id, Answer("deny", waiting.ask.digest), BROWSER)
     assert waiting.answer.behavior == "deny"
 
 
-def test_input_that_the_hook_cut_cannot_be_allowed_even_if_its_head_looks_whole(simulation, desk):
+def test_input_that_the_hook_cut_cannot_be_allowed_even_if_its_head_looks_whole(simulation, held):
     data = envelope(*request_for(), simulation.now_us, env=ATTENDED).replace(b"tail 0", b"tail 2") + b'"}'
     simulation.deliver(data)
-    assert desk.open(data).ask.content.no_allow == "cut_short"
+    assert held.open(data).ask.content.no_allow == "cut_short"
 
 
-def test_a_request_expires(simulation, desk, send):
+def test_a_request_expires(simulation, held, send):
     waiting = send(*request_for())
     simulation.sleep(WAIT_S)
     with pytest.raises(Refused, match="request_is_over"):
-        desk.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
+        held.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
     assert (waiting.settled.is_set(), waiting.answer) == (True, None)
 
 
-def test_an_answer_to_an_earlier_request_does_not_fit_the_same_command_asked_again(desk, send):
+def test_an_answer_to_an_earlier_request_does_not_fit_the_same_command_asked_again(held, send):
     first, second = send(*request_for()), send(*request_for())
     assert (first.settled.is_set(), first.answer) == (True, None)
-    with pytest.raises(Refused, match="not for this request"):
-        desk.answer_on_pc(second.ask.id, allow(first.ask), BROWSER)
+    with pytest.raises(Refused, match="answer_is_outdated"):
+        held.answer_on_pc(second.ask.id, allow(first.ask), BROWSER)
 
 
 @pytest.mark.parametrize(
@@ -163,24 +163,24 @@ def test_an_answer_to_an_earlier_request_does_not_fit_the_same_command_asked_aga
     [(BOTH_ON, "p2"), ("answer_on_pc = true", "p1"), (BOTH_ON + "status_only = true", "p1"), (BOTH_ON + "?", "p1")],
     ids=["not-accepted", "switched-off", "status-only", "mistake-in-the-settings"],
 )
-def test_the_pc_checks_whatever_the_server_passes_on(desk, send, home, settings, device):
+def test_the_pc_checks_whatever_the_server_passes_on(held, send, home, settings, device):
     waiting = send(*request_for())
     home.settings.write_text(settings)
     for seen in (waiting.ask, waiting.ask.without_text()):
         with pytest.raises(Refused):
-            desk.answer_from_phone(waiting.ask.id, PhoneAnswer(device, allow(seen)))
+            held.answer_from_phone(waiting.ask.id, PhoneAnswer(device, allow(seen)))
     assert waiting.answer is None
 
 
-def test_an_acceptance_outlives_a_restart_but_not_a_change_of_server(simulation, desk):
+def test_an_acceptance_outlives_a_restart_but_not_a_change_of_server(simulation, held):
     simulation.restart()
     phones = waiting_requests(simulation, None).phones
     assert (phones.on(SERVER), phones.on("https://other.invalid")) == ({"p1": "Pixel"}, {})
 
 
-def test_an_answer_that_cannot_be_recorded_is_not_given(simulation, desk, send):
+def test_an_answer_that_cannot_be_recorded_is_not_given(simulation, held, send):
     waiting = send(*request_for())
     simulation.parts.database.execute("PRAGMA query_only = ON")
     with pytest.raises(StoreError):
-        desk.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
+        held.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
     assert (waiting.settled.is_set(), waiting.answer) == (False, None)

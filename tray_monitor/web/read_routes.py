@@ -1,4 +1,4 @@
-"""The read API. Queries run off the event loop, each on a connection of its own, so that no hook waits for one."""
+"""The routes that read. Each query runs off the event loop, on a connection of its own, so that no hook waits."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -10,9 +10,9 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from tray_monitor.core.frontend import Snapshot
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.core.records import Conversation
-from tray_monitor.core.usage_query import MAX_DAYS, BadQuery, Grouping, Step, UsageQuery, read_date
+from tray_monitor.core.usage_query import MAX_DAYS, Grouping, Step, UsageQuery, read_date
 from tray_monitor.store.database import Database
 from tray_monitor.store.search import Query
 from tray_monitor.system.home import Home
@@ -79,7 +79,7 @@ def read_routes(
             return answer(await others.fetch(f"/api/v1/conversations/{key}"))
         snapshot = pc() if pc else None
         document = await read(lambda database: documents.detail_document(database, key, view, snapshot), pricing)
-        return answer(document) if document else refusal(404, "There is no such conversation.")
+        return answer(document) if document else refusal(404, Message("no_such_conversation"))
 
     async def search(request: web.Request) -> web.Response:
         query = read_query(request, Query)
@@ -91,11 +91,10 @@ def read_routes(
     async def usage(request: web.Request) -> web.Response:
         try:
             asked = read_query(request, _UsageParameters)
-            since, until = read_date("since", asked.since), read_date("until", asked.until)
-            query = UsageQuery(asked.by, since, until, asked.days, asked.step, asked.limit)
         except UserError as error:
-            code = error.code if isinstance(error, BadQuery) else "bad_query"
-            return answer({"error": str(error), "code": code}, 400)
+            raise UserError("bad_query", cause=error.message) from error
+        since, until = read_date("since", asked.since), read_date("until", asked.until)
+        query = UsageQuery(asked.by, since, until, asked.days, asked.step, asked.limit)
         make = partial(usage_document, query=query, now_us=now_us(), view=view, server=server() if server else None)
         if asked.format == "csv":
             body = await read(lambda database: usage_csv(make(database, only_table=True)), pricing)
