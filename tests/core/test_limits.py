@@ -9,12 +9,12 @@ START_US = 1_800_000_000_000_000
 @pytest.mark.parametrize(
     ("minutes", "length"),
     [
-        *((minutes, ("hour", 5)) for minutes in (299, 300, 301)),
+        *((minutes, ("hours", 5)) for minutes in (299, 300, 301)),
         *((minutes, ("week", 1)) for minutes in (10_079, 10_080)),
-        (1439, ("day", 1)),
-        (43_200, ("day", 30)),
-        (90, ("minute", 90)),
-        (1, ("minute", 1)),
+        (1439, ("days", 1)),
+        (43_200, ("days", 30)),
+        (90, ("minutes", 90)),
+        (1, ("minutes", 1)),
     ],
 )
 def test_a_window_has_the_length_that_people_say(minutes, length):
