@@ -15,7 +15,7 @@ from tests.support.app import eventually
 from tray_monitor.server.app import Options, Server
 from tray_monitor.store.devices import Role
 from tray_monitor.system.home import Home
-from tray_monitor.web import connection_limits as patience
+from tray_monitor.web import connection_limits
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 
@@ -73,8 +73,8 @@ def test_nor_the_servers(server, app, ledger):
 
 
 def test_each_is_dropped_in_time_but_an_event_stream_is_not(tmp_path, monkeypatch):
-    monkeypatch.setattr(patience, "REQUEST_S", 0.5)
-    monkeypatch.setattr(patience, "BETWEEN_REQUESTS_S", 0.5)
+    monkeypatch.setattr(connection_limits, "REQUEST_S", 0.5)
+    monkeypatch.setattr(connection_limits, "BETWEEN_REQUESTS_S", 0.5)
     server = Server(Home(tmp_path), Options())
     token = server.devices.pair(server.devices.invite(Role.MACHINE), "pc")
 

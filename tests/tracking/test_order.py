@@ -1,5 +1,6 @@
 """However events travel, the result is the same."""
 
+import asyncio
 import random
 
 import pytest
@@ -119,13 +120,12 @@ def test_a_backlog_alerts_only_for_what_is_current_and_fresh_or_still_waiting(si
 
 
 def test_an_event_that_was_acknowledged_survives_a_crash_before_it_was_applied(simulation):
-    def crash():
-        raise KeyboardInterrupt
+    async def take_and_stop():
+        data = envelope(*cursor("stop", status="completed", **tokens()), simulation.now_us)
+        assert await simulation.parts.receiver.take(data)
+        simulation.parts.intake.close()
 
-    with pytest.raises(KeyboardInterrupt):
-        simulation.parts.receiver.receive(
-            envelope(*cursor("stop", status="completed", **tokens()), simulation.now_us), crash
-        )
+    asyncio.run(take_and_stop())
     assert simulation.conversations() == []
     simulation.restart()
     assert (simulation.state(), simulation.only()["usage"]["output"], simulation.alerts()) == ("done", 10, ["done"])

@@ -2,7 +2,9 @@
 
 import errno
 import hashlib
+import json
 import socket
+import threading
 from contextlib import ExitStack, closing
 
 import pytest
@@ -12,7 +14,6 @@ from tests.web.client import Page
 from tray_monitor.api import ports
 from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.store.database import Database
-from tray_monitor.system.control import Client
 
 BROWSERS = {
     "by its origin": lambda page: {"name": "Any", "Origin": f"http://127.0.0.1:{page.port}"},
@@ -59,8 +60,13 @@ class Running:
             eventually(self.home.control.exists, False)
 
     def revive(self):
-        self.collector.submit(lambda operations: self.collector.parts.listener.revive())
-        eventually(self.home.control.exists)
+        async def revive(operations):
+            await self.collector.parts.listener.revive()
+            revived.set()
+
+        revived = threading.Event()
+        self.collector.submit(revive)
+        eventually(revived.is_set)
 
     def lose_port_and_revive(self):
         self.lose_port()
@@ -72,6 +78,10 @@ def running(home):
     running = Running(home)
     yield running
     running.quit()
+
+
+def control(home):
+    return json.loads(home.control.read_bytes())
 
 
 def status(token, port, path="conversations", method="GET"):
@@ -86,7 +96,7 @@ def test_browsers_and_codes_end_with_the_port_and_scripts_go_on(running, come_ba
     script, unspent = running.page().sign_in(**{"Sec-Fetch-Mode": "cors"}), running.page()
     assert [status(each.token, each.port) for each in (*pages, script)] == [200] * 4
     assert status(script.token, script.port, "requests/ab/answer", "POST") == 400  # Let in, with an empty body.
-    commands_token = Client(running.home)._control().token
+    commands_token = control(running.home)["token"]
 
     come_back(running)
     new = running.page()
@@ -124,7 +134,7 @@ def test_a_lost_port_ends_sign_ins_at_once_and_is_replaced_though_another_progra
     with socket.create_server(("127.0.0.1", page.port)):
         assert (status(page.token, script.port), running.home.endpoint.exists()) == (401, False)
         running.revive()
-        assert Client(running.home)._control().port != page.port
+        assert control(running.home)["port"] != page.port
 
 
 def test_a_link_never_names_a_lost_port(running):
@@ -192,6 +202,6 @@ def test_no_port_is_used_twice_nor_the_one_of_version_0_1_0(simulation, monkeypa
     database = simulation.parts.database
     with ExitStack() as stack:
         free = [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(7)]
-    monkeypatch.setattr(ports, "_DYNAMIC_PORTS", free)
+    monkeypatch.setattr(ports, "DYNAMIC_PORTS", free)
     database.set_meta("port", free[0])
     assert sorted(next_port() for _ in range(6)) == sorted(free[1:])

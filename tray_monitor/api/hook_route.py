@@ -1,4 +1,4 @@
-"""The route on which a hook delivers its event, and may wait for the user's answer."""
+"""Takes a hook's event, and keeps a permission request's hook waiting for the user's answer."""
 
 import asyncio
 from collections.abc import Callable

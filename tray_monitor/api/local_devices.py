@@ -1,4 +1,4 @@
-"""Who is signed in on this PC.
+"""Keeps track of who is signed in on this PC.
 
 A page that is left open sends its token to whatever program has the port next, and a link may be opened when the app
 is gone. So codes and browsers' tokens are kept in memory, and end with the port. Only scripts' tokens are stored.
@@ -78,7 +78,7 @@ class LocalDevices(Devices):
         return script and replace(script, from_earlier_run=script.id not in self._new_scripts)
 
     def script_ports(self) -> set[int]:
-        """The ports at which the scripts got their tokens."""
+        """Return the ports at which the scripts got their tokens."""
         ports, fixed = self._ports_by_script(), fixed_port(self._database)
         return {port for script in self.all() if (port := ports.get(script.id, fixed))}
 

@@ -15,20 +15,20 @@ from tray_monitor.store.database import Database, StoreError
 _FIXED_PORT = "port"
 _USED_PORTS = "used_ports"
 # Not left to the system: Windows hands these out in order, so the same few would come up after every reboot.
-_DYNAMIC_PORTS = range(49_152, 65_536)
+DYNAMIC_PORTS = range(49_152, 65_536)
 _REMEMBERED = 4096
 _TRIES = 200
 
 
 def fixed_port(database: Database) -> int | None:
-    """The port that version 0.1.0 used at every start, if it ever ran on this database."""
+    """Return the port that version 0.1.0 used at every start, if it ever ran on this database."""
     port = database.meta(_FIXED_PORT)
     return port if isinstance(port, int) else None
 
 
 def listen_on_new_port(database: Database) -> socket.socket:
     used = database.meta_record(_USED_PORTS, list[int]) or []
-    listening = _listen_on_any(sorted(set(_DYNAMIC_PORTS) - {*used, fixed_port(database)}))
+    listening = _listen_on_any(sorted(set(DYNAMIC_PORTS) - {*used, fixed_port(database)}))
     with suppress(StoreError):  # The dashboard is where the user reads that the disk is full.
         database.set_meta_record(_USED_PORTS, [*used, listening.getsockname()[1]][-_REMEMBERED:])
     return listening

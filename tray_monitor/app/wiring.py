@@ -174,7 +174,7 @@ class Parts(TrackingParts):
             self.first_run,
             clock,
         )
-        self.listener = listener = Listener(database, clock, self.receiver.receive)
+        self.listener = listener = Listener(database, clock)
         self._stream = LiveStream("now", lambda: now_document(status()), listener.devices)
         self.routes = pc_routes(
             database=database,

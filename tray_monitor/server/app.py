@@ -27,7 +27,7 @@ from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
 from tray_monitor.web.documents import now_document
-from tray_monitor.web.guard import DEVICE, READERS, Route, guarded_runner
+from tray_monitor.web.guard import DEVICE, READERS, Route, guarded_server
 from tray_monitor.web.live import LiveStream
 from tray_monitor.web.pages import page_routes
 from tray_monitor.web.read_routes import read_routes
@@ -92,30 +92,29 @@ class Server:
         """Yields the port."""
         options = self._options
         # Behind a proxy any host name may be ours. Nothing here trusts a request for where it comes from.
-        runner = guarded_runner(
+        http = await guarded_server(
             self.routes,
             self.devices.identify,
             max_body_bytes=sync.MAX_BATCH_BYTES,
             allows=RateLimit().allows,
             on_error=self.database.note,
         )
-        await runner.setup()
         housekeeping = asyncio.create_task(self._keep_house())
         try:
             try:
-                await web.TCPSite(runner, options.host, options.port, ssl_context=options.tls, backlog=512).start()
+                port = await http.listen(host=options.host, port=options.port, ssl=options.tls)
             except OSError as error:
                 raise UserError(
                     "server_cannot_listen", host=options.host, port=options.port, cause=os_cause(error)
                 ) from error
             except UnicodeError as error:
                 raise UserError("server_host_is_no_address", host=options.host) from error
-            yield runner.addresses[0][1]
+            yield port
         finally:
             housekeeping.cancel()
             self._now.close()
             self._peers.close()
-            await runner.cleanup()
+            await http.close()
             await self._phones.close()
             self.database.close()
 

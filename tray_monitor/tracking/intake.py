@@ -1,7 +1,7 @@
 """Stores each envelope once, whether it comes live or from the spool, and applies the envelopes in order."""
 
+import asyncio
 from collections import deque
-from collections.abc import Callable
 from functools import partial
 from itertools import groupby
 
@@ -48,16 +48,15 @@ class Intake:
         self._timekeeper = timekeeper
         self._completion = completion
         self._in_order = InOrder(completion, self._apply, self._note_fault)
+        self._just_stored: deque[tuple[News, Applied]] = deque()
         self._noted_us: dict[str, int] = {}
         self._has_unapplied = True
         self._has_caught_up = False
         # What the store would not take. A full disk has no room for the hook's copy in the spool either.
         self._held: deque[News] = deque(maxlen=_MAX_HELD)
 
-    def receive(
-        self, data: bytes, acknowledge: Callable[[], None], applied: Applied, original: Payload | None = None
-    ) -> bool:
-        """Store one envelope, acknowledge it, and apply it, now or in a moment.
+    def receive(self, data: bytes, applied: Applied, original: Payload | None) -> bool:
+        """Store one envelope now, and apply it in a later turn of the loop, so that its hook is answered first.
 
         Input that cannot be used is counted and dropped. If this returns False, the hook must keep the envelope.
         """
@@ -71,20 +70,21 @@ class Intake:
             assert news
             self._held.append(news)
             return False
-        # The agent is waiting, and what follows can be done again after a crash.
-        acknowledge()
         if news and is_new:
-            self._in_order.add(news, applied, live=True)
+            self._just_stored.append((news, applied))
+            asyncio.get_running_loop().call_soon(self._apply_just_stored)
         else:
             applied(set())
         return True
 
     async def settled(self) -> None:
         """Wait until all that has been received so far has been applied."""
+        self._apply_just_stored()
         await self._in_order.settled()
 
     def close(self) -> None:
         """Stop applying. What has not been applied is in the store, for the next start."""
+        self._just_stored.clear()
         self._in_order.close()
 
     async def catch_up(self, changed: set[str]) -> None:
@@ -129,11 +129,15 @@ class Intake:
     def is_behind(self) -> bool:
         return self._has_unapplied or bool(self._held)
 
+    def _apply_just_stored(self) -> None:
+        while self._just_stored:
+            self._in_order.add(*self._just_stored.popleft(), live=True)
+
     def _decode(self, envelope: envelopes.EnvelopeId, stored: bytes) -> News | None:
         try:
             news = msgspec.json.decode(stored, type=News)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
-            self.interpreter.count_unusable("garbled in the database", type(error).__name__)
+            self.interpreter.count_unusable("input_garbled", type(error).__name__)
             envelopes.mark_applied(self._database, envelope)
             return None
         return replace(news, envelope=envelope)

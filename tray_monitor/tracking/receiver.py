@@ -1,9 +1,7 @@
 """Takes a live hook's envelope, and sets off whatever follows from it."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
-from tray_monitor.agents.payload import Payload
 from tray_monitor.core.parts import Changed
 from tray_monitor.tracking.importing.importer import Importer
 from tray_monitor.tracking.intake import Intake
@@ -19,14 +17,9 @@ class Receiver:
     importer: Importer
     changed: Changed
 
-    async def take(self, envelope: bytes, acknowledge: Callable[[], None] = lambda: None) -> bool:
-        """Store the envelope, call `acknowledge`, and apply it. If this returns False, the hook must keep it."""
-        return self.receive(envelope, acknowledge, await self.interpreter.find_original(envelope))
-
-    def receive(
-        self, envelope: bytes, acknowledge: Callable[[], None] = lambda: None, original: Payload | None = None
-    ) -> bool:
-        return self.intake.receive(envelope, acknowledge, self._applied, original)
+    async def take(self, envelope: bytes) -> bool:
+        """Store the envelope, which is applied once its hook has been answered. If False, the hook must keep it."""
+        return self.intake.receive(envelope, self._applied, await self.interpreter.find_original(envelope))
 
     def _applied(self, keys: set[str]) -> None:
         self.watcher.note_hooks(keys)

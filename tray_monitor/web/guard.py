@@ -1,4 +1,4 @@
-"""What every request passes through. Loopback is not authentication: any program, and any web page, can send to it."""
+"""Checks every request, and words every answer. Loopback proves nothing: any program or web page can send to it."""
 
 import logging
 import re
@@ -14,7 +14,7 @@ from tray_monitor.core.messages import Message, UserError
 from tray_monitor.store.database import Damaged, StoreError, store_failure
 from tray_monitor.store.devices import Device, Role
 from tray_monitor.text import Language, encode_json, language_of
-from tray_monitor.web.connection_limits import Patience, PatientRunner
+from tray_monitor.web.connection_limits import LimitedServer
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def refusal(status: int, message: Message | str, headers: dict[str, str] | None 
 
 
 def answer(document: object = None, status: int = 200, headers: dict[str, str] | None = None) -> web.Response:
-    """A JSON response. Each message in the document becomes a sentence in the request's language."""
+    """Make a JSON response. Each message in the document becomes a sentence in the request's language."""
     body = encode_json(document or {}, LANGUAGE.get())
     return web.Response(body=body, status=status, headers=headers, content_type="application/json")
 
@@ -95,7 +95,7 @@ def is_loopback_host(host: str, port: int) -> bool:
     return host in (f"127.0.0.1:{port}", f"localhost:{port}")
 
 
-def guarded_runner(
+async def guarded_server(
     routes: Sequence[Route],
     identify: Callable[[str], Device | None],
     *,
@@ -104,13 +104,13 @@ def guarded_runner(
     allows: Callable[[str], bool] = lambda device: True,
     max_waiting: int = 384,
     on_error: Callable[[BaseException | None], None] = lambda error: None,
-) -> web.AppRunner:
-    """Refuses another host's name (DNS rebinding), another site's page, and a token without the route's role.
+) -> LimitedServer:
+    """Make a server that refuses another host's name (DNS rebinding), another site's page, and a token's wrong role.
 
     Without `is_own_host`, a proxy may stand in front. `allows` says whether a device may make another request now.
     `on_error` hears what lay behind a refusal, since a page may be the first to meet damage in the database.
     """
-    patience = Patience(max_waiting)
+    server = LimitedServer(max_waiting)
     roles_of: dict[object, Collection[Role] | None] = {}
 
     @web.middleware
@@ -135,7 +135,7 @@ def guarded_runner(
                 request[DEVICE] = device
             if request.body_exists:
                 await request.read()  # The handler finds it ready.
-            with patience.handling(request.protocol):
+            with server.handling(request):
                 return await handler(request)
         except Damaged as error:
             on_error(error.__cause__)
@@ -163,4 +163,5 @@ def guarded_runner(
     application.on_response_prepare.append(add_headers)
     for route in routes:
         roles_of[application.router.add_route(route.method, route.path, route.handler)] = route.roles
-    return PatientRunner(application, patience, shutdown_timeout=0.5)
+    await server.start(application)
+    return server
