@@ -8,6 +8,7 @@ from tray_monitor.core.frontend import UNTIL_RESUMED_US, LinkStatus
 from tray_monitor.core.messages import Message
 from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, ImportProgress, PlanLimit, Process, State
 from tray_monitor.desktop.intents import ChangeSetting, Command, Dismiss, Reveal
+from tray_monitor.desktop.item import pystray_menu
 from tray_monitor.desktop.labels import tooltip
 from tray_monitor.desktop.menu import build_menu
 
@@ -195,3 +196,14 @@ def test_the_tooltip_sums_up():
     assert tooltip(snapshot(paused_until_us=NOW_US + HOUR_US), True).endswith("Notifications paused until 13:00")
     assert tooltip(snapshot(paused_until_us=UNTIL_RESUMED_US), True).endswith("Notifications paused")
     assert tooltip(snapshot(paused_until_us=NOW_US - 1), True).endswith("Nothing is running")
+
+
+def test_pystray_gets_the_menu_with_its_submenus_ticks_and_clicks(monkeypatch):
+    monkeypatch.setenv("PYSTRAY_BACKEND", "dummy")
+    clicked = []
+    row, separator, *rest = pystray_menu(menu(conversation()), lambda item: item.label, clicked.append).items
+    commands = {each.text: each for each in rest}
+    sound = commands["Notifications"].submenu.items[-1]
+    assert (row.state, separator.text, sound.text, sound.checked) == ("done", "- - - -", "Play a sound", True)
+    sound(None)
+    assert clicked == [ChangeSetting("sound", False)]

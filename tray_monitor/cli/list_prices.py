@@ -4,8 +4,10 @@ import sys
 
 import click
 import msgspec
+from genai_prices import __version__ as library
 
 from tray_monitor.core.pricing import Product
+from tray_monitor.prices import table
 from tray_monitor.prices.downloaded import read_downloaded
 from tray_monitor.prices.worker import Verdict
 from tray_monitor.system.home import Home
@@ -15,11 +17,6 @@ from tray_monitor.system.home import Home
 @click.option("--check-feed", is_flag=True, help="Read a downloaded table instead, and print whether it is sound.")
 def list_prices(check_feed: bool) -> None:
     """Read a JSON list of products, and print each one's price list."""
-    # Not at the top: `--help` imports every command.
-    from genai_prices import __version__ as library
-
-    from tray_monitor.prices import table
-
     question = sys.stdin.buffer.read()
     answer: object
     if check_feed:

@@ -11,37 +11,24 @@ from tray_monitor import __version__
 from tray_monitor.core.messages import Message, UserError
 
 # Each command's module is loaded only when it runs, so that `status` does not pay for the tray.
-_COMMANDS = {
-    "run": "run",
-    "status": "status",
-    "history": "status",
-    "usage": "usage",
-    "prices": "prices",
-    "open": "open",
-    "hooks": "hooks",
-    "doctor": "doctor",
-    "demo": "demo",
-    "quit": "quit",
-    "server": "server",
-    "connect": "connect",
-    "disconnect": "connect",
-    "autostart": "desktop",
-    "activate": "desktop",
-    "list-prices": "list_prices",
-    "read-past": "read_past",
-    "self-test": "self_test",
-}
+_COMMANDS = [
+    *("run", "status", "history", "usage", "prices", "open", "hooks", "doctor", "demo", "quit"),
+    *("server", "connect", "disconnect", "autostart"),
+]
+_HIDDEN_COMMANDS = ["activate", "list-prices", "read-past", "self-test"]
+# Any other command is in the module of its own name.
+_MODULES = {"history": "status", "disconnect": "connect", "autostart": "desktop", "activate": "desktop"}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_COMMANDS)
+        return _COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name not in _COMMANDS:
+        if cmd_name not in _COMMANDS + _HIDDEN_COMMANDS:
             return None
-        module = importlib.import_module(f"tray_monitor.cli.{_COMMANDS[cmd_name]}")
-        command: click.Command = getattr(module, cmd_name.replace("-", "_"))
+        name = cmd_name.replace("-", "_")
+        command: click.Command = getattr(importlib.import_module(f"tray_monitor.cli.{_MODULES.get(name, name)}"), name)
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

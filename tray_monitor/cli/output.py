@@ -1,20 +1,18 @@
 """How commands print."""
 
-import unicodedata
-from bisect import bisect_left
 from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
-from itertools import accumulate
 
 import click
 import msgspec
 
-from tray_monitor import text as words
+from tray_monitor import text
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.messages import Message
 from tray_monitor.system.home import Home
 from tray_monitor.system.language import user_language
+from tray_monitor.text.columns import width
 
 UNKNOWN = "-"
 
@@ -26,12 +24,12 @@ def tell(what: object, err: bool = False) -> None:
 
 def say(what: object) -> str:
     """Put a message into the user's language. Anything else is shown as it is."""
-    return words.say(what, _language())
+    return text.say(what, _language())
 
 
 def print_json(document: object) -> None:
     """JSON is for programs, so each message in it is an English sentence."""
-    click.echo(msgspec.json.format(words.encode_json(document)).decode())
+    click.echo(msgspec.json.format(text.encode_json(document)).decode())
 
 
 def print_table(header: Sequence[object], rows: Sequence[Sequence[object]], *, numbers: int = 0) -> None:
@@ -41,9 +39,9 @@ def print_table(header: Sequence[object], rows: Sequence[Sequence[object]], *, n
         is_number = place >= -numbers
         cells = [UNKNOWN if cell is None else say(cell) for cell in column]
         cells = cells if is_number else [plain(cell) or "" for cell in cells]
-        widest = max(map(_width, cells))
+        widest = max(map(width, cells))
         justify = str.rjust if is_number else str.ljust
-        columns.append([justify(cell, len(cell) + widest - _width(cell)) for cell in cells])
+        columns.append([justify(cell, len(cell) + widest - width(cell)) for cell in cells])
     click.echo("\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True)))
 
 
@@ -51,29 +49,10 @@ def column_names(*names: str) -> list[Message]:
     return [Message(f"column_{name}") for name in names]
 
 
-def clipped(text: str, columns: int) -> str:
-    if _width(text) <= columns:
-        return text
-    return text[: bisect_left(list(accumulate(map(_width, text))), columns)] + "…"
-
-
 def local_time(iso_time: str) -> str:
     return datetime.fromisoformat(iso_time).astimezone().strftime("%Y-%m-%d %H:%M:%S")
 
 
 @cache
-def _language() -> words.Language:
+def _language() -> text.Language:
     return user_language(Home.locate())
-
-
-def _width(text: str) -> int:
-    """In terminal columns: a Japanese or Korean character takes two."""
-    return len(text) if text.isascii() else sum(map(_columns, text))
-
-
-@cache
-def _columns(character: str) -> int:
-    # Marks, and the later parts of a Korean syllable that is spelt out in letters, share the place of the one before.
-    if unicodedata.category(character) in ("Mn", "Me", "Cf") or "\u1160" <= character <= "\u11ff":
-        return 0
-    return 2 if unicodedata.east_asian_width(character) in "WF" else 1

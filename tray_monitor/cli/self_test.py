@@ -130,7 +130,7 @@ def _toast_bindings() -> None:
 
 
 def _event_round_trip() -> None:
-    """The bundled hook, the collector, the store and the command line, in a scratch profile."""
+    """The bundled hook, the app, the store and the command line, in a scratch profile."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         home = Home(Path(scratch, "data"))
         profile = dict.fromkeys(("HOME", "USERPROFILE", *FOLDER_VARIABLES), scratch)
@@ -142,7 +142,9 @@ def _event_round_trip() -> None:
         command = [sys.executable, "run", "--headless"]
         with subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL) as app:
             try:
-                _wait_until_listening(app, home)
+                _wait_for(lambda: home.control.exists() or app.poll() is not None, "the app")
+                if app.returncode is not None:
+                    raise RuntimeError(f"the app exited with {app.returncode}")
                 if hook_kind(home) != "native":
                     raise RuntimeError("the C hook was not deployed")
                 run(hook_path(home), "--forward-hook", "cursor", stdin=json.dumps(_EVENT).encode())
@@ -154,12 +156,6 @@ def _event_round_trip() -> None:
 
 def _titles(status: bytes) -> list[str]:
     return [conversation["title"] for conversation in json.loads(status)["conversations"]]
-
-
-def _wait_until_listening(app: subprocess.Popen[bytes], home: Home) -> None:
-    _wait_for(lambda: home.control.exists() or app.poll() is not None, "the app")
-    if app.returncode is not None:
-        raise RuntimeError(f"the app exited with {app.returncode}")
 
 
 def _wait_for(condition: Callable[[], bool], what: str) -> None:

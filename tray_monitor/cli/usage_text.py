@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from tray_monitor.cli.output import clipped, column_names, local_time, print_table, tell
+from tray_monitor.cli.output import column_names, local_time, print_table, tell
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.limits import window_length
 from tray_monitor.core.messages import Message
+from tray_monitor.text.columns import clipped
 from tray_monitor.web.document_parts import Document
 
 _COUNTS = ("input", "cache_write", "cache_read", "output")

@@ -1,4 +1,7 @@
-"""A menu as plain data, which each shell turns into its own kind."""
+"""A menu as plain data, and its translation into pystray's menus."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from msgspec import Struct
 
@@ -19,3 +22,20 @@ class Item(Struct, frozen=True):
 
 
 SEPARATOR = Item("")
+
+
+def pystray_menu(items: Iterable[Item], caption: Callable[[Item], str], perform: Callable[[Intent], None]) -> Any:
+    from pystray import Menu, MenuItem  # Importing it needs a display.
+
+    def entry(item: Item) -> Any:
+        def click() -> None:
+            if item.intent:
+                perform(item.intent)
+
+        action = pystray_menu(item.children, caption, perform) if item.children else click
+        enabled = bool(item.intent or item.children)
+        native = MenuItem(caption(item), action, checked=lambda _item: item.checked, radio=item.radio, enabled=enabled)
+        native.state = item.state  # Windows draws it beside the caption.
+        return native
+
+    return Menu(*(Menu.SEPARATOR if item is SEPARATOR else entry(item) for item in items))

@@ -5,7 +5,7 @@ import html
 import queue
 import signal
 import subprocess
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from tray_monitor.core.records import Conversation, State
 from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.desktop.icon import state_icon
 from tray_monitor.desktop.intents import Command
-from tray_monitor.desktop.item import SEPARATOR, Item
+from tray_monitor.desktop.item import Item, pystray_menu
 from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.shell import Glance, Listener, NoTray, Shell
 from tray_monitor.desktop.toasts import Toast
@@ -40,9 +40,12 @@ def open_shell() -> Shell:
     return _LinuxShell(pystray, GLib, bus)
 
 
+def _caption(item: Item) -> str:
+    return f"{item.label}  —  {item.detail}" if item.detail else item.label
+
+
 class _LinuxShell:
     def __init__(self, pystray: Any, glib: Any, bus: Any) -> None:
-        self._pystray = pystray
         self._glib = glib
         self._bus = bus
         self._icon = pystray.Icon("tray-monitor", state_icon(State.IDLE, 0, _ICON_SIZE), APP_NAME)
@@ -125,7 +128,7 @@ class _LinuxShell:
     def _update_menu(self) -> None:
         if (items := self._listener.menu()) != self._items:
             self._items = items
-            self._icon.menu = self._menu(items)
+            self._icon.menu = pystray_menu(items, _caption, self._listener.perform)
         if not self._has_timer and any(item.state not in (None, State.IDLE) for item in items):
             self._has_timer = True
             self._glib.timeout_add_seconds(_MENU_REFRESH_S, self._on_timer)
@@ -133,25 +136,6 @@ class _LinuxShell:
     def _on_timer(self) -> None:
         self._has_timer = False
         self._update_menu()
-
-    def _menu(self, items: Iterable[Item]) -> Any:
-        return self._pystray.Menu(*map(self._menu_item, items))
-
-    def _menu_item(self, item: Item) -> Any:
-        if item is SEPARATOR:
-            return self._pystray.Menu.SEPARATOR
-
-        def click() -> None:
-            if item.intent:
-                self._listener.perform(item.intent)
-
-        return self._pystray.MenuItem(
-            f"{item.label}  —  {item.detail}" if item.detail else item.label,
-            self._menu(item.children) if item.children else click,
-            checked=lambda _item: item.checked,
-            radio=item.radio,
-            enabled=bool(item.intent or item.children),
-        )
 
     def _has_notification_service(self) -> bool:
         service = ("org.freedesktop.Notifications", "/org/freedesktop/Notifications", "org.freedesktop.Notifications")

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import dataclass
 
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.core.parts import Changed, Clock
@@ -26,27 +27,21 @@ _RETRY_US = 60 * MINUTE_US
 _LOOK_AGAIN_S = 60
 
 
+@dataclass
 class PriceKeeper:
-    """For the app's thread."""
+    """The keeper's methods must be called on the app's thread."""
 
-    def __init__(
-        self,
-        home: Home,
-        settings: Callable[[], Settings],
-        has_server: Callable[[], bool],
-        tell_server: Callable[[PriceSheet], Awaitable[None]],
-        changed: Changed,
-        clock: Clock,
-    ) -> None:
+    _home: Home
+    _settings: Callable[[], Settings]
+    _has_server: Callable[[], bool]
+    _tell_server: Callable[[PriceSheet], Awaitable[None]]
+    _changed: Changed
+    _clock: Clock
+
+    def __post_init__(self) -> None:
         self.problem: Message | None = None  # Why the last update failed.
         # Its work may wait for the price table, and must not take the threads that transcripts need.
         self.thread = ThreadPoolExecutor(1, "prices")
-        self._home = home
-        self._settings = settings
-        self._has_server = has_server
-        self._tell = tell_server
-        self._changed = changed
-        self._clock = clock
         self._woken = asyncio.Event()
         self._updating = asyncio.Lock()
         self._told: PriceSheet | None = None
@@ -107,7 +102,7 @@ class PriceKeeper:
         try:
             sheet = await asyncio.get_running_loop().run_in_executor(self.thread, self._sheet, self._was_connected)
             if sheet is not None and sheet != self._told:
-                await self._tell(sheet)
+                await self._tell_server(sheet)
                 self._told = sheet if connections == self._connections else None
         except Exception as error:  # No price is worth the app's end.
             if not self._is_behind:

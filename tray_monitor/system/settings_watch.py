@@ -11,8 +11,8 @@ from tray_monitor.system.background import in_background
 from tray_monitor.system.home import Home
 
 _BETWEEN_LOOKS_S = 0.1
-_PATIENCE_S = 0.02
-_PATIENCE_AT_START_S = 2
+_WAIT_S = 0.02
+_WAIT_AT_START_S = 2
 
 
 class Seen(NamedTuple):
@@ -40,9 +40,9 @@ class SettingsWatch:
                 return self._read_if_changed()
             if time.monotonic() - self._looked_s < _BETWEEN_LOOKS_S:
                 return None
-            patience_s = _PATIENCE_AT_START_S if self._stamp == "unread" else _PATIENCE_S
+            wait_s = _WAIT_AT_START_S if self._stamp == "unread" else _WAIT_S
             self._looking, self._looked_s = in_background(self._read_if_changed), time.monotonic()
-            wait([self._looking], patience_s)
+            wait([self._looking], wait_s)
         if not self._looking.done():
             return None
         looked, self._looking = self._looking, None

@@ -9,18 +9,17 @@ import ctypes
 import queue
 import struct
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from ctypes import c_size_t, c_void_p
 from ctypes.wintypes import BOOL, HMENU, HWND, UINT
 from typing import Any
 
-from pystray import Menu, MenuItem
 from pystray._util import win32
 from pystray._win32 import Icon
 
 from tray_monitor.core.records import State
 from tray_monitor.desktop.intents import Command
-from tray_monitor.desktop.item import SEPARATOR, Item
+from tray_monitor.desktop.item import Item, pystray_menu
 from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.shell import Glance, Listener
 from tray_monitor.desktop.text import fit_utf16
@@ -43,6 +42,11 @@ _EndMenu = declare("user32", "EndMenu", BOOL)
 _KillTimer = declare("user32", "KillTimer", BOOL, HWND, c_size_t)
 _SetMenuInfo = declare("user32", "SetMenuInfo", BOOL, HMENU, c_void_p)
 _SetTimer = declare("user32", "SetTimer", c_size_t, HWND, c_size_t, UINT, c_void_p)
+
+
+def _caption(item: Item) -> str:
+    # A single & would mark a shortcut letter. The tab starts the second column.
+    return (f"{item.label}   \t{item.detail}" if item.detail else item.label).replace("&", "&&")
 
 
 class Tray(Icon):  # type: ignore[misc]
@@ -158,7 +162,7 @@ class Tray(Icon):  # type: ignore[misc]
         """Built as it opens, so it is never stale."""
         self.remove_balloon(None)  # It would cover the menu.
         follow_dark_mode()
-        self._menu = self._native_menu(self._listener.menu())
+        self._menu = pystray_menu(self._listener.menu(), _caption, self._listener.perform)
         super()._update_menu()
         self._menu_is_open = True
         try:
@@ -170,22 +174,6 @@ class Tray(Icon):  # type: ignore[misc]
 
     def _update_menu(self) -> None:
         """pystray would rebuild the menu after each click, and destroy it even while it is open."""
-
-    def _native_menu(self, items: Iterable[Item]) -> Any:
-        return Menu(*(Menu.SEPARATOR if item is SEPARATOR else self._native_item(item) for item in items))
-
-    def _native_item(self, item: Item) -> Any:
-        def click() -> None:
-            if item.intent:
-                self._listener.perform(item.intent)
-
-        # A single & would mark a shortcut letter. The tab starts the second column.
-        text = (f"{item.label}   \t{item.detail}" if item.detail else item.label).replace("&", "&&")
-        action = self._native_menu(item.children) if item.children else click
-        enabled = bool(item.intent or item.children)
-        native = MenuItem(text, action, checked=lambda _item: item.checked, radio=item.radio, enabled=enabled)
-        native.state = item.state
-        return native
 
     def _create_menu(self, descriptors: Any, callbacks: Any) -> Any:
         handle = super()._create_menu(descriptors, callbacks)

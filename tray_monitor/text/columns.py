@@ -1,0 +1,27 @@
+"""Measures and cuts text by the room that it takes in a terminal or a menu."""
+
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable
+from functools import cache
+from itertools import accumulate
+
+
+def width(text: str) -> int:
+    """The width in columns. A Japanese or Korean character takes two."""
+    return len(text) if text.isascii() else sum(map(_columns, text))
+
+
+def clipped(text: str, room: int, size: Callable[[str], int] = width) -> str:
+    """Cut text that does not fit, and end it with an ellipsis. `size` measures it in the unit of `room`."""
+    if size(text) <= room:
+        return text
+    return text[: bisect_left(list(accumulate(map(size, text))), room)].rstrip() + "…"
+
+
+@cache
+def _columns(character: str) -> int:
+    # Marks, and the later parts of a Korean syllable that is spelt out in letters, share the place of the one before.
+    if unicodedata.category(character) in ("Mn", "Me", "Cf") or "\u1160" <= character <= "\u11ff":
+        return 0
+    return 2 if unicodedata.east_asian_width(character) in "WF" else 1
