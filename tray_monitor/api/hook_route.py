@@ -51,3 +51,13 @@ def hook_route(
         return response
 
     return Route("POST", HOOK_PATH, deliver, {Role.HOOK})
+
+
+def after_events(intake: Intake, route: Route) -> Route:
+    """Make a route's requests wait until every event whose hook has been answered has also been applied."""
+
+    async def handle(request: web.Request) -> web.StreamResponse:
+        await intake.settled()
+        return await route.handler(request)
+
+    return route._replace(handler=handle)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple
 
 from tray_monitor.alerts.channels.ntfy import Ntfy
@@ -10,8 +11,16 @@ from tray_monitor.alerts.phone_timing import Dispatch
 from tray_monitor.alerts.raising import Alerting, Showing
 from tray_monitor.answers.relay import Relay
 from tray_monitor.answers.waiting_requests import WaitingRequests
+from tray_monitor.api.agent_routes import agent_routes
+from tray_monitor.api.answer_routes import answer_routes
+from tray_monitor.api.command_routes import command_routes
+from tray_monitor.api.dashboard_routes import dashboard_routes
+from tray_monitor.api.hook_route import after_events, hook_route
+from tray_monitor.api.link_routes import ask_server, link_routes
 from tray_monitor.api.listener import Listener
-from tray_monitor.api.routes import pc_routes
+from tray_monitor.api.ntfy_routes import ntfy_routes
+from tray_monitor.api.price_routes import price_routes
+from tray_monitor.api.wsl_routes import wsl_routes
 from tray_monitor.app.change_signal import ChangeSignal
 from tray_monitor.app.housekeeping import Housekeeping
 from tray_monitor.app.operations import AppOperations
@@ -49,7 +58,11 @@ from tray_monitor.tracking.receiver import Receiver
 from tray_monitor.tracking.renaming import Renaming
 from tray_monitor.tracking.watcher import Watcher
 from tray_monitor.web.documents import now_document
+from tray_monitor.web.guard import READERS, Route
 from tray_monitor.web.live import LiveStream
+from tray_monitor.web.pages import page_routes
+from tray_monitor.web.read_routes import Others, read_routes
+from tray_monitor.web.sign_in import sign_in_routes
 
 
 class Host(NamedTuple):
@@ -176,29 +189,30 @@ class Parts(TrackingParts):
         )
         self.listener = listener = Listener(database, clock)
         self._stream = LiveStream("now", lambda: now_document(status()), listener.devices)
-        self.routes = pc_routes(
-            database=database,
-            settings=settings,
-            conversations=conversations,
-            disclosure=disclosure,
-            intake=self.intake,
-            receiver=self.receiver,
-            requests=requests,
-            link=link,
-            peers=peers,
-            ntfy=ntfy,
-            prices=prices,
-            connector=host.connector,
-            operations=self.operations,
-            status=status,
-            listener=listener,
-            stream=self._stream,
-            desktop=host.desktop,
-            pc=host.pc,
-            quit=host.quit,
-            changed=changed,
-            clock=clock,
-        )
+
+        others = Others(lambda: peers.conversations, partial(ask_server, link, "GET"))
+        abilities = {
+            "senses_presence": host.pc is not None and host.desktop is not None,
+            "keeps_awake": host.pc is not None,
+        }
+        dashboard = [
+            *answer_routes(requests, link, changed),
+            *dashboard_routes(database, settings, self.operations, status, host.desktop),
+            *agent_routes(host.connector),
+            *wsl_routes(host.connector),
+            *link_routes(database, link, settings, lambda: disclosure.machine_name(conversations.machine), clock),
+            *price_routes(home, prices, self.operations, changed),
+            *ntfy_routes(home, ntfy),
+            *read_routes(home, clock, others=others, pc=status),
+            Route("GET", "/api/v1/events", self._stream.serve, READERS),
+        ]
+        self.routes = [
+            hook_route(self.receiver, self.intake, requests, lambda: listener.endpoint),
+            *command_routes(self.intake, self.operations, status, listener, host.desktop, host.quit),
+            *(after_events(self.intake, route) for route in dashboard),
+            *sign_in_routes(listener.devices, host="desktop", machine_id=conversations.machine.id, **abilities),
+            *page_routes(on_pc=True),
+        ]
         self.housekeeping = Housekeeping(
             database, settings, self.timekeeper, self.watcher, self.renaming, self.eraser, listener, link
         )
