@@ -11,11 +11,13 @@ from tests.support.app import cli, eventually, run_hook
 from tray_monitor.agents import AGENTS
 from tray_monitor.connect.doctor import diagnose, repair
 from tray_monitor.connect.registration.connections import inspect, install, uninstall
+from tray_monitor.connect.registration.site import Site
 from tray_monitor.core.settings import Settings
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.hook.spool import spooled
 from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import save_last_good
+from tray_monitor.text import say
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "Hi"}
@@ -23,7 +25,7 @@ PROMPT = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": "H
 
 def findings(home, check, agent=None, **options):
     found = diagnose(home, **options)
-    assert all(each.fix for each in found if each.status != "ok")
+    assert all(say(each.fix) for each in found if each.status != "ok")
     return [each for each in found if (each.check, each.agent) == (check, agent)]
 
 
@@ -47,8 +49,8 @@ def test_a_healthy_setup_passes_and_its_test_events_leave_no_trace(home, app):
         ("registered", "codex"),
     }
     assert app.conversations() == []
-    assert finding(home, "last_event", "claude").message == "No event has come yet."
-    assert "approve in /hooks" in finding(home, "registered", "codex").fix
+    assert say(finding(home, "last_event", "claude").message) == "No event has come yet."
+    assert "approve in /hooks" in say(finding(home, "registered", "codex").fix)
 
 
 def test_the_last_event_and_what_became_of_the_last_alert_are_shown(home, app):
@@ -57,8 +59,8 @@ def test_the_last_event_and_what_became_of_the_last_alert_are_shown(home, app):
     run_hook("claude", {**PROMPT, "hook_event_name": "Stop"})
     run_hook("claude", b"\xff not JSON")
     eventually(app.alerts, ["done"])
-    assert finding(home, "last_event", "claude").message.startswith("The last event came at 2")
-    assert finding(home, "last_alert").message.startswith("The last alert was done at ")
+    assert say(finding(home, "last_event", "claude").message).startswith("The last event came at 2")
+    assert say(finding(home, "last_alert").message).startswith("The last alert was done at ")
     assert finding(home, "unusable").status == "warning"
 
 
@@ -81,17 +83,18 @@ def test_without_a_collector_the_test_event_is_taken_back_from_the_spool(home):
     run_hook("claude", PROMPT)
     assert finding(home, "delivery", "claude").status == "ok"
     assert len(spooled(home)) == 1
-    assert finding(home, "spool").message == "Events waiting in the spool: 1."
+    assert say(finding(home, "spool").message) == "Events waiting in the spool: 1."
 
 
 @pytest.mark.cursor
 def test_on_windows_the_test_event_goes_through_powershell(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", path_with_powershell())
     home = Home(tmp_path / "O'Brien 한글")
-    install(home, AGENTS, platform="win32")
+    install(Site(home, "win32"), AGENTS)
     assert [each.status for each in diagnose(home, platform="win32") if each.check == "delivery"] == ["ok"] * 4
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize(
     ("script", "symptom"),
@@ -102,7 +105,7 @@ def test_a_command_that_delivers_nothing_fails_until_it_is_repaired(home, script
     hook_path(home).write_text(f"#!/bin/sh\n{script}\n")
     delivery = finding(home, "delivery", "codex")
     assert (delivery.status, delivery.repairable) == ("failure", True)
-    assert symptom in delivery.message
+    assert symptom in say(delivery.message)
     repair(home)
     assert finding(home, "delivery", "codex").status == "ok"
 
@@ -112,9 +115,9 @@ def test_a_hook_that_antivirus_removed_is_put_back(home):
     hook_path(home).unlink()
     missing = finding(home, "hook")
     assert (missing.status, missing.repairable) == ("failure", True)
-    assert "antivirus" in missing.message
+    assert "antivirus" in say(missing.message)
     assert cli("doctor", "--repair", check=False).stdout.startswith("Put the hook back")
-    assert "hook is in use" in finding(home, "hook").message
+    assert "hook is in use" in say(finding(home, "hook").message)
 
 
 def test_status_notices_a_missing_hook_and_its_repair_leaves_the_file_alone(home):
@@ -135,7 +138,7 @@ def test_a_dollar_in_the_data_folders_path_is_named_as_what_stops_grok(tmp_path)
     handler = {"type": "command", "command": f"'{hook_path(home)}' --forward-hook grok"}
     write("grok", {"hooks": {"Stop": [{"hooks": [handler]}]}})
     stopped = finding(home, "file", "grok")
-    assert (stopped.status, "takes the $ for a variable" in stopped.message) == ("failure", True)
+    assert (stopped.status, "takes the $ for a variable" in say(stopped.message)) == ("failure", True)
     uninstall(home)
     assert not file_of("grok").exists()
 
@@ -145,7 +148,7 @@ def test_a_file_that_the_agent_rejects_is_named_with_its_line(home):
     write("cursor", file_of("cursor").read_text().replace('"sessionStart"', '"notification"'))
     rejected = finding(home, "file", "cursor")
     assert (rejected.status, rejected.repairable) == ("failure", False)
-    assert f"{file_of('cursor')}, line 4: Cursor rejects the whole file" in rejected.message
+    assert f"{file_of('cursor')}, line 4: Cursor rejects the whole file" in say(rejected.message)
 
 
 def test_a_file_that_another_tool_overwrote_is_repaired_on_request(home):
@@ -185,7 +188,7 @@ def test_an_agent_that_the_user_disconnected_stays_so(home):
     file_of("grok").unlink()
     uninstall(home, ["codex"])
     write("codex", {"description": "mine"})
-    assert repair(home) == []
+    assert repair(home).lines == []
     assert [each.standing for each in inspect(home)] == ["removed", "not_connected", "removed"]
 
 
@@ -198,6 +201,7 @@ def test_entries_of_another_data_folder_are_pointed_at_this_one(home, tmp_path):
     assert handlers("cursor", "postToolUse") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("agent", "transcript"),
     [
@@ -214,7 +218,7 @@ def test_an_agent_that_is_active_with_silent_hooks_is_noticed(home, agent, trans
     install(home)
     assert findings(home, "silent", agent) == []
     os.utime(file, (time.time() + 300,) * 2)
-    assert "but its hooks are silent" in finding(home, "silent", agent).message
+    assert "but its hooks are silent" in say(finding(home, "silent", agent).message)
 
 
 @pytest.mark.parametrize(
@@ -229,7 +233,7 @@ def test_an_agent_that_is_active_with_silent_hooks_is_noticed(home, agent, trans
     ],
 )
 def test_what_switches_hooks_off_is_named(home, user_home, monkeypatch, agent, file, content, status):
-    install(home, [agent], platform="win32")
+    install(Site(home, "win32"), [agent])
     (user_home / "project").mkdir()
     (user_home / file).parent.mkdir(parents=True, exist_ok=True)
     (user_home / file).write_text(content)
@@ -238,13 +242,13 @@ def test_what_switches_hooks_off_is_named(home, user_home, monkeypatch, agent, f
         monkeypatch.setenv(variable, str(user_home))
     switch = finding(home, "switched_off", agent, platform="win32")
     assert switch.status == status
-    assert str(user_home / file) in switch.message
+    assert str(user_home / file) in say(switch.message)
 
 
 def test_claudes_own_switch_is_named(home):
     write("claude", {"disableAllHooks": True})
     install(home)
-    assert "disableAllHooks" in finding(home, "switched_off", "claude").message
+    assert "disableAllHooks" in say(finding(home, "switched_off", "claude").message)
 
 
 @posix_only
@@ -253,27 +257,27 @@ def test_it_works_from_a_folder_that_was_deleted(home, tmp_path, monkeypatch):
     (gone := tmp_path / "worktree").mkdir()
     monkeypatch.chdir(gone)
     gone.rmdir()
-    assert "disableAllHooks" in finding(home, "switched_off", "claude").message
+    assert "disableAllHooks" in say(finding(home, "switched_off", "claude").message)
 
 
 def test_repair_says_that_it_replaced_a_damaged_hook(home):
     install(home, ["claude"])
     hook_path(home).write_bytes(b"")
-    assert repair(home) == [f"Put the hook back in {hook_path(home)}."]
-    assert repair(home) == []
+    assert list(map(say, repair(home).lines)) == [f"Put the hook back in {hook_path(home)}."]
+    assert repair(home).lines == []
 
 
 def test_git_bash_is_named_as_a_trap_for_cursors_cli(home, monkeypatch):
     write("cursor", {})
     monkeypatch.setenv("MSYSTEM", "MINGW64")
-    fixes = [each.fix for each in findings(home, "switched_off", "cursor", platform="win32")]
+    fixes = [say(each.fix) for each in findings(home, "switched_off", "cursor", platform="win32")]
     assert "Start Cursor's CLI from PowerShell." in fixes
 
 
 def test_settings_that_hold_toasts_back_are_named(home):
     assert finding(home, "settings").status == "ok"
     home.settings.write_text('notify_done = false\nmuted_projects = ["shop-api"]\nquiet_hours = "22:00-07:00"\n')
-    assert [each.message for each in findings(home, "settings")] == [
+    assert [say(each.message) for each in findings(home, "settings")] == [
         "There is no toast when a turn is done.",
         "There is no toast for shop-api.",
         "There is no toast during 22:00-07:00.",
@@ -285,7 +289,7 @@ def test_each_such_setting_is_called_what_the_dashboard_calls_it(home):
     others = ["skip_turns_under_s = 9", 'muted_projects = ["a"]', 'quiet_hours = "22:00-07:00"']
     home.settings.write_text("\n".join(off + others))
     labels = json.loads((resources.files("tray_monitor.web") / "static/locales/en.json").read_bytes()).values()
-    fixes = [each.fix for each in findings(home, "settings")]
+    fixes = [say(each.fix) for each in findings(home, "settings")]
     assert [fix.split('"')[1] in labels and "settings.toml" not in fix for fix in fixes] == [True] * 8
 
 
@@ -294,4 +298,4 @@ def test_with_an_unusable_settings_file_the_last_good_settings_are_the_ones_chec
     save_last_good(home, Settings(notify_failed=False))
     home.settings.write_text(text)
     unusable, held = findings(home, "settings")
-    assert (unusable.status, held.message) == (status, "There is no toast when a turn fails.")
+    assert (unusable.status, say(held.message)) == (status, "There is no toast when a turn fails.")

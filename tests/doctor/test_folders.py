@@ -8,6 +8,7 @@ import pytest
 
 from tray_monitor.connect.doctor import diagnose
 from tray_monitor.connect.registration.connections import install
+from tray_monitor.text import say
 
 
 def transcript(folder, name, age_s=0):
@@ -18,7 +19,7 @@ def transcript(folder, name, age_s=0):
 
 
 def found(home, check):
-    return [(each.subject, each.status, each.folder) for each in diagnose(home) if each.check == check]
+    return [(say(each.subject), each.status, each.folder) for each in diagnose(home) if each.check == check]
 
 
 def test_each_folder_is_checked_by_its_own_transcripts(home, user_home):

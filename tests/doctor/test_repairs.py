@@ -6,6 +6,7 @@ from tests.registration.files import THEIRS, file_of, read, write
 from tests.support.app import cli
 from tray_monitor.connect.doctor import repair
 from tray_monitor.connect.registration.connections import inspect, install
+from tray_monitor.text import say
 
 
 @pytest.fixture
@@ -38,19 +39,20 @@ def test_the_command_says_so_too_and_does_not_just_advise_another_repair(read_on
     assert "Fix:  Make it writable." in result.stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mend", [repair, install])
 @pytest.mark.parametrize("whole_file", [True, False])
 def test_a_second_overwrite_with_the_same_text_is_explained_and_can_be_repaired(home, mend, whole_file):
     install(home, ["claude"])
     theirs = {"hooks": {**({} if whole_file else read("claude")["hooks"]), "Stop": [{"hooks": [THEIRS]}]}}
     write("claude", theirs)
-    assert "again" not in inspect(home)[0].detail.replace(str(file_of("claude")), "")
+    assert "again" not in say(inspect(home)[0].detail).replace(str(file_of("claude")), "")
     for _ in range(2):
         mend(home)
         assert inspect(home)[0].standing == "connected"
         write("claude", theirs)
         [connection] = inspect(home)
-        assert (connection.standing, "keeps writing its own copy" in connection.message) == ("overwritten", True)
+        assert (connection.standing, "keeps writing its own copy" in say(connection.message)) == ("overwritten", True)
 
 
 def test_after_an_overwrite_the_user_can_still_take_one_entry_out(home):
@@ -60,4 +62,4 @@ def test_after_an_overwrite_the_user_can_still_take_one_entry_out(home):
     config = read("claude")
     del config["hooks"]["PostToolUse"]
     write("claude", config)
-    assert (repair(home), inspect(home)[0].standing) == ([], "partial")
+    assert (repair(home).lines, inspect(home)[0].standing) == ([], "partial")

@@ -2,6 +2,8 @@
 
 import json
 import os
+import select
+import socket
 import subprocess
 import sys
 from contextlib import closing
@@ -62,6 +64,7 @@ def test_with_the_app_down_the_turns_and_tokens_are_stored_and_nothing_is_left(h
     assert "are lost: 2." in result.stdout + result.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("by", ["command", "dashboard"])
 def test_a_running_app_takes_the_spool_in_first(home, app, by):
     def spool(agent, payload):
@@ -78,6 +81,7 @@ def test_a_running_app_takes_the_spool_in_first(home, app, by):
     eventually(lambda: stored(home), WORKED)
 
 
+@pytest.mark.slow
 def test_the_tokens_of_a_second_folder_are_read_before_it_is_forgotten(home, user_home, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("CLAUDE_CONFIG_DIR", str(user_home / ".claude-work"))
@@ -87,6 +91,7 @@ def test_the_tokens_of_a_second_folder_are_read_before_it_is_forgotten(home, use
     assert stored(home) == WORKED
 
 
+@pytest.mark.slow
 def test_an_agent_with_its_old_hooks_loaded_spools_only_while_some_agent_is_connected(home):
     def spools():
         subprocess.run([hook_path(home), "--forward-hook", "claude"], input=b"{}", capture_output=True, check=True)
@@ -102,6 +107,7 @@ def test_an_agent_with_its_old_hooks_loaded_spools_only_while_some_agent_is_conn
     assert spools()
 
 
+@pytest.mark.slow
 def test_entries_that_come_back_with_a_synced_file_reopen_the_spool_at_the_next_start(home, user_home):
     settings = user_home / ".claude" / "settings.json"
     synced = settings.read_bytes()
@@ -116,6 +122,7 @@ def test_entries_that_come_back_with_a_synced_file_reopen_the_spool_at_the_next_
     assert len(spooled(home)) == 1
 
 
+@pytest.mark.slow
 def test_a_database_that_cannot_be_opened_stops_neither_the_disconnect_nor_the_erasing(home, user_home):
     with closing(Database.open(home)) as database:
         database.execute("PRAGMA user_version = 999")
@@ -126,8 +133,11 @@ def test_a_database_that_cannot_be_opened_stops_neither_the_disconnect_nor_the_e
 
 
 def test_the_command_sends_nothing_to_the_phone(home):
-    (home.root / "ntfy.json").write_text('{"url": "http://127.0.0.1:9", "name": "topic", "language": "en"}')
-    run_hook(*claude("PermissionRequest", tool_name="Bash"))
-    cli("hooks", "uninstall")
-    [alert] = json.loads(cli("history", "--json").stdout)["alerts"]
-    assert list(alert["channels"]) == ["toast"]
+    with socket.create_server(("127.0.0.1", 0)) as ntfy:
+        topic = {"url": f"http://127.0.0.1:{ntfy.getsockname()[1]}", "name": "topic", "language": "en"}
+        (home.root / "ntfy.json").write_text(json.dumps(topic))
+        run_hook(*claude("PermissionRequest", tool_name="Bash"))
+        cli("hooks", "uninstall")
+        assert select.select([ntfy], [], [], 0)[0] == []
+    history = json.loads(cli("history", "--json").stdout)
+    assert (history["changes"][-1]["state"], history["alerts"]) == ("needs_you", [])

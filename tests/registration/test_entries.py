@@ -15,6 +15,7 @@ from tray_monitor.connect.registration.connections import inspect, install, unin
 from tray_monitor.core.answers import HOOK_WAIT_S
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.system.home import Home
+from tray_monitor.text import say
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 AWKWARD = HookProgram(r"C:\Users\O'Brien 한글\bin\tray-monitor-hook.exe", windows=True)
@@ -126,7 +127,7 @@ def test_codex_hooks_keep_their_positions_and_trust_records_are_not_written(home
     trust.write_text("# mine\n")
     install(home)
     assert handlers("codex", "Stop") == [THEIRS, ours("codex", "Stop")]
-    assert "approve" not in uninstall(home)[0].message
+    assert "approve" not in say(uninstall(home)[0].message)
     assert trust.read_text() == "# mine\n"
 
 
@@ -136,15 +137,15 @@ def test_uninstall_names_the_codex_hooks_that_need_approving_again(home):
     config = read("codex")
     config["hooks"]["Stop"].append({"hooks": [{"type": "command", "command": "./added-later.sh"}]})
     write("codex", config)
-    assert uninstall(home)[0].message.endswith("approve in /hooks again: Stop: ./added-later.sh")
+    assert say(uninstall(home)[0].message).endswith("approve in /hooks again: Stop: ./added-later.sh")
 
 
 def test_codex_awaits_approval_until_an_event_that_is_newer_than_its_entries(home, app):
-    assert "approve in /hooks" in install(home, ["codex"])[0].message
+    assert "approve in /hooks" in say(install(home, ["codex"])[0].message)
     run_hook("codex", {"hook_event_name": "UserPromptSubmit", "session_id": "s", "turn_id": "t", "prompt": "Hi"})
     eventually(lambda: inspect(home)[0].standing, "connected")
     assert install(home)[0].standing == "connected"
 
     write("codex", file_of("codex").read_text().replace('"timeout": 5', '"timeout": 6'))
     again = install(home)[0]
-    assert (again.standing, again.detail) == ("needs_approval", "registered, but no event has come since.")
+    assert (again.standing, say(again.detail)) == ("needs_approval", "registered, but no event has come since.")

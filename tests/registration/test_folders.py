@@ -14,6 +14,7 @@ from tray_monitor.connect.registration.folders import agent_folders
 from tray_monitor.core.messages import UserError
 from tray_monitor.store.database import Database
 from tray_monitor.store.hook_events import note_hook_event
+from tray_monitor.text import say
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs links")
 SETTINGS = '{\n  "model": "opus",\n  "hooks": { }\n}\n'
@@ -50,6 +51,7 @@ def listed(document, agent="claude"):
     return next(each for each in document["agents"] if each["agent"] == agent)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["claude", "codex", "grok"])
 def test_a_folder_is_remembered_then_repaired_and_removed_without_its_variable(home, user_home, agent):
     setup = AGENTS[agent].setup
@@ -63,7 +65,7 @@ def test_a_folder_is_remembered_then_repaired_and_removed_without_its_variable(h
     ]
     theirs = '{"description": "theirs"}'
     (second / setup.file_name).write_text(theirs)
-    assert [(each.label, each.connected) for each in repair(home)] == [(f"{AGENTS[agent].label} (work)", True)]
+    assert [(say(each.label), each.connected) for each in repair(home)] == [(f"{AGENTS[agent].label} (work)", True)]
     assert [each.changed for each in uninstall(home)] == [True, True]
     assert [path.read_text() for path in user_home.rglob("*.json")] == [theirs]
     assert agent_folders(home, agent) == [setup.folder()]
@@ -81,13 +83,14 @@ def test_an_agent_whose_only_folder_is_a_remembered_one_is_found(home, work):
     assert cli("hooks", "install").stdout.startswith("Claude Code (work): connected")
 
 
+@pytest.mark.slow
 def test_a_deleted_folder_is_not_made_again_and_can_be_forgotten(home, usual, work):
     install(home)
     install_with_variable(home, "claude", work)
     shutil.rmtree(work)
     install(home)
     assert repair(home) == []
-    assert f'hooks uninstall --agent claude --folder "{work}"' in inspect(home)[1].fix
+    assert f'hooks uninstall --agent claude --folder "{work}"' in say(inspect(home)[1].fix)
     cli("hooks", "uninstall", "--agent", "claude", "--folder", str(work))
     assert (standings(home), work.exists()) == ([(None, "connected")], False)
 
@@ -115,7 +118,7 @@ def test_folders_that_share_a_file_are_both_known_and_the_file_is_restored_exact
         install_with_variable(home, "claude", folder)
     assert standings(home) == [(None, "connected"), ("work", "connected")]
     [removed] = uninstall(home, ["claude"], folder=work)
-    assert f"also disconnected {usual}" in removed.message
+    assert f"also disconnected {usual}" in say(removed.message)
     assert ((usual / "settings.json").read_text(), standings(home)) == (SETTINGS, [(None, "not_connected")])
 
 

@@ -54,6 +54,7 @@ def comments_of(document):
     return [document.text[start:end] for start, end in document.comments]
 
 
+@pytest.mark.slow
 def test_remove_undoes_append():
     for seed in range(1500):
         rng = random.Random(seed)
@@ -99,6 +100,7 @@ def test_damaged_text_is_refused_or_read_as_the_standard_parser_reads_it():
         assert document.value == parse(text) == parse(document.source(())), seed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["cursor", "claude", "codex"])
 def test_any_layout_survives_install_and_uninstall(home, agent):
     events = AGENTS[agent].setup.events

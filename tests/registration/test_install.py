@@ -11,6 +11,7 @@ from tray_monitor.connect.registration import ledger
 from tray_monitor.connect.registration.connections import inspect, install, uninstall
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.system.home import Home
+from tray_monitor.text import say
 
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs POSIX modes and links")
 
@@ -215,7 +216,7 @@ def test_a_linked_folder_stays_linked(home, tmp_path, agent):
 def test_a_link_to_itself_is_reported(home):
     file_of("claude").parent.mkdir()
     file_of("claude").symlink_to(file_of("claude"))
-    assert ["symbolic links" in call(home)[0].message for call in (install, inspect, uninstall)] == [True] * 3
+    assert ["symbolic links" in say(call(home)[0].message) for call in (install, inspect, uninstall)] == [True] * 3
 
 
 def test_another_programs_write_is_not_overwritten(home, monkeypatch):
@@ -238,6 +239,7 @@ def test_inspecting_writes_nothing(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 def test_the_command_line_does_the_others_when_one_file_is_refused(home):
     write("cursor", '{"version": 1,\n "hooks": {},}')
     write("claude", SETTINGS)

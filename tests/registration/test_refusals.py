@@ -3,6 +3,7 @@ import pytest
 from tests.registration.files import file_of, ours, write
 from tests.registration.rejected import REJECTED_BY_CURSOR
 from tray_monitor.connect.registration.connections import inspect, install, uninstall
+from tray_monitor.text import say
 
 UNUSABLE = {
     "trailing comma": ("claude", '{\n  "a": [1,\n  ]\n}', "line 2: a trailing comma"),
@@ -49,9 +50,9 @@ def test_an_unusable_file_is_left_alone_and_its_fault_is_named(home, agent, cont
     for call in (install, inspect):
         [connection] = call(home)
         assert (connection.refused, connection.connected) == (True, False)
-        assert connection.message.startswith(f"{file_of(agent)}, line ")
-        assert cause in connection.message
-        assert connection.fix
+        assert say(connection.message).startswith(f"{file_of(agent)}, line ")
+        assert cause in say(connection.message)
+        assert say(connection.fix)
     uninstall(home)
     assert file_of(agent).read_bytes() == original
     assert not home.backups.exists()
@@ -62,7 +63,7 @@ def test_a_read_only_file_is_left_alone(home):
     file_of("claude").chmod(0o444)
     [connection] = install(home)
     assert connection.refused
-    assert "read-only" in connection.message
+    assert "read-only" in say(connection.message)
     assert file_of("claude").read_bytes() == original
 
 
@@ -77,7 +78,7 @@ def test_a_file_that_cursor_has_come_to_reject_is_reported_and_can_still_be_clea
     write("cursor", b"\xef\xbb\xbf" + file_of("cursor").read_bytes())
     [connection] = inspect(home)
     assert not connection.connected
-    assert "BOM" in connection.message
+    assert "BOM" in say(connection.message)
     uninstall(home)
     assert file_of("cursor").read_bytes() == b"\xef\xbb\xbf" + original
 
@@ -88,4 +89,4 @@ def test_force_is_for_an_event_that_is_newer_than_our_list(home):
     assert ours("cursor", "stop")
     [connection] = install(home)
     assert connection.connected
-    assert "afterEverything" in connection.message
+    assert "afterEverything" in say(connection.message)

@@ -23,6 +23,7 @@ class Tray(Screen):
         pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("settings", ["sound = false", "sound = of"])
 def test_the_tray_is_told_of_install_and_uninstall(home, settings):
     home.settings.write_text(settings)

@@ -7,8 +7,10 @@ import pytest
 from tests.registration.files import delivered, file_of, read, write
 from tray_monitor.agents.quoting import through_powershell
 from tray_monitor.connect.registration.connections import inspect, install, uninstall
+from tray_monitor.connect.registration.site import Site
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.system.home import Home
+from tray_monitor.text import say
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 
@@ -84,16 +86,16 @@ def test_a_status_line_that_the_user_has_set_since_is_theirs(home):
 def test_git_bash_is_given_the_sh_form(home, monkeypatch):
     monkeypatch.setenv("CLAUDE_CODE_GIT_BASH_PATH", "C:/Git/bin/bash.exe")
     with_own("cat")
-    install(home, status_line=True, platform="win32")
+    install(Site(home, "win32"), status_line=True)
     assert run(["bash", "-c", command()]) == (0, INPUT, b"")
 
 
 @pytest.mark.parametrize("own", ["$input | Out-String", "~/line.ps1", "& 'C:/a b/line.ps1' -Short", "a; b", "'text'"])
 def test_powershell_code_that_a_pipe_would_change_is_refused(home, own):
     original = with_own(own)
-    [connection] = install(home, status_line=True, platform="win32")
+    [connection] = install(Site(home, "win32"), status_line=True)
     assert connection.refused
-    assert "one program" in connection.message
+    assert "one program" in say(connection.message)
     assert file_of("claude").read_bytes() == original
 
 
@@ -101,7 +103,7 @@ def test_powershell_code_that_a_pipe_would_change_is_refused(home, own):
 @pytest.mark.parametrize("own", [None, f"& '{sys.executable}' -c \"print(ascii(input()))\""])
 def test_the_powershell_form_prints_what_the_users_program_did(awkward_home, powershell, own):
     original = with_own(own) if own else write("claude", {})
-    install(awkward_home, status_line=True, platform="win32")
+    install(Site(awkward_home, "win32"), status_line=True)
     assert run(through_powershell(command())) == (run(through_powershell(own)) if own else (0, b"", b""))
     assert [each.head.rstrip() for each in delivered(awkward_home)] == [INPUT.rstrip()]
     uninstall(awkward_home)

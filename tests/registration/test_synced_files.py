@@ -11,8 +11,10 @@ from tests.support.app import cli
 from tray_monitor.agents import AGENTS
 from tray_monitor.connect.doctor import diagnose, repair
 from tray_monitor.connect.registration.connections import inspect, install, uninstall
+from tray_monitor.connect.registration.site import Site
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.system.home import Home
+from tray_monitor.text import say
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="needs a POSIX shell")
 HOOK = "data/bin/tray-monitor-hook"
@@ -33,9 +35,9 @@ def config(agent, call, events=None, **more):
 
 def assert_left_alone(home, agent, call, platform="linux"):
     original = write(agent, config(agent, call))
-    [connection] = install(home, [agent], platform=platform)
-    assert (connection.connected, connection.changed, connection.note) == (True, False, "")
-    assert repair(home, platform=platform) == []
+    [connection] = install(Site(home, platform), [agent])
+    assert (connection.connected, connection.changed, connection.notes) == (True, False, ())
+    assert repair(home, platform=platform).lines == []
     assert file_of(agent).read_bytes() == original
 
 
@@ -87,7 +89,7 @@ def test_so_is_one_with_a_variable_of_windows(home, agent, call):
 def test_one_that_leads_elsewhere_stays_too_but_does_not_count(home, handler):
     original = write("claude", json.dumps({"hooks": {"Stop": [{"hooks": [handler]}]}}))
     assert inspect(home)[0].standing == "not_connected"
-    assert "were left alone" in install(home)[0].note
+    assert "were left alone" in say(install(home)[0].notes)
     assert [each["command"] for each in handlers("claude", "Stop")] == [handler["command"], str(hook_path(home))]
     assert not uninstall(home)[0].connected
     assert file_of("claude").read_bytes() == original
@@ -119,6 +121,7 @@ def test_a_hand_made_status_line_is_not_wrapped(home):
     assert read("claude")["statusLine"] == line
 
 
+@pytest.mark.slow
 def test_uninstall_leaves_the_users_entries_and_says_that_they_still_start_the_hook(home):
     original = write("claude", config("claude", f"$HOME/{HOOK}"))
     install(home)
@@ -135,12 +138,13 @@ def test_the_doctor_tries_a_plain_entry_and_runs_no_longer_command(home, user_ho
     assert not (user_home / "ran").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("command", [["hooks", "install"], ["doctor", "--repair"], ["hooks", "uninstall"]])
 @pytest.mark.parametrize("other", ["/home/laptop/bin/tray-monitor-hook", r"C:\Users\A B\bin\tray-monitor-hook.exe"])
 def test_taking_out_another_machines_entries_is_said(home, command, other):
     write("claude", config("claude", f"'{other}'"))
     said = f"{other}, the hook of another machine"
-    assert said in inspect(home)[0].message
+    assert said in say(inspect(home)[0].message)
     assert f"the entries that started {said}" in cli(*command, check=False).stdout
     assert other not in str(read("claude"))
 
@@ -148,5 +152,5 @@ def test_taking_out_another_machines_entries_is_said(home, command, other):
 @pytest.mark.parametrize("platform", ["linux", "win32"])
 def test_our_own_entries_are_never_taken_for_another_machines(awkward_home, platform):
     for _ in range(2):
-        results = install(awkward_home, ["cursor", "claude", "codex"], status_line=True, platform=platform)
-    assert [each.note for each in (*results, *uninstall(awkward_home))] == [""] * 6
+        results = install(Site(awkward_home, platform), ["cursor", "claude", "codex"], status_line=True)
+    assert [each.notes for each in (*results, *uninstall(awkward_home))] == [()] * 6

@@ -12,6 +12,7 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.agents.cursor.loader import KNOWN_EVENTS
 from tray_monitor.agents.quoting import through_powershell
 from tray_monitor.connect.registration.connections import install
+from tray_monitor.connect.registration.site import Site
 
 pytestmark = [pytest.mark.cursor, pytest.mark.usefixtures("powershell")]
 
@@ -42,7 +43,9 @@ def fire(tmp_path):
 @pytest.mark.parametrize("platform", ["linux", "win32"])
 def test_the_loader_accepts_our_entries_among_the_users(awkward_home, platform):
     write("cursor", '{\r\n\t"hooks": {"stop": [{"command": "curl http:\\/\\/localhost"} // mine\r\n]}}')
-    install(awkward_home, platform=platform)
+    install(
+        Site(awkward_home, platform),
+    )
     report = rig.load()
     assert (report["errors"], report["cursor"]) == ([], read("cursor")["hooks"])
     assert set(report["cursor"]) == set(AGENTS["cursor"].setup.events)
@@ -63,7 +66,7 @@ def test_our_claude_entries_alone_are_not_imported(home):
 @pytest.mark.parametrize(("platform", "options"), LAUNCHERS.values(), ids=LAUNCHERS)
 def test_a_turn_through_both_registrations_is_one_row_and_one_alert(awkward_home, app, fire, platform, options):
     write("claude", IMPORTED)
-    install(awkward_home, ["cursor", "claude"], platform=platform)
+    install(Site(awkward_home, platform), ["cursor", "claude"])
     fire("beforeSubmitPrompt", options, hooks=2, prompt="한글 요청")
     fire("stop", options, hooks=2, status="completed", loop_count=7)
     eventually(app.states, ["working", "done"])
@@ -79,7 +82,7 @@ def test_a_turn_through_both_registrations_is_one_row_and_one_alert(awkward_home
 @pytest.mark.parametrize(("platform", "options"), LAUNCHERS.values(), ids=LAUNCHERS)
 def test_claudes_command_delivers_through_the_import(awkward_home, fire, platform, options):
     write("claude", IMPORTED)
-    install(awkward_home, ["claude"], platform=platform)
+    install(Site(awkward_home, platform), ["claude"])
     fire("beforeSubmitPrompt", options, prompt="Hi")
     assert [each.agent for each in delivered(awkward_home)] == ["claude"]
 
@@ -87,7 +90,7 @@ def test_claudes_command_delivers_through_the_import(awkward_home, fire, platfor
 @pytest.mark.parametrize(("platform", "options"), LAUNCHERS.values(), ids=LAUNCHERS)
 def test_claudes_exec_form_delivers_although_the_import_drops_its_arguments(home, app, fire, platform, options):
     write("claude", IMPORTED)
-    install(home, ["claude"], platform=platform)
+    install(Site(home, platform), ["claude"])
     assert "args" in ours("claude", "UserPromptSubmit")
     fire("beforeSubmitPrompt", options, prompt="Hi")
     eventually(lambda: [(each["agent"], each["state"]) for each in app.conversations()], [("cursor", "working")])
@@ -95,7 +98,7 @@ def test_claudes_exec_form_delivers_although_the_import_drops_its_arguments(home
 
 @pytest.mark.parametrize("prompt", ["テストです", "内容教えて"], ids=["broken json", "valid json"])
 def test_code_page_932_changes_neither_status_nor_title(awkward_home, app, fire, prompt):
-    install(awkward_home, ["cursor"], platform="win32")
+    install(Site(awkward_home, "win32"), ["cursor"])
     fire("beforeSubmitPrompt", ["--codepage", "932"], prompt=prompt)
     eventually(app.states, ["working"])
     fire("stop", ["--codepage", "932"], status="completed", loop_count=0)
@@ -108,7 +111,7 @@ def test_powershell_runs_the_commands_of_the_other_agents(request, folder):
     """Grok runs Claude Code's entry too: its command alone, with nothing added."""
     home = request.getfixturevalue(folder)
     agents = ["claude", "codex", *(["grok"] if folder == "home" else [])]  # Grok's own is refused a path with a $.
-    install(home, agents, platform="win32")
+    install(Site(home, "win32"), agents)
     for agent in agents:
         arguments = through_powershell(ours(agent, "Stop")["command"])
         result = subprocess.run(arguments, input='{"prompt":"한글"}'.encode(), capture_output=True)

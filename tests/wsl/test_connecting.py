@@ -13,6 +13,7 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.connect.doctor import diagnose
 from tray_monitor.connect.wsl import connections
 from tray_monitor.core.messages import UserError
+from tray_monitor.text import say
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in needs a POSIX shell")
 
@@ -27,6 +28,7 @@ def command(distribution):
     return json.loads(settings(distribution).read_bytes())["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
 
 
+@pytest.mark.slow
 def test_distributions_are_offered_and_only_the_chosen_one_starts(ubuntu, add_distribution, monkeypatch):
     monkeypatch.setenv("WSL_UTF8", "1")
     debian = add_distribution("Debian-한글")
@@ -58,15 +60,16 @@ def test_distributions_are_offered_and_only_the_chosen_one_starts(ubuntu, add_di
 def test_without_wsl_nothing_is_asked_or_said(home, wsl, monkeypatch):
     monkeypatch.delenv("SYSTEMROOT")
     assert (connections.offers(home), connections.uninstall_everywhere(home)) == ([], ([], []))
-    assert [each for each in diagnose(home) if "WSL" in each.subject] == []
-    with pytest.raises(UserError, match="No WSL distribution is installed"):
+    assert [each for each in diagnose(home) if "WSL" in say(each.subject)] == []
+    with pytest.raises(UserError, match="no_wsl_installed"):
         connections.install(home, "Ubuntu")
     assert wsl.calls == []
 
 
 def test_an_unknown_name_is_refused_with_the_known_ones(home, ubuntu):
-    with pytest.raises(UserError, match=r"These are installed: Ubuntu\."):
+    with pytest.raises(UserError) as refused:
         connections.install(home, "--shutdown")
+    assert say(refused.value).endswith("These are installed: Ubuntu.")
 
 
 @pytest.mark.parametrize("shell", ["/bin/sh", "/bin/bash"])
@@ -132,18 +135,19 @@ def test_a_folder_moved_by_the_login_profile_is_found(home, ubuntu, monkeypatch,
     assert list(ubuntu.home.glob("*/hooks.json")) == [ubuntu.home / "work codex/hooks.json"]
 
 
+@pytest.mark.slow
 def test_a_second_folder_is_never_said_to_be_connected_beside_the_first(home, ubuntu):
     connections.install(home, "Ubuntu", ["claude"])
     work = shutil.copytree(ubuntu.home / ".claude", ubuntu.home / ".claude-work")
     (work / "projects/-shop").mkdir(parents=True)
     (work / "projects/-shop/s1.jsonl").touch()
     [noticed] = [each for each in diagnose(home) if each.check == "other_folder"]
-    assert (noticed.wsl, "only one folder is followed" in noticed.fix) == ("Ubuntu", True)
+    assert (noticed.wsl, "only one folder is followed" in say(noticed.fix)) == ("Ubuntu", True)
 
     (ubuntu.home / ".profile").write_text(f"export CLAUDE_CONFIG_DIR={work}\n")
     assert not connections.inspect(home, "Ubuntu", ["claude"])[0].connected
     [switched] = connections.install(home, "Ubuntu", ["claude"])
-    assert (switched.connected, f"{settings(ubuntu)} no longer is" in switched.message) == (True, True)
+    assert (switched.connected, f"{settings(ubuntu)} no longer is" in say(switched.message)) == (True, True)
     connections.uninstall(home, "Ubuntu")
     assert not any(b"tray-monitor-hook" in path.read_bytes() for path in ubuntu.home.rglob("*.json"))
 
@@ -153,7 +157,7 @@ def test_a_file_shared_with_windows_is_left_alone(home, ubuntu, monkeypatch):
     cli("hooks", "install", "--agent", "claude")
     before = settings(ubuntu).read_bytes()
     claude, codex = connections.install(home, "Ubuntu")
-    assert (claude.refused, "also the file of Claude Code on Windows" in claude.message) == (True, True)
+    assert (claude.refused, "also the file of Claude Code on Windows" in say(claude.message)) == (True, True)
     assert codex.connected
     connections.uninstall(home, "Ubuntu")
     assert settings(ubuntu).read_bytes() == before
@@ -166,7 +170,7 @@ def test_a_file_that_the_share_fails_to_show_is_not_overwritten(home, ubuntu, tm
     [connection] = connections.install(home, "Ubuntu", ["claude"])
     assert (connection.refused, settings(ubuntu).read_bytes()) == (True, SETTINGS)
     ubuntu.share.rename(tmp_path / "away")
-    with pytest.raises(UserError, match="Windows cannot read"):
+    with pytest.raises(UserError, match="wsl_share_unreadable"):
         connections.install(home, "Ubuntu")
 
 
@@ -174,10 +178,11 @@ def test_a_distribution_that_mounts_no_drive_is_refused(home, add_distribution):
     sealed = add_distribution("Sealed", [".claude"], automount=None)
     [connection] = connections.install(home, "Sealed")
     assert connection.refused
-    assert "[automount]" in connection.fix
+    assert "[automount]" in say(connection.fix)
     assert (settings(sealed).exists(), connections.offers(home)[0].agents) == (False, ())
 
 
+@pytest.mark.slow
 def test_uninstall_says_how_to_clean_a_distribution_that_it_cannot_reach(home, wsl, ubuntu):
     connections.install(home, "Ubuntu")
     wsl.broken = True
@@ -214,6 +219,7 @@ def test_the_dashboard_connects_and_disconnects(ubuntu, app):
         app.request("POST", "/api/v1/wsl/Arch/connect")
 
 
+@pytest.mark.slow
 def test_the_demo_offers_no_distribution_for_its_throwaway_hook(ubuntu, wsl):
     with subprocess.Popen([*COMMAND, "demo", "--headless", "--stay"], stdout=subprocess.PIPE, encoding="utf-8") as demo:
         try:

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from msgspec import Struct
 
 from tray_monitor.agents.quoting import HookProgram, through_powershell
+from tray_monitor.core.messages import Message
 
 JsonObject = dict[str, Any]
 JsonPath = tuple[str | int, ...]
@@ -21,15 +22,13 @@ class Objection(Struct, frozen=True):
     """Why the agent would reject its hooks file."""
 
     where: JsonPath | int  # A value, or an offset into the text.
-    cause: str
-    fix: str
+    cause: Message
 
 
 class Obstacle(Struct, frozen=True):
     """Something outside our entries that stops the hooks, or may."""
 
-    message: str
-    fix: str
+    message: Message
     certain: bool = True
 
 
@@ -70,8 +69,8 @@ class HookSetup(ABC):
     accepts_bom = False
     accepts_comments = False
     file_is_ours = False
-    approval: str | None = None  # What the user must do before a new, changed or moved hook runs.
-    reload: str | None = None  # What the user must do before a running agent sees a change.
+    approval: Message | None = None  # What the user must do before a new, changed or moved hook runs.
+    reload: Message | None = None  # What the user must do before a running agent sees a change.
     status_line: StatusLine | None = None
     _location: Location | None = None
 

@@ -17,6 +17,7 @@ from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.eraser import Eraser
 from tray_monitor.tracking.importing.importer import Importer
 from tray_monitor.tracking.machine_name import MachineName
+from tray_monitor.tracking.watcher import Watcher
 
 _MARKED_AT_ONCE = 50  # One row can stand for thousands of scripted runs, and hooks are answered between the steps.
 
@@ -29,6 +30,7 @@ class AppOperations:
     peers: Peers
     eraser: Eraser
     importer: Importer
+    watcher: Watcher
     alerting: Alerting
     settings: LiveSettings
     machine_name: MachineName
@@ -64,6 +66,7 @@ class AppOperations:
 
     async def follow_connections(self) -> None:
         self.importer.wake()
+        self.watcher.wake()  # A disconnection waits until the spool has been read.
         self.changed()
 
     async def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:

@@ -169,7 +169,16 @@ class Parts(TrackingParts):
         prices = PriceKeeper(home, settings, lambda: link.is_connected, link.tell_prices, changed, clock)
 
         self.operations = AppOperations(
-            conversations, peers, self.eraser, self.importer, alerting, settings, self.machine_name, changed, clock
+            conversations,
+            peers,
+            self.eraser,
+            self.importer,
+            self.watcher,
+            alerting,
+            settings,
+            self.machine_name,
+            changed,
+            clock,
         )
         self.status = status = Status(
             database,

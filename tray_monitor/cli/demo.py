@@ -19,8 +19,7 @@ from tray_monitor.cli.output import tell
 from tray_monitor.cli.run import run_app
 from tray_monitor.cli.samples import STEPS
 from tray_monitor.cli.status import print_conversations
-from tray_monitor.connect.registration.connections import install
-from tray_monitor.connect.wsl.launcher import IGNORE_VARIABLE
+from tray_monitor.connect.connector import IGNORE_VARIABLE, Connector, Target
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.desktop.problems import cause_of_failure
 from tray_monitor.hook.deploy import hook_path
@@ -40,7 +39,7 @@ def demo(headless: bool, stay: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="tray-monitor-demo-", ignore_cleanup_errors=True) as folder:
         language = settings_in_force(Home.locate()).language
         home = _move_into(Path(folder))
-        install(home, ["cursor", "claude"])
+        Connector(home).connect(Target(["cursor", "claude"]))
         change_settings(home, {"language": language})
         tell(Message("demo_begins"))
         try:

@@ -1,25 +1,20 @@
 """`tray-monitor hooks`."""
 
-import json
 import os
 from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import click
-import msgspec
+from msgspec.structs import asdict
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.connect.registration import connections
-from tray_monitor.connect.registration.connections import Connection
-from tray_monitor.connect.registration.folders import chosen_folder
-from tray_monitor.connect.wsl import connections as wsl
-from tray_monitor.connect.wsl.launcher import WslError
-from tray_monitor.core.messages import UserError
+from tray_monitor.cli.output import print_json, say, tell
+from tray_monitor.connect.connector import Connector, Offer, Report, Target
+from tray_monitor.core.messages import Message, UserError
+from tray_monitor.hook.endpoint import CollectorLock, withdraw_endpoint
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 
-_NO_AGENT = "No agent was found. Start one once, or name it with --agent."
 _agent_option = click.option(
     "--agent",
     "names",
@@ -48,13 +43,8 @@ def install(
     names: tuple[str, ...], folder: str | None, distribution: str | None, status_line: bool, force: bool, as_json: bool
 ) -> None:
     """Register the hook in the agents' own files."""
-    home = home_to_change()
-    only = _folder(home, names, folder, distribution)
-    if distribution:
-        _report(wsl.install(home, distribution, names or None, status_line=status_line, force=force), as_json)
-    else:
-        results = connections.install(home, names or None, folder=only, status_line=status_line, force=force)
-        _report(results, as_json, offers=() if names else _offers(home))
+    connector, target = command_connector(Home.locate()), _target(names, folder, distribution)
+    _print(connector.connect(target, status_line=status_line, force=force), as_json, _offers(connector, target))
 
 
 @hooks.command()
@@ -67,25 +57,11 @@ def uninstall(
     names: tuple[str, ...], folder: str | None, distribution: str | None, strict: bool, as_json: bool
 ) -> None:
     """Remove what `install` added, and nothing else. With no option, from every folder and WSL distribution."""
-    from tray_monitor.app.wiring import take_in_spool  # It loads the whole app.
-    from tray_monitor.connect.disconnecting import disconnect
-
-    home = home_to_change()
-    only = _folder(home, names, folder, distribution)
-
-    def remove() -> tuple[list[Connection], list[str]]:
-        if distribution:
-            return wsl.uninstall(home, distribution, names or None), []
-        results = connections.uninstall(home, names or None, folder=only)
-        inside, problems = ([], []) if names else wsl.uninstall_everywhere(home)
-        return results + inside, problems
-
-    (results, problems), spool_notes = disconnect(home, remove, take_in_spool)
-    for note in spool_notes:
-        click.echo(note, err=True)
-    if_none = f"Nothing is connected in {distribution}." if distribution else _NO_AGENT
-    _report(results, as_json, problems=problems, if_none=if_none)
-    if strict and any(result.connected for result in results):
+    report = command_connector(Home.locate()).disconnect(_target(names, folder, distribution))
+    for note in report.notes:
+        tell(note, err=True)
+    _print(report, as_json, if_none=Message("nothing_connected_in_wsl", name=distribution) if distribution else None)
+    if strict and any(each.connected for each in report.connections):
         raise SystemExit(1)
 
 
@@ -96,71 +72,74 @@ def uninstall(
 @_json_option
 def status(names: tuple[str, ...], folder: str | None, distribution: str | None, as_json: bool) -> None:
     """Show which agents are connected. Starts no WSL distribution."""
-    home = Home.locate()
-    only = _folder(home, names, folder, distribution)
-    if not distribution:
-        _report(connections.inspect(home, names or None, folder=only), as_json, offers=() if names else _offers(home))
-        return
-    name = wsl.find(distribution)
-    results = wsl.inspect(home, name, names or None)
-    if results is None:
-        offer = wsl.Offer(name, wsl.connected_agents(home, name))
-        _report([], as_json, offers=[offer], if_none=f"{name} is not running, so its files were not read.")
+    connector, target = Connector(Home.locate()), _target(names, folder, distribution)
+    report = connector.inspect(target)
+    if distribution and report.notes:  # It is not running, so only our receipts tell what is connected in it.
+        offers = [each for each in connector.distributions() if each.name.casefold() == distribution.casefold()]
+        _print(report, as_json, offers, if_none=report.notes[0])
     else:
-        _report(results, as_json)
+        _print(report, as_json, _offers(connector, target))
 
 
-def home_to_change() -> Home:
-    """When the command ends, however it does, a running tray is made to look at the agents' files again."""
-    home = Home.locate()
+def command_connector(home: Home) -> Connector:
+    """Build the Connector of a command, which is another process than the app, and may find none running."""
 
-    def refresh_tray() -> None:
+    def tell_the_app() -> None:
         with suppress(UserError):
             Client(home).request("POST", "/api/v1/agents/reload")
 
-    click.get_current_context().call_on_close(refresh_tray)
-    return home
+    def store_spool() -> bool:
+        if (lock := CollectorLock.acquire(home)) is None:
+            return False
+        try:
+            from tray_monitor.app.wiring import take_in_spool  # It loads the whole app.
+
+            withdraw_endpoint(home)  # A crash may have left it, and hooks believe it while the lock is held.
+            take_in_spool(home)
+        finally:
+            lock.release()
+        return True
+
+    return Connector(home, tell_the_app, store_spool)
 
 
-def _folder(home: Home, names: tuple[str, ...], typed: str | None, distribution: str | None) -> Path | None:
-    if typed is None:
-        return None
-    if distribution:
-        raise click.UsageError("--folder cannot be used with --wsl.")
-    if len(set(names)) != 1:
-        raise click.UsageError("--folder needs one --agent.")
-    is_relative = typed and not typed.startswith(("~", "/", "\\"))
-    return chosen_folder(home, names[0], os.path.abspath(typed) if is_relative else typed)
+def _target(names: tuple[str, ...], folder: str | None, distribution: str | None) -> Target:
+    if folder is not None and distribution:
+        raise click.UsageError(say(Message("folder_option_with_wsl")))
+    if folder is not None and len(set(names)) != 1:
+        raise click.UsageError(say(Message("folder_option_needs_agent")))
+    if folder and not folder.startswith(("~", "/", "\\")):
+        folder = os.path.abspath(folder)
+    return Target(names or None, folder, distribution or None)
 
 
-def _offers(home: Home) -> list[wsl.Offer]:
-    """A broken WSL is no reason to fail a command that is about Windows. The doctor reports it."""
-    try:
-        return wsl.offers(home)
-    except WslError:
-        return []
+def _offers(connector: Connector, target: Target) -> list[Offer]:
+    """List the WSL distributions for a command that names nothing. A broken WSL is left to the doctor to report."""
+    with suppress(UserError):
+        return connector.distributions() if target == Target() else []
+    return []
 
 
-def _report(
-    results: Sequence[Connection],
-    as_json: bool,
-    *,
-    offers: Sequence[wsl.Offer] = (),
-    problems: Sequence[str] = (),
-    if_none: str = _NO_AGENT,
-) -> None:
+def _print(report: Report, as_json: bool, offers: Sequence[Offer] = (), if_none: Message | None = None) -> None:
     if as_json:
-        document = {"agents": results, "distributions": offers, "problems": problems}
-        shown = {key: value for key, value in document.items() if value or key == "agents"}
-        click.echo(json.dumps(msgspec.to_builtins(shown), indent=2))
+        in_wsl = {
+            key: value
+            for key, value in (("distributions", list(map(asdict, offers))), ("problems", report.problems))
+            if value
+        }
+        print_json({"agents": [each.document() for each in report.connections], **in_wsl})
     else:
-        lines = [f"{result.label}: {result.message}" for result in results] or ([] if problems else [if_none])
-        click.echo("\n".join([*lines, *map(_describe, offers), *problems]))
-    if problems or any(result.refused for result in results):
+        nothing = [] if report.problems else [if_none or Message("no_agent_found")]
+        for line in (
+            *([each.line for each in report.connections] or nothing),
+            *map(_describe, offers),
+            *report.problems,
+        ):
+            tell(line)
+    if report.problems or any(each.refused for each in report.connections):
         raise SystemExit(1)
 
 
-def _describe(offer: wsl.Offer) -> str:
-    if offer.agents:
-        return f"{offer.name} (WSL): connected: {', '.join(AGENTS[agent].label for agent in offer.agents)}."
-    return f"{offer.name} (WSL): not connected. Run `tray-monitor hooks install --wsl {offer.name}`."
+def _describe(offer: Offer) -> Message:
+    agents = ", ".join(AGENTS[agent].label for agent in offer.agents)
+    return Message("wsl_offer_connected" if agents else "wsl_offer", name=offer.name, agents=agents)

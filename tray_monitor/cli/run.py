@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from tray_monitor import __version__
-from tray_monitor.cli.output import say, tell
+from tray_monitor.cli.output import tell
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.desktop.crash import report_crash
 from tray_monitor.desktop.problems import cause_of_failure
@@ -96,11 +96,11 @@ def _prepare(home: Home) -> None:
 
 
 def _install_hooks(home: Home) -> None:
-    from tray_monitor.connect.registration.connections import install
+    from tray_monitor.cli.hooks import command_connector
 
-    connections = install(home)
+    connections = command_connector(home).connect().connections
     for connection in connections:
-        click.echo(f"{say(connection.label)}: {say(connection.message)}", err=connection.refused)
+        tell(connection.line, err=connection.refused)
     if not connections:
         tell(Message("run_found_no_agent"))
 

@@ -5,9 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tray_monitor import __version__
 from tray_monitor.agents import AGENTS
-from tray_monitor.connect.registration.connections import Connection
-from tray_monitor.connect.registration.survey import Standing
-from tray_monitor.connect.wsl.connections import Offer
+from tray_monitor.connect.connector import Connection, Offer, Standing
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.muting import muted_by, unmuted
 from tray_monitor.core.records import SECOND_US
@@ -135,7 +133,7 @@ def _approval(connection: Connection) -> str:
 
 
 def _explanation(connection: Connection) -> Explain:
-    return Explain(f"{say(connection.label)}: {say(connection.message)}")
+    return Explain(say(connection.line))
 
 
 def _notifications(snapshot: Snapshot) -> Item:

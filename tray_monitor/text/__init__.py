@@ -38,7 +38,9 @@ def say(what: object, language: Language = "en") -> str:
     worded = {
         name: each if isinstance(each, int | float) else say(each, language) for name, each in what.values.items()
     }
-    return template.format_map(worded)
+    sentence = template.format_map(worded)
+    # An English phrase that usually follows a label begins with a capital when it stands alone.
+    return sentence[:1].upper() + sentence[1:] if what.code == "as_sentence" and language == "en" else sentence
 
 
 def encode_json(document: object, language: Language = "en") -> bytes:

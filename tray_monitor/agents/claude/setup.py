@@ -9,6 +9,7 @@ from tray_monitor.agents.claude.status_command import StatusCommand, git_bash
 from tray_monitor.agents.quoting import HookProgram, through_powershell
 from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject, Obstacle
 from tray_monitor.core.answers import REGISTERED_TIMEOUT_S
+from tray_monitor.core.messages import Message
 
 
 class ClaudeSetup(HookSetup):
@@ -63,10 +64,10 @@ class ClaudeSetup(HookSetup):
         for policy in (managed / "managed-settings.json", *sorted(managed.glob("managed-settings.d/*.json"))):
             for key in ("disableAllHooks", "allowManagedHooksOnly"):
                 if _is_on(policy, key):
-                    yield Obstacle(f'A policy sets "{key}" in {policy}.', "Ask your administrator to allow user hooks.")
+                    yield Obstacle(Message("claude_policy", key=key, file=policy))
         for settings in dict.fromkeys((self.file(), *_project_settings())):
             if _is_on(settings, "disableAllHooks"):
-                yield Obstacle(f'"disableAllHooks" is on in {settings}.', "Remove it, or set it to false.")
+                yield Obstacle(Message("claude_hooks_disabled", file=settings))
 
 
 def _project_settings() -> list[Path]:

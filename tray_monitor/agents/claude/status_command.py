@@ -59,10 +59,7 @@ def _wrap_for_powershell(call: str, own: str | None) -> str:
     if own is None:
         return f"{call} > $null"
     if not _ONE_PROGRAM.fullmatch(own):
-        raise UserError(
-            "Without Git Bash, a status line can share its input only if it is one program with arguments. "
-            "Move yours into a script that a program runs, or install Git for Windows."
-        )
+        raise UserError("status_line_needs_git_bash")
     return f"{_POWERSHELL_READ}try {{ {_POWERSHELL_FEED}{call} *> $null }} catch {{}}; {_POWERSHELL_FEED}{own}"
 
 

@@ -1,21 +1,15 @@
 """Codex's hooks.json. It trusts a hook by its position and text, and only the user may give that trust."""
 
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from tray_monitor.agents.quoting import HookProgram
-from tray_monitor.agents.setup import (
-    TIMEOUT_S,
-    HookSetup,
-    JsonObject,
-    Objection,
-    Obstacle,
-    grouped_handlers,
-)
-from tray_monitor.core.messages import UserError
+from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject, Objection, Obstacle, grouped_handlers
+from tray_monitor.core.messages import Message, UserError, os_cause
 
 # Codex allows these two no more.
 _TIMEOUTS_S = {"SessionEnd": 3, "Interrupt": 3}
@@ -40,7 +34,7 @@ class CodexSetup(HookSetup):
     file_name = "hooks.json"
     transcripts = "sessions/*/*/*/rollout-*.jsonl"
     matchers = {"PreToolUse": "^request_user_input$"}  # noqa: RUF012 - a Mapping
-    approval = "approve in /hooks"
+    approval = Message("approve_in_hooks")
 
     def handler(self, hook: HookProgram, event: str) -> JsonObject:
         timeout_s = _TIMEOUTS_S.get(event, TIMEOUT_S)
@@ -49,12 +43,10 @@ class CodexSetup(HookSetup):
     def objections(self, text: str, config: JsonObject) -> Iterator[Objection]:
         for key in config:
             if key not in ("hooks", "description"):
-                yield Objection((key,), f'"{key}" is not allowed at the top level', "Remove it.")
+                yield Objection((key,), Message("codex_unknown_key", key=key))
         for path, handler in grouped_handlers(config):
             if not isinstance(handler, dict) or handler.get("type") in (None, "http"):
-                yield Objection(
-                    path, 'a hook\'s "type" is missing or "http"', 'Make it a "command" hook, or remove it.'
-                )
+                yield Objection(path, Message("codex_bad_type"))
 
     def obstacles(self, windows: bool) -> Iterator[Obstacle]:
         program_data = Path(os.environ.get("PROGRAMDATA", "C:/ProgramData"))
@@ -63,19 +55,18 @@ class CodexSetup(HookSetup):
         try:
             config, requirements = _read_toml(file), _read_toml(policy)
         except UserError as error:
-            yield Obstacle(str(error), "Correct that file.", certain=False)
+            yield Obstacle(error.message, certain=False)
             return
         if (
             requirements.get("allow_managed_hooks_only") is True
             or _table(requirements, "features").get("hooks") is False
         ):
-            yield Obstacle(f"A policy in {policy} turns user hooks off.", "Ask your administrator to allow them.")
+            yield Obstacle(Message("codex_policy", file=policy))
         if _table(config, "features").get("hooks") is False:
-            yield Obstacle(f"`hooks = false` is set under [features] in {file}.", "Remove that line.")
+            yield Obstacle(Message("codex_hooks_disabled", file=file))
         states = _table(_table(config, "hooks"), "state")
         if any(key.startswith(f"{self.file()}:") and _table(states, key).get("enabled") is False for key in states):
-            message = f"Some of the hooks in {self.file()} are switched off."
-            yield Obstacle(message, "If they are Tray Monitor's, switch them on in /hooks.", certain=False)
+            yield Obstacle(Message("codex_some_hooks_off", file=self.file()), certain=False)
 
 
 def _read_toml(file: Path) -> dict[str, Any]:
@@ -83,8 +74,14 @@ def _read_toml(file: Path) -> dict[str, Any]:
         return tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except FileNotFoundError:
         return {}
-    except (OSError, ValueError, RecursionError) as error:
-        raise UserError(f"{file} cannot be read: {error}.") from error
+    except OSError as error:
+        cause = os_cause(error)
+    except UnicodeError:
+        cause = Message("json_not_utf8")
+    except (ValueError, RecursionError) as error:
+        line = re.search(r"at line (\d+)", str(error))  # Before Python 3.14, only the sentence has the line.
+        cause = Message("codex_bad_toml_line", line=line[1]) if line else Message("codex_bad_toml")
+    raise UserError("codex_config_unreadable", file=file, cause=cause)
 
 
 def _table(parent: dict[str, Any], key: str) -> dict[str, Any]:

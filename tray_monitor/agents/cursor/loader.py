@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from tray_monitor.agents.setup import JsonObject, Objection, listed_hooks
+from tray_monitor.core.messages import Message
 
 OLDEST_EVENTS = frozenset(
     {"beforeShellExecution", "beforeMCPExecution", "beforeReadFile", "beforeSubmitPrompt", "afterFileEdit", "stop"}
@@ -34,15 +35,14 @@ def objections(text: str, config: JsonObject) -> Iterator[Objection]:
     yield from _mistaken_comments(text, config)
     for event, handlers in config.get("hooks", {}).items():
         if event not in KNOWN_EVENTS:
-            fix = "Correct or remove it. If your Cursor does know it, use `tray-monitor hooks install --force`."
-            yield Objection(("hooks", event), f'"{event}" is an unknown event', fix)
+            yield Objection(("hooks", event), Message("cursor_unknown_event", key=event))
         elif not isinstance(handlers, list):
-            yield Objection(("hooks", event), f'"{event}" is not a list', "Put its hooks between [ and ].")
+            yield Objection(("hooks", event), Message("event_not_a_list", key=event))
     for path, handler in listed_hooks(config):
         if cause := _fault(handler):
-            yield Objection(path, cause, "Correct or remove that hook.")
+            yield Objection(path, Message("cursor_bad_hook", cause=cause))
     if not _is_count(config.get("version")):
-        yield Objection(("version",), '"version" is not a positive whole number', 'Write "version": 1.')
+        yield Objection(("version",), Message("cursor_bad_version"))
 
 
 def _mistaken_comments(text: str, config: JsonObject) -> Iterator[Objection]:
@@ -56,34 +56,32 @@ def _mistaken_comments(text: str, config: JsonObject) -> Iterator[Objection]:
         pass
     for token in _STRING_OR_COMMENT.finditer(text):
         if token[0].startswith('"') and ("//" in token[0] or "/*" in token[0]):
-            yield Objection(
-                token.start(), "// or /* in a string is taken for a comment", r"Write it as \/\/ or /\u002a."
-            )
+            yield Objection(token.start(), Message("cursor_comment_in_string"))
         elif token[0].startswith("/*") and "//" in token[0]:
-            yield Objection(token.start(), "// inside a /* comment hides that comment's end", "Make it a // comment.")
+            yield Objection(token.start(), Message("cursor_hidden_comment_end"))
 
 
-def _fault(handler: Any) -> str | None:
+def _fault(handler: Any) -> Message | None:
     if not isinstance(handler, dict):
-        return "a hook is not an object"
+        return Message("cursor_hook_not_object")
     kind = handler.get("type", "command")
     if kind not in ("command", "prompt"):
-        return 'a hook\'s "type" is neither "command" nor "prompt"'
+        return Message("cursor_hook_type")
     if not isinstance(handler.get(kind), str):
-        return f'a hook has no "{kind}"'
+        return Message("cursor_hook_lacks", key=kind)
     timeout = handler.get("timeout", 1)
     if type(timeout) not in (int, float) or timeout <= 0:
-        return '"timeout" is not a positive number'
+        return Message("cursor_hook_timeout")
     if handler.get("loop_limit") is not None and not _is_count(handler["loop_limit"]):
-        return '"loop_limit" is neither a positive whole number nor null'
+        return Message("cursor_hook_loop_limit")
     if not isinstance(handler.get("failClosed", False), bool):
-        return '"failClosed" is neither true nor false'
+        return Message("cursor_hook_fail_closed")
     matcher = handler.get("matcher", "")
     if not isinstance(matcher, str):
-        return '"matcher" is not a string'
+        return Message("cursor_hook_matcher_type")
     # Python's patterns differ from JavaScript's, so only the usual mistake is judged: a glob such as *.py.
     if matcher != "*" and matcher.startswith(("*", "+", "?")):
-        return '"matcher" is not a regular expression'
+        return Message("cursor_hook_matcher_pattern")
     return None
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from tray_monitor.agents.cursor import loader
 from tray_monitor.agents.quoting import HookProgram, through_powershell
 from tray_monitor.agents.setup import HookSetup, JsonObject, Objection, Obstacle
+from tray_monitor.core.messages import Message
 
 _KNOWS_OUR_EVENTS = (3, 0)
 # On Windows it includes PowerShell's start.
@@ -57,14 +58,11 @@ class CursorSetup(HookSetup):
 
     def obstacles(self, windows: bool) -> Iterator[Obstacle]:
         if _editor_is_old():
-            message = "This Cursor is older than 3.0, so only prompts and stops are registered."
-            yield Obstacle(message, "Update Cursor, then run `tray-monitor hooks install`.", certain=False)
+            yield Obstacle(Message("cursor_is_old"), certain=False)
         if windows and os.environ.get("MSYSTEM"):
-            message = "This is Git Bash. Cursor's CLI, started from here, fails every hook and can refuse prompts."
-            yield Obstacle(message, "Start Cursor's CLI from PowerShell.", certain=False)
+            yield Obstacle(Message("cursor_in_git_bash"), certain=False)
         if windows and not shutil.which("pwsh"):
-            message = "Cursor starts hooks with Windows PowerShell 5.1, which can garble text that is not ASCII."
-            yield Obstacle(message, "If titles are missing, install PowerShell 7.", certain=False)
+            yield Obstacle(Message("cursor_old_powershell"), certain=False)
 
 
 def _editor_is_old() -> bool:

@@ -2,6 +2,7 @@
 
 from tray_monitor.agents.quoting import HookProgram
 from tray_monitor.agents.setup import TIMEOUT_S, HookSetup, JsonObject, Obstacle
+from tray_monitor.core.messages import Message
 
 
 class GrokSetup(HookSetup):
@@ -25,17 +26,14 @@ class GrokSetup(HookSetup):
     file_name = "hooks/tray-monitor.json"
     transcripts = "sessions/*/*/updates.jsonl"
     file_is_ours = True
-    reload = "restart it, or reload in /hooks"
+    reload = Message("grok_reload")
 
     def handler(self, hook: HookProgram, event: str) -> JsonObject:
         return {"type": "command", "command": hook.for_usual_shell("grok"), "timeout": TIMEOUT_S}
 
     def obstacle_to(self, hook: HookProgram) -> Obstacle | None:
         # It expands $NAME before any shell sees the quotes, and runs nothing if NAME is not set.
-        if "$" not in hook.for_usual_shell("grok"):
-            return None
-        message = f"Grok cannot start {hook.path}, because it takes the $ for a variable."
-        return Obstacle(message, "Set TRAY_MONITOR_HOME to a folder with no $ in its path, and connect again.")
+        return Obstacle(Message("grok_dollar", hook=hook.path)) if "$" in hook.for_usual_shell("grok") else None
 
 
 SETUP: HookSetup = GrokSetup()

@@ -1,10 +1,12 @@
-"""What a check reports."""
+"""A finding is the result of one of the doctor's checks."""
 
 from datetime import datetime
 from enum import StrEnum
 
 from msgspec import Struct
 
+from tray_monitor.connect.wording import Text, fix_for
+from tray_monitor.core.messages import Message
 from tray_monitor.core.records import SECOND_US
 
 
@@ -14,16 +16,21 @@ class Status(StrEnum):
     FAILURE = "failure"
 
 
-class Finding(Struct, frozen=True):
+class Finding(Struct):
     status: Status
-    subject: str  # For people: an agent's label, or a part of the app.
+    subject: Text  # For people: an agent's label, or a part of the app.
     check: str  # For programs: stable, and listed in docs/troubleshooting.md.
-    message: str
-    fix: str = ""  # Empty only when the status is OK.
+    message: Message
+    fix: Text = ""  # By default the message's own. It is empty only when the status is OK.
     repairable: bool = False  # Whether `repair` applies the fix.
     agent: str | None = None
     wsl: str | None = None  # The distribution that it is about.
     folder: str | None = None  # The agent's folder that it is about.
+    code: str = ""  # For programs: which of the check's messages this is.
+
+    def __post_init__(self) -> None:
+        self.fix = self.fix or fix_for(self.message)
+        self.code = self.code or self.message.code
 
 
 def local_time(at_us: int) -> str:

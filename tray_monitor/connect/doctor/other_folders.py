@@ -11,7 +11,7 @@ from tray_monitor.connect.doctor.findings import Finding, Status, local_time
 from tray_monitor.connect.doctor.transcripts import transcript_times
 from tray_monitor.connect.registration.ledger import real_name
 from tray_monitor.connect.registration.site import Site
-from tray_monitor.connect.registration.wording import folder_option
+from tray_monitor.core.messages import Message
 from tray_monitor.core.records import MINUTE_US
 
 _IN_USE_US = 7 * 24 * 60 * MINUTE_US
@@ -21,17 +21,20 @@ _SET_ASIDE = re.compile(r"(?<![a-z])(?:bak|backups?|old|orig|copy|saved?|broken)
 def check_other_folders(site: Site) -> Iterator[Finding]:
     for name, agent in AGENTS.items():
         for folder, at_us in _in_use(site, name) if agent.setup.folder_variable else ():
-            message = f"{folder} was in use at {local_time(at_us)}, and is not connected."
-            fix = f"Run `tray-monitor hooks install --agent {name}{folder_option(folder)}`."
-            if site.wsl:
-                variable = agent.setup.folder_variable
-                fix = f"In WSL only one folder is followed. To switch, set {variable} in ~/.profile and connect again."
-            about = (name, site.wsl, str(folder))
-            yield Finding(Status.WARNING, site.label(name), "other_folder", message, fix, False, *about)
+            values = {
+                "folder": folder,
+                "time": local_time(at_us),
+                "name": name,
+                "variable": agent.setup.folder_variable,
+            }
+            message = Message("other_folder_in_wsl" if site.wsl else "other_folder_in_use", **values)
+            yield Finding(
+                Status.WARNING, site.label(name), "other_folder", message, "", False, name, site.wsl, str(folder)
+            )
 
 
 def _in_use(site: Site, agent: str) -> Iterator[tuple[Path, int]]:
-    """Those that are named like the usual folder and lie beside it, and when each was last used."""
+    """Yield the unknown folders that are named like the usual one and lie beside it, with each one's last use."""
     setup, known = site.setup(agent), [each.folder() for each in site.setups(agent)]
     beside = (setup.folder() if site.wsl else setup.usual_folder()).parent
     seen = set(map(real_name, known))

@@ -5,43 +5,59 @@ import secrets
 import subprocess
 from contextlib import suppress
 
-from tray_monitor.connect.doctor.running import read_diagnostics
+import msgspec
+
+from tray_monitor.core.messages import UserError, os_cause
 from tray_monitor.hook.spool import reopen, spooled
+from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.system.launch import NO_WINDOW
 
-_PATIENCE_S = 30
+_TIMEOUT_S = 30
 _NEWEST_SPOOLED = 50
 _EXCERPT = 200
 
 
-class ProbeFailed(Exception):
-    """The message completes "The registered command ..."."""
+class ProbeFailed(UserError):
+    """A test event did not arrive. The message says what the command did instead."""
 
 
-def send_probe(home: Home, arguments: list[str], collector_runs: bool) -> bool:
-    """True if the collector received it, False if it reached only the spool. Raises ProbeFailed."""
+class Diagnostics(msgspec.Struct, frozen=True):
+    probes: list[str]
+    unusable: dict[str, int]
+    lost: int
+    paused_until_us: int | None
+    desktop: bool
+
+
+def read_diagnostics(home: Home) -> Diagnostics | None:
+    """Ask the running app about itself, and return None if no app answers."""
+    with suppress(UserError):
+        return msgspec.convert(Client(home).request("GET", "/api/v1/diagnostics"), Diagnostics)
+    return None
+
+
+def send_probe(home: Home, arguments: list[str], app_runs: bool) -> bool:
+    """Run the command. Return True if the app got the event, and False if only the spool did. Raise ProbeFailed."""
     with suppress(OSError):
         reopen(home)  # There is a command to try, so an agent is connected, if only by hand or by a synced file.
     nonce = secrets.token_hex(16)
     payload = json.dumps({"tray_monitor_probe": nonce}).encode()
     try:
-        run = subprocess.run(
-            arguments, input=payload, capture_output=True, timeout=_PATIENCE_S, creationflags=NO_WINDOW
-        )
+        run = subprocess.run(arguments, input=payload, capture_output=True, timeout=_TIMEOUT_S, creationflags=NO_WINDOW)
     except subprocess.TimeoutExpired:
-        raise ProbeFailed(f"did not finish in {_PATIENCE_S} s") from None
+        raise ProbeFailed("probe_timed_out", seconds=_TIMEOUT_S) from None
     except OSError as error:
-        raise ProbeFailed(f"cannot be started ({arguments[0]}: {error.strerror})") from None
+        raise ProbeFailed("probe_cannot_start", program=arguments[0], cause=os_cause(error)) from None
     was_spooled = _take_from_spool(home, nonce)
     if run.returncode:
-        raise ProbeFailed(f"exited with code {run.returncode}: {_excerpt(run.stderr)!r}")
+        raise ProbeFailed("probe_exited", status=run.returncode, output=_excerpt(run.stderr))
     if run.stdout.strip() != b"{}":
-        raise ProbeFailed(f"printed {_excerpt(run.stdout)!r} instead of {{}}")
-    diagnostics = read_diagnostics(home) if collector_runs else None
+        raise ProbeFailed("probe_wrong_output", output=_excerpt(run.stdout))
+    diagnostics = read_diagnostics(home) if app_runs else None
     received = diagnostics is not None and nonce in diagnostics.probes
     if not (received or was_spooled):
-        raise ProbeFailed("ran, but its test event never arrived")
+        raise ProbeFailed("probe_lost")
     return received
 
 
@@ -55,4 +71,4 @@ def _take_from_spool(home: Home, nonce: str) -> bool:
 
 
 def _excerpt(output: bytes) -> str:
-    return " ".join(output.decode("utf-8", "replace").split())[:_EXCERPT]
+    return repr(" ".join(output.decode("utf-8", "replace").split())[:_EXCERPT])

@@ -1,4 +1,4 @@
-"""When an agent was at work in one of its folders, going by its transcripts."""
+"""Tells from an agent's transcripts when it was at work in one of its folders."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from tray_monitor.connect.registration.ledger import real_name
 
 
 def transcript_times(setup: HookSetup) -> dict[Path, int]:
-    """When each was last written, by its path within the folder."""
+    """Return when each transcript was last written, by its path within the folder."""
     folder = setup.folder()
     try:
         found = list(folder.glob(setup.transcripts)) if setup.transcripts else []
@@ -21,7 +21,7 @@ def transcripts_folder(setup: HookSetup) -> str:
 
 
 def modified_us(file: Path) -> int:
-    """0 if it is gone."""
+    """Return when a file was last written, or 0 if it is gone."""
     try:
         return file.stat().st_mtime_ns // 1000
     except OSError:

@@ -1,1 +1,1 @@
-"""Safe edits of the agents' configuration files."""
+"""Edits the agents' configuration files safely."""

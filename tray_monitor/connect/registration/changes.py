@@ -13,16 +13,14 @@ from tray_monitor.connect.registration.hooks_file import HooksFile, Refusal, pri
 from tray_monitor.connect.registration.jsonc import Document, JsoncError
 from tray_monitor.connect.registration.ledger import Ledger, Receipt
 from tray_monitor.connect.registration.site import Site
-from tray_monitor.core.messages import UserError
-
-_REPORT_IT = "Nothing was changed. Please report this."
+from tray_monitor.core.messages import Message, UserError
 
 
 class Change:
-    """Raises Refusal or OSError, and then the file is as it was."""
+    """A change edits one file. If a method raises Refusal or OSError, the file is as it was."""
 
     def __init__(self, site: Site, agent: str, ledger: Ledger, path: Path, receipt: Receipt | None = None) -> None:
-        """`receipt` is for a file that the ledger knows only by a name which no longer leads to it."""
+        """Read the file. Pass `receipt` if the ledger knows the file only by a name which no longer leads to it."""
         self._setup = setup = site.setup(agent)
         self._agent = agent
         self._label = AGENTS[agent].label
@@ -35,12 +33,12 @@ class Change:
         config = self._before.value
         self._is_registered = bool(entries.our_handlers(setup, config)) or entries.has_status_line(setup, config)
         self._editor = entries.Editor(setup, self._before, self._starting_receipt())
-        self.notes: list[str] = []  # What the user should know about a change that was made.
+        self.notes: list[Message] = []  # What the user should know about a change that was made.
 
     def register(
         self, hook: HookProgram, events: Sequence[str], *, restored: Sequence[str], status_line: bool, force: bool
     ) -> bool:
-        """Whether the file changed. `restored` is those of `events` that another program had overwritten."""
+        """Add our entries, and return whether the file changed. `restored` names the events that were overwritten."""
         editor, receipt, old = self._editor, self._editor.receipt, self._old_receipt
         hand_made = HandMade(self._agent, self._setup, hook, self._before.value)
         needed = [event for event in events if event not in hand_made.events]
@@ -50,7 +48,7 @@ class Change:
             if (status_line and not hand_made.status_line) or entries.has_status_line(self._setup, self._before.value):
                 editor.wrap_status_line(hook)
         except UserError as error:
-            raise Refusal(f"{self._file.path}: the status line cannot be shared", str(error)) from None
+            raise Refusal("status_line_not_shared", file=self._file.path, fix=error.message) from None
         except JsoncError:
             raise self._damage() from None
         self._verify(needed)
@@ -75,7 +73,7 @@ class Change:
         return changed
 
     def unregister(self) -> bool:
-        """Whether the file changed."""
+        """Remove our entries, and return whether the file changed."""
         names = self._ledger.names_of(self._file.path)
         if self._is_registered:
             try:
@@ -104,14 +102,14 @@ class Change:
         return receipt
 
     def _verify(self, events: Sequence[str]) -> None:
-        """Every edit was parsed again; here the result's meaning is compared with what was intended."""
+        """Check that the edited document has our entries for `events`, and that the user's part is unchanged."""
         before, after = self._before.value, self._editor.document.value
         same_rest = entries.rest_digest(self._setup, after) == entries.rest_digest(self._setup, before)
         if not same_rest or sorted(entries.our_events(self._setup, after)) != sorted(events):
             raise self._damage()
         if self._setup.approval and (moved := entries.moved_commands(self._setup, before, after)):
             commands = printable("; ".join(moved))
-            self.notes.append(f"These hooks of yours have moved, so {self._setup.approval} again: {commands}")
+            self.notes.append(Message("own_hooks_moved", approval=self._setup.approval, commands=commands))
 
     def _save_with(self, receipt: Receipt) -> None:
         file = self._file
@@ -138,4 +136,4 @@ class Change:
             self._file.save(text.encode(), self._write)
 
     def _damage(self) -> Refusal:
-        return Refusal(f"{self._file.path} could not be edited without changing your own settings", _REPORT_IT)
+        return Refusal("hooks_file_not_editable", file=self._file.path)

@@ -15,7 +15,7 @@ from tray_monitor.core.messages import UserError
 
 
 def is_ours(handler: Any) -> bool:
-    """An entry that only starts a copy of the hook by its full path. Any other way to start it is the user's."""
+    """Return whether an entry only starts a copy of the hook by its full path. Any other entry is the user's."""
     command = handler.get("command") if isinstance(handler, dict) else None
     return isinstance(command, str) and (is_hook_call(command) or ("args" in handler and is_hook_path(command)))
 
@@ -44,7 +44,7 @@ def has_status_line(setup: HookSetup, config: JsonObject) -> bool:
 
 
 def other_hooks(setup: HookSetup, hook: HookProgram, config: JsonObject) -> list[str]:
-    """The hooks of other machines or data folders that entries of our kind start."""
+    """List the hooks of other machines or data folders that entries of our kind start."""
     commands = [handler["command"] for _, handler in our_handlers(setup, config)]
     if has_status_line(setup, config):
         commands.append(status_command(setup, config))
@@ -52,7 +52,7 @@ def other_hooks(setup: HookSetup, hook: HookProgram, config: JsonObject) -> list
 
 
 def moved_commands(setup: HookSetup, before: JsonObject, after: JsonObject) -> list[str]:
-    """The user's hooks whose position differs."""
+    """List the user's hooks whose position differs."""
     now = dict(handlers(setup, after))
     return [
         f"{path[1]}: {handler.get('command', handler.get('type'))}"
@@ -62,7 +62,7 @@ def moved_commands(setup: HookSetup, before: JsonObject, after: JsonObject) -> l
 
 
 def rest_digest(setup: HookSetup, config: JsonObject) -> str:
-    """Stands for all that is the user's, in its order. No edit of ours may change it."""
+    """Return a digest of all that is the user's, in its order. No edit of ours may change it."""
     rest = copy.deepcopy(config)
     for path, _ in reversed(our_handlers(setup, config)):
         items = rest["hooks"][path[1]]
@@ -83,7 +83,7 @@ def rest_digest(setup: HookSetup, config: JsonObject) -> str:
 
 
 def event_digests(setup: HookSetup, config: JsonObject) -> dict[str, str]:
-    """Stands for the user's hooks on each event that has any."""
+    """Return a digest of the user's hooks for each event that has any."""
     theirs: dict[str, list[Any]] = {}
     for path, handler in handlers(setup, config):
         if not is_ours(handler):
@@ -96,7 +96,7 @@ def _digest(value: Any) -> str:
 
 
 class Editor:
-    """Changes `document`, and notes in `receipt` what undoing that will need."""
+    """An editor changes `document`, and notes in `receipt` what undoing that will need."""
 
     def __init__(self, setup: HookSetup, document: Document, receipt: Receipt) -> None:
         self.setup = setup
@@ -125,14 +125,14 @@ class Editor:
                     self._remove((key,))
 
     def wrap_status_line(self, hook: HookProgram) -> None:
-        """Raises UserError."""
+        """Make the status line feed the hook too, or raise UserError."""
         line, config = self.setup.status_line, self.document.value
         if line is None:
             return
         command = status_command(self.setup, config)
         if command is None:
             if line.key in config:
-                raise UserError(f'"{line.key}" has no command. Correct or remove it.')
+                raise UserError("status_line_has_no_command", key=line.key)
             self._append((), {"type": "command", "command": line.wrap(hook, None)}, line.key)
             return
         wrapped = line.wrap(hook, line.unwrap(command) if line.is_wrapped(command) else command)

@@ -1,7 +1,7 @@
 """Inspects, connects, repairs and disconnects one folder of one agent. A bad file is a result, never an exception."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -11,16 +11,17 @@ from tray_monitor.agents.accounts import account_name
 from tray_monitor.agents.setup import HookSetup
 from tray_monitor.connect.registration import entries
 from tray_monitor.connect.registration.changes import Change
-from tray_monitor.connect.registration.connection import Connection, with_notes
+from tray_monitor.connect.registration.connection import Connection
 from tray_monitor.connect.registration.hand_made import HandMade
-from tray_monitor.connect.registration.hooks_file import HooksFile, Refusal
+from tray_monitor.connect.registration.hooks_file import HooksFile, Refusal, printable
 from tray_monitor.connect.registration.last_events import LastEvents, last_events
 from tray_monitor.connect.registration.ledger import Ledger, Receipt, real_name
 from tray_monitor.connect.registration.site import Site
 from tray_monitor.connect.registration.survey import Standing, Survey, survey
-from tray_monitor.connect.registration.wording import Wording
+from tray_monitor.connect.wording import fix_for
+from tray_monitor.core.messages import Message, os_cause
 from tray_monitor.hook import spool
-from tray_monitor.hook.deploy import deploy_hook, hook_kind
+from tray_monitor.hook.deploy import deploy_hook, hook_kind, hook_path
 
 _REPAIRABLE = (Standing.OUTDATED, Standing.OVERWRITTEN, Standing.HOOK_MISSING)
 _CONNECTED = (Standing.CONNECTED, Standing.NEEDS_APPROVAL, Standing.PARTIAL)
@@ -28,9 +29,8 @@ _CONNECTED = (Standing.CONNECTED, Standing.NEEDS_APPROVAL, Standing.PARTIAL)
 
 class FolderLink:
     def __init__(self, site: Site, name: str, setup: HookSetup, known: Sequence[HookSetup]) -> None:
-        """`known` is every folder that the site has for the agent. `setup` may be a new one."""
+        """Link the folder of `setup`, which may be new. `known` is every folder that the site has for the agent."""
         self._site = site
-        self._home = site.home
         self._agent = AGENTS[name]
         self._setup = setup
         self._folder = setup.folder()
@@ -39,7 +39,6 @@ class FolderLink:
         self._ledger = Ledger(site.home, site.source(name))
         # Read now: disconnecting a folder also forgets any other that shares its file.
         self._had_receipt = self.is_remembered()
-        self._wording = Wording(site, name, setup, is_only=not self._others)
 
     def is_found(self) -> bool:
         return os.path.isdir(self._folder)
@@ -57,24 +56,24 @@ class FolderLink:
         return self._attempt(self._repair)
 
     def uninstall(self, *, alone: bool) -> Connection:
-        """`alone` if the agent's other folders are meant to stay connected."""
+        """Remove our entries. Pass `alone` if the agent's other folders are meant to stay connected."""
         return self._attempt(lambda: self._uninstall(alone))
 
     def _attempt(self, action: Callable[[], Connection]) -> Connection:
         try:
             return action()
         except Refusal as refusal:
-            return self._connection(Standing.REFUSED, refusal.problem, refusal.fix)
+            detail = refusal.message
         except OSError as error:
-            detail = f"{error.filename or self._path} cannot be used: {error.strerror or error}."
-            return self._connection(Standing.REFUSED, detail, "Check it and its folder, and try again.")
+            detail = Message("hooks_file_unusable", file=error.filename or self._path, cause=os_cause(error))
         except UnicodeError:
-            detail = f"{self._path} cannot take a command that is not valid Unicode."
-            return self._connection(Standing.REFUSED, detail, "Check the data folder's name and your status line.")
+            detail = self._message("command_not_unicode")
+        return self._connection(Standing.REFUSED, detail)
 
     def _inspect(self) -> Connection:
         if not self.is_found():
-            return self._connection(Standing.NOT_FOUND, *self._wording.not_found(self.is_remembered()))
+            code = "agent_folder_gone" if self.is_remembered() and self._others else "agent_not_found"
+            return self._connection(Standing.NOT_FOUND, self._message(code))
         self._check_connectable()
         file, receipt = HooksFile(self._setup, self._path), self._ledger.get(self._path)
         found = self._survey(file)
@@ -85,23 +84,42 @@ class FolderLink:
         if standing in (Standing.CONNECTED, Standing.PARTIAL):
             # Entries can come with a copied or linked file.
             if not self._site.follows(self._agent.name, self._setup):
-                return self._connection(Standing.NOT_CONNECTED, *self._wording.not_followed())
-            if hook_kind(self._home) is None:
+                return self._connection(Standing.NOT_CONNECTED, self._message("agent_folder_unknown"))
+            if hook_kind(self._site.home) is None:
                 standing = Standing.HOOK_MISSING
             # Only an event proves approval, and only one that is newer than the entries.
             elif self._setup.approval and (self._last_events().own_us or 0) <= (receipt.changed_us if receipt else 0):
                 standing = Standing.NEEDS_APPROVAL
-        detail, fix = self._wording.describe(standing, found)
-        if rejection and not fix:
-            detail, fix = f"connected by force, although it may not work. {rejection.problem}", rejection.fix
+        detail = self._describe(standing, found)
+        if rejection and not fix_for(detail):
+            detail = Message("connected_by_force", problem=rejection.message, fix=fix_for(rejection.message))
         if standing in (Standing.OUTDATED, Standing.OVERWRITTEN) and file.is_read_only():
-            detail, fix = f"{detail} The file is read-only, so a repair cannot change it.", f"Make it writable. {fix}"
+            detail = Message("repair_needs_writable_file", problem=detail, fix=fix_for(detail))
         return replace(
-            self._connection(standing, detail, fix),
+            self._connection(standing, detail),
             forced=rejection is not None,
             status_line=entries.has_status_line(self._setup, file.document.value) or self._hand_made(file).status_line,
             registered_us=receipt.changed_us if receipt else None,
         )
+
+    def _describe(self, standing: Standing, found: Survey) -> Message:
+        code = f"standing_{standing}"
+        if standing is Standing.NEEDS_APPROVAL and self._others:
+            code = "standing_folder_needs_approval"
+        elif standing is Standing.OUTDATED and found.other_hooks:
+            code = "standing_from_other_machine"
+        elif standing is Standing.OVERWRITTEN and found.again:
+            code = "standing_overwritten_again"
+        return self._message(code, found.other_hooks or found.missing)
+
+    def _message(self, code: str, listed: Iterable[object] = ()) -> Message:
+        """Make a message about this folder. Its sentence may use any of these values."""
+        setup, name = self._setup, self._agent.name
+        is_implied = self._site.wsl or (not self._others and self._folder == setup.usual_folder())
+        options = f"--agent {name}{self._site.option}" + ("" if is_implied else f' --folder "{self._folder}"')
+        paths = {"folder": self._folder, "file": self._path, "hook": hook_path(self._site.home)}
+        agent = {"agent": self._agent.label, "name": name, "approval": setup.approval}
+        return Message(code, options=options, list=printable(", ".join(map(str, listed))), **paths, **agent)
 
     def _repair(self) -> Connection:
         connection = self._inspect()
@@ -112,19 +130,20 @@ class FolderLink:
 
     def _register(self, events: tuple[str, ...], status_line: bool, force: bool) -> Connection:
         self._check_connectable()
-        change, hook, file = self._change(self._path), self._site.hook(), HooksFile(self._setup, self._path)
+        change = Change(self._site, self._agent.name, self._ledger, self._path)
+        hook, file = self._site.hook(), HooksFile(self._setup, self._path)
         found = self._survey(file)
         restored = found.missing if found.standing is Standing.OVERWRITTEN else ()
-        self._home.create()
-        deploy_hook(self._home)
+        self._site.home.create()
+        deploy_hook(self._site.home)
         changed = change.register(hook, events, restored=restored, status_line=status_line, force=force)
-        spool.reopen(self._home)
-        notes = [f"If it is running, {self._setup.reload}."] if changed and self._setup.reload else []
+        spool.reopen(self._site.home)
+        notes = [self._setup.reload] if changed and self._setup.reload else []
         if other_hooks := entries.other_hooks(self._setup, hook, file.document.value):
-            notes.append(self._wording.replaced(other_hooks))
+            notes.append(self._message("other_hooks_replaced", other_hooks))
         if changed and (astray := self._hand_made(file).astray):
-            notes.append(self._wording.astray(astray))
-        return _after_change(self._inspect(), changed, [*notes, *change.notes])
+            notes.append(self._message("own_entries_astray", astray))
+        return replace(self._inspect(), changed=changed, notes=(*notes, *change.notes))
 
     def _uninstall(self, alone: bool) -> Connection:
         receipt, remembered = self._ledger.get(self._path), self._remembered_files()
@@ -134,7 +153,7 @@ class FolderLink:
         changed, notes, refusals = False, [], []
         for path in filter(self._site.owns, dict.fromkeys([*orphans, self._path, *remembered])):
             try:
-                change = self._change(path, receipt if path in orphans else None)
+                change = Change(self._site, self._agent.name, self._ledger, path, receipt if path in orphans else None)
                 changed |= change.unregister()
                 notes += change.notes
             except (Refusal, OSError) as refusal:
@@ -142,19 +161,19 @@ class FolderLink:
         if refusals:
             raise refusals[0]
         if alone and changed and sharing:
-            notes.append(f"This also disconnected {', '.join(map(str, sharing))}, whose file is the same.")
+            notes.append(self._message("shared_file_disconnected", sharing))
         if remembered and not changed and not self.is_found():
-            notes.append(self._wording.forgotten())
+            notes.append(self._message("agent_folder_forgotten"))
         if changed and other_hooks:
-            notes.append(self._wording.removed(other_hooks))
+            notes.append(self._message("other_hooks_removed", other_hooks))
         if keeps_hand_made:
-            left = self._connection(Standing.CONNECTED, "not wholly disconnected.")
-            return _after_change(left, changed, [self._wording.hand_made_left(), *notes])
-        detail = "disconnected." if changed or self._had_receipt else "was not connected."
-        return _after_change(self._connection(Standing.NOT_CONNECTED, detail), changed, notes)
+            left = self._connection(Standing.CONNECTED, Message("agent_partly_disconnected"))
+            return replace(left, changed=changed, notes=(self._message("own_entries_left"), *notes))
+        detail = Message("agent_disconnected" if changed or self._had_receipt else "agent_was_not_connected")
+        return replace(self._connection(Standing.NOT_CONNECTED, detail), changed=changed, notes=tuple(notes))
 
     def _not_from_here(self) -> tuple[list[str], bool]:
-        """The other machines' hooks that the file starts, and whether entries of the user's start ours."""
+        """Return the other machines' hooks that the file starts, and whether entries of the user's start ours."""
         try:
             file = HooksFile(self._setup, self._path)
             hand_made = self._hand_made(file)
@@ -164,7 +183,7 @@ class FolderLink:
         return other_hooks, bool(hand_made.handlers) or hand_made.status_line
 
     def _orphans(self, receipt: Receipt | None) -> list[Path]:
-        """The file that we edited through a link which has since been deleted, unless another folder uses it."""
+        """Return the file that we edited through a link which is now gone, unless another folder uses that file."""
         if receipt and receipt.target and not os.path.lexists(self._path) and os.path.isfile(receipt.target):
             return [] if self._ledger.names_of(Path(receipt.target)) else [Path(receipt.target)]
         return []
@@ -174,19 +193,14 @@ class FolderLink:
 
     def _check_connectable(self) -> None:
         if not self._site.owns(self._path):
-            problem = f"{self._path} is also the file of {self._agent.label} on Windows, and no command suits both"
-            raise Refusal(problem, "Give it a file of its own, and try again.")
+            raise Refusal("hooks_file_shared_with_windows", file=self._path, agent=self._agent.label)
         if obstacle := self._setup.obstacle_to(self._site.hook()):
-            raise Refusal(obstacle.message.removesuffix("."), obstacle.fix)
-
-    def _change(self, path: Path, receipt: Receipt | None = None) -> Change:
-        return Change(self._site, self._agent.name, self._ledger, path, receipt)
+            raise Refusal.of(obstacle.message)
 
     def _survey(self, file: HooksFile) -> Survey:
         config = None if file.content is None else file.document.value
-        return survey(
-            self._setup, self._site.hook(), config, self._ledger.get(self._path), self._hand_made(file).events
-        )
+        receipt = self._ledger.get(self._path)
+        return survey(self._setup, self._site.hook(), config, receipt, self._hand_made(file).events)
 
     def _hand_made(self, file: HooksFile) -> HandMade:
         return HandMade(self._agent.name, self._setup, self._site.hook(), file.document.value)
@@ -204,22 +218,20 @@ class FolderLink:
     def _last_events(self) -> LastEvents:
         others = [self._ledger.get(each.file()) for each in self._others]
         source = self._site.source(self._agent.name)
-        return last_events(self._home, source, self._folder, self._ledger.get(self._path), others)
+        return last_events(self._site.home, source, self._folder, self._ledger.get(self._path), others)
 
-    def _connection(self, standing: Standing, detail: str, fix: str = "") -> Connection:
+    def _connection(self, standing: Standing, detail: Message) -> Connection:
         account = account_name(self._setup, self._folder, [self._folder, *(each.folder() for each in self._others)])
         label, events = self._site.label(self._agent.name), self._last_events()
         return Connection(
             agent=self._agent.name,
-            label=f"{label} ({account})" if account else label,
+            label=Message("agent_account", label=label, account=account) if account else label,
             wsl=self._site.wsl,
             folder=str(self._folder),
             account=account,
             file=str(self._path),
             standing=standing,
-            message=f"{detail} {fix}".rstrip(),
             detail=detail,
-            fix=fix,
             found=self.is_found(),
             connected=standing in _CONNECTED,
             refused=standing is Standing.REFUSED,
@@ -227,7 +239,3 @@ class FolderLink:
             last_event_us=events.own_us,
             possible_event_us=events.possible_us,
         )
-
-
-def _after_change(connection: Connection, changed: bool, notes: list[str]) -> Connection:
-    return replace(with_notes(connection, notes), changed=changed)

@@ -1,4 +1,4 @@
-"""The folders in which an agent is connected on this computer. Most calls may wait for those folders' disks."""
+"""Finds the folders in which an agent is connected on this computer. Most calls may wait for their disks."""
 
 import os
 import re
@@ -8,14 +8,14 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.agents.setup import HookSetup
 from tray_monitor.connect.registration.hooks_file import printable
 from tray_monitor.connect.registration.ledger import Ledger, real_name
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import UserError, os_cause
 from tray_monitor.system.home import Home
 
 _WSL_SHARE = re.compile(r"[\\/]{2}(?:\?[\\/]UNC[\\/])?wsl(?:\$|\.localhost)[\\/]", re.IGNORECASE)
 
 
 def agent_folders(home: Home, agent: str) -> list[Path]:
-    """The one that this process's environment names, and then each that was connected.
+    """List the folder that this process's environment names, and then each that was connected.
 
     A folder is listed once, in a spelling that does not depend on the environment once the folder is connected.
     """
@@ -26,7 +26,7 @@ def agent_folders(home: Home, agent: str) -> list[Path]:
 
 
 def spelled_folders(home: Home, agent: str) -> list[Path]:
-    """As `agent_folders`, but from the data folder alone. One that has two spellings is listed twice."""
+    """List an agent's folders from the data folder alone. A folder that has two spellings is listed twice."""
     setup = AGENTS[agent].setup
     return list(
         dict.fromkeys((setup.folder(), *sorted(folder_of(setup, file) for file in Ledger(home, agent).files())))
@@ -38,32 +38,32 @@ def folder_of(setup: HookSetup, hooks_file: Path) -> Path:
 
 
 def chosen_folder(home: Home, agent: str, typed: str) -> Path:
-    """The folder that the user means: a known one, or one that could be the agent's. Raises UserError."""
+    """Return the folder that the user means: a known one, or one that could be the agent's. Raise UserError."""
     setup, label = AGENTS[agent].setup, AGENTS[agent].label
     typed = typed.strip().strip('"')  # Explorer's "Copy as path" adds quotes.
     folder = Path(os.path.expanduser(typed))
     if "\0" in typed or printable(typed) != typed or not (folder.is_absolute() or _WSL_SHARE.match(typed)):
-        raise UserError(f"Give the folder's full path, such as {setup.usual_folder()}-work.")
+        raise UserError("folder_not_absolute", usual=setup.usual_folder())
     if folder in (known := agent_folders(home, agent)):
         return folder
     # Before any look at it, which would start the distribution.
     if _WSL_SHARE.match(typed):
-        raise UserError(f"{typed} is in WSL. Connect its distribution instead.")
+        raise UserError("folder_in_wsl", folder=typed)
     if same := _same_among(folder, [*known, setup.usual_folder()]):
         return same
     if not setup.folder_variable:
-        raise UserError(f"{label} has only one folder, {setup.folder()}.")
+        raise UserError("folder_is_fixed", agent=label, folder=setup.folder())
     for other in AGENTS.values():
         if other.name != agent and _same_among(folder, [*agent_folders(home, other.name), other.setup.usual_folder()]):
-            raise UserError(f"{folder} is the folder of {other.label}, not of {label}.")
+            raise UserError("folder_of_other_agent", folder=folder, other=other.label, agent=label)
     try:
         names = os.listdir(folder)
     except FileNotFoundError:
-        raise UserError(f"There is no folder {folder}.") from None
+        raise UserError("no_such_folder", folder=folder) from None
     except OSError as error:
-        raise UserError(f"{folder} cannot be opened as a folder: {error.strerror}.") from None
+        raise UserError("folder_unreadable", folder=folder, cause=os_cause(error)) from None
     if names and not set(names) & set(setup.folder_marks):
-        raise UserError(f"{folder} is not a folder of {label}. Give the one that {setup.folder_variable} names.")
+        raise UserError("folder_not_of_agent", folder=folder, agent=label, variable=setup.folder_variable)
     return folder
 
 

@@ -1,4 +1,4 @@
-"""Entries that the user wrote, and that start our hook. They are never edited, and ours are not added beside them.
+"""Finds entries that the user wrote to start our hook. They are never edited, and we add none beside them.
 
 A file that is synced between machines needs such an entry, with a path like $HOME/... that is right on each.
 """
@@ -26,7 +26,7 @@ _MATCH_EVERYTHING = (None, "", "*", ".*")
 
 
 class HandMade:
-    """Those in one agent's file."""
+    """This holds the hand-made entries of one agent's file."""
 
     def __init__(self, agent: str, setup: HookSetup, hook: HookProgram, config: JsonObject) -> None:
         self._agent = agent
@@ -70,7 +70,7 @@ def _sees_the_whole_event(setup: HookSetup, config: JsonObject, path: JsonPath) 
 
 
 def _expanded(word: str, windows: bool) -> str:
-    """What a shell makes of the word. On Windows that may be any of PowerShell, Git Bash and cmd."""
+    """Expand a word as a shell would. On Windows that may be any of PowerShell, Git Bash and cmd."""
     variable = _WINDOWS_VARIABLE if windows else _VARIABLE
 
     def value(found: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""One agent's file on disk: read it, say what is wrong with it, and replace it safely."""
+"""Reads one agent's file, says what is wrong with it, and replaces it safely."""
 
 import contextlib
 import os
@@ -7,21 +7,18 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tray_monitor.agents.setup import HookSetup, Objection
-from tray_monitor.connect.registration.jsonc import BOM, Document, JsoncError, blank_comments, line_at
+from tray_monitor.connect.registration.jsonc import BOM, Document, JsoncError, blank_comments
 from tray_monitor.connect.registration.splice import newline_of
+from tray_monitor.connect.wording import fix_for
+from tray_monitor.core.messages import Message, UserError
 
 
-class Refusal(Exception):
-    """Why a file is left alone."""
-
-    def __init__(self, problem: str, fix: str) -> None:
-        super().__init__(f"{problem}. {fix}")
-        self.problem = f"{problem}."
-        self.fix = fix
+class Refusal(UserError):
+    """A refusal says why an agent's file is left alone."""
 
 
 class HooksFile:
-    """Raises Refusal for a file that cannot be edited with certainty, and OSError."""
+    """Making one reads the file, and raises Refusal if it cannot be edited with certainty, or OSError."""
 
     def __init__(self, setup: HookSetup, path: Path) -> None:
         self.setup = setup
@@ -32,18 +29,17 @@ class HooksFile:
         try:
             self.document = Document(text + self.seed)
         except JsoncError as error:
-            raise self._refusal(error.line, str(error), "Correct the file and try again.") from None
+            raise self._refusal(error.line, error.cause) from None
         self._check_shape()
 
     def rejection(self, document: Document, label: str) -> Refusal | None:
-        """Why the agent would not load `document`, which is this file's, or an edit of it."""
+        """Return why the agent would not load `document`, which is this file's, or an edit of it."""
         for objection in self._objections(document):
-            cause = f"{label} rejects the whole file, because {objection.cause}"
-            return self._refusal(document.line_of(objection.where), cause, objection.fix)
+            return self._refusal(document.line_of(objection.where), objection.cause, rejected_by=label)
         return None
 
     def missing_paths(self) -> list[str]:
-        """What `save` would create, innermost first."""
+        """List the paths that `save` would create, innermost first."""
         target = self.path.resolve()
         return [str(path) for path in (target, *target.parents) if not path.exists()]
 
@@ -54,7 +50,7 @@ class HooksFile:
 
     def check_writable(self) -> None:
         if self.is_read_only():
-            raise Refusal(f"{self.path} is read-only", "Make it writable and try again.")
+            raise Refusal("hooks_file_read_only", file=self.path)
 
     def save(self, content: bytes, write: Callable[[Path, bytes], None]) -> None:
         self._check_unchanged()
@@ -70,7 +66,7 @@ class HooksFile:
 
     def _check_unchanged(self) -> None:
         if self._read() != self.content:
-            raise Refusal(f"Another program is writing {self.path}", "Try again.")
+            raise Refusal("hooks_file_busy", file=self.path)
 
     def _read(self) -> bytes | None:
         try:
@@ -83,18 +79,17 @@ class HooksFile:
             return content.decode("utf-8")
         except UnicodeDecodeError as error:
             line = len(content[: error.start + 1].splitlines())
-            raise self._refusal(line, "the file is not UTF-8 text", "Save it as UTF-8 and try again.") from None
+            raise self._refusal(line, Message("json_not_utf8")) from None
 
     def _check_shape(self) -> None:
         document, config = self.document, self.document.value
         if not isinstance(config, dict):
-            raise self._refusal(document.line_of(()), "the file does not hold an object", "Put it between { and }.")
+            raise self._refusal(document.line_of(()), Message("json_not_an_object"))
         if not isinstance(hooks := config.get("hooks", {}), dict):
-            raise self._refusal(document.line_of(("hooks",)), '"hooks" is not an object', "Correct or remove it.")
+            raise self._refusal(document.line_of(("hooks",)), Message("hooks_not_an_object"))
         for event in self.setup.events:
             if not isinstance(hooks.get(event, []), list):
-                line = document.line_of(("hooks", event))
-                raise self._refusal(line, f'"{event}" is not a list', "Put its hooks between [ and ].")
+                raise self._refusal(document.line_of(("hooks", event)), Message("event_not_a_list", key=event))
         # Taking out one of two equal keys would bring the other to life.
         edited = {"hooks", *self.setup.required_keys, self.setup.status_line and self.setup.status_line.key}
         members = [child for child in document.root.children if child.key in edited]
@@ -102,27 +97,31 @@ class HooksFile:
             keys = [child.key for child in siblings]
             for index, child in enumerate(siblings):
                 if child.key in keys[:index]:
-                    line = line_at(document.text, child.lead)
-                    raise self._refusal(line, f'"{child.key}" appears twice', "Merge the two and try again.")
+                    raise self._refusal(document.line_of(child.lead), Message("json_repeated_key", key=child.key))
 
     def _objections(self, document: Document) -> Iterator[Objection]:
         if document.text.startswith(BOM) and not self.setup.accepts_bom:
-            yield Objection(0, "it starts with a byte order mark (BOM)", "Save it as UTF-8 without a BOM.")
+            yield Objection(0, Message("json_has_bom"))
         if document.comments and not self.setup.accepts_comments:
-            yield Objection(document.comments[0][0], "it holds a comment", "Remove the comments.")
+            yield Objection(document.comments[0][0], Message("json_has_comment"))
         yield from self.setup.objections(document.text, document.value)
 
-    def _refusal(self, line: int, cause: str, fix: str) -> Refusal:
-        return Refusal(f"{self.path}, line {line}: {printable(cause)}", fix)
+    def _refusal(self, line: int, cause: Message, rejected_by: str = "") -> Refusal:
+        fix = fix_for(cause) or Message("correct_the_file")
+        if "key" in cause.values:
+            cause = Message(cause.code, key=printable(str(cause.values["key"])))
+        if rejected_by:
+            return Refusal("hooks_file_rejected", file=self.path, line=line, agent=rejected_by, cause=cause, fix=fix)
+        return Refusal("hooks_file_broken", file=self.path, line=line, cause=cause, fix=fix)
 
 
 def printable(quoted: str) -> str:
-    """JSON can spell half an emoji, which no terminal or page takes."""
+    """Escape half an emoji, which JSON can spell but no terminal or page takes."""
     return quoted.encode(errors="backslashreplace").decode()
 
 
 def _seed_for(text: str) -> str:
-    """What makes an empty object of a file that holds no value yet."""
+    """Return the text that makes an empty object of a file that holds no value yet."""
     if blank_comments(text).strip():
         return ""
     newline = newline_of(text)

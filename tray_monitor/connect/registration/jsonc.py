@@ -9,6 +9,7 @@ from typing import Any
 from msgspec import Struct
 
 from tray_monitor.agents.setup import JsonPath
+from tray_monitor.core.messages import Message
 
 BOM = "\ufeff"
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
@@ -16,16 +17,29 @@ _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _STRING_OR_COMMENT = re.compile(rf"{_STRING}?|(//[^\r\n]*|/\*[\s\S]*?\*/)|/\*[\s\S]*")
 _TOKEN = re.compile(rf"{_STRING}|[{{}}\[\]]|[^\s{{}}\[\],:]+")
 _MAX_DEPTH = 100
+# The standard parser tells its complaints apart only by these words.
+_COMPLAINTS = {
+    "Expecting value": "json_no_value",
+    "Expecting property name enclosed in double quotes": "json_no_name",
+    "Expecting ':' delimiter": "json_no_colon",
+    "Expecting ',' delimiter": "json_no_comma",
+    "Unterminated string starting at": "json_open_string",
+    "Invalid control character at": "json_control_character",
+    "Invalid \\escape": "json_bad_escape",
+    "Invalid \\uXXXX escape": "json_bad_escape",
+    "Extra data": "json_extra_data",
+}
 
 
 class JsoncError(ValueError):
-    def __init__(self, text: str, offset: int, cause: str) -> None:
+    def __init__(self, text: str, offset: int, cause: Message) -> None:
         super().__init__(cause)
+        self.cause = cause
         self.line = line_at(text, offset)
 
 
 class Node(Struct):
-    """A value's span. For a member of an object, `lead` is where its key starts."""
+    """A node is a value's span. For a member of an object, `lead` is where its key starts."""
 
     lead: int
     start: int
@@ -35,7 +49,7 @@ class Node(Struct):
 
 
 class Document:
-    """Raises JsoncError. The standard parser decides what is valid and what it means; this only adds the spans."""
+    """A document adds spans to what the standard parser reads. Making one raises JsoncError for invalid text."""
 
     def __init__(self, text: str) -> None:
         self.text = text
@@ -74,7 +88,7 @@ class Document:
         return self.text[node.start : node.end]
 
     def is_hollow(self, path: JsonPath) -> bool:
-        """Whether an object or list is there, and holds not even a comment."""
+        """Return whether an object or list is there, and holds not even a comment."""
         return self.find(path) is not None and "".join(self.source(path).split()) in ("{}", "[]")
 
     def line_of(self, where: JsonPath | int) -> int:
@@ -86,32 +100,31 @@ class Document:
         except json.JSONDecodeError as error:
             raise self._explain(error) from None
         except (RecursionError, ValueError):
-            raise JsoncError(self.text, 0, "a value is too deeply nested or too long") from None
+            raise JsoncError(self.text, 0, Message("json_too_large")) from None
 
     def _explain(self, error: json.JSONDecodeError) -> JsoncError:
         # Python versions differ on whether they point at a trailing comma or at the bracket after it.
         last = len(self.code[: error.pos].rstrip()) - 1
         for offset in (error.pos, last):
             if re.match(r",\s*[\]}]", self.code[offset:]):
-                return JsoncError(self.text, offset, "a trailing comma is not allowed")
+                return JsoncError(self.text, offset, Message("json_trailing_comma"))
         if "\0" in self.code:
-            return JsoncError(self.text, self.code.index("\0"), "the file is not UTF-8 text")
+            return JsoncError(self.text, self.code.index("\0"), Message("json_not_utf8"))
         if self.code.startswith("/*", error.pos):
-            return JsoncError(self.text, error.pos, "a comment is not closed")
+            return JsoncError(self.text, error.pos, Message("json_open_comment"))
         # Such as a full-width space or comma, which is hard to see.
         if not (found := self.code[error.pos : error.pos + 1]).isascii():
             name = f"U+{ord(found):04X} {unicodedata.name(found, '')}".rstrip()
-            return JsoncError(self.text, error.pos, f"only ASCII is allowed outside straight quotes, not {name}")
-        cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        return JsoncError(self.text, error.pos, cause[0].lower() + cause[1:])
+            return JsoncError(self.text, error.pos, Message("json_not_ascii", character=name))
+        return JsoncError(self.text, error.pos, Message(_COMPLAINTS.get(error.msg, "json_invalid")))
 
     def _node(
         self, token: re.Match[str], tokens: Iterator[re.Match[str]], key: re.Match[str] | None, depth: int
     ) -> Node:
         if token[0] in ("NaN", "Infinity", "-Infinity"):
-            raise JsoncError(self.text, token.start(), f"{token[0]} is not JSON")
+            raise JsoncError(self.text, token.start(), Message("json_bad_word", word=token[0]))
         if depth > _MAX_DEPTH:
-            raise JsoncError(self.text, token.start(), "a value is too deeply nested")
+            raise JsoncError(self.text, token.start(), Message("json_too_large"))
         node = Node((key or token).start(), token.start(), token.end(), json.loads(key[0]) if key else None, [])
         if token[0] in ("{", "["):
             while (inner := next(tokens))[0] not in ("}", "]"):
@@ -122,7 +135,7 @@ class Document:
 
 
 def blank_comments(text: str) -> str:
-    """The same length of text, with spaces for comments and a BOM."""
+    """Replace comments and a BOM with spaces, so that every offset stays the same."""
     code = _STRING_OR_COMMENT.sub(lambda found: " " * len(found[0]) if found[1] else found[0], text)
     return " " + code[1:] if code.startswith(BOM) else code
 

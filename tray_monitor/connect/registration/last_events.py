@@ -1,4 +1,4 @@
-"""When one of an agent's folders last sent an event. Not every event tells its folder, and 0.1.0 noted none."""
+"""Tells when one of an agent's folders last sent an event. Not every event names its folder, and 0.1.0 noted none."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -20,7 +20,7 @@ class LastEvents(Struct, frozen=True):
 def last_events(
     home: Home, source: str, folder: Path, receipt: Receipt | None, others: Iterable[Receipt | None]
 ) -> LastEvents:
-    """`others` are the receipts of the agent's other folders."""
+    """Work out the last events of `folder`. `others` are the receipts of the agent's other folders."""
     try:
         events = last_hook_events(home)
     except UserError:  # Such as a database that the collector has yet to upgrade.

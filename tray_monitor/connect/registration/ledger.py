@@ -1,4 +1,4 @@
-"""What we did to each agent's file, so that it can be undone exactly and a later change by others be understood."""
+"""Records what we did to each agent's file, so that it can be undone exactly and others' changes be understood."""
 
 import hashlib
 import os
@@ -37,7 +37,7 @@ class Receipt(Struct, kw_only=True):
 
 
 class Ledger:
-    """One agent's receipts and backups. Each connected folder has a receipt, which is how the folder is remembered.
+    """A ledger holds one agent's receipts and backups. A connected folder is remembered by its receipt.
 
     Folders whose files are links to one file hold copies of one receipt.
     """
@@ -48,11 +48,11 @@ class Ledger:
         self._agent = agent
 
     def files(self) -> list[Path]:
-        """Touches only the data folder."""
+        """List the files that have a receipt. This touches only the data folder."""
         return [Path(receipt.file) for receipt in self._all()]
 
     def names_of(self, file: Path) -> list[Path]:
-        """Those of `files` that lead to the same file."""
+        """List those of `files` that lead to the same file."""
         return [Path(receipt.file) for receipt in self._about(file)]
 
     def get(self, file: Path) -> Receipt | None:
@@ -66,11 +66,11 @@ class Ledger:
             write_atomically(self._receipt_path(name), msgspec.json.encode(replace(receipt, file=str(name))))
 
     def forget(self, file: Path) -> None:
-        """Only under this name. Touches only the data folder."""
+        """Delete the receipt under this name only. This touches only the data folder."""
         self._receipt_path(file).unlink(missing_ok=True)
 
     def back_up(self, file: Path, content: bytes) -> None:
-        """Keeps the first copy that it is given."""
+        """Keep a copy of the file, unless an earlier copy is kept."""
         backup = self._backups / f"{self._name(file)}-{file.name}"
         if not backup.exists():
             self._backups.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -90,7 +90,7 @@ class Ledger:
 
 
 def real_name(path: Path | str) -> str:
-    """The same for every spelling of a path, and every link to it. The path need not exist."""
+    """Return a name that every spelling of a path shares, and every link to it. The path need not exist."""
     return os.path.normcase(os.path.realpath(path))
 
 

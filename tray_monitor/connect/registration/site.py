@@ -1,4 +1,4 @@
-"""Where agents live."""
+"""A site is a system in which agents live."""
 
 import sys
 from pathlib import Path
@@ -8,13 +8,14 @@ from tray_monitor.agents.quoting import HookProgram
 from tray_monitor.agents.setup import HookSetup, JsonObject
 from tray_monitor.connect.registration.folders import agent_folders, folder_of
 from tray_monitor.connect.registration.ledger import Ledger, real_name
+from tray_monitor.connect.wording import Text
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
 
 
 class Site:
-    """This computer. A subclass stands for another system whose agents can start our hook."""
+    """This site is this computer. A subclass stands for another system whose agents can start our hook."""
 
     wsl: str | None = None  # The distribution's name.
     option = ""  # What selects it on the command line.
@@ -28,40 +29,40 @@ class Site:
         return self.platform == "win32"
 
     def setup(self, agent: str) -> HookSetup:
-        """In the folder that the environment names."""
+        """Return the agent's setup in the folder that the environment names."""
         return AGENTS[agent].setup
 
     def setups(self, agent: str) -> list[HookSetup]:
-        """One for each of the agent's folders. The first is the folder of `setup`."""
+        """Return a setup for each of the agent's folders. The first is in the folder of `setup`."""
         return [self.setup(agent).in_folder(folder) for folder in agent_folders(self.home, agent)]
 
     def belongs_to(self, file: Path, setup: HookSetup) -> bool:
-        """Whether the receipt for `file` was made by connecting that folder."""
+        """Return whether the receipt for `file` was made by connecting that folder."""
         return real_name(folder_of(setup, file)) == real_name(setup.folder())
 
     def follows(self, agent: str, setup: HookSetup) -> bool:
-        """Whether the app knows to read the transcripts in that folder."""
+        """Return whether the app knows to read the transcripts in that folder."""
         remembered = Ledger(self.home, agent).files()
         return setup.folder() == setup.usual_folder() or any(self.belongs_to(file, setup) for file in remembered)
 
-    def label(self, agent: str) -> str:
+    def label(self, agent: str) -> Text:
         return AGENTS[agent].label
 
     def source(self, agent: str) -> str:
-        """The name under which the agent's receipts and its last event are kept."""
+        """Return the name under which the agent's receipts and its last event are kept."""
         return agent
 
     def hook(self) -> HookProgram:
-        """Raises Refusal."""
+        """Return the hook as this site's agents must name it, or raise Refusal."""
         return HookProgram.at(hook_path(self.home), self.platform)
 
     def owns(self, path: Path) -> bool:
-        """False for a file whose entries belong to another site."""
+        """Return False for a file whose entries belong to another site."""
         return True
 
     def write(self, path: Path, content: bytes) -> None:
         write_atomically(path, content)
 
     def launch(self, agent: str, handler: JsonObject) -> list[str]:
-        """The arguments with which this computer starts a handler as the agent would."""
+        """Return the arguments with which this computer starts a handler as the agent would."""
         return self.setup(agent).launch(handler, self.windows)

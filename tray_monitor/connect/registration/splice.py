@@ -72,7 +72,7 @@ def replace_source(document: Document, path: JsonPath, source: str) -> Document:
 
 
 def padding_of(document: Document, path: JsonPath) -> str:
-    """The white space before the closing bracket."""
+    """Return the white space before the closing bracket."""
     closing = document.node(path).end - 1
     return document.text[_before_space(document, closing) : closing]
 
@@ -91,7 +91,7 @@ def _render(document: Document, value: Any, indent: str | None) -> str:
 
 
 def _before_space(document: Document, offset: int) -> int:
-    """Where the white space before `offset` begins. Spaces that end a // comment belong to the comment."""
+    """Find where the white space before `offset` begins. Spaces that end a // comment belong to the comment."""
     comment_ends = [end for _, end in document.comments if end <= offset]
     return max([len(document.text[:offset].rstrip(_SPACE)), *comment_ends])
 
@@ -101,7 +101,7 @@ def _ends_line_comment(document: Document, offset: int) -> bool:
 
 
 def _own_indent(document: Document, node: Node) -> str | None:
-    """None if the node does not begin its line."""
+    """Return the node's indentation, or None if the node does not begin its line."""
     found = _LINE_START.search(document.text, _before_space(document, node.lead), node.lead)
     return found[1] if found else None
 

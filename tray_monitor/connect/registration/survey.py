@@ -12,16 +12,18 @@ from tray_monitor.core.messages import UserError
 
 
 class Standing(StrEnum):
-    NOT_FOUND = "not_found"
-    NOT_CONNECTED = "not_connected"
-    CONNECTED = "connected"
+    """A standing says how far a folder is connected. Those that most need attention come first."""
+
+    REFUSED = "refused"  # We cannot edit the file, or the agent would not load it.
+    OVERWRITTEN = "overwritten"
+    OUTDATED = "outdated"
+    HOOK_MISSING = "hook_missing"  # The entries are right, but what they start is gone.
     NEEDS_APPROVAL = "needs_approval"
     PARTIAL = "partial"  # The user took some entries out.
+    CONNECTED = "connected"
     REMOVED = "removed"  # The user took all of them out.
-    OUTDATED = "outdated"
-    OVERWRITTEN = "overwritten"
-    HOOK_MISSING = "hook_missing"  # The entries are right, but what they start is gone.
-    REFUSED = "refused"  # We cannot edit the file, or the agent would not load it.
+    NOT_CONNECTED = "not_connected"
+    NOT_FOUND = "not_found"
 
 
 class Survey(Struct, frozen=True):
@@ -36,7 +38,7 @@ class Survey(Struct, frozen=True):
 def survey(
     setup: HookSetup, hook: HookProgram, config: JsonObject | None, receipt: Receipt | None, hand_made: set[str]
 ) -> Survey:
-    """`config` is None where there is no file. `hand_made` is the events that the user's own entries send us."""
+    """Judge a file's `config`, which is None if there is no file. The user's own entries send us `hand_made`."""
     safe = setup.safe_events()
     ours = entries.our_events(setup, config or {})
     present = {*ours, *hand_made}
@@ -66,13 +68,13 @@ def survey(
 
 
 def _is_displaced(setup: HookSetup, config: JsonObject, receipt: Receipt, event: str) -> bool:
-    """Whether other hooks have come to the event since ours was there."""
+    """Return whether other hooks have come to the event since ours was there."""
     digest = entries.event_digests(setup, config).get(event)
     return event in receipt.events and digest not in (None, receipt.event_digests.get(event))
 
 
 def _calls_differ(setup: HookSetup, hook: HookProgram, config: JsonObject) -> bool:
-    """A timeout that the user has tuned is no reason for a repair."""
+    """Return whether an entry starts the hook otherwise than a new one would. A tuned timeout does not count."""
     for path, handler in entries.our_handlers(setup, config):
         current = setup.handler(hook, str(path[1]))
         if any(handler.get(key) != current.get(key) for key in ("command", "args", "shell")):

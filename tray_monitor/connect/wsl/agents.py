@@ -1,4 +1,4 @@
-"""What the agents in a distribution say, in terms that hold on Windows."""
+"""Translates what the agents in a distribution say into terms that hold on Windows."""
 
 from msgspec.structs import replace
 
@@ -13,20 +13,20 @@ from tray_monitor.hook.envelope import Envelope
 
 
 def distribution_of(envelope: Envelope) -> str | None:
-    """The name of the distribution in which the hook was started."""
+    """Return the name of the distribution in which the hook was started."""
     arguments = envelope.arguments
     return plain(arguments[arguments.index(WSL_OPTION) + 1]) if WSL_OPTION in arguments[:-1] else None
 
 
 def translate_report(report: Report, agent: str, name: str, distribution: Distribution | None) -> Report:
-    """Runs while the agent waits, so it works on text alone. Without `distribution`, no file will be read."""
+    """Translate by text alone, because the agent is waiting. Without `distribution`, no file will be read."""
     transcripts = [distribution.transcript(agent, path) for path in report.transcripts] if distribution else []
     signals = [replace(each, details=_translated(each.details, name, distribution)) for each in report.signals]
     return replace(report, signals=signals, transcripts=list(filter(None, transcripts)))
 
 
 def agents_in(distribution: Distribution) -> dict[str, Agent]:
-    """They read through its share."""
+    """Return the agents that read the distribution's files through its share."""
     return {name: AGENTS[name].at(distribution.location(name)) for name in AGENTS.keys() & distribution.agents.keys()}
 
 
@@ -35,7 +35,7 @@ def translate_session(session: Session, distribution: Distribution) -> Session:
 
 
 def _translated(details: Details, name: str, distribution: Distribution | None) -> Details:
-    """The process goes: its id is Linux's. The hook's ancestors are Windows processes, and still lead to a window."""
+    """Translate the place, and drop the Linux process id. The hook's ancestors still lead to a window."""
     place = details.place
     if place and distribution and (folder := distribution.on_drive(place.folder)):
         place = locate(folder)

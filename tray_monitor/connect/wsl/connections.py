@@ -1,19 +1,18 @@
 """Connects and disconnects the agents in a distribution. These calls block, and raise WslError."""
 
-from pathlib import Path
-
 from msgspec import Struct
-from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.connect.registration import connections
-from tray_monitor.connect.registration.connection import with_notes
-from tray_monitor.connect.registration.connections import Connection, Names
+from tray_monitor.connect.registration.connection import Connection
+from tray_monitor.connect.registration.connections import Names
 from tray_monitor.connect.registration.ledger import Ledger
+from tray_monitor.connect.wording import fix_for
 from tray_monitor.connect.wsl import launcher
 from tray_monitor.connect.wsl.distribution import forget, recall, remember, remembered, source_name
 from tray_monitor.connect.wsl.launcher import WslError
 from tray_monitor.connect.wsl.site import WslSite
+from tray_monitor.core.messages import Message
 from tray_monitor.system.home import Home
 
 
@@ -23,23 +22,23 @@ class Offer(Struct, frozen=True):
 
 
 def offers(home: Home) -> list[Offer]:
-    """The installed distributions. Starts none."""
+    """List the installed distributions, without starting any."""
     return [Offer(name, connected_agents(home, name)) for name in launcher.installed()]
 
 
 def connected_agents(home: Home, distribution: str) -> tuple[str, ...]:
-    """By our own receipts, so that the distribution need not run."""
+    """List the agents connected in a distribution by our own receipts, so that it need not run."""
     return tuple(agent for agent in AGENTS if _ledger(home, distribution, agent).files())
 
 
 def find(name: str) -> str:
-    """The installed distribution's own spelling. WSL ignores case."""
+    """Return the installed distribution's own spelling of `name`. WSL ignores case."""
     names = launcher.installed()
     if found := next((each for each in names if each.casefold() == name.casefold()), None):
         return found
     if not names:
-        raise WslError("No WSL distribution is installed.")
-    raise WslError(f"There is no WSL distribution named {name}. These are installed: {', '.join(names)}.")
+        raise WslError("no_wsl_installed")
+    raise WslError("no_such_distribution", name=name, installed=", ".join(names))
 
 
 def install(
@@ -49,16 +48,12 @@ def install(
     # First, so that no entry exists that a later `uninstall` would not know of.
     remember(home, site.distribution)
     results = [
-        with_notes(each, [_no_longer_followed(file) for file in site.earlier_files(each.agent)])
-        for each in connections.install_at(site, names, status_line=status_line, force=force)
+        each.with_notes(*(Message("wsl_folder_dropped", file=file) for file in site.earlier_files(each.agent)))
+        for each in connections.install(site, names, status_line=status_line, force=force)
     ]
     _forget_if_unused(home, site.distribution.name)
-    if obstacle := site.disabled_interop():
-        warning = f"{obstacle.message} {obstacle.fix}"
-        return [
-            replace(each, message=f"{each.message} {warning}", fix=obstacle.fix) if each.connected else each
-            for each in results
-        ]
+    if warning := site.disabled_interop():
+        return [each.with_notes(warning, fix_for(warning)) if each.connected else each for each in results]
     return results
 
 
@@ -68,13 +63,13 @@ def uninstall(home: Home, distribution: str, names: Names = None) -> list[Connec
         _discard(home, known.name)
         return []
     site = WslSite(home, find(distribution))
-    results = connections.uninstall_at(site, names)
+    results = connections.uninstall(site, names)
     _forget_if_unused(home, site.distribution.name)
     return results
 
 
-def uninstall_everywhere(home: Home) -> tuple[list[Connection], list[str]]:
-    """From each distribution that was connected. Does not raise: also returns how to clean those that failed."""
+def uninstall_everywhere(home: Home) -> tuple[list[Connection], list[Message]]:
+    """Disconnect every connected distribution. For one that fails, return how to clean it instead of raising."""
     results, problems = [], []
     for distribution in remembered(home):
         name = distribution.name
@@ -82,16 +77,13 @@ def uninstall_everywhere(home: Home) -> tuple[list[Connection], list[str]]:
             results += uninstall(home, name)
         except WslError as error:
             files = ", ".join(distribution.agents[agent].file for agent in connected_agents(home, name))
-            problems.append(
-                f"{name} was not disconnected: {error} Run `tray-monitor hooks uninstall --wsl {name}` when it works,"
-                f" or remove the entries that name tray-monitor-hook from its {files}."
-            )
+            problems.append(Message("wsl_not_disconnected", name=name, cause=error.message, files=files))
     return results, problems
 
 
 def inspect(home: Home, name: str, names: Names = None) -> list[Connection] | None:
-    """None if it is not running: a look at its files would start it. `name` is as `find` gives it."""
-    return connections.inspect_at(WslSite(home, name), names) if name in launcher.running() else None
+    """Inspect the distribution that `find` named. Return None if it is stopped, since a look would start it."""
+    return connections.inspect(WslSite(home, name), names) if name in launcher.running() else None
 
 
 def repair(home: Home) -> list[Connection]:
@@ -101,12 +93,8 @@ def repair(home: Home) -> list[Connection]:
     for name in filter(names.__contains__, launcher.running() if names else ()):
         site = WslSite(home, name)
         remember(home, site.distribution)
-        results += connections.repair_at(site)
+        results += connections.repair(site)
     return results
-
-
-def _no_longer_followed(file: Path) -> str:
-    return f"In WSL only one folder of an agent is followed, so that of {file} no longer is."
 
 
 def _ledger(home: Home, distribution: str, agent: str) -> Ledger:
@@ -119,7 +107,7 @@ def _forget_if_unused(home: Home, distribution: str) -> None:
 
 
 def _discard(home: Home, distribution: str) -> None:
-    """It was unregistered, and its files went with it."""
+    """Forget a distribution that was unregistered, whose files went with it."""
     for ledger in (_ledger(home, distribution, agent) for agent in AGENTS):
         for file in ledger.files():
             ledger.forget(file)

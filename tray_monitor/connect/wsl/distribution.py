@@ -1,4 +1,4 @@
-"""What is remembered of a distribution that the user connected. Nothing here touches the distribution."""
+"""Remembers the distributions that the user connected. Nothing here touches a distribution."""
 
 import re
 from pathlib import Path, PurePosixPath
@@ -16,7 +16,7 @@ _AMBIGUOUS = re.compile(r"[\\:\0]|^[. ]+$")
 
 
 class AgentPaths(Struct, frozen=True):
-    """Linux paths. Windows cannot follow a Linux link, so the real ones are kept."""
+    """These are Linux paths. Windows cannot follow a Linux link, so the real ones are kept."""
 
     named_folder: str  # As the agent spells it.
     folder: str
@@ -36,7 +36,7 @@ class Distribution(Struct, frozen=True, kw_only=True):
         return Location(Path(self.share), self.to_windows(paths.folder), self.to_windows(paths.file))
 
     def on_drive(self, path: str) -> str | None:
-        """Windows' own name for a path on one of its drives."""
+        """Return Windows' own name for a path on one of its drives."""
         match _below(path, self.drives) if self.drives else None:
             case (letter, *rest) if len(letter) == 1 and letter.isascii() and letter.isalpha():
                 return f"{letter.upper()}:\\" + "\\".join(rest)
@@ -51,7 +51,7 @@ class Distribution(Struct, frozen=True, kw_only=True):
         return str(PurePosixPath(self.drives or "/", path.drive[:1].lower(), *path.parts[1:]))
 
     def transcript(self, agent: str, path: str) -> str | None:
-        """Windows' name for a file that an agent named, if it is inside that agent's folder."""
+        """Return Windows' name for a file that an agent named, if the file is inside that agent's folder."""
         if paths := self.agents.get(agent):
             for folder in (paths.named_folder, paths.folder):
                 if parts := _below(path, folder):
@@ -60,7 +60,7 @@ class Distribution(Struct, frozen=True, kw_only=True):
 
 
 def source_name(distribution: str, agent: str) -> str:
-    """For an agent's receipts and its last event. Safe in a file's name."""
+    """Return the name for an agent's receipts and its last event. The name is safe in a file's name."""
     return f"wsl@{quote(distribution, safe='')}@{agent}"
 
 

@@ -1,11 +1,12 @@
-"""wsl.exe. Every call blocks, and raises WslError. Listing starts no distribution; running a command does."""
+"""Runs wsl.exe. Every call blocks, and raises WslError. Listing starts no distribution; running a command does."""
 
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import UserError, os_cause
 from tray_monitor.system.launch import NO_WINDOW
 
 IGNORE_VARIABLE = "TRAY_MONITOR_NO_WSL"
@@ -15,32 +16,27 @@ _EXCERPT = 300
 # Container tools make these for themselves, and nobody works in them.
 _UTILITIES = ("docker-desktop", "rancher-desktop")
 
-if sys.platform == "win32":
-    import winreg
-
-    def _any_is_registered() -> bool:
-        """Windows has a wsl.exe even without WSL, and that one offers to install it."""
-        try:
-            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, r"Software\Microsoft\Windows\CurrentVersion\Lxss") as key:
-                return winreg.QueryInfoKey(key)[0] > 0
-        except OSError:
-            return False
-
-else:
-
-    def _any_is_registered() -> bool:
-        return True
-
 
 class WslError(UserError):
-    pass
+    """wsl.exe or a distribution failed."""
 
 
 def has_wsl() -> bool:
-    """Starts no process."""
+    """Return whether WSL has any distribution, without starting a process."""
     if IGNORE_VARIABLE in os.environ:
         return False
     return "SYSTEMROOT" in os.environ and _any_is_registered() and _program().is_file()
+
+
+def _any_is_registered() -> bool:
+    """Ask the registry, because Windows has a wsl.exe even without WSL, and that one offers to install it."""
+    if sys.platform == "win32":
+        import winreg
+
+        path = r"Software\Microsoft\Windows\CurrentVersion\Lxss"
+        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, path) as key:
+            return winreg.QueryInfoKey(key)[0] > 0
+    return sys.platform != "win32"
 
 
 def installed() -> list[str]:
@@ -52,7 +48,7 @@ def running() -> list[str]:
 
 
 def command_in(distribution: str, *words: str) -> list[str]:
-    """Runs as the distribution's default user. No shell sees the words."""
+    """Return a command that runs as the distribution's default user. No shell sees the words."""
     return [str(_program()), "--distribution", distribution, "--exec", *words]
 
 
@@ -67,7 +63,7 @@ def _program() -> Path:
 
 
 def _list(*options: str) -> list[str]:
-    """Without --quiet there are headings and states, in the user's language."""
+    """List distributions by name. Without --quiet there would be headings and states, in the user's language."""
     if not has_wsl():
         return []
     output = _run([str(_program()), "--list", "--quiet", *options], b"", _LIST_S)
@@ -83,15 +79,15 @@ def _run(command: list[str], stdin: bytes, timeout_s: int) -> bytes:
             command, input=stdin, capture_output=True, timeout=timeout_s, env=variables, creationflags=NO_WINDOW
         )
     except subprocess.TimeoutExpired:
-        raise WslError(f"wsl.exe did not answer in {timeout_s} s.") from None
+        raise WslError("wsl_timed_out", seconds=timeout_s) from None
     except OSError as error:
-        raise WslError(f"wsl.exe cannot be started: {error.strerror}.") from None
+        raise WslError("wsl_cannot_start", cause=os_cause(error)) from None
     if run.returncode:
         said = " ".join(f"{_text(run.stderr)} {_text(run.stdout)}".split())[:_EXCERPT]
-        raise WslError(f"wsl.exe failed: {said.rstrip('.') or f'exit code {run.returncode}'}.")
+        raise WslError("wsl_failed", said=said.rstrip(".")) if said else WslError("wsl_exited", status=run.returncode)
     return run.stdout
 
 
 def _text(output: bytes) -> str:
-    """wsl.exe's own messages are UTF-16, and a Linux program's are UTF-8."""
+    """Decode output. wsl.exe's own messages are UTF-16, and a Linux program's are UTF-8."""
     return output.decode("utf-16-le" if b"\0" in output else "utf-8", "replace")

@@ -1,4 +1,4 @@
-"""A distribution as a place to register the hook in. Everything here starts it, if it is not running."""
+"""Registers the hook in a distribution. Everything here starts the distribution, if it is not running."""
 
 import configparser
 import hashlib
@@ -9,12 +9,13 @@ from pathlib import Path
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.quoting import WSL_OPTION, HookProgram, InteropProgram
-from tray_monitor.agents.setup import HookSetup, JsonObject, Obstacle
+from tray_monitor.agents.setup import HookSetup, JsonObject
 from tray_monitor.connect.registration.hooks_file import Refusal
 from tray_monitor.connect.registration.ledger import Ledger, real_name
 from tray_monitor.connect.registration.site import Site
 from tray_monitor.connect.wsl.distribution import AgentPaths, Distribution, recall, source_name
 from tray_monitor.connect.wsl.launcher import WslError, command_in, run_script
+from tray_monitor.core.messages import Message
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.system.home import Home
 
@@ -47,7 +48,7 @@ _SHARE_S = 20
 
 
 class WslSite(Site):
-    """Making one asks the distribution where things are now. Raises WslError."""
+    """This site is a distribution. Making one asks the distribution where things are now, and may raise WslError."""
 
     def __init__(self, home: Home, name: str) -> None:
         super().__init__(home, "linux")
@@ -60,7 +61,7 @@ class WslSite(Site):
         return AGENTS[agent].setup.at(self.distribution.location(agent))
 
     def setups(self, agent: str) -> list[HookSetup]:
-        """Only the folder that a login shell names is followed."""
+        """Return only the folder that a login shell names, since no other is followed."""
         return [self.setup(agent)]
 
     def follows(self, agent: str, setup: HookSetup) -> bool:
@@ -68,15 +69,15 @@ class WslSite(Site):
         return known is not None and agent in known.agents and known.location(agent).folder == setup.folder()
 
     def earlier_files(self, agent: str) -> list[Path]:
-        """Those that were connected while the login shell named another folder."""
+        """List the files that were connected while the login shell named another folder."""
         files = Ledger(self.home, self.source(agent)).files()
         return [file for file in files if file != self.setup(agent).file()]
 
     def belongs_to(self, file: Path, setup: HookSetup) -> bool:
         return True
 
-    def label(self, agent: str) -> str:
-        return f"{AGENTS[agent].label} in {self.distribution.name}"
+    def label(self, agent: str) -> Message:
+        return Message("agent_in_wsl", agent=AGENTS[agent].label, name=self.distribution.name)
 
     def source(self, agent: str) -> str:
         return source_name(self.distribution.name, agent)
@@ -84,12 +85,11 @@ class WslSite(Site):
     def hook(self) -> HookProgram:
         name, path = self.distribution.name, self.distribution.hook
         if path is None:
-            fix = self._in_wsl_conf("automount")
-            raise Refusal(f"{name} does not mount the drive of {self.home.root}, so it cannot start the hook", fix)
+            raise Refusal("wsl_drive_not_mounted", name=name, folder=self.home.root)
         return InteropProgram(path, windows=False, distribution=name)
 
     def owns(self, path: Path) -> bool:
-        """People link an agent's folder to the one on Windows, to share a login."""
+        """Return False for a Windows agent's file. People link the two folders, to share a login."""
         windows = Site(self.home)
         return all(real_name(path) != real_name(each.file()) for agent in AGENTS for each in windows.setups(agent))
 
@@ -99,28 +99,22 @@ class WslSite(Site):
         try:
             run_script(self.distribution.name, _WRITE, target, str(len(content)), seen, stdin=content)
         except WslError as error:
-            raise Refusal(f"{path} cannot be written: {str(error).rstrip('.')}", "Try again.") from None
+            raise Refusal("wsl_cannot_write", file=path, cause=error.message) from None
 
     def launch(self, agent: str, handler: JsonObject) -> list[str]:
         return command_in(self.distribution.name, *super().launch(agent, handler))
 
-    def disabled_interop(self) -> Obstacle | None:
-        """By its configuration. Interop can also be lost in other ways, which only a trial shows."""
+    def disabled_interop(self) -> Message | None:
+        """Say so if wsl.conf turns interop off. Interop can also be lost in other ways, which only a trial shows."""
         config = configparser.ConfigParser(strict=False, interpolation=None, inline_comment_prefixes=("#",))
         with suppress(configparser.Error, UnicodeError):
             config.read(self.distribution.to_windows("/etc/wsl.conf"), encoding="utf-8-sig")
-        if config.get("interop", "enabled", fallback="").strip('"').lower() not in ("false", "0"):
-            return None
-        message = f"Interop is turned off in {self.distribution.name}, so its agents cannot start the Windows hook."
-        return Obstacle(message, self._in_wsl_conf("interop"))
-
-    def _in_wsl_conf(self, section: str) -> str:
-        restart = f"`wsl --terminate {self.distribution.name}`"
-        return f"Set `enabled = true` under [{section}] in its /etc/wsl.conf, then run {restart} and try again."
+        is_off = config.get("interop", "enabled", fallback="").strip('"').lower() in ("false", "0")
+        return Message("wsl_interop_off", name=self.distribution.name) if is_off else None
 
 
 def _check_share(distribution: Distribution) -> None:
-    """On a thread that can be left behind, since a call on a hung share never returns."""
+    """Check that the share answers, on a thread that can be left behind: a call on a hung share never returns."""
     answered = threading.Event()
 
     def look() -> None:
@@ -132,7 +126,7 @@ def _check_share(distribution: Distribution) -> None:
     thread.start()
     thread.join(_SHARE_S)
     if not answered.is_set():
-        raise WslError(f"Windows cannot read {distribution.share}. `wsl --shutdown` often cures that.")
+        raise WslError("wsl_share_unreadable", share=distribution.share)
 
 
 def _examine(home: Home, name: str) -> Distribution:
@@ -141,7 +135,7 @@ def _examine(home: Home, name: str) -> Distribution:
     home.create()  # Older versions of wslpath translate only what exists.
     lines = run_script(name, _EXAMINE, str(home.bin), *words).split("\n")[:-1]
     if len(lines) != 3 + len(words):
-        raise WslError(f"{name} did not say where its files are.")
+        raise WslError("wsl_gave_no_paths", name=name)
     share, drive_c, hook_folder, *paths = lines
     return Distribution(
         name=name,

@@ -32,9 +32,9 @@ export function outcomeOf({ agent, folders }) {
 
 /** `entry` is the folder in the change's own answer, which alone says why a change was refused. */
 function summedUp(change, entry, repairs) {
-  if (entry?.refused) return { failed: true, said: [entry.message] };
+  if (entry?.refused) return { failed: true, said: [entry.sentence] };
   if (change === "repair" && entry?.repairable) return { failed: true, said: repairs };
-  const said = entry?.connected && change !== "disconnect" ? entry.message : entry?.note;
+  const said = entry?.connected && change !== "disconnect" ? entry.sentence : entry?.note;
   return { failed: false, said: said ? [said] : [] };
 }
 

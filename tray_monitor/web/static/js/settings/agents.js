@@ -16,9 +16,6 @@ const SELF_EXPLAINING = ["connected", "not_connected", "not_found"];
 /** True until its next event. */
 export const wasJustConnected = (agent) => outcomeOf(agent)?.change === "connect";
 
-// A connection's message is written to follow a label. One that begins with a path or a name stays as it is.
-const asSentence = (message) => message.replace(/^[a-z](?=[a-z]+[,.:]?( |$))/, (letter) => letter.toUpperCase());
-
 function standing({ standing: how, found, connected, refused, repairable }, outcome, findings) {
   if (outcome?.failed) return ["failure", t(`failedTo.${outcome.change}`)];
   if (refused) return ["failure", t("agent.refused")];
@@ -61,17 +58,17 @@ function lastEventText(agent, folder) {
 }
 
 function notes(messages, isFailure) {
-  const note = (message) => h("p", { class: "agent-note" }, appMessage(asSentence(message)));
+  const note = (message) => h("p", { class: "agent-note" }, appMessage(message));
   return h("div", { role: "status", "data-tone": isFailure ? "failure" : null }, messages.map(note));
 }
 
 function folderRow(agent, entry, index, findings) {
-  const { folder, account, found, connected, message, standing: how } = entry;
+  const { folder, account, found, connected, sentence, standing: how } = entry;
   const id = `agent-${agent.agent}-${index}`;
   const lastOutcome = outcomeOf(agent);
   const outcome = lastOutcome?.folder === folder ? lastOutcome : null;
   const [tone, words] = standing(entry, outcome, findings);
-  const said = outcome?.said.length ? outcome.said : SELF_EXPLAINING.includes(how) ? [] : [message];
+  const said = outcome?.said.length ? outcome.said : SELF_EXPLAINING.includes(how) ? [] : [sentence];
   // The Connect button is the answer to "not connected", and a note has said what the other two would.
   const isSaid = ({ check }) =>
     (check === "registered" && (said.length > 0 || tone === "off")) || (check === "file" && entry.refused);
