@@ -1,12 +1,13 @@
 """What the manual points to exists."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def anchors(page):
@@ -28,4 +29,4 @@ def test_each_promise_names_tests_that_exist():
     assert len(guards) == 5
     assert all(guards)
     for file, name in (guard for promise in guards for guard in promise):
-        assert f"def {name}(" in (ROOT / "tests" / file).read_text(encoding="utf-8"), name
+        assert hasattr(import_module(f"tests.{file.removesuffix('.py').replace('/', '.')}"), name), name

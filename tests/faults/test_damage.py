@@ -11,7 +11,7 @@ import pytest
 
 from tests.faults.ledger import Ledger, doctor
 from tests.server.test_forwarding import view
-from tests.support.app import cli, eventually
+from tests.support.app import WAIT_S, cli, eventually
 from tests.support.payloads import claude, claude_transcript
 from tests.support.server import http
 from tray_monitor.core.messages import UserError
@@ -23,7 +23,7 @@ PAGE = 4096
 
 def quit(app):
     app.request("POST", "/api/v1/quit")
-    assert app.process.wait(30) == 0
+    assert app.process.wait(WAIT_S) == 0
 
 
 def total_output(app):
@@ -53,6 +53,7 @@ def used(stopped, ledger):
     return stopped
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "damage",
     [
@@ -74,6 +75,7 @@ def test_one_that_cannot_be_opened_is_set_aside_and_the_user_is_told(used, home,
     assert all(aside.name in told for told in (problem, message, capfd.readouterr().err))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "index", ["wait_spans", "changes_by_conversation", "alerts_by_seq", "responses_by_conversation"]
 )
@@ -88,6 +90,7 @@ def test_damage_first_met_by_an_event_loses_no_event(used, home, ledger, index):
     assert (kept_aside(home)[0].name in used.problems()[0], doctor("database")) == (True, [])
 
 
+@pytest.mark.slow
 def test_damage_first_met_by_a_page_is_mended_too(used, home, ledger):
     spoil(home, "usage_totals_any_size")
     used.start()
@@ -99,6 +102,7 @@ def test_damage_first_met_by_a_page_is_mended_too(used, home, ledger):
     ledger.check(used)
 
 
+@pytest.mark.slow
 def test_usage_outlives_a_bad_page_of_responses_and_what_is_read_again_counts_once(used, home, ledger):
     """Cursor has no transcript to read again, and Claude Code has."""
     spoil(home, "responses")
@@ -111,6 +115,7 @@ def test_usage_outlives_a_bad_page_of_responses_and_what_is_read_again_counts_on
     ledger.check(used)
 
 
+@pytest.mark.slow
 def test_the_doctor_finds_damage_that_nothing_has_met_and_the_next_start_mends_it(used, home, ledger):
     spoil(home, "invites")
     [(status, message)] = doctor("database")
@@ -120,6 +125,7 @@ def test_the_doctor_finds_damage_that_nothing_has_met_and_the_next_start_mends_i
     assert (len(kept_aside(home)), doctor("database")) == (1, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "garbling",
     [
@@ -144,6 +150,7 @@ def test_a_garbled_record_costs_only_its_own_conversation_and_not_its_usage(used
     eventually(lambda: used.get("/api/v1/usage")["total"]["output"], ledger.output.total())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("garbling", "set_aside"),
     [
@@ -166,6 +173,7 @@ def test_a_garbled_value_stops_no_start_and_is_not_copied_again_and_again(used, 
     assert (len(used.conversations()), len(kept_aside(home))) == (2, set_aside)
 
 
+@pytest.mark.slow
 def test_a_start_that_fails_in_any_way_looks_for_damage(used, home):
     """SQLite reads a row in a zeroed sector without complaint, as one of nulls."""
     set_schema = "PRAGMA writable_schema = ON; UPDATE sqlite_master SET sql = replace(sql, '{}', '{}')"
@@ -190,6 +198,7 @@ def test_a_bad_page_in_a_table_costs_only_its_own_rows(simulation, home):
     assert (sorted(each["id"] for each in simulation.conversations()), 50 < len(spared) < 60) == (spared, True)
 
 
+@pytest.mark.slow
 def test_two_in_one_second_are_both_kept(simulation, home, monkeypatch):
     monkeypatch.setattr(time, "strftime", lambda *_: "20270101-000000")
     for content in (b"first" * 100, b"second" * 100):
@@ -199,6 +208,7 @@ def test_two_in_one_second_are_both_kept(simulation, home, monkeypatch):
     assert {path.read_bytes() for path in kept_aside(home)} == {b"first" * 100, b"second" * 100}
 
 
+@pytest.mark.slow
 def test_a_crash_between_moving_the_old_one_and_the_new_one_loses_nothing(used, home, ledger):
     home.database.rename(home.root / "monitor.rescued.db")
     home.damage_mark.touch()
@@ -207,6 +217,7 @@ def test_a_crash_between_moving_the_old_one_and_the_new_one_loses_nothing(used, 
     assert kept_aside(home) == []
 
 
+@pytest.mark.slow
 def test_a_server_is_mended_at_its_next_start_and_is_sent_what_it_lost(server, app, ledger):
     server.connect(app)
     ledger.turn("before")
@@ -222,10 +233,11 @@ def test_a_server_is_mended_at_its_next_start_and_is_sent_what_it_lost(server, a
     server.kill()
     server.start()
     ledger.turn("after")
-    eventually(lambda: view(server) == view(app), timeout_s=60)
+    eventually(lambda: view(server) == view(app))
     assert (len(kept_aside(server.home)), len(server.get("/api/v1/history")["changes"])) == (1, 4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("table", ["conversations", "machines"])
 def test_a_garbled_record_does_not_stop_a_servers_start(server, app, ledger, table):
     server.connect(app)
@@ -236,10 +248,11 @@ def test_a_garbled_record_does_not_stop_a_servers_start(server, app, ledger, tab
         connection.execute(f"""UPDATE {table} SET record = CAST(replace(record, '"id"', '"ie"') AS BLOB)""")
     server.start()
     ledger.turn("after")
-    eventually(lambda: view(server) == view(app), timeout_s=60)
+    eventually(lambda: view(server) == view(app))
     assert len(kept_aside(server.home)) == 1
 
 
+@pytest.mark.slow
 def test_damage_that_only_the_servers_own_work_meets_is_mended_at_its_next_start(server, app, ledger):
     server.connect(app)
     with closing(sqlite3.connect(server.home.database)) as connection, connection:
@@ -248,10 +261,11 @@ def test_damage_that_only_the_servers_own_work_meets_is_mended_at_its_next_start
     eventually(server.home.damage_mark.exists)
     server.kill()
     server.start()
-    eventually(lambda: view(server) == view(app), timeout_s=60)
+    eventually(lambda: view(server) == view(app))
     assert len(kept_aside(server.home)) == 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["connection.close()", "os._exit(0)"], ids=["closed", "crashed"])
 def test_a_newer_database_is_refused_untouched_and_the_spool_is_left_for_that_version(used, home, ledger, ending):
     def stored():
