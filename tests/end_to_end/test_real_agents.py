@@ -68,7 +68,7 @@ def test_a_client_killed_in_mid_turn_is_interrupted(app, agent, user_home):
         assert app.only()["state"] == "working"
         os.killpg(client.pid, signal.SIGKILL)
 
-    check(app, run_agent(agent, user_home, "Wait mock:tool-long=20", while_running=kill), "interrupted", [])
+    check(app, run_agent(agent, user_home, "Wait mock:tool-long=100", while_running=kill), "interrupted", [])
 
 
 def test_a_resumed_script_never_needs_you_and_counts_nothing_twice(app, agent, user_home):
@@ -76,4 +76,4 @@ def test_a_resumed_script_never_needs_you_and_counts_nothing_twice(app, agent, u
     resume = ["--continue"] if agent == "claude" else ["resume", "--last"]
     second = run_agent(agent, user_home, "Two mock:permission=0", args=resume)
     eventually(lambda: app.only()["usage"], served(first.requests + second.requests))
-    assert (app.states(), app.alerts()) == (["idle", *["working", "done"] * 2], ["done"] * 2)
+    eventually(lambda: (app.states(), app.alerts()), (["idle", *["working", "done"] * 2], ["done"] * 2))

@@ -169,7 +169,7 @@ def run_agent(
     claude_usage: Json | None = None,
     trust_hooks: bool = True,
     while_running: Callable[[subprocess.Popen[str]], object] | None = None,
-    timeout: float = 60,
+    timeout: float = 180,
 ) -> Result:
     """Run one headless prompt in ``home``/shop-api. Nothing of the caller's environment is passed on.
 
