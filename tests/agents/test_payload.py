@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.payloads import BASH, claude, codex, cursor, grok, tokens
 from tests.support.recordings import RECORDINGS, read_lines
+from tray_monitor.text import say
 
 BOM = b"\xef\xbb\xbf"
 
@@ -42,23 +43,23 @@ def test_deep_nesting_costs_only_the_nested_field(simulation):
 
 
 @pytest.mark.parametrize(
-    ("agent", "data", "cause"),
+    ("agent", "data", "code", "cause"),
     [
-        ("claude", b"", "empty input"),
-        ("claude", BOM + b"\r\n", "empty input"),
-        ("claude", bytes(range(256)), "not a JSON object"),
-        ("claude", "{}".encode("utf-16"), "not a JSON object"),
-        ("claude", b'{"prompt": "private', "broken JSON"),
-        ("claude", b'{"session_id": 7, "hook_event_name": "Stop"}', "no session_id"),
-        ("cursor", b'{"conversation_id": "c"}', "no hook_event_name"),
-        ("gemini", b'{"session_id": "private"}', "no known agent was named"),
+        ("claude", b"", "input_empty", "empty input"),
+        ("claude", BOM + b"\r\n", "input_empty", "empty input"),
+        ("claude", bytes(range(256)), "input_not_an_object", "not a JSON object"),
+        ("claude", "{}".encode("utf-16"), "input_not_an_object", "not a JSON object"),
+        ("claude", b'{"prompt": "private', "input_broken_json", "broken JSON"),
+        ("claude", b'{"session_id": 7, "hook_event_name": "Stop"}', "input_lacks_field", "no session_id"),
+        ("cursor", b'{"conversation_id": "c"}', "input_lacks_field", "no hook_event_name"),
+        ("gemini", b'{"session_id": "private"}', "input_unknown_agent", "no known agent was named"),
     ],
 )
-def test_unusable_input_is_counted_and_logged_with_its_cause(simulation, caplog, agent, data, cause):
+def test_unusable_input_is_counted_and_logged_with_its_cause(simulation, caplog, agent, data, code, cause):
     simulation.send(*claude("UserPromptSubmit"))
     simulation.send(agent, data)
-    assert (dict(simulation.parts.interpreter.unusable), simulation.states()) == ({cause: 1}, ["working"])
-    assert cause in caplog.text
+    assert (dict(simulation.parts.interpreter.unusable), simulation.states()) == ({code: 1}, ["working"])
+    assert cause in " ".join(say(each) for record in caplog.records for each in record.args)
     assert "private" not in caplog.text
 
 
@@ -78,7 +79,7 @@ def test_no_damage_to_a_payload_trips_the_collector(simulation, seed):
             data = data[:cut] + chance.randbytes(chance.randrange(3)) + data[cut + chance.randrange(40) :]
         simulation.send(agent, data)
     simulation.wait(1)
-    assert "a fault in Tray Monitor" not in simulation.parts.interpreter.unusable
+    assert "input_fault" not in simulation.parts.interpreter.unusable
     assert json.dumps([simulation.conversations(), simulation.history()], ensure_ascii=False).encode()
 
 

@@ -65,7 +65,7 @@ def test_input_that_stops_after_a_tools_arguments_does_not_take_their_event(simu
     simulation.send("claude", b'{"session_id": "s-1", "tool_input": {"a": 1, "hook_event_name": "Stop"}')
     assert (simulation.states(), dict(simulation.parts.interpreter.unusable)) == (
         ["working"],
-        {"no hook_event_name": 1},
+        {"input_lacks_field": 1},
     )
 
 

@@ -53,4 +53,4 @@ def test_an_event_that_meets_a_fault_takes_none_of_its_neighbours_with_it(simula
     spool_turn(simulation, "sound", 600)
     simulation.start()
     assert (simulation.states(), spooled(home)) == (["working", "done"], [])
-    assert simulation.parts.interpreter.unusable == {"a fault in Tray Monitor": 32}
+    assert simulation.parts.interpreter.unusable == {"input_fault": 32}

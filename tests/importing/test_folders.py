@@ -71,8 +71,8 @@ def test_a_session_that_begins_while_the_app_starts_is_left_to_its_hooks(simulat
 
 
 def test_a_session_without_hooks_is_picked_up_while_the_app_runs(simulation, monkeypatch):
-    monkeypatch.setattr(folder, "_SOONEST_S", 0.05)
-    monkeypatch.setattr(importer, "_TICK_S", 0.01)
+    monkeypatch.setattr(folder, "SOONEST_S", 0.05)
+    monkeypatch.setattr(importer, "TICK_S", 0.01)
     session()
     with simulation.importing():
         simulation.run_until(lambda: output(simulation) == 20)

@@ -98,10 +98,10 @@ def test_importing_live_reading_and_kills_in_any_order_give_the_same_totals(
     server_far_away, simulation, user_home, tmp_path, monkeypatch, seed
 ):
     monkeypatch.setattr(reading, "PIECE_BYTES", 9000)
-    monkeypatch.setattr(one_pass, "_ONE_WORKER_BYTES", 10**9)  # A process would not know of the small pieces.
-    monkeypatch.setattr(storing, "_ROWS_AT_ONCE", 2)
-    monkeypatch.setattr(storing, "_ROWS_AMONG_HOOKS", 2)
-    monkeypatch.setattr(one_pass, "_TWO_WORKERS_BYTES", 0)
+    monkeypatch.setattr(one_pass, "ONE_WORKER_BYTES", 10**9)  # A process would not know of the small pieces.
+    monkeypatch.setattr(storing, "ROWS_AT_ONCE", 2)
+    monkeypatch.setattr(storing, "ROWS_AMONG_HOOKS", 2)
+    monkeypatch.setattr(one_pass, "TWO_WORKERS_BYTES", 0)
     monkeypatch.setattr(os, "cpu_count", lambda: 2 + seed)
     past = write_past(user_home, conversations=12, turns=2, result_bytes=100, seed=seed)
     (other := Home(tmp_path / "other")).create()

@@ -18,7 +18,7 @@ _FINISHED_TASK = ("completed", "failed", "killed", "stopped", "cancelled")
 def required(fields: Fields, name: str) -> str:
     value = fields.id(name)
     if value is None:
-        raise UnusableInput(f"no {name}")
+        raise UnusableInput("input_lacks_field", f"no {name}")
     return value
 
 

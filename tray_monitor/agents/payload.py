@@ -10,7 +10,7 @@ _BOM = "\ufeff"
 
 
 class UnusableInput(ValueError):
-    """The message is the cause, and holds nothing of the input."""
+    """Its arguments are the cause's code in the catalogue and any details for the log. None quotes the input."""
 
 
 class Payload(Fields):
@@ -28,9 +28,9 @@ def read_payload(head: bytes, tail: bytes = b"") -> Payload:
     decoded = head.decode("utf-8", "replace")
     text, has_bom = decoded.lstrip(_BOM).strip(), decoded.startswith(_BOM)
     if not text:
-        raise UnusableInput("empty input")
+        raise UnusableInput("input_empty")
     if not text.startswith("{"):
-        raise UnusableInput("not a JSON object")
+        raise UnusableInput("input_not_an_object")
     if tail:
         values = trailing_members(tail.decode("utf-8", "replace")) | leading_members(text, cut=True)
         return Payload(values, has_bom=has_bom, is_ascii=text.isascii())
@@ -46,7 +46,7 @@ def _salvage(text: str, stops_early: bool) -> dict[str, Any]:
     members = ({} if stops_early else trailing_members(text)) | leading_members(text, cut=False)
     intact = {name: value for name, value in members.items() if _is_ascii(value)}
     if not intact:
-        raise UnusableInput("broken JSON")
+        raise UnusableInput("input_broken_json")
     return intact
 
 

@@ -43,7 +43,7 @@ def changes_between(before: Progress, after: Progress, signal: Signal) -> list[C
 
 
 def _begun_turn(before: Progress, after: Progress) -> Turn | None:
-    """A subagent's request can outlast a turn. It is one wait, so no turn begins in it."""
+    """Return the turn that has just begun. None begins during one wait: a subagent's request can outlast a turn."""
     turn = after.turn
     if turn is None or turn.follows_on or before.state is after.state is State.NEEDS_YOU:
         return None
@@ -51,7 +51,7 @@ def _begun_turn(before: Progress, after: Progress) -> Turn | None:
 
 
 def _unsure_since(before: Progress, after: Progress, at_us: int) -> int | None:
-    """If a wait is over and nothing says when the answer came, the time since then may as well have been work."""
+    """Return the start of the time that may have been work, if a wait is over and nothing says when it ended."""
     if not before.maybe_answered or after.state is State.NEEDS_YOU:
         return None
     since_us = max(before.since_us, after.surely_waited_us)
@@ -59,7 +59,7 @@ def _unsure_since(before: Progress, after: Progress, at_us: int) -> int | None:
 
 
 def _silent_since(before: Progress, after: Progress, signal: Signal, begun: Turn | None) -> int | None:
-    """The last sign of life, if this signal shows that the time since then cannot be counted as work."""
+    """Return the last sign of life, if this signal shows that the time since then cannot be counted as work."""
     if before.state is not State.WORKING:
         return None
     gap_us, changed = signal.at_us - before.alive_us, after.state is not before.state

@@ -36,7 +36,7 @@ def chore_ended(progress: Progress, at_us: int, event: events.ChoreEnded) -> Non
 
 
 def compacted(progress: Progress, at_us: int) -> None:
-    """Only a hint: the agent also compacts by itself, and then goes on with the turn."""
+    """Note a compaction as a hint that the turn is done. The agent also compacts by itself, and then goes on."""
     turn = progress.turn
     if turn and turn.unconfirmed and turn.outcome is None and at_us - turn.started_us >= _LONG_US:
         progress.turn = replace(turn, hint=State.DONE, hint_us=at_us)

@@ -18,7 +18,7 @@ def opaque_key(*parts: str) -> str:
 
 
 def conversation_key(machine_id: str, agent: str, id: str) -> str:
-    """It begins with the machine's id, by which the server knows who may write it."""
+    """Make a conversation's key. The key begins with the machine's id, by which the server knows who may write it."""
     return machine_id + opaque_key(machine_id, agent, id)[:16]
 
 

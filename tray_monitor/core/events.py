@@ -175,7 +175,7 @@ class EventsLost(_Event, frozen=True):
 
 
 class Noted(_Event, frozen=True):
-    """Nothing but the details."""
+    """Nothing has happened, and the signal only carries its details."""
 
 
 Event = (

@@ -15,12 +15,12 @@ _UNUSUAL_SPACE = re.compile(r"[^\S ]")
 
 
 def plain(text: str | None) -> str | None:
-    """One short line of printable text, or None if nothing is left."""
+    """Return the text as one short printable line, or None if nothing is left."""
     return (_shortened(_one_line(text[: _EXAMINED_CHARACTERS[-1]])) or None) if text else None
 
 
 def excerpt(text: str | None) -> str | None:
-    """As `plain`, with secrets masked. An excerpt's own excerpt is itself."""
+    """Return the text as `plain` does, with secrets masked. The excerpt of an excerpt is the same text."""
     line = (text or "").lstrip()
     # Joining lines, cutting and masking can each bring a secret's shape to light.
     for _ in range(_MOST_ROUNDS):

@@ -20,7 +20,7 @@ class Step(Struct, frozen=True):
 
 
 class Journal(Struct, frozen=True):
-    """The end of a conversation's signals: enough to put a slightly late one in its place."""
+    """Holds a conversation's latest signals, which are enough to put a slightly late signal in its place."""
 
     base: Progress  # Before the steps.
     base_us: int = -1  # The time of the last signal before the steps.
@@ -39,13 +39,13 @@ class Journal(Struct, frozen=True):
         return at_us > self.base_us
 
     def first_open_us(self, at_us: int) -> int:
-        """If signals are added from `at_us` on, `add_signals` returns every change from this time on."""
+        """Return the time from which `add_signals` rewrites the changes, if it is given signals from `at_us` on."""
         earlier = (step.progress for step in reversed(self.steps) if step.signal.at_us < at_us)
         return next(earlier, self.base).since_us + 1
 
 
 def add_signals(journal: Journal, signals: Iterable[Signal]) -> tuple[Journal, list[Change]]:
-    """The new journal, and the changes that replace those from `journal.first_open_us` on."""
+    """Fold signals in. Return the new journal, and the changes that replace those from `first_open_us` on."""
     pending = list(signals)
     earliest_us = min(signal.at_us for signal in pending)
     steps = [step for step in journal.steps if step.signal.at_us < earliest_us]

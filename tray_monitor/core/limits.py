@@ -7,7 +7,6 @@ from tray_monitor.core.records import MINUTE_US, PlanLimit, nominal_minutes
 Unit = Literal["week", "days", "hours", "minutes"]
 
 _DAY_MINUTES = 24 * 60
-_ENGLISH: dict[Unit, str] = {"week": "weekly", "days": "{}-day", "hours": "{}-hour", "minutes": "{}-minute"}
 
 # Shares of the window.
 _ENOUGH_PASSED = 0.1
@@ -16,19 +15,13 @@ _STALE_AFTER = 0.1
 
 
 def window_length(window_minutes: int) -> tuple[Unit, int]:
-    """In the largest unit that fits, and how many of those."""
+    """Return a window's length as the largest unit that fits, and a count of that unit."""
     minutes = nominal_minutes(window_minutes)
     if minutes == 7 * _DAY_MINUTES:
         return "week", 1
     if minutes % _DAY_MINUTES == 0:
         return "days", minutes // _DAY_MINUTES
     return ("minutes", minutes) if minutes % 60 else ("hours", minutes // 60)
-
-
-def window_name(window_minutes: int) -> str:
-    """In English, such as "5-hour" or "weekly"."""
-    unit, count = window_length(window_minutes)
-    return _ENGLISH[unit].format(count)
 
 
 def reached_at_us(limit: PlanLimit, now_us: int) -> int | None:
@@ -48,6 +41,6 @@ def reached_at_us(limit: PlanLimit, now_us: int) -> int | None:
 
 
 def forecast_ends_us(limit: PlanLimit, now_us: int) -> int | None:
-    """When its present forecast will have passed or grown stale, if no new report comes."""
+    """Return when the limit's present forecast will have passed or grown stale, if no new report comes."""
     stale_us = limit.at_us + round(_STALE_AFTER * nominal_minutes(limit.window_minutes) * MINUTE_US)
     return None if (reached_us := reached_at_us(limit, now_us)) is None else min(reached_us, stale_us)

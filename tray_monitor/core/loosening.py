@@ -14,7 +14,7 @@ _PHONE_STRICTEST_FIRST = ("never", "away", "always")
 
 
 def with_quieter_alerts(old: Settings, new: Settings) -> Settings:
-    """`old`, but hiding, muting and keeping from the phone whatever `new` does too."""
+    """Return `old`, but hiding, muting and keeping from the phone whatever `new` does too."""
     stricter = without_loosening(old, new)
     return replace(
         old,
@@ -25,7 +25,7 @@ def with_quieter_alerts(old: Settings, new: Settings) -> Settings:
 
 
 def without_loosening(old: Settings, new: Settings) -> Settings:
-    """`new`, but for whatever in it would show, send or erase more than `old`, or has gone back to its default."""
+    """Return `new`, but keep the `old` value where the new one shows, sends or erases more, or is the default."""
     defaults = asdict(Settings())
     values = {name: getattr(old, name) if value == defaults[name] else value for name, value in asdict(new).items()}
     values |= {name: getattr(old, name) or getattr(new, name) for name in _STRICT_WHEN_ON}

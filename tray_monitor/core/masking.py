@@ -17,7 +17,7 @@ _Part = TypeVar("_Part", bound=Struct)
 
 
 def masked(signal: Signal) -> Signal:
-    """With each text cut to an excerpt, and its secrets masked. Masking twice changes nothing."""
+    """Return the signal with each text cut to an excerpt and its secrets masked. Masking twice changes nothing."""
     event = _masked(signal.event)
     if isinstance(event, TitleRead) and not event.text:
         event = Noted()
@@ -25,14 +25,14 @@ def masked(signal: Signal) -> Signal:
 
 
 def texts_of(signal: Signal) -> list[str]:
-    """Its excerpts and paths."""
+    """List the signal's excerpts and paths."""
     place = signal.details.place
     paths = filter(None, (place.folder, place.branch, place.worktree)) if place else ()
     return [*(getattr(part, name) for part in (signal.event, signal.details) for name in _text_fields(part)), *paths]
 
 
 def with_texts(stored: Any, change: Callable[[str], str | None]) -> Any:
-    """Any stored record, as plain dicts and lists, with each of its excerpts passed through `change`."""
+    """Pass each excerpt of a stored record, given as plain dicts and lists, through `change`."""
     if isinstance(stored, list | tuple):
         return [with_texts(each, change) for each in stored]
     if not isinstance(stored, dict):

@@ -24,7 +24,7 @@ def muted_by(conversation: Conversation, entries: Sequence[str]) -> list[str]:
 
 
 def unmuted(conversation: Conversation, snapshot: Snapshot) -> tuple[str, ...]:
-    """The entries that leave this conversation's project unmuted, and the others as they are."""
+    """Return the `muted_projects` that unmute this conversation's project, and leave other projects as they are."""
     entries = snapshot.settings.muted_projects
     dropped = [_as_name(each) for each in muted_by(conversation, entries)]
     others = (*snapshot.namesakes, *(row.conversation.project or "" for row in snapshot.overview.rows))
@@ -42,7 +42,7 @@ def _roots_of(conversation: Conversation) -> list[Root]:
 
 
 def _as_name(entry: str) -> str:
-    """People also write a path by hand."""
+    """Spell an entry like a project's name, since people also write a path by hand."""
     return composed(entry).replace("\\", "/").rstrip("/") or entry
 
 

@@ -27,7 +27,7 @@ class Overview(Struct, frozen=True):
 
 
 def group_of(conversation: Conversation) -> tuple[str, ...]:
-    """Conversations of one group share a row and a toast."""
+    """Return the conversation's group. Conversations of one group share a row and a toast."""
     if conversation.scripted:
         return (conversation.machine_id, conversation.project or "")
     return (conversation.key,)

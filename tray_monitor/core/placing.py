@@ -10,7 +10,7 @@ from tray_monitor.core.records import State
 
 
 def place_rows(signals: Iterable[Signal], progress: Progress, now_us: int) -> list[Signal]:
-    """Leaves out what is older than the conversation as we know it, as in a resumed or forked one."""
+    """Give a transcript's signals their times. Rows from before the conversation began, as in a fork, are dropped."""
     placed, noted = [], 0
     for signal in signals:
         at_us, event = min(signal.at_us, now_us), signal.event
@@ -39,6 +39,6 @@ def _last_moment_of_turn(progress: Progress) -> int:
 
 
 def _is_of_running_turn(event: OutcomeRead, at_us: int, progress: Progress) -> bool:
-    """By its id, though stamped before the turn began: the agent's clock is not always the hook's."""
+    """Whether an outcome has the running turn's id but an earlier time: the agent's clock is not always the hook's."""
     turn = progress.turn
     return turn is not None and at_us < turn.started_us and turn.ids[-1:] == (event.turn,)

@@ -10,7 +10,7 @@ SHEET_PATH = "/api/v1/price-sheet"
 
 
 class PriceSheet(Struct, frozen=True):
-    """Only of the products that the PC has used, and that have a price there."""
+    """Holds the price lists of the products that one PC has used, and that have a price there."""
 
     own: tuple[tuple[Product, PriceList], ...] = ()
     table: tuple[tuple[Product, PriceList], ...] = ()
@@ -18,7 +18,7 @@ class PriceSheet(Struct, frozen=True):
 
 
 def merge_sheets(sheets: Iterable[PriceSheet]) -> dict[Product, PriceList]:
-    """Where PCs differ, a user's own price wins, and then the table that was updated last."""
+    """Combine several PCs' prices. Where they differ, a user's own price wins, and then the newest table."""
     oldest_first = sorted(sheets, key=lambda sheet: sheet.downloaded_us)
     tables = [pair for sheet in oldest_first for pair in sheet.table]
     return dict(tables + [pair for sheet in oldest_first for pair in sheet.own])

@@ -70,7 +70,7 @@ class PriceList(Struct, frozen=True, array_like=True):
         return len(self._in_force(first_us, last_us)) <= 1
 
     def rates(self, first_us: int, last_us: int, band: int) -> Rates | None:
-        """For requests of this band in this span. If the price varied among them, the lowest, marked `at_least`."""
+        """Return the rates for this band and span. If the price varied, return the lowest, marked `at_least`."""
         in_force = self._in_force(first_us, last_us)
         if not in_force or not all(in_force):
             return None
@@ -104,7 +104,7 @@ def prompt_size(usage: Usage) -> int:
 
 
 def size_band(response: Response) -> int:
-    """Negative for a whole turn, whose sum tells only how large its requests were at most."""
+    """Return the response's band of sizes. A whole turn's is negative: its sum only bounds its requests' sizes."""
     band = _BAND_NUMBERS[bisect_left(_PRICE_STEPS, prompt_size(response.usage))]
     return -1 - band if response.whole_turn else band
 
@@ -149,7 +149,7 @@ def flat_price(rates: Rates) -> PriceList:
 
 
 def in_region(rates: Rates, region: str) -> Rates:
-    """With the surcharge for running in one region. An unknown region's is unknown, but never a discount."""
+    """Add a region's surcharge to the rates. An unknown region makes them a lower bound, since none is cheaper."""
     factor = _REGION_FACTORS.get(region.lower())
     if factor is None:
         return replace(rates, at_least=True)

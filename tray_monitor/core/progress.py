@@ -41,7 +41,7 @@ class Task(Struct, frozen=True, omit_defaults=True):
 
 
 class Progress(Struct, omit_defaults=True):
-    """Changed only by `transitions.advance`, on a copy."""
+    """Holds the fold of a conversation's signals. Only `transitions.advance` changes it, and then on a copy."""
 
     state: State = State.IDLE
     since_us: int = 0  # Of the last signal that changed the state or began another turn.
@@ -120,12 +120,12 @@ class Progress(Struct, omit_defaults=True):
 
     @property
     def busy(self) -> bool:
-        """By its own status. A killed agent leaves that behind, so it counts only with a process to vouch for it."""
+        """Whether the agent's status file says busy and its process is known. A killed agent leaves the file behind."""
         return self.presence is Presence.BUSY and self.process is not None
 
     @property
     def stopped(self) -> bool:
-        """By its own status, since its last sign of work."""
+        """Whether the agent's status file has turned idle since the last sign of work."""
         return self.presence is Presence.IDLE and self.presence_us > self.active_us
 
     @property

@@ -49,14 +49,14 @@ def trigger_read(progress: Progress, event: events.TriggerRead) -> None:
 
 
 def _is_by_timer(progress: Progress, event: events.PromptSubmitted) -> bool:
-    """The transcript has the last word, because the user can type the very prompt that is scheduled."""
+    """Whether the agent's timer sent the prompt. The transcript decides, as the user can type a scheduled prompt."""
     if progress.trigger and progress.trigger.turn == event.turn:
         return progress.trigger.by_timer
     return event.by_timer or event.digest in progress.scheduled
 
 
 def _takes_up_a_ticks_work(progress: Progress, event: events.PromptSubmitted) -> bool:
-    """Not in a turn that carries on the one before, or that runs a prompt which the user had queued."""
+    """Whether the prompt brings the result of a timer's task. A follow-on or queued turn never counts as that."""
     turn = progress.turn
     if turn and turn.unconfirmed and (turn.follows_on or (turn.previous and turn.previous.left_prompt)):
         return False
@@ -64,7 +64,7 @@ def _takes_up_a_ticks_work(progress: Progress, event: events.PromptSubmitted) ->
 
 
 def _can_join(progress: Progress, turn: Turn, at_us: int, event: events.PromptSubmitted) -> bool:
-    """Not if the turn is over by any sign, though no hook has ended it."""
+    """Whether a prompt joins the running turn. It does not if any sign says that the turn is over."""
     silent = progress.silent or progress.dismissed or at_us - progress.active_us > turns.SILENCE_US
     over = progress.stopped or silent or turn.hint in (State.INTERRUPTED, State.FAILED)
     return (event.joins_turn or event.turn is None) and not over

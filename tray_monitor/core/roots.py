@@ -27,7 +27,7 @@ class Root(NamedTuple):
 
     @classmethod
     def of(cls, folder: str, wsl: str | None = None) -> "Root":
-        """The same for every spelling of a folder, as far as text can tell."""
+        """Parse a folder's path. Every spelling of one folder gives the same root, as far as text can tell."""
         path = _DEVICE_PREFIX.sub(lambda prefix: "//" if prefix[1] else "", composed(folder).replace("\\", "/"))
         if share := _WSL_SHARE.match(path):
             wsl, path = share[1], path[share.end() :]
@@ -43,7 +43,7 @@ class Root(NamedTuple):
 
     @property
     def text(self) -> str:
-        """For storing. The separator says whether case matters."""
+        """The path in its stored form, whose separator says whether case matters."""
         return ("\\" if self.ignores_case else "/").join(self.parts)
 
     @property
@@ -54,7 +54,7 @@ class Root(NamedTuple):
 
     @property
     def tag(self) -> str:
-        """Stands for the part of the path that has been forgotten."""
+        """A short digest that stands for the part of the path that has been forgotten."""
         return self.parts[0] if self.is_cut else f"#{self.id[:_TAG_DIGITS]}"
 
     @property
@@ -63,26 +63,26 @@ class Root(NamedTuple):
 
     @property
     def holds_everything(self) -> bool:
-        """A drive or a home folder. Even if it is kept in git, it is not the project of what lies under it."""
+        """Whether this is a drive or a home folder, which is no project of what lies under it, even if kept in git."""
         return len(self.parts) == 1 or self._home_depth() == len(self.parts)
 
     def above(self) -> Iterator["Root"]:
-        """Nearest first."""
+        """Yield the folders above this one, nearest first."""
         return (self._replace(parts=self.parts[:depth]) for depth in range(len(self.parts) - 1, 1, -1))
 
     def endings(self) -> list[str]:
-        """The names that it could go by, best first: the shortest, and those that do not name its user."""
+        """List the names that the project could have, best first: short ones, and those without the user's name."""
         return list(dict.fromkeys((*_endings(self._without_user()), *_endings(self.parts))))
 
     def answers_to(self, name: str) -> bool:
-        """Whether its project has, had, or could have this name."""
+        """Whether the project at this root has, had, or could have this name."""
         if name.partition("/")[0] == self.tag:
             return True
         fold = str.casefold if self.ignores_case else str
         return fold(name) in map(fold, self.endings())
 
     def cut(self, name: str) -> "Root":
-        """No more than its project's name shows, and the parent folder, which tells it from most later namesakes."""
+        """Forget all of the path but what `name` shows, and the parent folder, which tells most namesakes apart."""
         names_user = name in _endings(self.parts) and name not in _endings(self._without_user())
         parts = self.parts if names_user else self._without_user()
         kept = parts[int(self.is_cut) :][-max(2, name.count("/") + 1) :]
@@ -111,7 +111,7 @@ def composed(text: str) -> str:
 
 
 def abridged(name: str, cut: Callable[[str, int], str], room: int) -> str:
-    """A project's name in about this much room. Its first folder tells it from its namesakes, so both ends stay."""
+    """Shorten a project's name to about this room. Both ends stay, since the first folder tells namesakes apart."""
     first, *rest = name.split("/")
     if not rest or cut(name, room) == name:
         return cut(name, room)
@@ -120,7 +120,7 @@ def abridged(name: str, cut: Callable[[str, int], str], room: int) -> str:
 
 @lru_cache(maxsize=128)  # An import asks for each conversation.
 def sighting_of(place: Place, wsl: str | None) -> Sighting | None:
-    """None if the place tells only its project's name."""
+    """Return the project's root that a place shows, or None if the place tells only the project's name."""
     if place.root is None:
         return guess(place, wsl)
     root = Root.of(place.root, wsl)
@@ -129,7 +129,7 @@ def sighting_of(place: Place, wsl: str | None) -> Sighting | None:
 
 @lru_cache(maxsize=128)
 def guess(place: Place, wsl: str | None) -> Sighting | None:
-    """By the path alone, for a folder that is gone or out of reach."""
+    """Guess the project's root from the path alone, for a folder that is gone or out of reach."""
     folder = Root.of(place.folder, wsl)
     parts = folder.parts
     if repository_of_worktree(folder):

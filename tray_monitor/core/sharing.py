@@ -34,12 +34,12 @@ _FIELDS = {
 
 
 def machine_alias(machine_id: str) -> str:
-    """Tells machines apart without naming them."""
+    """Return a label that tells machines apart without naming them."""
     return f"PC {machine_id[:4]}"
 
 
 def without_folders(project: str) -> str:
-    """A name such as `client-a/frontend` holds part of a path. A tag in its place tells namesakes apart as well."""
+    """Replace the folders in a name such as `client-a/frontend` with a tag, which still tells namesakes apart."""
     folders, _, name = project.rpartition("/")
     return f"#{opaque_key(project)[:6]}/{name}" if folders and not re.fullmatch("#[0-9a-f]{6}", folders) else project
 

@@ -7,7 +7,7 @@ from tray_monitor.core.turns import REMEMBERED_IDS
 
 
 def note_running(progress: Progress, ids: tuple[int, ...]) -> None:
-    """At a stop. A finished task is remembered too, because its result may still be on its way."""
+    """Note the tasks that a stop lists. A finished task is remembered too, as its result may still be on its way."""
     known = {task.id: task.by_timer for task in progress.tasks}
     new_by_timer = progress.routine and not progress.users_tasks_unlisted
     finished = [replace(task, running=False) for task in progress.tasks if task.id not in ids]
@@ -20,7 +20,7 @@ def is_users(progress: Progress, id: int | None) -> bool:
 
 
 def is_ticks(progress: Progress, id: int | None) -> bool:
-    """Without an id, it may be any task that was running. One that no stop has listed is the last turn's."""
+    """Whether the agent's timer started the task. No id means any running task; an unlisted one is the last turn's."""
     candidates = [task for task in progress.tasks if (task.running if id is None else task.id == id)]
     if candidates:
         return all(task.by_timer for task in candidates)

@@ -38,7 +38,7 @@ def split_into_turns(changes: Sequence[Change]) -> list[TurnSpans]:
 
 
 def _ends_turn(change: Change, following: Change | None) -> bool:
-    """`unknown` is a silence within a turn if it has a length. Without one, it is the turn's outcome."""
+    """Whether a change is a turn's outcome. An `unknown` that has a length is only a silence within the turn."""
     if change.state is State.UNKNOWN:
         return following is None or following.at_us == change.at_us
     return change.state not in WITHIN_A_TURN

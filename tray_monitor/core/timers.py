@@ -1,4 +1,4 @@
-"""What follows from nothing happening."""
+"""Runs the timers that change a conversation's state when nothing has happened for a while."""
 
 from tray_monitor.core import turns
 from tray_monitor.core.events import Signal, Timer, TimerFired
@@ -36,7 +36,7 @@ def next_timer(progress: Progress, settings: Settings, *, reports_requests: bool
 
 
 def slept(progress: Progress, looked_us: int, now_us: int) -> list[Signal]:
-    """A signal if the watcher has not looked for a long time. A busy status then does not vouch for that time."""
+    """Return a signal if the PC has slept since the watcher last looked. A busy status does not cover that time."""
     if progress.busy and progress.state is State.WORKING and looked_us and now_us - looked_us > turns.SILENCE_US:
         return [Signal(now_us, TimerFired(Timer.SLEEP, looked_us))]
     return []

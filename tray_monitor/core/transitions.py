@@ -129,7 +129,7 @@ def _apply_details(progress: Progress, details: Details) -> None:
 
 
 def _is_better_place(new: Place, old: Place | None) -> bool:
-    """An agent that changes directory stays in its project, but its branch is kept current."""
+    """Whether to take the new place. An agent that changes directory keeps its project, but its branch is updated."""
     if old is None or (old.doubtful and not new.doubtful):
         return True
     if old.root and new.root != old.root:
@@ -264,7 +264,7 @@ def _presence_read(progress: Progress, at_us: int, presence: Presence | None) ->
 
 
 def _turned_busy(progress: Progress, at_us: int) -> None:
-    """It may have been waiting or idle in between, too briefly to be seen, or while the app was not running."""
+    """Apply a busy status. The agent may have waited or idled unseen before: briefly, or while the app was down."""
     turns.yield_to_queued_prompt(progress)
     turn = progress.turn
     if progress.queue_awaited_us or (turn and turn.left_prompt and at_us - turn.ended_us < QUEUE_US):

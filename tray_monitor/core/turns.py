@@ -42,7 +42,7 @@ def start_turn(
 
 
 def start_unannounced_turn(progress: Progress, at_us: int, turn_id: str | None) -> Turn:
-    """A hook names a turn that no prompt has started. If a prompt was queued, this is its turn."""
+    """Start a turn that a hook names but no prompt has started. If a prompt was queued, this is that prompt's turn."""
     last = progress.turn
     if last and last.left_prompt and at_us - last.ended_us < SILENCE_US:
         return start_turn(progress, at_us, turn_id, prompted=True, started_us=last.ended_us)
@@ -50,7 +50,7 @@ def start_unannounced_turn(progress: Progress, at_us: int, turn_id: str | None) 
 
 
 def yield_to_queued_prompt(progress: Progress, turn_id: str | None = None) -> None:
-    """Esc with a prompt queued: the agent goes on to that prompt at once, and is never seen to stop."""
+    """End a turn that Esc interrupted with a prompt queued. The agent goes on at once, and is never seen to stop."""
     turn = progress.turn
     if turn and turn.hint is State.INTERRUPTED and progress.prompt_queued and turn_id not in turn.ids:
         progress.turn = replace(turn, outcome=turn.hint, ended_us=turn.hint_us, inferred=True, left_prompt=True)
@@ -58,7 +58,7 @@ def yield_to_queued_prompt(progress: Progress, turn_id: str | None = None) -> No
 
 
 def continue_turn(progress: Progress, turn: Turn, turn_id: str | None) -> None:
-    """A hook shows the agent at work, so whatever the transcript suggested was not the end."""
+    """Keep the turn open, and drop any end that the transcript suggested: a hook has shown the agent at work."""
     ids = turn.ids if turn_id is None or turn_id in turn.ids else (*turn.ids, turn_id)[-REMEMBERED_IDS:]
     progress.turn = Turn(turn.started_us, turn.armed_us, ids)
 
@@ -104,7 +104,7 @@ def end_turn(progress: Progress, turn: Turn, at_us: int, outcome: State, error: 
 
 
 def settle(progress: Progress, at_us: int, assumed: State) -> None:
-    """The agent has stopped, though no hook said how. Go by the transcript, or else by `assumed`."""
+    """End a turn that no hook has ended. The outcome is the transcript's, or else `assumed`."""
     turn = progress.turn
     progress.subagents = progress.requests = ()
     progress.dismissed = None
@@ -124,7 +124,7 @@ def start_unconfirmed_turn(progress: Progress, at_us: int) -> None:
 
 
 def close(progress: Progress, at_us: int, assumed: State, *, inferred: bool) -> None:
-    """The conversation is over, and so is whatever ran in it."""
+    """End the conversation, and whatever ran in it."""
     # A scripted run exits by itself once its own part is done, whatever its subagents are doing.
     cut_short = progress.subagents and (inferred or not progress.scripted)
     if cut_short and progress.turn and progress.turn.outcome is State.DONE:

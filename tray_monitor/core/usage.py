@@ -50,7 +50,7 @@ class Kind(Struct, frozen=True, array_like=True):
         return Product(self.model, self.provider, self.tier, self.region)
 
     def charge(self, rates: Rates | None) -> "Charge | None":
-        """None if its responses cannot be priced."""
+        """Return what each unit of this kind costs at these rates, or None if its responses cannot be priced."""
         return None if rates is None or self.unreported & _INPUT_OR_OUTPUT else _charge(rates, bool(self.partial))
 
 
@@ -61,7 +61,7 @@ class Charge(NamedTuple):
     doubts: int  # A bit for each unit whose cost is a lower bound.
 
     def over(self, base: "Charge") -> "Charge | None":
-        """What is left to charge once `base` has been, if anything."""
+        """Return what is left to charge once `base` has been charged, or None if nothing is."""
         extra = tuple(own - paid for own, paid in zip(self.picodollars, base.picodollars, strict=True))
         return Charge(extra, self.doubts) if any(extra) or self.doubts & ~base.doubts else None
 
@@ -81,7 +81,7 @@ def added(parts: Sequence[Figures]) -> Figures:
 
 
 def expense(figures: Figures) -> tuple[float, int]:
-    """What to rank by: the cost, and where none is known, the output."""
+    """Return the key to rank usage by: the cost, and then the output, for usage with no known cost."""
     return figures[5] or 0, figures[4] or 0
 
 
@@ -100,7 +100,7 @@ def runs_at_one_price(prices: PriceList, days: Sequence[str]) -> Iterator[Run]:
 
 @lru_cache(maxsize=256)
 def _charge(rates: Rates, partial: bool) -> Charge:
-    """Measured with `cost_of`, so that the rules of pricing are in one place."""
+    """Price one of each unit with `cost_of`, so that the rules of pricing stay in one place."""
     priced = (cost_of(rates, usage, partial=partial, **{"responses": 0} | counts) for usage, counts in _UNITS.values())
     costs = list(filter(None, priced))
     doubts = sum(cost.lower_bound << bit for bit, cost in enumerate(costs))

@@ -27,7 +27,7 @@ def input_requested(progress: Progress, at_us: int, event: events.InputRequested
 
 
 def is_waiting(progress: Progress) -> bool:
-    """A dialog is open, even if the user has dismissed its row."""
+    """Whether a dialog is open, even if the user has dismissed its row."""
     return bool(progress.requests) or progress.dismissed is State.NEEDS_YOU
 
 
@@ -38,7 +38,7 @@ def is_surely_waiting(progress: Progress, event: events.Event) -> bool:
 
 
 def tool_used(progress: Progress, at_us: int, event: events.ToolUsed) -> None:
-    """A parallel tool, or another subagent's, answers no request."""
+    """Remove the requests that a finished tool answers. A parallel tool, or another subagent's, answers none."""
 
     def is_answered(request: Request) -> bool:
         if request.call is None:
@@ -76,7 +76,7 @@ def request_answered(progress: Progress, at_us: int, event: events.RequestAnswer
 
 
 def _remove(progress: Progress, answered: Request) -> None:
-    """If another request was presumed to be the answered one, that one still waits."""
+    """Remove an answered request. If another was presumed to be the answered one, that other still waits."""
     rest = tuple(each for each in progress.requests if (each.actor, each.call) != (answered.actor, answered.call))
     mistaken = next((each for each in rest if each.presumed and each.actor == answered.actor), None)
     progress.requests = _with_presumed(rest, mistaken, presumed=False) if mistaken and not answered.presumed else rest

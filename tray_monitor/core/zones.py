@@ -16,7 +16,7 @@ _Offset = Annotated[int, Meta(gt=-86_400, lt=86_400)]
 
 
 class Zone(Struct, frozen=True, omit_defaults=True):
-    """Offsets are seconds east of UTC."""
+    """Holds a time zone's offsets, in seconds east of UTC."""
 
     first_offset_s: _Offset = 0
     # Each time at which the clocks change, with the offset from then on. Oldest first.
@@ -56,7 +56,7 @@ def likely_zone(sightings: Iterable[tuple[date, int, int]]) -> Zone:
 
 
 def _amid(low_us: int, high_us: int) -> Zone:
-    """Most offsets are whole hours, and all are whole quarters of one."""
+    """Pick a zone between two offsets. Most offsets are whole hours, and all are whole quarters of one."""
     middle_us = (low_us + high_us) // 2
     rounded = (round(middle_us / unit_us) * unit_us for unit_us in (HOUR_US, HOUR_US // 4))
     return Zone(next((each for each in rounded if low_us <= each <= high_us), middle_us) // SECOND_US)

@@ -9,14 +9,14 @@ from tray_monitor.store.shapes import decode
 
 
 def put_answer(database: Database, answered: Answered) -> None:
-    """Unless its conversation has been deleted since."""
+    """Store an answer, unless its conversation has been deleted since."""
     if answered.at_us > forgetting.tombstones(database, answered.key)[0]:
         row = (database.next_seq(), answered.key, answered.id, answered.at_us, msgspec.json.encode(answered))
         database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?)", row)
 
 
 def answers(database: Database, key: str | None = None) -> list[tuple[str, str, Answered]]:
-    """Oldest first, each with its agent and that agent's id for the conversation."""
+    """List the answers, oldest first, each with its agent and that agent's id for the conversation."""
     rows = database.execute(
         f"""SELECT agent, json_extract(CAST(conversations.record AS TEXT), '$.id'), answers.record
             FROM answers JOIN conversations ON key = conversation

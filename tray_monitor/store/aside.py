@@ -11,7 +11,7 @@ _Result = TypeVar("_Result")
 
 
 async def read_aside(home: Home, query: Callable[[Database], _Result]) -> _Result:
-    """For a query whose time grows with the history, and that no hook may wait for."""
+    """Run a query whose time grows with the history, so that no hook has to wait for it."""
 
     def run() -> _Result:
         with Database.reading(home) as database:

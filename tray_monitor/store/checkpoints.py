@@ -21,7 +21,7 @@ class Checkpoints:
         self._changes = 0
 
     async def run_if_due(self) -> None:
-        """One that fails loses nothing, and the next commit meets the same cause."""
+        """Run a checkpoint if the log is large. A failure loses nothing, and the next commit meets the same cause."""
         with suppress(OSError, sqlite3.Error):
             if self._changes != self._database.changes and self._home.database_log.stat().st_size > LOG_BYTES:
                 await asyncio.to_thread(self._run)
@@ -45,7 +45,7 @@ class Checkpoints:
             await asyncio.sleep(_SCRUBBING_PAUSE_S)
 
     def _run(self) -> bool:
-        """Whether the whole log has been moved."""
+        """Move the log into the database, and return whether all of it was moved. This blocks."""
         with (
             self._database.checkpointing,
             closing(connect_existing(self._home, "rw")) as connection,

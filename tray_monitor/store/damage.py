@@ -40,5 +40,5 @@ def kept_aside(home: Home) -> list[Path]:
 
 
 def kept_files(home: Home) -> list[Path]:
-    """Those databases, with their logs."""
+    """List the damaged databases that were set aside, with their logs."""
     return sorted(home.root.glob("monitor.damaged-*.db*"))

@@ -11,7 +11,7 @@ from tray_monitor.store.database import Database
 
 
 def note(database: Database, responses: Iterable[tuple[str, str, bool]]) -> None:
-    """Each is an agent, an id, and whether it was a fork's copy. Deleting a copy leaves the original to count."""
+    """Note deleted responses, each as agent, id and whether it is a fork's copy. A copy's original still counts."""
     database.execute_many(
         "INSERT INTO deleted_responses VALUES (?, ?) ON CONFLICT DO UPDATE SET copied = copied AND excluded.copied",
         [(_digest(agent, id), copied) for agent, id, copied in responses],

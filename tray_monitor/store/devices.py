@@ -36,7 +36,7 @@ class Device(Struct, frozen=True):
 
 
 class Caller(Struct, frozen=True):
-    """Who brings a code."""
+    """Describes the client that brings a code."""
 
     is_browser: bool = False
     port: int | None = None  # The port that the request came to.
@@ -57,7 +57,7 @@ class Devices:
         return code
 
     def role_of(self, code: str) -> Role | None:
-        """None if the code is wrong, used or expired."""
+        """Return the role that a code invites to, or None if the code is wrong, used or expired."""
         row = self._database.execute(
             "SELECT role FROM invites WHERE code_hash = ? AND expires_us > ?", (hash_code(code), self._clock())
         ).fetchone()

@@ -6,7 +6,7 @@ EnvelopeId = tuple[int, str]
 
 
 def claim(database: Database, envelope: EnvelopeId, pending: bytes) -> bool:
-    """False if it has been stored before."""
+    """Store an envelope's id, with what is `pending` of it. Return False if the envelope was stored before."""
     return database.execute("INSERT OR IGNORE INTO envelopes VALUES (?, ?, ?)", (*envelope, pending)).rowcount == 1
 
 
@@ -24,6 +24,6 @@ def is_claimed(database: Database, envelope: EnvelopeId) -> bool:
 
 
 def forget_some(database: Database, before_us: int) -> bool:
-    """False once there are no more. A busy day's are too many to delete while a hook may be waiting."""
+    """Delete some old ids, and return False once none is left. All at once would keep a hook waiting."""
     some = "SELECT at_us, id FROM envelopes WHERE at_us < ? AND pending IS NULL LIMIT 1000"
     return database.execute(f"DELETE FROM envelopes WHERE (at_us, id) IN ({some})", (before_us,)).rowcount > 0

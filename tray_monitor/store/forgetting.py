@@ -68,14 +68,14 @@ def all_keys(database: Database) -> list[str]:
 
 
 def delete(database: Database, key: str, now_us: int) -> None:
-    """For the server, which reads no forks and so notes no ids."""
+    """Delete a conversation in one go. This is for the server, which reads no forks and so notes no responses' ids."""
     begin_deletion(database, key, now_us)
     database.execute("DELETE FROM responses WHERE conversation = ?", (key,))
     purge(database, key)
 
 
 def begin_deletion(database: Database, key: str, now_us: int) -> None:
-    """The conversation and its usage are gone at once. `purge_some` does the rest."""
+    """Delete the conversation's row and usage at once, and list its other rows for `purge_some`."""
     # A later deletion has a later time, whatever the clock did: by that the server tells it from an old copy's.
     database.execute(
         """INSERT INTO tombstones VALUES (?1, ?2, ?3, ?3)
@@ -102,7 +102,7 @@ def limits_deleted_us(database: Database) -> int:
 
 
 def thin_out_one(database: Database, before_us: int) -> str | None:
-    """For the server: `begin_thinning`, and its purge."""
+    """Reduce one old conversation to its usage in one go, for the server. Return its key, or None if none is due."""
     if key := begin_thinning(database, before_us, None):
         with database.transaction():
             purge(database, key)
@@ -191,7 +191,7 @@ def purge_some(database: Database, key: str | None = None) -> bool:
 
 
 def _note_deleted(database: Database, rowids_query: str, key: str, until_us: int) -> None:
-    """After all history has been deleted, the time of that keeps these out."""
+    """Note the ids of responses about to be purged. Those from before a deletion of all history need no note."""
     query = f"SELECT agent, id, copied FROM responses WHERE rowid IN ({rowids_query}) AND at_us > ?3"
     deleted_responses.note(database, database.execute(query, (key, until_us, limits_deleted_us(database))).fetchall())
 
@@ -207,7 +207,7 @@ def _list_for_purge(database: Database, key: str, until_us: int, extent: _Extent
 
 
 def _latest_detail_us(database: Database, key: str, before_us: int) -> int:
-    """Exactly what has expired: nothing may come back, and what is still on its way must be taken in."""
+    """Return the time of the last expired row. A tombstone there keeps it out, but admits what is still on its way."""
     return max(at_us or 0 for (at_us,) in database.execute(_LATEST_DETAIL, {"key": key, "before": before_us}))
 
 

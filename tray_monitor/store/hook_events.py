@@ -11,7 +11,7 @@ def note_hook_event(database: Database, agent: str, at_us: int) -> None:
 
 
 def last_hook_events(home: Home) -> dict[str, int]:
-    """Microseconds since the epoch, to within a few seconds, by agent. Needs no collector."""
+    """Return each agent's last event's time in microseconds, to within a few seconds. The app need not run."""
     with Database.reading(home, any_format=True) as database:
         rows = database.execute("SELECT name, value FROM meta WHERE name LIKE ?", (_PREFIX + "%",))
         return {name.removeprefix(_PREFIX): at_us for name, at_us in rows}

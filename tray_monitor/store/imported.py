@@ -22,7 +22,7 @@ def name_of(path: str | Path) -> int:
 
 
 def as_stored(stamp: _Stamp) -> _Stamp:
-    """SQLite's integers reach only from 1678 to 2262 in nanoseconds, and Windows gives an unset time as 1601."""
+    """Fit a file's time into SQLite's integers, which span 1678 to 2262. Windows gives an unset time as 1601."""
     size, modified_ns = stamp
     return size, modified_ns % 2**63
 
@@ -44,7 +44,7 @@ def followed(database: Database) -> dict[int, int]:
 
 
 def position(database: Database, folder: Path, path: str) -> Position:
-    """A garbled one is no damage: the file is read again."""
+    """Return how far the import has read a file. A garbled position is no damage: the file is read again."""
     query = "SELECT CAST(position AS BLOB) FROM past_files WHERE (folder, name) = (?, ?)"
     row = database.execute(query, (name_of(folder), name_of(path))).fetchone()
     try:
@@ -72,12 +72,12 @@ def forget_all_files(database: Database) -> None:
 
 
 def free_cache(database: Database) -> None:
-    """An import fills it with pages that nothing will ask for again."""
+    """Empty SQLite's cache, which an import fills with pages that nothing will ask for again."""
     database.execute("PRAGMA shrink_memory")
 
 
 def progress(database: Database) -> ImportProgress | None:
-    """None unless an import is unfinished."""
+    """Return the progress of an unfinished import, or None if there is none."""
     return database.meta_record(_PROGRESS, ImportProgress)
 
 
@@ -120,7 +120,7 @@ def project_of(database: Database, key: str) -> str | None:
 
 
 def put_owner(database: Database, record: Conversation) -> None:
-    """Only what its usage is counted under, as retention leaves it."""
+    """Store only the names that a conversation's usage is counted under, which is all that retention would leave."""
     database.execute(
         """INSERT INTO conversations (key, seq, agent, machine, project, started_us, since_us,
                                       ended, hidden, watched, words)

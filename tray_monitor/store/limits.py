@@ -1,4 +1,4 @@
-"""Plan limits."""
+"""Stores the latest reading of each plan limit."""
 
 import msgspec
 
@@ -8,13 +8,13 @@ from tray_monitor.store.shapes import decode
 
 
 def load_limits(database: Database) -> list[tuple[PlanLimit, int]]:
-    """Oldest first, each with the percentage that it last alerted for."""
+    """List the readings, oldest first, each with the percentage that it last alerted for."""
     rows = database.execute("SELECT record, alerted_percent FROM plan_limits ORDER BY seq")
     return [(decode(record, PlanLimit), percent) for record, percent in rows]
 
 
 def newest_limits(database: Database) -> list[PlanLimit]:
-    """One for each window: several machines may share a plan."""
+    """Return the newest reading of each window, since several machines may share a plan."""
     limits = sorted((limit for limit, _ in load_limits(database)), key=lambda limit: limit.at_us)
     return [limit for _, limit in sorted({each.window: each for each in limits}.items())]
 

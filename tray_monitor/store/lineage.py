@@ -13,7 +13,7 @@ _SECRET = "machine_secret"
 
 
 class Residence(Struct, frozen=True):
-    """The folder's time at its present place."""
+    """Describes the data folder's stay at its present place."""
 
     id: str
     place: str
@@ -37,14 +37,14 @@ def origin_id(database: Database) -> str | None:
 
 
 def begin(database: Database, id: str) -> None:
-    """A rescued database may have lost its id and kept the rest."""
+    """Give the database a new identity. What a rescued database has kept of its old one is removed."""
     database.execute("DELETE FROM meta WHERE name IN (?, ?)", (_ORIGIN_ID, _RESIDENCE))
     database.set_meta(_MACHINE_ID, id)
     database.set_meta(_SECRET, secrets.token_urlsafe(32))
 
 
 def secret(database: Database) -> str:
-    """Proves to the server that a database is this machine's, or a copy of it."""
+    """Return the secret that proves to the server that a database is this machine's, or a copy of it."""
     if database.meta(_SECRET) is None:
         database.set_meta(_SECRET, secrets.token_urlsafe(32))
     return str(database.meta(_SECRET))

@@ -37,7 +37,7 @@ def may_hold(database: Database, agent: str, at_us: int) -> bool:
 
 
 def put(database: Database, record: OldSumRecord) -> None:
-    """On the server, which may have summed the same day itself. Call `settle` afterwards."""
+    """Store a PC's sum on the server, which may have summed the same day itself. Call `settle` afterwards."""
     database.execute(
         f"""INSERT INTO old_sums ({COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
             ON CONFLICT DO UPDATE SET (until_us, count, input, cache_write, cache_read, output) = (

@@ -9,7 +9,7 @@ _PREFIX = "price_sheet:"
 
 
 def put_sheet(database: Database, machine_id: str, earlier_ids: Sequence[str], sheet: PriceSheet) -> None:
-    """`earlier_ids` are the same machine's, whose sheets this one replaces too."""
+    """Store a machine's prices, and delete those that it sent under its `earlier_ids`."""
     with database.transaction():
         database.execute_many("DELETE FROM meta WHERE name = ?", [(_PREFIX + id,) for id in earlier_ids])
         database.set_meta_record(_PREFIX + machine_id, sheet)

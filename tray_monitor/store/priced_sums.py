@@ -67,7 +67,7 @@ def sums_by_day(
 def sums_by_conversation(
     database: Database, runs: Sequence[PricedRun], days: Days, keys: Collection[str] | None
 ) -> dict[str, Figures]:
-    """Of those keys, or of all."""
+    """Return the priced sums of the conversations with these keys, or of all if `keys` is None."""
     # The plus keeps SQLite from looking for each key in each run.
     wanted = "" if keys is None else "AND +conversation IN (SELECT value FROM json_each(:keys))"
     parts = _parts("usage_days", days, "conversation", _ALL_FIGURES, wanted)

@@ -63,7 +63,7 @@ def merge(database: Database, known: Known, into: str) -> set[str]:
 
 
 def remove_if_empty(database: Database, known: Known) -> set[str]:
-    """Returns the ids of the projects whose names have got shorter."""
+    """Remove a project that has no conversation, and return the ids of the projects whose names got shorter."""
     if database.execute("SELECT 1 FROM project_members WHERE project = ?", (known.id,)).fetchone():
         return set()
     database.execute("DELETE FROM projects WHERE id = ?", (known.id,))
@@ -72,7 +72,7 @@ def remove_if_empty(database: Database, known: Known) -> set[str]:
 
 
 def cut_path(database: Database, known: Known) -> bool:
-    """Forget most of its path, unless one of its conversations still holds that. No name changes."""
+    """Forget most of a project's path, unless one of its conversations still holds the path. No name changes."""
     cut = known.root.cut(known.name)
     query = f"SELECT 1 FROM {_MEMBERS} WHERE id = ? AND record IS NOT NULL"
     if cut == known.root or database.execute(query, (known.id,)).fetchone():
@@ -98,7 +98,7 @@ def some_members(database: Database, id: str, limit: int) -> list[str]:
 
 
 def name_conversation(database: Database, key: str, name: str, paths: tuple[str, ...]) -> None:
-    """For one that is not in the collector's memory. `paths` are added to those that it has."""
+    """Set the project's name of a conversation that is not in the app's memory, and add `paths` to its own."""
     row = database.execute("SELECT project, record FROM conversations WHERE key = ?", (key,)).fetchone()
     if row and row[1]:
         record = renamed(decode(row[1], Conversation), name, paths)

@@ -53,7 +53,7 @@ _VOID = f"""
 
 
 def add_responses(database: Database, agent: str, key: str, responses: Iterable[Response]) -> None:
-    """Count them under the conversation that made them, unless the user has deleted them. Call it in a transaction."""
+    """Count responses under their conversation, unless the user has deleted them. Call this in a transaction."""
     best: dict[str, Response] = {}
     for each in _countable(database, agent, key, responses):
         if each.id not in best or _rank(each) >= _rank(best[each.id]):
@@ -129,7 +129,7 @@ def borrowers(database: Database, agent: str, key: str, responses: Sequence[Resp
 
 
 def _countable(database: Database, agent: str, key: str, responses: Iterable[Response]) -> Iterator[Response]:
-    """Those that were not deleted, and cannot be copies of what an old sum holds."""
+    """Yield the responses that were not deleted, and cannot be copies of what an old sum holds."""
     own_us, any_us = forgetting.deletions(database, key)
     summed_us, unnoted_us = old_sums.latest_us(database), deleted_responses.unnoted_us(database)
     for each in responses:
@@ -142,7 +142,7 @@ def _countable(database: Database, agent: str, key: str, responses: Iterable[Res
 
 
 def _rank(response: Response) -> tuple[bool, bool, int, int]:
-    """Of the readings of one response, the highest is the truest."""
+    """Rank the readings of one response. The highest is the truest."""
     return (not response.copied, not response.terms.partial, response.at_us, response.usage.output or 0)
 
 

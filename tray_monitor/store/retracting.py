@@ -40,7 +40,7 @@ def tighten(database: Database, machine_id: str, sharing: Sharing) -> None:
 
 
 def rename(database: Database, machine_id: str, name: str) -> None:
-    """Also in the rows that are kept only for their totals."""
+    """Change a machine's name in all its conversations, also in the rows that are kept only for their totals."""
     database.execute(
         """UPDATE conversations SET machine = ?2, record = CAST(json_set(CAST(record AS TEXT), '$.machine', ?2) AS BLOB)
            WHERE key GLOB ?1 AND machine != ?2""",

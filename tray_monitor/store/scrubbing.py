@@ -22,7 +22,7 @@ _DAY_S = 24 * 3600
 
 
 def note_deletion(database: Database) -> None:
-    """Call it in the transaction that deletes, so that a crash does not cancel the scrubbing."""
+    """Note that text must be scrubbed. Call this in the deleting transaction, so that a crash cannot cancel it."""
     database.set_meta(_UNSCRUBBED, 1)
     database.set_meta(_UNCOMPACTED, 1)
     database.set_meta(_COPIES_MAY_STAY, None)
@@ -65,12 +65,12 @@ def compact(database: Database) -> None:
 
 
 def automatic_copies(home: Home) -> list[Path]:
-    """From before an upgrade, and damaged ones that were set aside. Neither kind can be edited safely."""
+    """List the backups from before upgrades, and the damaged databases. Neither kind can be edited safely."""
     return [*home.backups.glob("monitor-format-*.db*"), *damage.kept_files(home)]
 
 
 def remove_automatic_copies(home: Home) -> bool:
-    """False if one is still there, as when another program has it open."""
+    """Delete the automatic copies. Return False if one stays, as when another program has it open."""
     try:
         for path in automatic_copies(home):
             path.unlink(missing_ok=True)
@@ -81,7 +81,7 @@ def remove_automatic_copies(home: Home) -> bool:
 
 
 def empty_log(database: Database, *, copies_removed: bool) -> None:
-    """If a reader is in the way, `needs_scrubbing` stays true. Hold `database.checkpointing`."""
+    """Truncate the log, holding `database.checkpointing`. If a reader is in the way, `needs_scrubbing` stays true."""
     (timeout_ms,) = database.execute("PRAGMA busy_timeout").fetchone()
     database.execute("PRAGMA busy_timeout = 0")
     try:
@@ -93,13 +93,13 @@ def empty_log(database: Database, *, copies_removed: bool) -> None:
 
 
 def scrub(database: Database) -> None:
-    """For the server, where no hook waits."""
+    """Scrub the files in one go. This is for the server, where no hook waits."""
     note_deletion(database)
     finish_scrubbing(database)
 
 
 def finish_scrubbing(database: Database) -> None:
-    """A large database is compacted at most once a day."""
+    """Do the scrubbing that is still due. A large database is compacted at most once a day."""
     is_due = abs(time.time() - int(database.meta(_COMPACTED_S) or 0)) > _DAY_S
     if needs_compacting(database) and (is_due or is_small(database)):
         compact(database)

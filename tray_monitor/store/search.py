@@ -30,7 +30,7 @@ def words_of(record: Conversation) -> str:
 
 
 def _folded(text: str) -> str:
-    """Without the differences of case, of full and half width, and of composed and decomposed Hangul."""
+    """Remove the differences of case, of full and half width, and of composed and decomposed Hangul."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 

@@ -34,7 +34,7 @@ class Timekeeper:
         return by_us if by_us > _SLACK_US else 0
 
     def note(self) -> None:
-        """Writes only after a change."""
+        """Store how the clock stands against the steady clock. Nothing is written unless that has changed."""
         old, offset_us, now_us = self._noted, self._offset_us(), self._clock()
         if old is None:
             new = _Noted(offset_us, now_us)
@@ -49,7 +49,7 @@ class Timekeeper:
         self._noted = new
 
     def on_this_clock(self, wall_us: int, steady_us: int) -> int:
-        """A moment since the system started, as it would have been stamped by a clock that has since been set back."""
+        """Correct a time since the system started, if the clock has been set back after it was stamped."""
         restamped_us = steady_us + self._offset_us()
         return restamped_us if wall_us - restamped_us > _SLACK_US and steady_us <= self._steady() else wall_us
 

@@ -21,7 +21,7 @@ def add_changes(database: Database, key: str, changes: Sequence[Change]) -> None
 
 
 def insert_changes(database: Database, key: str, changes: Sequence[Change]) -> None:
-    """For the server, which forwards nothing."""
+    """Store changes without cutting stretches. That is enough for the server, which forwards nothing."""
     rows = [(key, each.at_us, each.state.value) for each in changes]
     database.execute_many("INSERT INTO changes VALUES (?, ?, ?)", rows)
 

@@ -15,7 +15,7 @@ def record_of(database: Database, key: str) -> Conversation | None:
 
 
 def thinned_us(database: Database, key: str) -> int:
-    """Up to this time only its totals are left; -1 if it has all its detail."""
+    """Return the time up to which only the conversation's totals are left, or -1 if it has all its detail."""
     query = "SELECT coalesce(max(at_us), -1) FROM tombstones WHERE conversation = ? AND deleted_us IS NULL"
     return int(database.execute(query, (key,)).fetchone()[0])
 
@@ -50,7 +50,7 @@ def has_answer(database: Database, key: str, id: str) -> bool:
 
 
 def delete_changes(database: Database, key: str, changes: Sequence[Change], up_to_us: int) -> None:
-    """These, and all up to that time."""
+    """Delete these changes of a conversation, and all of its changes up to `up_to_us`."""
     database.execute("DELETE FROM changes WHERE conversation = ? AND at_us <= ?", (key, up_to_us))
     rows = [(key, each.at_us, each.state.value) for each in changes]
     database.execute_many("DELETE FROM changes WHERE (conversation, at_us, state) = (?, ?, ?)", rows)
@@ -61,7 +61,7 @@ def delete_answer(database: Database, key: str, id: str) -> None:
 
 
 def take_response(database: Database, from_id: str, to_id: str, record: sync.ResponseRecord) -> None:
-    """The daily totals follow, by trigger."""
+    """Move a response to another machine and conversation. A trigger moves the daily totals with it."""
     database.execute(
         "UPDATE OR IGNORE responses SET machine_id = ?, conversation = ? WHERE (machine_id, agent, id) = (?, ?, ?)",
         (to_id, record.key, from_id, record.agent, record.id),
@@ -69,7 +69,7 @@ def take_response(database: Database, from_id: str, to_id: str, record: sync.Res
 
 
 def take_alert(database: Database, uid: str, record: sync.AlertRecord) -> None:
-    """Renamed and not deleted, so that it is not taken for news."""
+    """Move an alert to its twin. The row is renamed and not deleted, so that the alert is not taken for a new one."""
     query = "UPDATE OR REPLACE alerts SET uid = ?, conversation = ? WHERE uid = ?"
     database.execute(query, (record.uid, record.key, uid))
 
@@ -90,13 +90,13 @@ def hand_over(database: Database, key: str, heir: str, up_to_us: int) -> None:
 
 
 def withdrawn_while_live(database: Database, machine_id: str) -> list[tuple[str, int]]:
-    """Each one's key, and the `active_us` that `keep_only_totals` was given."""
+    """List the keys that `keep_only_totals` withdrew while they were live, each with its `active_us`."""
     query = "SELECT key, since_us FROM conversations WHERE NOT ended AND record IS NULL AND substr(key, 1, ?) = ?"
     return database.execute(query, (len(machine_id), machine_id)).fetchall()
 
 
 def keep_only_totals(database: Database, conversation: Conversation, active_us: int) -> None:
-    """The row stays for any response that only this copy has, and for `withdrawn_while_live`."""
+    """Withdraw a twin. Its row stays for the responses that only this copy has, and for `withdrawn_while_live`."""
     tracking.put_row(database, conversation, None, hidden=True)
     database.execute(
         "UPDATE conversations SET ended = ?, since_us = ?, words = '', record = NULL WHERE key = ?",

@@ -22,7 +22,7 @@ _FINEST_US = 15 * MINUTE_US  # Prices change on the quarter hour, in every time 
 
 
 class Days(NamedTuple):
-    """Both ends are included."""
+    """Spans the days of a report, with both ends included."""
 
     first: str = ""
     last: str = "9999-12-31"
@@ -60,7 +60,7 @@ class Piece(NamedTuple):
 
 @contextmanager
 def one_moment(database: Database) -> Iterator[None]:
-    """The queries inside all see the same sums, though an import is writing."""
+    """Let all the queries inside see the same sums, even while an import is writing."""
     database.execute("SAVEPOINT one_moment")
     try:
         yield
@@ -71,7 +71,7 @@ def one_moment(database: Database) -> Iterator[None]:
 
 @contextmanager
 def summed_together(database: Database) -> Iterator[None]:
-    """For writing many responses, inside a transaction. They are added to the sums at the end, which is faster."""
+    """Add the responses written inside to the sums at the end, which is faster. Use it in a transaction."""
     database.execute("INSERT INTO unsummed SELECT ifnull(max(seq), 0) FROM responses")
     try:
         yield
@@ -95,7 +95,7 @@ def first_day(database: Database) -> str | None:
 
 
 def products(database: Database) -> dict[Product, tuple[int, int]]:
-    """Each one in use, with a time before its first use and a time after its last."""
+    """Return each product in use, with a time before its first use and a time after its last."""
     spans: dict[Product, tuple[int, int]] = {}
     for kind, *ends in database.execute("SELECT kind, min(day), max(day) FROM usage_totals_any_size GROUP BY kind"):
         if (product := read_kind(kind).product).model:

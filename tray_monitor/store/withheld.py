@@ -46,5 +46,5 @@ def is_withheld(database: Database, key: str, text: str) -> bool:
 
 
 def _digest(text: str) -> int:
-    """Short, so that it cannot stand in for a text that retention has removed. A collision only withholds more."""
+    """Digest a text, too briefly to stand in for one that retention has removed. A collision only withholds more."""
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:3])

@@ -1,4 +1,4 @@
-"""Each agent at each of its connected folders."""
+"""Finds each agent's accounts. An account is one connected folder, with a reader for that folder."""
 
 import os
 from collections.abc import Collection
@@ -14,7 +14,7 @@ from tray_monitor.connect.registration.folders import agent_folders, spelled_fol
 from tray_monitor.system.background import ends_within, in_background
 from tray_monitor.system.home import Home
 
-_PATIENCE_S = 1
+_DRIVE_TIMEOUT_S = 1
 
 
 class Account(NamedTuple):
@@ -26,7 +26,7 @@ ByAgent = dict[str, list[Account]]
 
 
 class Accounts:
-    """For the collector's thread."""
+    """Keeps the list of accounts, and renews it when the receipts change. Use it on the app's thread."""
 
     def __init__(self, home: Home) -> None:
         self.version = 0  # Rises whenever a folder has been connected or disconnected.
@@ -39,14 +39,14 @@ class Accounts:
         with suppress(OSError):
             receipts = sorted(os.listdir(self._home.root / "registrations"))
         if receipts != self._receipts:
-            self._by_agent = {name: await self._of(agent) for name, agent in AGENTS.items()}
+            self._by_agent = {name: await self._accounts_of(agent) for name, agent in AGENTS.items()}
             self._receipts, self.version = receipts, self.version + 1
         return self._by_agent
 
-    async def _of(self, agent: Agent) -> list[Account]:
-        """Links are followed to find two spellings of one folder, unless a drive stalls."""
+    async def _accounts_of(self, agent: Agent) -> list[Account]:
+        """List an agent's accounts. Links are followed to merge two spellings of a folder, unless a drive stalls."""
         found = in_background(partial(agent_folders, self._home, agent.name))
-        is_found = await ends_within(found, _PATIENCE_S) and not found.exception()
+        is_found = await ends_within(found, _DRIVE_TIMEOUT_S) and not found.exception()
         folders = found.result() if is_found else spelled_folders(self._home, agent.name)
         return [
             Account(agent.at(agent.setup.location_in(folder)), account_name(agent.setup, folder, folders) or "")
@@ -55,7 +55,7 @@ class Accounts:
 
 
 def likely_owners(accounts: list[Account], transcripts: Collection[str], name: str | None = None) -> list[Account]:
-    """Those that can have these files, judged without touching a disk, so that one stalled drive stalls no other."""
+    """Pick the accounts that may hold these transcripts. No disk is read, so a stalled drive stalls no other."""
     if len(accounts) == 1:
         return accounts
     paths = list(map(Path, transcripts))
@@ -64,5 +64,8 @@ def likely_owners(accounts: list[Account], transcripts: Collection[str], name: s
 
 
 def owner(accounts: list[Account], transcript: str) -> Account | None:
-    """Accounts may share their transcripts through a link, so the path as the agent spelled it counts first. Blocks."""
+    """Find the account that holds a transcript. This blocks.
+
+    Accounts may share their transcripts through a link, so the path as the agent spelled it counts first.
+    """
     return next((each for each in likely_owners(accounts, [transcript]) if each.agent.own_transcript(transcript)), None)

@@ -16,6 +16,7 @@ from tray_monitor.hook.losses import Gap
 from tray_monitor.store import envelopes
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
+from tray_monitor.tracking.steps import in_steps
 
 log = logging.getLogger(__name__)
 
@@ -30,37 +31,36 @@ class Backlog:
         self.lost = 0
         self._home = home
         self._database = database
-        self._left: dict[Path, Message] = {}  # With the reason.
-        self._stored: set[Path] = set()  # But not yet deleted.
-        self._marks: list[Path] = []  # Of gaps, as the last `drain` found them.
+        self._left: dict[Path, Message] = {}  # The files that stay in the spool, each with the reason.
+        self._stored: set[Path] = set()  # The files that are stored, but not yet deleted.
+        self._marks: list[Path] = []  # The hooks' marks of dropped events, as the last `drain` found them.
         self._noted_marks: set[Path] = set()
         self._has_started = False
 
     @property
     def problem(self) -> Message | None:
-        """For any thread."""
+        """Say why events stay in the spool, if any do. Any thread may ask."""
         reasons = tuple(dict.fromkeys(self._left.copy().values()))
         return Message("events_stay_in_spool", folder=self._home.spool, reasons=reasons) if reasons else None
 
     async def drain(self, store: Callable[[list[bytes]], Awaitable[None]]) -> None:
-        """`store` gets a few envelopes at a time. After a StoreError, what is not safely stored is still there."""
+        """Give `store` the spooled envelopes, a few at a time. A file is deleted only once it is safely stored."""
         if not (waiting := await asyncio.to_thread(self._survey)):
             return
         while waiting:
             batch = await asyncio.to_thread(self._read_batch, waiting)
             unstored = [data for data in batch.values() if data is not None]
-            for start in range(0, len(unstored), _GROUP):
-                await store(unstored[start : start + _GROUP])
-                await asyncio.sleep(0)
+            async for group in in_steps(unstored, _GROUP):
+                await store(list(group))
             await asyncio.to_thread(self._delete_batch, batch)
         await asyncio.to_thread(spool.recount, self._home)
 
     async def take_gaps(self, note: Callable[[list[Gap]], set[str]]) -> set[str]:
-        """Call it after `drain`. `note` stores the gaps and returns the keys that changed, which this passes on."""
+        """Have `note` store the gaps that the last `drain` found, and return the keys that `note` has changed."""
         if not self._marks:
             return set()
         gaps = losses.read_gaps(path for path in self._marks if path not in self._noted_marks)
-        # The collector may have an event although the hook was never told so.
+        # The app may have an event although the hook was never told so.
         gaps = [gap for gap in gaps if not envelopes.is_claimed(self._database, (gap.wall_us, gap.event_id))]
         changed = note(gaps) if gaps else set()
         self._noted_marks = set(self._marks)
@@ -74,7 +74,7 @@ class Backlog:
         if not self._has_started:
             self._has_started = True
             self._start()
-        # Before the events: a gap is of use only once the conversation that it interrupts is known.
+        # Marks are listed before events, so that the conversation which a gap interrupts is known when it is noted.
         self._marks = losses.gap_marks(home)
         paths = spool.spooled(home)
         self._stored.intersection_update(paths)
@@ -88,13 +88,13 @@ class Backlog:
         losses.mark_unmarked_gaps(self._home)
         if not spool.spooled(self._home):
             spool.recount(self._home)  # It may have been emptied by hand.
-        # An entry may have come back by hand, or with a synced file.
+        # A hook entry may have come back by hand, or with a synced file.
         if spool.is_closed(self._home) and any_connected(self._home):
             with suppress(OSError):
                 spool.reopen(self._home)
 
     def _read_batch(self, waiting: deque[Path]) -> dict[Path, bytes | None]:
-        """Takes its files off `waiting`. One that is only to be deleted has no data."""
+        """Take the next files off `waiting` and read them. A file that only awaits deletion gets None for data."""
         batch: dict[Path, bytes | None] = {}
         size = 0
         while waiting and len(batch) < _BATCH_FILES and size < _BATCH_BYTES:
@@ -140,13 +140,17 @@ class Backlog:
                 self._left.pop(path, None)
 
     def _delete_marks(self) -> None:
-        with suppress(OSError):  # Those that stay are not noted again.
+        with suppress(OSError):  # A mark that stays is not noted again.
             self._sync_store()
             for path in self._marks:
                 path.unlink(missing_ok=True)
 
     def _sync_store(self) -> None:
-        """Every commit is in the log, or has been synced on its way out of it. SQLite keeps no lock on this file."""
+        """Flush every commit to the disk, by syncing the write-ahead log.
+
+        A commit that has left the log was synced on its way out. SQLite keeps no lock on the log that closing could
+        undo.
+        """
         descriptor = os.open(self._home.database_log, os.O_WRONLY)
         try:
             os.fsync(descriptor)

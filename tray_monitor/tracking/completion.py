@@ -20,12 +20,12 @@ from tray_monitor.tracking.places import Places
 
 log = logging.getLogger(__name__)
 
-_PATIENCE_S = 1
+_DRIVE_TIMEOUT_S = 1
 _MAX_OWNERS = 1024
 
 
 class News(Struct):
-    """What an envelope says. Unlike the envelope, it holds nothing that may not be kept."""
+    """Holds what an envelope says. Unlike the envelope, it has nothing that may not be stored."""
 
     envelope: EnvelopeId
     agent: str
@@ -34,7 +34,7 @@ class News(Struct):
 
 
 class Completion:
-    """For the collector's thread."""
+    """Adds the repository, the account and what the agent `consult`s to reports. Use it on the app's thread."""
 
     def __init__(self, home: Home, conversations: Conversations, accounts: Accounts, places: Places) -> None:
         self._home = home
@@ -50,6 +50,7 @@ class Completion:
         return not (self._places_to_look_at(news, live) or any(self._needs_files(news, each) for each in news.reports))
 
     async def prepare(self, news: News, *, live: bool) -> News:
+        """Do the reading that `finish` needs. `live` is False for an event from the spool or an earlier run."""
         for place in self._places_to_look_at(news, live):
             await self._places.look(place)
         if news.wsl and not live:  # Any access would start the distribution.
@@ -61,11 +62,12 @@ class Completion:
         return self._owners.get((news.agent, report.transcripts[0])) if report.transcripts else None
 
     def finish(self, agent: str, report: Report, account: Account | None) -> Report:
+        """Return the report with its account and its best known places. This reads no file."""
         signals = [self._placed(agent, report.conversation, signal) for signal in report.signals]
         return replace(report, signals=signals).of_account(account.name if account else None)
 
     def _places_to_look_at(self, news: News, live: bool) -> list[Place]:
-        """An alert names the branch, so the start and the end of a turn get a fresh look."""
+        """List the places to read git's files for. Alerts name the branch, so a turn's start and end look afresh."""
         return [
             place
             for report in news.reports
@@ -84,13 +86,13 @@ class Completion:
         return report.consults or (unowned and not news.wsl)
 
     async def _consult(self, news: News, report: Report) -> Report:
-        """If the drive stalls, the hook's own word stands: to miss a real request is the worse mistake."""
+        """Check a report against the agent's files. If they stall it stands, since a missed request is worse."""
         accounts = likely_owners(await self._accounts_of(news), report.transcripts[:1])
         folders = tuple(each.agent.folder() for each in accounts)
         if folders in self._consulting and not self._consulting[folders].done():
             return report
         self._consulting[folders] = found = in_background(partial(_read_files, accounts, report))
-        if not await ends_within(found, _PATIENCE_S):
+        if not await ends_within(found, _DRIVE_TIMEOUT_S):
             return report
         if error := found.exception():
             log.error("Cannot consult the files of %s (%s)", news.agent, type(error).__name__)

@@ -18,6 +18,7 @@ def erased_until_us(database: Database, now_us: int) -> int:
 
 
 def without_forgotten(database: Database, key: str, report: Report, now_us: int) -> Report:
+    """Return the report without the signals that are older than a deletion which covers them."""
     (own_us, any_us), erased_us = forgetting.tombstones(database, key), erased_until_us(database, now_us)
     kept = [each for each in report.signals if each.at_us > erased_us and not _is_forgotten(each, own_us, any_us)]
     return replace(report, signals=kept)

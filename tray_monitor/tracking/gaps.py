@@ -1,4 +1,4 @@
-"""Tells the conversations of which the hook had to drop events, so that none keeps a state that may be false."""
+"""Marks the conversations whose events the hook had to drop, so that none keeps a state that may be false."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from tray_monitor.tracking.conversations import Conversations, Tracked
 
 
 def note_gaps(conversations: Conversations, timekeeper: Timekeeper, gaps: Sequence[Gap]) -> set[str]:
-    """Returns the keys of the conversations that lost events. Noting a gap twice changes nothing."""
+    """Add an `EventsLost` signal for each gap, and return the keys that changed. A repeated gap changes nothing."""
     starts_us: dict[int | None, list[int]] = {}
     for gap in gaps:
         at_us = gap.wall_us if gap.monotonic_us is None else timekeeper.on_this_clock(gap.wall_us, gap.monotonic_us)

@@ -1,4 +1,4 @@
-"""Which machine this data folder speaks for. A folder that moves stays that machine, and a copy becomes another."""
+"""Decides which machine this data folder is. A folder that moves stays that machine, and a copy becomes another."""
 
 import logging
 import secrets
@@ -29,7 +29,7 @@ def is_first_run(database: Database) -> bool:
 
 
 def own_machine_id(home: Home, database: Database) -> str:
-    """Call it before any conversation is loaded."""
+    """Return the folder's machine id, making one for a new folder or a copy. Call it before conversations load."""
     if is_first_run(database):
         with database.transaction():
             lineage.begin(database, secrets.token_hex(8))
@@ -49,13 +49,13 @@ def own_machine_id(home: Home, database: Database) -> str:
 
 
 def note_copy(database: Database) -> None:
-    """The server knows of another folder with this id. This one takes its own when it is next opened."""
+    """Note that the server knows another folder with this id. This folder takes a new id when it is next opened."""
     if present := lineage.residence(database):
         lineage.save_residence(database, replace(present, is_copy=True))
 
 
 def close_inherited(database: Database, conversations: Conversations) -> None:
-    """What was open when this folder was copied, or left its computer, does not run here."""
+    """End the conversations that were open when this folder was copied or left its computer: they do not run here."""
     present = lineage.residence(database)
     if present is None or not present.has_inherited:
         return
@@ -69,14 +69,14 @@ def close_inherited(database: Database, conversations: Conversations) -> None:
 
 
 def close_running_elsewhere(conversations: Conversations, keys: Iterable[str]) -> set[str]:
-    """The server knows that these run on another copy's PC. Returns the keys that changed."""
+    """End the conversations that the server knows to run on another copy's PC. Return the keys that changed."""
     with conversations.changing() as changed:
         _close(conversations, [key for key in keys if key in conversations.tracked])
     return changed
 
 
 def _close(conversations: Conversations, keys: list[str]) -> None:
-    """Only a hook can open them here again."""
+    """End the conversations and mark them as seen. Only a hook can open them here again."""
     for key in keys:
         for event in _CLOSING_SIGNALS:
             conversations.add_signal(key, Signal(conversations.tracked[key].journal.latest_us + 1, event))
@@ -96,7 +96,7 @@ def _arrive(home: Home, database: Database, id: str, before: Residence | None) -
 
 
 def _is_still_at(earlier: Home, home: Home, id: str) -> bool:
-    """On another computer there is nothing to see, and the server finds out."""
+    """Whether the earlier folder still holds this machine's database. Across computers, only the server can tell."""
     with suppress(OSError, UserError):
         if not earlier.database.samefile(home.database):
             with Database.reading(earlier, any_format=True) as original:

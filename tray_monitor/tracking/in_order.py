@@ -1,8 +1,9 @@
-"""Applies news in the order of its arrival, though some of it must wait a moment for files."""
+"""Applies events in the order of their arrival, though some must wait a moment for files to be read."""
 
 import asyncio
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tray_monitor.tracking.completion import Completion, News
@@ -17,20 +18,18 @@ class _Queued(NamedTuple):
     done: asyncio.Event
 
 
+@dataclass
 class InOrder:
-    def __init__(
-        self, completion: Completion, apply: Callable[[News], set[str]], on_fault: Callable[[Exception], None]
-    ) -> None:
-        self._completion = completion
-        self._apply = apply
-        self._on_fault = on_fault
-        self._queue: deque[_Queued] = deque()
-        self._worker: asyncio.Task[None] | None = None
+    completion: Completion
+    apply: Callable[[News], set[str]]
+    on_fault: Callable[[Exception], None]
+    _queue: deque[_Queued] = field(default_factory=deque)
+    _worker: asyncio.Task[None] | None = None
 
     def add(self, news: News, applied: Applied, *, live: bool) -> None:
-        """Nearly always it is applied before this returns."""
-        if not self._queue and self._completion.is_ready(news, live=live):
-            applied(self._apply(news))
+        """Apply an event and call `applied`: at once, unless this event or an earlier one waits for a file."""
+        if not self._queue and self.completion.is_ready(news, live=live):
+            applied(self.apply(news))
             return
         self._queue.append(_Queued(news, live, applied, asyncio.Event()))
         if self._worker is None:
@@ -50,9 +49,9 @@ class InOrder:
         while self._queue:
             news, live, applied, done = self._queue[0]
             try:
-                applied(self._apply(await self._completion.prepare(news, live=live)))
+                applied(self.apply(await self.completion.prepare(news, live=live)))
             except Exception as error:
-                self._on_fault(error)
+                self.on_fault(error)
             finally:
                 self._queue.popleft()
                 done.set()

@@ -1,4 +1,4 @@
-"""Has the right agent say what an envelope means, and counts the envelopes that mean nothing."""
+"""Has the right agent say what an envelope means, and counts the envelopes that cannot be used."""
 
 import logging
 import traceback
@@ -13,6 +13,7 @@ from tray_monitor.agents.agent import Agent
 from tray_monitor.agents.payload import Payload, UnusableInput, read_payload
 from tray_monitor.connect.wsl.agents import distribution_of, translate_report
 from tray_monitor.connect.wsl.distribution import recall
+from tray_monitor.core.messages import Message
 from tray_monitor.hook.envelope import Envelope, EnvelopeError, is_from_newer_version, parse_envelope
 from tray_monitor.store import envelopes
 from tray_monitor.store.timekeeping import Timekeeper
@@ -23,21 +24,22 @@ from tray_monitor.tracking.completion import News
 log = logging.getLogger(__name__)
 
 _PROBE_FIELD = "tray_monitor_probe"
-_ORIGINAL_S = 0.3
+_FIND_ORIGINAL_TIMEOUT_S = 0.3
 
 
 class NewerEnvelope(Exception):
-    """Left for the version that can read it."""
+    """A newer version's hook wrote the envelope, which must be kept for the version that can read it."""
 
 
 class Interpreter:
     def __init__(self, home: Home, timekeeper: Timekeeper) -> None:
         self.probes: deque[str] = deque(maxlen=32)
-        self.unusable: Counter[str] = Counter()
+        self.unusable: Counter[str] = Counter()  # By the cause's code in the catalogue.
         self._home = home
         self._timekeeper = timekeeper
 
     def read(self, data: bytes, original: Payload | None, *, spooled: bool) -> News | None:
+        """Turn an envelope into masked reports, or None if it has none. `original` replaces a garbled payload."""
         try:
             envelope = parse_envelope(data)
             id = (envelope.wall_us, envelope.id)
@@ -48,7 +50,8 @@ class Interpreter:
         except (EnvelopeError, UnusableInput) as error:
             if is_from_newer_version(data):
                 raise NewerEnvelope from None
-            self.count_unusable(str(error), f"{len(data)} bytes")
+            code, *details = error.args if isinstance(error, UnusableInput) else ("input_bad_envelope", *error.args)
+            self.count_unusable(code, ", ".join([*details, f"{len(data)} bytes"]))
         except Exception as error:
             self.count_fault(error)
         return None
@@ -66,7 +69,7 @@ class Interpreter:
         return News(id, agent.name, reports, wsl) if reports else None
 
     async def find_original(self, data: bytes) -> Payload | None:
-        """For a payload that was garbled on its way. The agent keeps the original only while the hook waits."""
+        """Fetch the agent's own copy of a payload that was garbled on its way. It exists only while the hook waits."""
         try:
             envelope = parse_envelope(data)
             payload = read_payload(envelope.head, envelope.tail)
@@ -76,22 +79,20 @@ class Interpreter:
         if not agent.may_be_garbled(payload):
             return None
         found = in_background(partial(agent.find_original, payload))
-        return found.result() if await ends_within(found, _ORIGINAL_S) and not found.exception() else None
+        return found.result() if await ends_within(found, _FIND_ORIGINAL_TIMEOUT_S) and not found.exception() else None
 
     def count_fault(self, error: Exception) -> None:
-        # Without its message, which may quote the payload.
+        # The error's message is left out, because it may quote the payload.
         where = "".join(traceback.format_tb(error.__traceback__))
-        self.count_unusable("a fault in Tray Monitor", f"{type(error).__name__} in\n{where}")
+        self.count_unusable("input_fault", f"{type(error).__name__} in\n{where}")
 
-    def count_unusable(self, cause: str, detail: str) -> None:
-        self.unusable[cause] += 1
-        log.warning("Dropped unusable input: %s (%s)", cause, detail)
+    def count_unusable(self, code: str, detail: str) -> None:
+        self.unusable[code] += 1
+        log.warning("Dropped unusable input: %s (%s)", Message(code), detail)
 
 
 def _sender(payload: Payload, envelope: Envelope) -> Agent:
-    agent = next((each for each in AGENTS.values() if each.recognises(payload)), None) or AGENTS.get(
-        envelope.agent or ""
-    )
+    agent = next((each for each in AGENTS.values() if each.recognises(payload)), AGENTS.get(envelope.agent or ""))
     if agent is None:
-        raise UnusableInput("no known agent was named")
+        raise UnusableInput("input_unknown_agent")
     return agent

@@ -3,6 +3,7 @@
 import asyncio
 import socket
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import cache
 
 from msgspec.structs import replace
@@ -13,6 +14,7 @@ from tray_monitor.store import tracking
 from tray_monitor.store.aside import read_aside
 from tray_monitor.system.home import Home
 from tray_monitor.tracking.conversations import Conversations
+from tray_monitor.tracking.steps import in_steps
 
 _RENAMED_AT_ONCE = 100
 _host_name = cache(socket.gethostname)
@@ -22,20 +24,18 @@ def machine_name(settings: Settings) -> str:
     return settings.machine_name or _host_name()
 
 
+@dataclass
 class MachineName:
-    def __init__(
-        self, home: Home, conversations: Conversations, settings: Callable[[], Settings], changed: Changed
-    ) -> None:
-        self._home = home
-        self._conversations = conversations
-        self._settings = settings
-        self._changed = changed
-        self._spread: str | None = None  # The name, once every stored conversation bears it.
-        self._renamed = asyncio.Event()
+    home: Home
+    conversations: Conversations
+    settings: Callable[[], Settings]
+    changed: Changed
+    _spread: str | None = None  # The name, once every stored conversation bears it.
+    _renamed: asyncio.Event = field(default_factory=asyncio.Event)
 
     def follow_settings(self) -> None:
-        if (name := machine_name(self._settings())) != self._conversations.machine.name:
-            self._conversations.machine = replace(self._conversations.machine, name=name)
+        if (name := machine_name(self.settings())) != self.conversations.machine.name:
+            self.conversations.machine = replace(self.conversations.machine, name=name)
             self._renamed.set()
 
     async def run(self) -> None:
@@ -46,15 +46,14 @@ class MachineName:
 
     async def spread(self) -> None:
         """Give the stored conversations the present name, a few at a time."""
-        name = self._conversations.machine.name
+        name = self.conversations.machine.name
         if name == self._spread:
             return
-        keys = await read_aside(self._home, lambda database: tracking.named_otherwise(database, name))
-        for start in range(0, len(keys), _RENAMED_AT_ONCE):
-            with self._conversations.changing():
-                for key in keys[start : start + _RENAMED_AT_ONCE]:
-                    self._conversations.rename(key)
-            await asyncio.sleep(0)
+        keys = await read_aside(self.home, lambda database: tracking.named_otherwise(database, name))
+        async for some in in_steps(keys, _RENAMED_AT_ONCE):
+            with self.conversations.changing():
+                for key in some:
+                    self.conversations.rename(key)
         self._spread = name
         if keys:
-            self._changed()
+            self.changed()

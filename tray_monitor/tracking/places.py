@@ -14,19 +14,19 @@ from tray_monitor.core.events import Details, Noted, Place, Signal
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.system.background import ends_within, in_background
 
-_PATIENCE_S = 0.25
+_DRIVE_TIMEOUT_S = 0.25
 _LOOK_AGAIN_US = SECOND_US
 _MAX_KNOWN = 512
 
 
-class _Given(NamedTuple):
-    """What an event was told, which a later look may correct."""
+class _Assigned(NamedTuple):
+    """Holds the place that an event was given, which a later look may correct."""
 
     at_us: int
     place: Place
 
 
-_Askers = dict[tuple[str, str], _Given]  # By agent and conversation.
+_Assignments = dict[tuple[str, str], _Assigned]  # By agent and conversation.
 
 
 class _Look(NamedTuple):
@@ -35,42 +35,42 @@ class _Look(NamedTuple):
 
 
 class Places:
-    """For the collector's thread. A folder has at most one look under way, however long its drive stalls."""
+    """Looks folders up for the app's thread. A folder has at most one look under way, even if its drive stalls."""
 
     def __init__(self, clock: Callable[[], int]) -> None:
         self._clock = clock
         self._known: dict[str, Place] = {}
         self._looks: dict[str, _Look] = {}
-        self._askers: dict[str, _Askers] = {}
-        self._rechecked: dict[str, _Askers] = {}  # Those for whom a look is under way.
+        self._assigned: dict[str, _Assignments] = {}
+        self._rechecked: dict[str, _Assignments] = {}  # The assignments that a look under way will check.
         self._rechecked_us = 0
 
     def knows(self, place: Place, *, afresh: bool) -> bool:
-        """Whether there is no need to `look`."""
+        """Whether the place can be given to an event without a `look`."""
         return (place.folder in self._known and not afresh) or not is_local(place.folder)
 
     async def look(self, place: Place) -> None:
         if is_local(place.folder):
-            self._harvest(place.folder)
+            self._collect(place.folder)
             look = self._start(place)
             await ends_within(look.found, look.deadline_s - time.monotonic())
-            self._harvest(place.folder)
+            self._collect(place.folder)
 
     def best(self, agent: str, conversation: str, at_us: int, place: Place) -> Place | None:
-        """What is known of it by now. None if its first look has not ended."""
+        """Return the place as it is known by now, or None during its first look. `corrections` checks it later."""
         if not is_local(place.folder):
             return place
         known = self._known.get(place.folder)
         given = replace(known or place, doubtful=place.doubtful or known is None)
         if not place.doubtful:
-            self._askers.setdefault(place.folder, {})[agent, conversation] = _Given(at_us, given)
+            self._assigned.setdefault(place.folder, {})[agent, conversation] = _Assigned(at_us, given)
         return known and given
 
     def corrections(self) -> list[tuple[str, Report]]:
-        """For events that were given a place which has since proved wrong, each with its agent. Call it often."""
+        """Return a report, with its agent, for each event whose place has since proved wrong. Call this often."""
         reports = []
         for folder in list(self._rechecked):
-            if self._harvest(folder):
+            if self._collect(folder):
                 known = self._known.get(folder)
                 for (agent, conversation), given in self._rechecked.pop(folder).items():
                     if known and known != given.place:
@@ -78,19 +78,21 @@ class Places:
                         reports.append((agent, Report(conversation, [signal])))
         if abs(self._clock() - self._rechecked_us) >= _LOOK_AGAIN_US:
             self._rechecked_us = self._clock()
-            for folder in self._askers.keys() - self._rechecked.keys():
-                self._harvest(folder)
-                self._rechecked[folder] = askers = self._askers.pop(folder)
-                self._start(next(iter(askers.values())).place)
+            for folder in self._assigned.keys() - self._rechecked.keys():
+                self._collect(folder)
+                self._rechecked[folder] = assigned = self._assigned.pop(folder)
+                self._start(next(iter(assigned.values())).place)
         return reports
 
     def _start(self, place: Place) -> _Look:
         if place.folder not in self._looks:
-            self._looks[place.folder] = _Look(in_background(partial(look_up, place)), time.monotonic() + _PATIENCE_S)
+            self._looks[place.folder] = _Look(
+                in_background(partial(look_up, place)), time.monotonic() + _DRIVE_TIMEOUT_S
+            )
         return self._looks[place.folder]
 
-    def _harvest(self, folder: str) -> bool:
-        """Whether no look at the folder is under way any more."""
+    def _collect(self, folder: str) -> bool:
+        """Take the result of a finished look at the folder. Return False if the look is still under way."""
         if (look := self._looks.get(folder)) and look.found.done():
             del self._looks[folder]
             self._known.pop(folder, None)

@@ -1,4 +1,4 @@
-"""The latest reading of each plan limit, with the percentage for which it last alerted."""
+"""Keeps the latest reading of each plan limit, with the percentage for which that limit last alerted."""
 
 from collections.abc import Iterable
 
@@ -13,7 +13,7 @@ from tray_monitor.store.limits import load_limits, save_limit
 
 
 class PlanLimits:
-    """For the app's thread, except that any thread may call `current`."""
+    """Holds the readings for the app's thread. Any thread may call `current`."""
 
     def __init__(self, database: Database, machine_id: str, changed: Changed, clock: Clock) -> None:
         self._database = database
@@ -26,7 +26,7 @@ class PlanLimits:
         return tuple(limit for _, (limit, _) in sorted(self._limits.items()) if limit.is_current(self._clock()))
 
     def note(self, limits: Iterable[PlanLimit]) -> None:
-        """Store the readings that are news. Call it outside a transaction."""
+        """Store the readings that are newer than the known ones, and differ. Call this outside a transaction."""
         for limit in limits:
             old, alerted = self._limits.get(limit.window, (None, 0))
             if old and (old.at_us > limit.at_us or replace(old, at_us=limit.at_us) == limit):
@@ -37,7 +37,7 @@ class PlanLimits:
             self._changed()
 
     def due_alerts(self) -> list[tuple[PlanLimit, int]]:
-        """The limits that have passed a percentage for which they have not alerted, each with that percentage."""
+        """List the limits that have passed a percentage for which they have not alerted, each with that percentage."""
         steps = ((limit, limit_step(limit, self._clock()), alerted) for limit, alerted in self._limits.values())
         return [(limit, step) for limit, step, alerted in steps if step > alerted]
 

@@ -1,4 +1,4 @@
-"""Decides which project a conversation belongs to. Its name is the shortest end of its root that no other root has."""
+"""Decides which project a conversation belongs to. A project's name is the shortest end of its root that is unique."""
 
 import asyncio
 from typing import NamedTuple
@@ -17,7 +17,7 @@ class Project(NamedTuple):
 
 
 class Projects:
-    """For the collector's thread. `renaming.py` gives earlier conversations their projects' new names."""
+    """Assigns projects, on the app's thread. `renaming.py` gives earlier conversations their projects' new names."""
 
     def __init__(self, database: Database) -> None:
         self.changed = asyncio.Event()
@@ -46,7 +46,7 @@ class Projects:
         return Project(known.name, tuple(dict.fromkeys(paths)), frozenset(renamed))
 
     def _corrected(self, guessed: Sighting, *, may_be_garbled: bool) -> Sighting | None:
-        """A folder that is not known in its own right belongs to the nearest repository above it."""
+        """Correct a guessed root: a folder that is no known project belongs to the nearest repository above it."""
         if projects.find(self._database, guessed.root.id):
             return guessed
         for root in guessed.root.above():
@@ -55,6 +55,7 @@ class Projects:
         return None if may_be_garbled else guessed
 
     def _note(self, sighting: Sighting) -> set[str]:
+        """Store what the sighting adds to its project, and return the ids of the projects that were renamed."""
         database, id = self._database, sighting.root.id
         known = projects.find(database, id)
         best = _combined(known, sighting) if known else sighting
@@ -70,13 +71,13 @@ class Projects:
 
 
 def _combined(known: Known, new: Sighting) -> Sighting:
-    """The same whichever of the two came first."""
+    """Merge a stored project with a new sighting of it. The result is the same whichever came first."""
     stored = Sighting(known.root, known.is_certain, known.is_repository)
     root = min(stored, new, key=_spelling_rank).root
     return Sighting(root, known.is_certain or new.is_certain, known.is_repository or new.is_repository)
 
 
 def _spelling_rank(sighting: Sighting) -> tuple[object, ...]:
-    """The disk's own spelling is best. A path that was typed tends to be all in one case."""
+    """Rank a root's spellings, best first. The disk's own is best, and a typed path tends to be all in one case."""
     root = sighting.root
     return (root.is_cut, not sighting.is_certain, [(part.isupper(), part) for part in reversed(root.parts)])

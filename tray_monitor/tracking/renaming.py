@@ -1,10 +1,8 @@
 """Keeps the stored conversations in step with their projects' names, in steps so short that no hook waits for them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
 from functools import partial
 from pathlib import PureWindowsPath
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -16,16 +14,14 @@ from tray_monitor.store.aside import read_aside
 from tray_monitor.store.database import Database
 from tray_monitor.system.background import ends_within, in_background
 from tray_monitor.tracking.conversations import Conversations
+from tray_monitor.tracking.steps import in_steps
 
-_AT_ONCE = 20
-_DRIVE_PATIENCE_S = 2
-_REST_S = 0.25  # An import finds projects in bursts, and each round reads the whole history.
-
-_Item = TypeVar("_Item")
+_DRIVE_TIMEOUT_S = 2
+_PAUSE_S = 0.25  # An import finds projects in bursts, and each round reads the whole history.
 
 
 class Renaming:
-    """For the collector's thread. What is left to do is read from the store, so a kill loses nothing."""
+    """Renames on the app's thread. What is left to do is read from the store, so a kill loses nothing."""
 
     def __init__(self, database: Database, conversations: Conversations, changed: Changed) -> None:
         self.namesakes: tuple[str, ...] = ()  # For any thread.
@@ -41,7 +37,7 @@ class Renaming:
         while True:
             await self.catch_up()
             await self._conversations.projects.changed.wait()
-            await asyncio.sleep(_REST_S)
+            await asyncio.sleep(_PAUSE_S)
 
     async def catch_up(self) -> None:
         async with self._one_at_a_time:
@@ -66,14 +62,14 @@ class Renaming:
         is_importing = imported.progress(database) is not None
         self._may_have_spare_paths = True
         ids = await read_aside(database.home, projects.without_records)
-        async for some in self._in_steps(ids):
+        async for some in in_steps(ids):
             with database.transaction():
                 for known in filter(None, (projects.find(database, id) for id in some)):
                     projects.remove_if_empty(database, known)
                     if projects.find(database, known.id) is None:
                         self._is_behind = True
                         scrubbing.note_deletion(database)
-        async for some in self._in_steps([] if is_importing else ids):
+        async for some in in_steps([] if is_importing else ids):
             with database.transaction():
                 for known in filter(None, (projects.find(database, id) for id in some)):
                     if projects.cut_path(database, known):
@@ -84,7 +80,7 @@ class Renaming:
     async def _spread_names(self) -> None:
         home, conversations = self._database.home, self._conversations
         keys, namesakes = await read_aside(home, lambda reader: (projects.misnamed(reader), projects.namesakes(reader)))
-        async for some in self._in_steps(keys):
+        async for some in in_steps(keys):
             with conversations.changing() as changed:
                 for key in some:
                     conversations.follow_project(key)
@@ -95,7 +91,7 @@ class Renaming:
             self._changed()
 
     async def _place_earlier_conversations(self) -> None:
-        """Format 1 stored a folder and a bare name, but no root."""
+        """Assign projects to the conversations of format 1, which stored a folder and a bare name but no root."""
         database, conversations = self._database, self._conversations
         by_place: dict[tuple[Place, str | None], list[str]] = {}
         for key, folder, name, branch, worktree, wsl in await read_aside(database.home, projects.unplaced):
@@ -103,7 +99,7 @@ class Renaming:
         stalled: set[str] = set()
         for (stored, wsl), keys in by_place.items():
             place = await _with_root(stored, stalled)
-            async for some in self._in_steps(keys):
+            async for some in in_steps(keys):
                 with conversations.changing() as changed:
                     for key in some:
                         if projects.awaits_place(database, key):
@@ -112,24 +108,16 @@ class Renaming:
                 if changed:
                     self._changed(changed)
 
-    async def _in_steps(self, items: Sequence[_Item]) -> AsyncIterator[Sequence[_Item]]:
-        for start in range(0, len(items), _AT_ONCE):
-            yield items[start : start + _AT_ONCE]
-            await asyncio.sleep(0)
-
 
 async def _with_root(stored: Place, stalled: set[str]) -> Place:
-    """The disk is believed only where it still gives the same name. A drive that has stalled is not asked again."""
+    """Add the root from the disk, if that still gives the stored name. A drive in `stalled` is not asked again."""
     drive = PureWindowsPath(stored.folder).drive or "/".join(stored.folder.split("/")[:3])
     if not is_local(stored.folder) or drive in stalled:
         return stored
     looking = in_background(partial(look_up, stored))
-    if not await ends_within(looking, _DRIVE_PATIENCE_S):
+    if not await ends_within(looking, _DRIVE_TIMEOUT_S):
         stalled.add(drive)
         return stored
     found = looking.result()
-    return (
-        replace(stored, root=found.root, in_repository=found.in_repository)
-        if found.project == stored.project
-        else stored
-    )
+    is_same = found.project == stored.project
+    return replace(stored, root=found.root, in_repository=found.in_repository) if is_same else stored

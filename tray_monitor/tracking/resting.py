@@ -1,4 +1,4 @@
-"""Ended conversations that are no longer watched, but are still listed."""
+"""Holds the ended conversations that are no longer watched, but are still listed."""
 
 import threading
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from tray_monitor.core.records import Conversation
 
 
 class Resting:
-    """For any thread."""
+    """Guards `FinishedRuns` with a lock, so that any thread may use it."""
 
     def __init__(self) -> None:
         self._runs = FinishedRuns()
@@ -33,7 +33,7 @@ class Resting:
             self._expired.discard(key)
 
     def take_expired(self, now_us: int, counts_for_s: int) -> set[str]:
-        """The keys of those that have dropped out of the list since the last call."""
+        """Return the keys of the conversations that have dropped out of the list since the last call."""
         with self._lock:
             expired, self._expired = self._expired.union(self._runs.expire(now_us, counts_for_s)), set()
         return expired

@@ -1,4 +1,4 @@
-"""One look at what hooks do not say: processes, status files and transcripts. Blocks: keep it off the event loop."""
+"""Reads what hooks do not say: processes, status files and transcripts. Blocks: keep it off the event loop."""
 
 import logging
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ _SEARCH_EVERY_US = SECOND_US
 
 
 class Watch(Struct):
-    """What is remembered of one conversation between looks. None of it need survive a restart."""
+    """Holds what is remembered of one conversation between scans. None of it need survive a restart."""
 
     paths: dict[str, Path | None] = field(default_factory=dict)  # None for a name outside the agent's folder.
     stamps: dict[str, Stamp | None] = field(default_factory=dict)
@@ -51,15 +51,11 @@ class Findings(Struct):
 
 
 Target = tuple[Tracked, Watch]
-Sighting = tuple[Target, Findings]
+Scanned = tuple[Target, Findings]
 
 
-def scan(
-    targets: Sequence[Target],
-    now_us: int,
-    accounts: ByAgent,
-    piece_bytes: int = PIECE_BYTES,
-) -> list[Findings]:
+def scan(targets: Sequence[Target], now_us: int, accounts: ByAgent, piece_bytes: int = PIECE_BYTES) -> list[Findings]:
+    """Return the findings for each target, in order. At most about `piece_bytes` are read for one target."""
     # Processes come first: whatever one wrote before it exited is then sure to be read too.
     processes = {tracked.progress.process for tracked, _ in targets}
     exited = {process for process in processes if process and has_exited(process)}

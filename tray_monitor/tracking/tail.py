@@ -36,7 +36,7 @@ def read_piece(
     *,
     past: bool = False,
 ) -> Piece | None:
-    """None if the file is as it was at `stamp`, or cannot be read."""
+    """Read on from `position`. Return None if the file is unchanged since `stamp`, or cannot be read."""
     try:
         status = path.stat()
         found = (status.st_size, status.st_mtime_ns)
@@ -44,7 +44,7 @@ def read_piece(
             return None
         with path.open("rb", buffering=0) as file:
             if _fingerprint(file, position.offset) != position.fingerprint:
-                position = Position()  # Rewritten. Reading a row again changes nothing.
+                position = Position()  # The file was rewritten. Reading a row again changes nothing.
             reading = Reading(path, Report(conversation), dict(position.notes), now_us, past)
             offset, at_end = read_rows(file, position.offset, agent, reading, piece_bytes)
             reached = Position(offset, _fingerprint(file, offset), notes=reading.notes)

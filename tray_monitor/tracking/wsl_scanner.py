@@ -19,7 +19,7 @@ from tray_monitor.system.background import in_background
 from tray_monitor.system.home import Home
 from tray_monitor.tracking.accounts import Account
 from tray_monitor.tracking.conversations import Tracked
-from tray_monitor.tracking.scan import Findings, Sighting, Target, Watch, scan
+from tray_monitor.tracking.scan import Findings, Scanned, Target, Watch, scan
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ _READ_EVERY_US = SECOND_US
 _CHECK_BUSY_EVERY_US = 4 * SECOND_US
 _CHECK_OPEN_EVERY_US = 30 * SECOND_US
 # An agent writes its last rows after its last hook.
-_AFTERMATH_US = 2 * SECOND_US
+_LAST_ROWS_US = 2 * SECOND_US
 # WSL stops a distribution about 15 s after its last use. In case a read counts as one, silence gets longer gaps.
 _SILENCE_US = 20 * SECOND_US
 
@@ -36,7 +36,7 @@ _SILENCE_US = 20 * SECOND_US
 class WslScanner:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._posts: dict[str, _Post] = {}
+        self._scanners: dict[str, _DistributionScanner] = {}
 
     def send(self, targets: Iterable[Target], now_us: int) -> None:
         """Start the looks that are due. The targets must be current: first apply what `take` gives."""
@@ -45,21 +45,21 @@ class WslScanner:
             if tracked.record.wsl:
                 by_name.setdefault(tracked.record.wsl, []).append((tracked, watch))
         for name, inside in by_name.items():
-            self._posts.setdefault(name, _Post(self._home, name)).send(inside, now_us)
+            self._scanners.setdefault(name, _DistributionScanner(self._home, name)).send(inside, now_us)
 
-    def take(self) -> list[Sighting]:
-        """What the looks that have finished found."""
-        return [sighting for post in self._posts.values() for sighting in post.take()]
+    def take(self) -> list[Scanned]:
+        """Return the findings of the looks that have finished."""
+        return [result for scanner in self._scanners.values() for result in scanner.take()]
 
 
-class _Post:
-    """One distribution. While a read hangs, checks go on, so that its shutdown is still noticed."""
+class _DistributionScanner:
+    """Looks into one distribution. While a read hangs, checks go on, so that a shutdown is still noticed."""
 
     def __init__(self, home: Home, name: str) -> None:
         self._home = home
         self._name = name
-        self._reading: Future[list[Sighting]] | None = None
-        self._checking: Future[list[Sighting]] | None = None
+        self._reading: Future[list[Scanned]] | None = None
+        self._checking: Future[list[Scanned]] | None = None
         self._asked_us = 0
 
     def send(self, targets: list[Target], now_us: int) -> None:
@@ -72,24 +72,24 @@ class _Post:
         if to_read:
             for _, watch in to_read:
                 watch.read_us = now_us
-            self._reading, self._asked_us = _in_background(partial(self._look, targets, to_read, now_us)), now_us
+            self._reading, self._asked_us = _start_look(partial(self._look, targets, to_read, now_us)), now_us
         elif still_open and since_us >= every_us and not self._checking:
-            self._checking, self._asked_us = _in_background(partial(self._look, still_open, [], now_us)), now_us
+            self._checking, self._asked_us = _start_look(partial(self._look, still_open, [], now_us)), now_us
 
-    def take(self) -> list[Sighting]:
-        sightings = []
+    def take(self) -> list[Scanned]:
+        results = []
         if self._reading and self._reading.done():
-            sightings += self._reading.result()
+            results += self._reading.result()
             self._reading = None
         if self._checking and self._checking.done():
-            sightings += self._checking.result()
+            results += self._checking.result()
             self._checking = None
-        for (_, watch), found in sightings:
+        for (_, watch), found in results:
             if found.pieces:
                 watch.grew_us = watch.read_us
-        return sightings
+        return results
 
-    def _look(self, targets: list[Target], to_read: list[Target], now_us: int) -> list[Sighting]:
+    def _look(self, targets: list[Target], to_read: list[Target], now_us: int) -> list[Scanned]:
         distribution = recall(self._home, self._name)
         if distribution is None:
             return []
@@ -97,12 +97,12 @@ class _Post:
             return [(target, Findings(None, None, {}, stopped_us=now_us)) for target in targets]
         for _, watch in targets:
             watch.running_us = now_us
-        sightings = []
+        results = []
         accounts = {name: [Account(agent)] for name, agent in agents_in(distribution).items()}
         for target, found in zip(to_read, scan(to_read, now_us, accounts), strict=True):
             session = found.session and translate_session(found.session, distribution)
-            sightings.append((target, replace(found, session=session)))
-        return sightings
+            results.append((target, replace(found, session=session)))
+        return results
 
 
 def _at_work(tracked: Tracked) -> bool:
@@ -110,21 +110,21 @@ def _at_work(tracked: Tracked) -> bool:
 
 
 def _due_for_reading(targets: list[Target], now_us: int) -> list[Target]:
-    """Those at work are read together, or several silent ones would fill each other's gaps."""
+    """Pick the targets to read. All that are at work are read together, so that WSL gets long gaps to stop in."""
     if not any(_wants_reading(*target, now_us) for target in targets):
         return []
     return [target for target in targets if _at_work(target[0]) or _wants_reading(*target, now_us)]
 
 
 def _wants_reading(tracked: Tracked, watch: Watch, now_us: int) -> bool:
-    if watch.behind or watch.read_us < watch.touched_us + _AFTERMATH_US:
+    if watch.behind or watch.read_us < watch.touched_us + _LAST_ROWS_US:
         return True
     is_lively = now_us - max(watch.touched_us, watch.grew_us) < _SILENCE_US
     return _at_work(tracked) and (is_lively or abs(now_us - watch.read_us) >= _SILENCE_US)
 
 
-def _in_background(look: Callable[[], list[Sighting]]) -> Future[list[Sighting]]:
-    def run() -> list[Sighting]:
+def _start_look(look: Callable[[], list[Scanned]]) -> Future[list[Scanned]]:
+    def run() -> list[Scanned]:
         try:
             return look()
         except (launcher.WslError, OSError) as error:

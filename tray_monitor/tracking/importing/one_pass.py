@@ -1,4 +1,4 @@
-"""One pass of the import: has the files that are due read, and hands each piece on to be stored."""
+"""Runs one pass of the import: has workers read the files that are due, and hands each piece on to be stored."""
 
 import asyncio
 import os
@@ -14,25 +14,25 @@ from tray_monitor.agents.agent import Outline
 from tray_monitor.core.parts import Clock
 from tray_monitor.store.shapes import Position
 from tray_monitor.system.background import ends_within, in_background
-from tray_monitor.tracking.importing.filing import Past
-from tray_monitor.tracking.importing.reach import Reach
+from tray_monitor.tracking.importing.history_writer import PastConversation
+from tray_monitor.tracking.importing.lookups import Lookups
 from tray_monitor.tracking.importing.reading import Job, Result
 from tray_monitor.tracking.importing.sources import Source
-from tray_monitor.tracking.importing.storing import Piece, Storing
+from tray_monitor.tracking.importing.storing import Piece, StepWriter
 from tray_monitor.tracking.importing.survey import Transcript
 from tray_monitor.tracking.importing.workers import Worker
 
 STALL_S = 20.0
 # Work is measured in bytes. To open a file and to learn whose it is costs about as much as to read this many.
 _FILE_BYTES = 100 * 1024
-_ONE_WORKER_BYTES = 1024 * 1024  # Less is read on a thread, sooner than a process could start.
-_TWO_WORKERS_BYTES = 32 * 1024 * 1024
+ONE_WORKER_BYTES = 1024 * 1024  # Less is read on a thread, sooner than a process could start.
+TWO_WORKERS_BYTES = 32 * 1024 * 1024
 _BATCH_BYTES = 3 * 1024 * 1024
 _BATCHES_AHEAD = 6  # The workers go on while the store waits for the disk.
 
 
-class Undone(Struct):
-    """What a pass has left of one folder."""
+class Leftovers(Struct):
+    """Says what a pass could not read of one folder."""
 
     unreadable: list[str] = field(default_factory=list)
     hung: str | None = None  # The file at which its drive stalled,
@@ -43,34 +43,34 @@ class Undone(Struct):
 class _Unread(Struct, frozen=True):
     transcript: Transcript
     position: Position
-    past: Past | None = None  # What this pass has read of it so far.
+    past: PastConversation | None = None  # What this pass has read of it so far.
 
 
 class Pass:
-    def __init__(self, due: Sequence[Transcript], storing: Storing, reach: Reach, clock: Clock) -> None:
-        """`due` is in the order of reading."""
+    def __init__(self, due: Sequence[Transcript], writer: StepWriter, lookups: Lookups, clock: Clock) -> None:
+        """Prepare to read the transcripts in the order of `due`."""
         self._waiting = deque(_Unread(each, each.position) for each in due)
-        self._storing = storing
-        self._reach = reach
+        self._writer = writer
+        self._lookups = lookups
         self._clock = clock
-        self._undone: defaultdict[Source, Undone] = defaultdict(Undone)
+        self._leftovers: defaultdict[Source, Leftovers] = defaultdict(Leftovers)
         self._batches: asyncio.Queue[list[Piece] | None] = asyncio.Queue(_BATCHES_AHEAD)
 
-    async def run(self) -> dict[Source, Undone]:
-        """Raises StoreError. What was stored until then stays."""
+    async def run(self) -> dict[Source, Leftovers]:
+        """Read and store every file, and return what is left. Raises StoreError; what was stored until then stays."""
         size = sum(map(_weight, self._waiting))
         # Storing takes about as long as reading, and keeps one core busy.
-        lanes = 2 if size >= _TWO_WORKERS_BYTES and (os.cpu_count() or 1) > 2 else 1
-        readers = [self._read_all(has_process=size >= _ONE_WORKER_BYTES) for _ in range(lanes)]
-        await _together(*readers, self._store_all(lanes))
-        return self._undone
+        lanes = 2 if size >= TWO_WORKERS_BYTES and (os.cpu_count() or 1) > 2 else 1
+        readers = [self._read_all(has_process=size >= ONE_WORKER_BYTES) for _ in range(lanes)]
+        await _run_together(*readers, self._store_all(lanes))
+        return self._leftovers
 
     async def _store_all(self, lanes: int) -> None:
         while lanes:
             if (batch := await self._batches.get()) is None:
                 lanes -= 1
             else:
-                await self._storing.store(batch)
+                await self._writer.store(batch)
 
     async def _read_all(self, *, has_process: bool) -> None:
         worker = Worker(has_process=has_process)
@@ -84,34 +84,34 @@ class Pass:
         await self._batches.put(None)
 
     async def _next_batch(self) -> list[_Unread]:
-        """One large file, or several small ones."""
+        """Take one large file, or several small ones, off the queue. Stalled and stopped folders are skipped."""
         batch, size = list[_Unread](), 0
         while self._waiting and (not batch or size + _weight(self._waiting[0]) <= _BATCH_BYTES):
             unread = self._waiting.popleft()
             source = unread.transcript.source
-            undone = self._undone[source]
-            if not (undone.hung or undone.is_stopped):
-                if await self._reach.is_running(source):
+            leftovers = self._leftovers[source]
+            if not (leftovers.hung or leftovers.is_stopped):
+                if await self._lookups.is_running(source):
                     batch.append(unread)
                     size += _weight(unread)
                 else:
-                    undone.is_stopped = True
+                    leftovers.is_stopped = True
         return batch
 
     async def _read(self, batch: list[_Unread], worker: Worker) -> bool:
-        """False if the worker hangs."""
+        """Have the worker read a batch, and queue the results for storing. Return False if the worker hangs."""
         arriving: list[Result] = []
         reading = in_background(partial(worker.read, list(map(self._job, batch)), arriving.append))
         if await ends_within(reading, STALL_S):
             reading.result()
         results = list(arriving)
         if left := batch[len(results) :]:
-            undone = self._undone[left[0].transcript.source]
-            undone.hung, undone.hanging = left[0].transcript.path, reading
+            leftovers = self._leftovers[left[0].transcript.source]
+            leftovers.hung, leftovers.hanging = left[0].transcript.path, reading
             self._waiting.extendleft(reversed(left[1:]))
         pieces = [piece for pair in zip(batch, results, strict=False) if (piece := await self._piece(*pair))]
         await self._batches.put(pieces)
-        # Only now, or the other worker's later piece of a file could be stored before this one.
+        # The rest of a file is queued only now, or the other worker could have a later piece stored before this one.
         unfinished = (each for each in reversed(pieces) if each.result.stamp is None)
         self._waiting.extendleft(_Unread(each.transcript, each.result.position, each.past) for each in unfinished)
         return not left
@@ -129,21 +129,21 @@ class Pass:
             case "foreign":
                 return Piece(transcript, replace(result, stamp=transcript.stamp, read_bytes=transcript.unread_bytes))
             case "failed":
-                self._undone[transcript.source].unreadable.append(transcript.path)
+                self._leftovers[transcript.source].unreadable.append(transcript.path)
         return None
 
-    async def _extend(self, past: Past | None, source: Source, result: Result) -> Past:
+    async def _extend(self, past: PastConversation | None, source: Source, result: Result) -> PastConversation:
         outline, now_us = (past.outline if past else Outline()).then(result.outline), self._clock()
         if outline.last_us is None:
             for response in result.responses:
                 outline.include(response.at_us)
-        return Past(
+        return PastConversation(
             source,
             result.conversation,
             outline,
             first_us=min(outline.first_us or 0, now_us),
             last_us=min(outline.last_us or 0, now_us),
-            place=past.place if past and past.place else await self._reach.place_of(source, outline),
+            place=past.place if past and past.place else await self._lookups.place_of(source, outline),
             has_usage=bool(result.responses or (past and past.has_usage)),
             has_copies=bool(past and past.has_copies) or any(each.copied for each in result.responses),
             first_response=(past and past.first_response) or next(iter(result.responses), None),
@@ -155,8 +155,8 @@ def _weight(unread: _Unread) -> int:
     return unread.transcript.unread_bytes + _FILE_BYTES
 
 
-async def _together(*jobs: Awaitable[None]) -> None:
-    """The first error ends them all, and is raised as it is."""
+async def _run_together(*jobs: Awaitable[None]) -> None:
+    """Run the jobs side by side. The first error cancels the others, and is raised without an exception group."""
     tasks = [asyncio.ensure_future(job) for job in jobs]
     try:
         await asyncio.gather(*tasks)

@@ -1,4 +1,4 @@
-"""Messages between the app and a worker: a length, and then MessagePack."""
+"""Carries messages between the app and a worker. Each is a length, followed by MessagePack."""
 
 from typing import IO, TypeVar
 
@@ -16,7 +16,7 @@ def send(stream: IO[bytes], message: object) -> None:
 
 
 def receive(stream: IO[bytes], shape: type[_Message]) -> _Message:
-    """Raises EOFError once the other side has ended."""
+    """Block until the next message has come, and return it. Raises EOFError once the other side has ended."""
     length = int.from_bytes(stream.read(_LENGTH_BYTES))
     data = stream.read(length)
     if not data or len(data) < length:

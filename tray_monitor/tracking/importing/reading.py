@@ -1,4 +1,4 @@
-"""Reads one piece of a past transcript. Blocks, and is all that a worker process loads."""
+"""Reads one piece of a past transcript. This blocks, and a worker process loads no other part of the import."""
 
 import os
 from pathlib import Path
@@ -18,7 +18,7 @@ PIECE_BYTES = 4 * 1024 * 1024
 
 
 class Job(Struct, frozen=True):
-    """Paths are bytes, since a file's name need not be valid Unicode."""
+    """Names the piece that a worker is to read. Paths are bytes, since a file's name need not be valid Unicode."""
 
     agent: str
     folder: bytes

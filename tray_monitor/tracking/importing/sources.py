@@ -1,4 +1,4 @@
-"""The folders whose transcripts are imported."""
+"""Lists the folders whose transcripts are imported."""
 
 import os
 from pathlib import Path
@@ -29,14 +29,14 @@ class Source(Struct, frozen=True):
         return agent.at(agent.setup.location_in(self.folder))
 
     def is_connected(self, home: Home) -> bool:
-        """Waits for the folder's drive."""
+        """Whether the folder is connected. This may read the agent's own file, and so block on its drive."""
         return not self.is_doubtful or any(
             each.connected for each in connections.inspect(home, [self.agent], folder=self.folder)
         )
 
 
 def sources(home: Home) -> list[Source]:
-    """The connected folders, or the usual ones while the user has made no choice yet. Touches only the data folder."""
+    """List the connected folders, or the usual ones until the user has chosen. Only the data folder is read."""
     has_chosen, found = connections_stamp(home) != (None, False), []
     for name, agent in AGENTS.items():
         folders = spelled_folders(home, name)
@@ -51,7 +51,7 @@ def sources(home: Home) -> list[Source]:
 
 
 def connections_stamp(home: Home) -> tuple[frozenset[str] | None, bool]:
-    """Differs whenever a folder has been connected or disconnected."""
+    """Return a value that changes whenever a folder is connected or disconnected."""
     try:
         receipts = frozenset(name for name in os.listdir(home.root / "registrations") if name.endswith(".json"))
     except OSError:

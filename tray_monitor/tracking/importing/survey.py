@@ -38,7 +38,7 @@ class Survey(Struct, frozen=True):
 
 
 def survey(home: Home, source: Source, listed_from_us: int, settled: int | None) -> Survey:
-    """`settled` is the digest of a survey that left nothing to do. While it holds, the store is not even opened."""
+    """Find the folder's changed files. If the digest is still `settled`, nothing has changed and no store is opened."""
     if not source.is_connected(home):
         return Survey()
     if settled is not None:
@@ -65,7 +65,7 @@ def survey(home: Home, source: Source, listed_from_us: int, settled: int | None)
 
 
 def _stamps(source: Source) -> Iterator[tuple[str, Stamp | None]]:
-    """None for what may not be looked at."""
+    """Yield each transcript's path with its size and time, or with None if it may not be looked at."""
     for path in source.reader().past_transcripts():
         try:
             status = path.stat()

@@ -1,4 +1,4 @@
-"""A short-lived process that reads transcripts, so that parsing takes neither the app's interpreter nor its memory."""
+"""Reads transcripts in a short-lived process, so that parsing takes neither the app's interpreter nor its memory."""
 
 import logging
 import os
@@ -26,7 +26,7 @@ else:
 
 
 class Worker:
-    """For one `read` at a time. Any thread may `close` it. Without a process, the calling thread does the reading."""
+    """Runs one `read` at a time, in its process or else on the calling thread. Any thread may call `close`."""
 
     def __init__(self, *, has_process: bool) -> None:
         self._wants_process = has_process
@@ -34,7 +34,7 @@ class Worker:
         self._is_closed = False
 
     def read(self, jobs: Sequence[Job], take: Callable[[Result], None]) -> None:
-        """Gives `take` each result as it comes, in order. Blocks for as long as a file's drive does."""
+        """Give `take` each job's result as it comes, in order. This blocks for as long as a file's drive does."""
         left = deque(jobs)
         if self._wants_process and left:
             try:

@@ -1,6 +1,7 @@
 """Stores what the import has read: the usage always, and a row for the history while `keep_days` allows one."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
 
 from msgspec import Struct
@@ -19,8 +20,8 @@ from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.importing.sources import Source
 
 
-class Past(Struct, frozen=True):
-    """What one file has said of its conversation so far. Its texts are masked."""
+class PastConversation(Struct, frozen=True):
+    """Holds what one file has said of its conversation so far. The texts are masked."""
 
     source: Source
     id: str
@@ -34,30 +35,30 @@ class Past(Struct, frozen=True):
     final_response: Response | None  # None until the file has been read to its end.
 
 
-class Filed(Enum):
+class Kept(Enum):
     LISTED = auto()
     TOTALS_ONLY = auto()
     NOT_AT_ALL = auto()
 
 
-class Filing:
-    """Call these inside `Conversations.changing`."""
+@dataclass
+class HistoryWriter:
+    """Writes imported conversations and their responses. Call its methods inside `Conversations.changing`."""
 
-    def __init__(self, database: Database, conversations: Conversations) -> None:
-        self._database = database
-        self._conversations = conversations
+    database: Database
+    conversations: Conversations
 
-    def describe(self, past: Past, listed_from_us: int) -> Filed:
-        """Make or extend the conversation's row. One that hooks have reported on keeps its own."""
-        database, key = self._database, self._key(past)
-        current, is_known = self._conversations.find(key), imported.has_row(database, key)
+    def describe(self, past: PastConversation, listed_from_us: int) -> Kept:
+        """Make or extend the conversation's row, unless hooks have reported on it. Return how much is kept."""
+        database, key = self.database, self._key(past)
+        current, is_known = self.conversations.find(key), imported.has_row(database, key)
         if current and not (current.record.imported and past.last_us):
-            return Filed.LISTED
+            return Kept.LISTED
         if not is_known and (forgetting.was_deleted(database, key) or not (past.has_usage or past.outline.title)):
-            return Filed.NOT_AT_ALL
+            return Kept.NOT_AT_ALL
         erased_us = forgetting.limits_deleted_us(database)
         if past.last_us <= erased_us:
-            return Filed.NOT_AT_ALL
+            return Kept.NOT_AT_ALL
         forgotten_us = max(erased_us, forgetting.tombstones(database, key)[0])
         is_listed = current is not None or past.last_us > max(listed_from_us, forgotten_us)
         if is_listed or not is_known:
@@ -70,34 +71,31 @@ class Filing:
                 tracking.stop_watching(database, key)
         else:
             imported.put_owner(database, record)
-        return Filed.LISTED if is_listed else Filed.TOTALS_ONLY
+        return Kept.LISTED if is_listed else Kept.TOTALS_ONLY
 
-    def count(self, past: Past, responses: Sequence[Response]) -> None:
-        """The conversation may have been deleted since `describe`."""
-        key, erased_us = self._key(past), forgetting.limits_deleted_us(self._database)
-        if responses and imported.has_row(self._database, key):
-            self._conversations.count(past.source.agent, key, [each for each in responses if each.at_us > erased_us])
-        if forgetting.was_deleted(self._database, key):
-            since_erased = (each for each in responses if each.at_us > erased_us)
-            for fork in disown(self._database, past.source.agent, key, since_erased):
-                self._conversations.recount(fork)
+    def count(self, past: PastConversation, responses: Sequence[Response]) -> None:
+        """Add the responses to the ledger. If the conversation was deleted, take them from its forks instead."""
+        key, erased_us = self._key(past), forgetting.limits_deleted_us(self.database)
+        since_erased = [each for each in responses if each.at_us > erased_us]
+        if responses and imported.has_row(self.database, key):
+            self.conversations.count(past.source.agent, key, since_erased)
+        if forgetting.was_deleted(self.database, key):
+            for fork in disown(self.database, past.source.agent, key, since_erased):
+                self.conversations.recount(fork)
 
-    def total(self, past: Past) -> None:
-        key, final = self._key(past), past.final_response
-        if (
-            final
-            and imported.has_row(self._database, key)
-            and (fork := take_back(self._database, past.source.agent, key, final))
-        ):
-            self._conversations.recount(fork)
-        self._conversations.recount(key)
+    def total(self, past: PastConversation) -> None:
+        """Work out the conversation's usage, after taking back what an unmarked fork was counted for."""
+        database, key, final = self.database, self._key(past), past.final_response
+        if final and imported.has_row(database, key) and (fork := take_back(database, past.source.agent, key, final)):
+            self.conversations.recount(fork)
+        self.conversations.recount(key)
 
-    def _key(self, past: Past) -> str:
-        return self._conversations.key_of(past.source.agent, past.id)
+    def _key(self, past: PastConversation) -> str:
+        return self.conversations.key_of(past.source.agent, past.id)
 
-    def _blank(self, key: str, past: Past) -> Conversation:
-        """A transcript does not show whether its session goes on, or how it ended."""
-        machine, source = self._conversations.machine, past.source
+    def _blank(self, key: str, past: PastConversation) -> Conversation:
+        """Make a new record. Its state is unknown: a transcript does not show whether or how its session ended."""
+        machine, source = self.conversations.machine, past.source
         return Conversation(
             key=key,
             machine_id=machine.id,
@@ -109,32 +107,32 @@ class Filing:
             started_us=past.last_us,
             updated_us=past.last_us,
             ended=True,
-            project=imported.project_of(self._database, key),
+            project=imported.project_of(self.database, key),
             wsl=source.wsl,
             account=source.account,
             seen=True,
             imported=True,
         )
 
-    def _placed(self, record: Conversation, past: Past) -> Conversation:
-        """The folder of the first prompt counts. A subagent, or a later row, may have been in another."""
-        place, is_placed = past.place, projects.is_placed(self._database, record.key)
+    def _placed(self, record: Conversation, past: PastConversation) -> Conversation:
+        """Put the record in the project of its first prompt. A subagent or a later row may be in another folder."""
+        place, is_placed = past.place, projects.is_placed(self.database, record.key)
         if place is None:
             return record
-        if is_placed and not (past.outline.title and imported.is_marked(self._database, record.key)):
+        if is_placed and not (past.outline.title and imported.is_marked(self.database, record.key)):
             return replace(record, folder=record.folder or place.folder)
         if place.root is None:  # The transcript's branch, or the name that 0.1.0 stored, may tell of a repository.
             known_as = None if is_placed else record.project
             place = replace(place, project=known_as or place.project, branch=past.outline.branch)
-        record = self._conversations.placed(record, place, past.source.wsl)
+        record = self.conversations.placed(record, place, past.source.wsl)
         return replace(record, folder=place.folder, worktree=place.worktree)
 
-    def _extended(self, record: Conversation, past: Past, forgotten_us: int) -> Conversation:
+    def _extended(self, record: Conversation, past: PastConversation, forgotten_us: int) -> Conversation:
         outline, last_us = past.outline, max(record.updated_us, past.last_us)
         # A fork begins with the first prompt of its original, which may be one that the user has deleted.
         first = past.first_response
-        is_fork = past.has_copies or (first and deleted_responses.has(self._database, record.agent, first))
-        copied_us = forgetting.deletions(self._database, record.key)[1] if is_fork else -1
+        is_fork = past.has_copies or (first and deleted_responses.has(self.database, record.agent, first))
+        copied_us = forgetting.deletions(self.database, record.key)[1] if is_fork else -1
         title = outline.title if past.first_us > max(forgotten_us, copied_us) else None
         return replace(
             record,

@@ -1,4 +1,4 @@
-"""What one pass of the import asks of WSL and of the projects' drives. Either may stall, so no wait is long."""
+"""Asks WSL and the projects' drives what one pass of the import needs. Either may stall, so every wait is short."""
 
 import logging
 import time
@@ -16,14 +16,14 @@ from tray_monitor.tracking.importing.sources import Source
 
 log = logging.getLogger(__name__)
 
-_PATIENCE_S = 2
-_PATIENCE_WITH_WSL_S = 10
+_DRIVE_TIMEOUT_S = 2
+_WSL_TIMEOUT_S = 10
 # Each listing costs a wsl.exe.
 _LISTING_HOLDS_S = 0.5
 _MAX_STALLED_LOOKS = 4
 
 
-class Reach:
+class Lookups:
     def __init__(self, home: Home) -> None:
         self._home = home
         self._places: dict[str, tuple[Future[Place], float]] = {}  # By folder, each with its deadline.
@@ -31,15 +31,16 @@ class Reach:
         self._listed_s = 0.0
 
     async def is_running(self, source: Source) -> bool:
-        """Ask before each access to a folder: any access to a stopped distribution would start it."""
+        """Whether the folder's WSL distribution, if any, runs. Ask before each access, which would start it."""
         if source.wsl is None:
             return True
         listing = self._listing
         if listing is None or (listing.done() and time.monotonic() - self._listed_s > _LISTING_HOLDS_S):
             listing = self._listing = in_background(self._list)
-        return await ends_within(listing, _PATIENCE_WITH_WSL_S) and source.wsl in listing.result()
+        return await ends_within(listing, _WSL_TIMEOUT_S) and source.wsl in listing.result()
 
     async def place_of(self, source: Source, outline: Outline) -> Place | None:
+        """Find a transcript's repository and branch. If the drive stalls or is remote, go by the folder's name."""
         folder, distribution = outline.folder, source.wsl and recall(self._home, source.wsl)
         on_drive = distribution.on_drive(folder) if distribution and folder else None
         named = locate(on_drive or folder)
@@ -49,7 +50,7 @@ class Reach:
             if sum(not found.done() for found, _ in self._places.values()) >= _MAX_STALLED_LOOKS:
                 return named
             found = in_background(partial(look_up, named))
-            self._places[named.folder] = found, time.monotonic() + _PATIENCE_S
+            self._places[named.folder] = found, time.monotonic() + _DRIVE_TIMEOUT_S
         found, deadline_s = self._places[named.folder]
         return found.result() if await ends_within(found, deadline_s - time.monotonic()) else named
 
