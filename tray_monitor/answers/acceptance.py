@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import time
+from dataclasses import dataclass
 
 from tray_monitor.answers.phones import AcceptedPhones
 from tray_monitor.core.messages import UserError
@@ -15,28 +16,25 @@ log = logging.getLogger(__name__)
 _RETRY_S = 10
 
 
+@dataclass
 class AcceptanceReport:
-    def __init__(self, phones: AcceptedPhones, link: Link) -> None:
-        self._phones = phones
-        self._link = link
-        self._told: Acceptance | None = None  # Since the link was last down.
-        self._telling: asyncio.Task[None] | None = None
-        self._not_before_s = 0.0
+    phones: AcceptedPhones
+    link: Link
+    _told: Acceptance | None = None  # Since the link was last down.
+    _telling: asyncio.Task[None] | None = None
+    _not_before_s: float = 0
 
     def review(self) -> None:
-        current = self._current()
-        if current is None:
-            self._told, self._not_before_s = None, 0.0
-        elif current != self._told and self._telling is None and time.monotonic() >= self._not_before_s:
-            self._telling = asyncio.create_task(self._tell(current))
-
-    def _current(self) -> Acceptance | None:
-        status = self._link.status
-        return Acceptance(list(self._phones.on(status.url))) if status and status.state == "connected" else None
+        """Send the list if the server does not have it as it is now."""
+        if not (self.link.status and self.link.is_connected):
+            self._told, self._not_before_s = None, 0
+        elif self._telling is None and time.monotonic() >= self._not_before_s:
+            current = Acceptance(list(self.phones.on(self.link.status.url)))
+            self._telling = asyncio.create_task(self._tell(current)) if current != self._told else None
 
     async def _tell(self, acceptance: Acceptance) -> None:
         try:
-            await self._link.ask("POST", ACCEPTANCE_PATH, acceptance, dict)
+            await self.link.ask("POST", ACCEPTANCE_PATH, acceptance, dict)
             self._told = acceptance
         except UserError as error:
             log.debug("The server was not told which phones are accepted: %s", error)

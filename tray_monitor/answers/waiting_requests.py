@@ -42,11 +42,6 @@ class Waiting(Struct):
     settled: asyncio.Event = field(default_factory=asyncio.Event)
 
 
-def may_wait(envelope: bytes) -> bool:
-    """Tell whether the event could be a request, cheaply enough for every event. `WaitingRequests.open` decides."""
-    return any(mark in envelope for mark in _MARKS)
-
-
 @dataclass
 class WaitingRequests:
     """The requests whose hooks wait. Only the app's thread may use them, but any thread may call `answerable`."""
@@ -65,7 +60,7 @@ class WaitingRequests:
 
     def may_open(self, envelope: bytes) -> bool:
         """Tell whether to call `open` once this envelope has been applied. This is cheap enough for every event."""
-        return may_wait(envelope) and self._can_be_answered()
+        return any(mark in envelope for mark in _MARKS) and self._can_be_answered()
 
     def open(self, envelope: bytes) -> Waiting | None:
         """Hold the request that a live hook has just delivered. Return None if that hook is not to wait."""

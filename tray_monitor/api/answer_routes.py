@@ -22,9 +22,8 @@ _SIGN_IN_AGAIN = Message("token_from_earlier_run")
 def answer_routes(waiting: WaitingRequests, link: Link, changed: Callable[[], None]) -> list[Route]:
     async def requests(request: web.Request) -> web.Response:
         asks = waiting.asks_on_pc(request.match_info["key"])
-        if request[DEVICE].from_earlier_run:
-            return answer(requests_document([], sign_in_again=bool(asks)))
-        return answer(requests_document(asks))
+        is_outdated = request[DEVICE].from_earlier_run
+        return answer(requests_document([], sign_in_again=bool(asks)) if is_outdated else requests_document(asks))
 
     async def give_answer(request: web.Request) -> web.Response:
         if request[DEVICE].from_earlier_run:

@@ -15,7 +15,7 @@ from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import read_settings, without_folder
 from tray_monitor.web.document_parts import Document
-from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, read_query, refusal
+from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, read_query
 from tray_monitor.web.price_document import price_document
 
 _Prices = tuple[OwnPrice, ...]
@@ -48,23 +48,20 @@ def price_routes(home: Home, keeper: PriceKeeper, operations: Operations, change
     async def give(request: web.Request) -> web.Response:
         named, body = await read_body(request, _Named), await read_body(request, dict[str, str | float | None])
         figures = {name: typed for name, typed in body.items() if name not in _Named.__struct_fields__}
-        try:
-            price = typed_price(named.model, named.tier or "", figures)
-        except UserError as error:
-            why = error.message
-            return answer({"error": why, "code": why.code, "field": why.values.get("name")}, 400)
-        return await edit(request, lambda prices: with_price(prices, price))
+        return await edit(request, lambda own: with_price(own, typed_price(named.model, named.tier or "", figures)))
 
     async def remove(request: web.Request) -> web.Response:
         named = read_query(request, _Named)
-        return await edit(request, lambda prices: without_price(prices, named.model, named.tier or ""))
+        return await edit(request, lambda own: without_price(own, named.model, named.tier or ""))
 
     async def edit(request: web.Request, change: Callable[[_Prices], _Prices]) -> web.Response:
         try:
             async with editing:
                 await operations.change_settings({"prices": change(read_settings(home).prices)})
         except UserError as error:
-            return refusal(400, without_folder(error.message) or error.message)  # The page may be hiding text.
+            why = without_folder(error.message) or error.message  # The page may be hiding text.
+            field = {"field": why.values["name"]} if why.code == "own_price_bad_figure" else {}
+            return answer({"error": why, "code": why.code} | field, 400)
         return await show(request)
 
     return [

@@ -11,6 +11,7 @@ from tray_monitor.core.messages import Message
 from tray_monitor.core.sharing import Sharing
 from tray_monitor.link import pairing
 from tray_monitor.system.control import Client, NotRunning
+from tray_monitor.system.credentials import token_file
 from tray_monitor.system.home import Home
 from tray_monitor.system.language import user_language
 from tray_monitor.system.settings_file import settings_in_force
@@ -29,7 +30,8 @@ def connect(url: str, code: str, allow_http: bool) -> None:
     paired = asyncio.run(
         pairing.connect(home, url, code, name, settings.proxy, user_language(home), allow_http=allow_http)
     )
-    tell((Message("machine_paired", url=paired.url), pairing.token_note(home, paired)))
+    kept = Message(f"token_kept_in_{paired.token_in}", file=token_file(home, pairing.TOKEN_NAME))
+    tell((Message("machine_paired", url=paired.url), kept))
     try:
         Client(home).request("POST", "/api/v1/server/reload")
     except NotRunning:

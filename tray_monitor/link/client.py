@@ -71,11 +71,10 @@ class ServerClient:
         self, method: str, path: str, body: object, also: int = 200, headers: _Headers | None = None, **options: Any
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         url = self.url.with_path(self.url.path.rstrip("/") + path)
-        options |= {"data": None if body is None else msgspec.json.encode(body), "allow_redirects": False}
+        data = None if body is None else msgspec.json.encode(body)
+        options["headers"] = self.headers | (headers or {})
         try:
-            async with self._session.request(
-                method, url, headers=self.headers | (headers or {}), **options
-            ) as response:
+            async with self._session.request(method, url, allow_redirects=False, data=data, **options) as response:
                 if response.status not in (200, also):
                     raise await self._refusal(response)
                 yield response

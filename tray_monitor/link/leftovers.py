@@ -1,12 +1,10 @@
 """Finds and deletes this machine's conversations that only the server still has, as after a restore or `keep_days`."""
 
-import asyncio
-
 from tray_monitor.core import sync
 from tray_monitor.core.server_api import HELD_PATH, Deletions, Held
 from tray_monitor.link.client import ServerClient
 from tray_monitor.store import outbox
-from tray_monitor.store.database import Database
+from tray_monitor.store.aside import read_aside
 from tray_monitor.system.home import Home
 
 # The server does nothing else while it deletes.
@@ -16,12 +14,7 @@ _PER_REQUEST = 200
 async def find_leftovers(client: ServerClient, home: Home) -> list[str]:
     # The server is asked first, so that a conversation which begins meanwhile is not taken for one.
     held = await client.request("GET", HELD_PATH, None, Held)
-
-    def missing() -> list[str]:
-        with Database.reading(home) as database:
-            return outbox.missing(database, held.keys)
-
-    return await asyncio.to_thread(missing)
+    return await read_aside(home, lambda database: outbox.missing(database, held.keys))
 
 
 async def delete_leftovers(client: ServerClient, home: Home, now_us: int) -> None:

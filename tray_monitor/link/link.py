@@ -103,7 +103,7 @@ class Link:
     async def ask(
         self, method: str, path: str, body: object, shape: type[Shape], language: Language | None = None
     ) -> Shape:
-        """Send the server a single request."""
+        """Send the server a single request, as `ServerClient.request` does."""
         async with await self.client(language) as client:
             return await client.request(method, path, body, shape)
 

@@ -19,7 +19,7 @@ from tray_monitor.system.outbound import parse_address
 from tray_monitor.system.whereabouts import place_of
 from tray_monitor.text import Language
 
-_TOKEN = "server"
+TOKEN_NAME = "server"
 
 
 class Pairing(msgspec.Struct, frozen=True):
@@ -56,7 +56,7 @@ def is_inherited(home: Home) -> bool:
 
 
 async def open_client(home: Home, pairing: Pairing, proxy: str, language: Language) -> ServerClient:
-    token = await asyncio.to_thread(credentials.load_token, home, _TOKEN, pairing.token_in)
+    token = await asyncio.to_thread(credentials.load_token, home, TOKEN_NAME, pairing.token_in)
     if token is None:
         raise LinkError(f"token_gone_from_{pairing.token_in}", status=401)
     return ServerClient(URL(pairing.url), proxy, token, language)
@@ -72,7 +72,7 @@ async def connect(
         await _give_up_token(home, proxy, language)
     try:
         home.create()
-        keeper = await asyncio.to_thread(credentials.save_token, home, _TOKEN, paired.token)
+        keeper = await asyncio.to_thread(credentials.save_token, home, TOKEN_NAME, paired.token)
         pairing = Pairing(str(url), keeper, place_of(home))
         await asyncio.to_thread(write_atomically, _file(home), msgspec.json.encode(pairing))
     except OSError as error:
@@ -89,12 +89,8 @@ async def disconnect(home: Home, proxy: str, language: Language) -> Message:
     except UserError as error:
         outcome = Message("server_left_untold", cause=error.message)
     _file(home).unlink()
-    await asyncio.to_thread(credentials.delete_token, home, _TOKEN)
+    await asyncio.to_thread(credentials.delete_token, home, TOKEN_NAME)
     return outcome
-
-
-def token_note(home: Home, pairing: Pairing) -> Message:
-    return Message(f"token_kept_in_{pairing.token_in}", file=credentials.token_file(home, _TOKEN))
 
 
 async def _give_up_token(home: Home, proxy: str, language: Language) -> bool:

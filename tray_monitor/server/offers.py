@@ -113,9 +113,9 @@ class Offers:
         await asyncio.wait([told], timeout=_OUTCOME_S)
         if not told.done() or (outcome := told.result()) is None:
             return refusal(504, Message("answer_unconfirmed"))
-        return (
-            refusal(409, relayed_refusal(outcome.code, outcome.refusal, "pc_refused")) if outcome.refusal else answer()
-        )
+        if outcome.refusal:
+            return refusal(409, relayed_refusal(outcome.code, outcome.refusal, "pc_refused"))
+        return answer()
 
 
 async def _next_event(held: _Held) -> bytes:

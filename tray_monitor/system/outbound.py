@@ -8,6 +8,7 @@ import sys
 import time
 import unicodedata
 import urllib.request
+from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 import aiohttp
@@ -118,9 +119,8 @@ def proxy_refusal(refusal: aiohttp.ClientResponse | aiohttp.ClientHttpProxyError
     if refusal.status != 407:
         return Message("proxy_refused", status=refusal.status)
     schemes = " ".join(refusal.headers.getall("Proxy-Authenticate", [])) if refusal.headers else ""
-    return Message(
-        "proxy_wants_password" if "basic" in schemes.lower() or not schemes else "proxy_wants_windows_sign_in"
-    )
+    takes_password = "basic" in schemes.lower() or not schemes
+    return Message("proxy_wants_password" if takes_password else "proxy_wants_windows_sign_in")
 
 
 def wait_asked_s(retry_after: str) -> float:
@@ -156,9 +156,6 @@ def _has_proxy_script() -> bool:
         import winreg
 
         name = r"Software\Microsoft\Windows\CurrentVersion\Internet Settings"
-        try:
-            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, name) as key:
-                return bool(winreg.QueryValueEx(key, "AutoConfigURL")[0])
-        except OSError:
-            pass
+        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, name) as key:
+            return bool(winreg.QueryValueEx(key, "AutoConfigURL")[0])
     return False

@@ -69,8 +69,9 @@ function connectForm() {
 
 async function disconnect() {
   const question = { title: t("server.leaveTitle"), text: t("server.leaveText"), action: t("agent.disconnect") };
-  const wasHeard = state.snapshot.link.state !== "offline";
-  if (!(await confirmed(question)) || !(await attempt(call("POST", "server/disconnect")))) return;
+  const outcome = (await confirmed(question)) && (await attempt(call("POST", "server/disconnect")));
+  if (!outcome) return;
+  const wasHeard = outcome.code !== "server_left_untold";
   showNotice(t(wasHeard ? "server.left" : "server.leftUnheard"), wasHeard ? "ok" : "failure");
 }
 
