@@ -12,6 +12,7 @@ from tests.desktop.samples import RecordingShell, cursor_event, cursor_turn, fin
 from tests.support.app import cli, eventually, run_hook
 from tests.support.server import as_machine, http
 from tray_monitor.app.supervisor import Supervisor
+from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.messages import UserError
 from tray_monitor.desktop.app import Desktop
 from tray_monitor.system.control import Client
@@ -268,7 +269,7 @@ def test_a_mistake_in_the_settings_is_readable_while_names_are_hidden(start, hom
 
 
 def test_a_test_notification_that_cannot_be_shown_says_why(tray):
-    tray.shell.outcome = "suppressed: turned off in Windows Settings"
+    tray.shell.outcome = Outcome.OFF_IN_WINDOWS
     tray.click("Send a test notification")
     eventually(lambda: tray.has_said("turned off in Windows Settings"))
 

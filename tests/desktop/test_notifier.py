@@ -1,6 +1,7 @@
 import pytest
 
 from tests.desktop.samples import NOW_US, RecordingShell, alert, conversation, snapshot
+from tray_monitor.core.delivery import Outcome
 from tray_monitor.desktop.notifier import Notifier
 
 
@@ -52,7 +53,7 @@ def test_an_alert_that_is_overtaken_never_shows_but_is_accounted_for(screen):
     screen.withdraw(1)
     screen.wait()
     assert screen.shell.popped_up == []
-    assert [outcome.split(":")[0] for outcome in screen.outcomes.values()] == ["suppressed"] * 2
+    assert [outcome.status for outcome in screen.outcomes.values()] == ["suppressed"] * 2
 
 
 def test_two_at_once_are_two_toasts_and_more_are_one_summary(screen):
@@ -64,7 +65,7 @@ def test_two_at_once_are_two_toasts_and_more_are_one_summary(screen):
         screen.alert(number, id=10 + number)
     screen.wait()
     assert screen.centre() == ["shop-api: Claude Code is done", "3 done"]
-    assert screen.outcomes[13] == "shown: in a summary"
+    assert screen.outcomes[13] == Outcome.IN_SUMMARY
 
 
 def test_a_trickle_is_gathered_too(screen):
@@ -101,7 +102,7 @@ def test_a_presentation_holds_alerts_and_one_summary_follows(screen):
         screen.alert(number)
         screen.wait(60)
     assert screen.shell.popped_up == []
-    assert set(screen.outcomes.values()) == {"held: presentation mode"}
+    assert set(screen.outcomes.values()) == {Outcome.PRESENTING}
     screen.withdraw(3)
     screen.shell.presenting = False
     screen.wait(10)
@@ -115,7 +116,7 @@ def test_a_pause_also_stops_what_was_held(screen):
     screen.wait()
     screen.snapshot, screen.shell.presenting = snapshot(paused_until_us=NOW_US + 1), False
     screen.wait(10)
-    assert screen.outcomes == {1: "suppressed: notifications are paused"}
+    assert screen.outcomes == {1: Outcome.PAUSED}
 
 
 def test_a_script_pops_up_once_and_again_for_a_failure_or_after_a_break(screen):
@@ -132,7 +133,7 @@ def test_a_script_pops_up_once_and_again_for_a_failure_or_after_a_break(screen):
 
 
 def test_what_windows_refused_is_not_recorded_as_shown(screen):
-    screen.shell.outcome = "suppressed: turned off in Windows Settings"
+    screen.shell.outcome = Outcome.OFF_IN_WINDOWS
     for number in (1, 2, 3):
         screen.alert(number)
     screen.wait()

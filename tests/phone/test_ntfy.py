@@ -18,6 +18,7 @@ from tests.support.payloads import BASH, claude
 from tests.support.server import free_port
 from tray_monitor.core.messages import UserError
 
+BUSY = (503, {"Retry-After": 300}, b"")
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -29,8 +30,8 @@ def trial(app):
     return app.request("POST", "/api/v1/ntfy/test")
 
 
-def traces(app):
-    return [alert["channels"].get("ntfy") for alert in app.history()["alerts"]]
+def traces(app, channel="ntfy"):
+    return [alert["channels"].get(channel) for alert in app.history()["alerts"]]
 
 
 def test_excerpts_go_only_where_they_may(app, service, home):
@@ -132,6 +133,64 @@ def test_a_message_that_ntfy_never_took_is_not_traced_as_sent_once_it_is_cleared
     run_hook(*claude("Stop"))  # Its message goes only after the clearing has ended.
     eventually(lambda: traces(app)[1:], ["sent"])
     assert "used up" in traces(app)[0]
+
+
+def raise_alert(kind):
+    limits = {"five_hour": {"used_percentage": 96, "resets_at": int(time.time()) + 8000}}
+    status_line = ("claude", {"session_id": "s-1", "workspace": {}, "rate_limits": limits})
+    run_hook(*(status_line if kind == "limit" else claude("PermissionRequest", **BASH)))
+
+
+@pytest.mark.parametrize("kind", ["needs_you", "limit"])
+def test_an_alert_that_waits_for_ntfy_is_delivered_after_a_kill_and_only_once(app, service, kind):
+    set_up(app, service.url)
+    service.answers.append(BUSY)
+    raise_alert(kind)
+    eventually(lambda: len(service.requests), 1)
+    app.kill()
+    app.start()
+    eventually(lambda: traces(app), ["sent"])
+    app.kill()
+    app.start()
+    run_hook(*claude("PermissionRequest", "later", **BASH))
+    eventually(lambda: traces(app), ["sent", "sent"])
+    first, again, later = (json.loads(each.body) for each in service.requests)
+    assert first["title"] == again["title"]
+    assert first["sequence_id"] == again["sequence_id"] != later["sequence_id"]
+
+
+def test_a_waiting_alert_that_was_answered_meanwhile_is_not_delivered_after_a_kill(app, service):
+    set_up(app, service.url)
+    service.answers.append(BUSY)
+    raise_alert("needs_you")
+    eventually(lambda: len(service.requests), 1)
+    app.kill()
+    run_hook(*claude("PostToolUse", **BASH))
+    app.start()
+    eventually(lambda: [each.method for each in service.requests], ["POST", "PUT"])
+    assert traces(app) == traces(app, "phone") == ["suppressed: withdrawn before it was shown"]
+
+
+def test_a_withdrawal_that_waits_for_ntfy_is_made_after_a_kill(app, service):
+    set_up(app, service.url)
+    service.answers += [(200, {}, b'{"id": "1"}'), BUSY]
+    raise_alert("needs_you")
+    eventually(lambda: traces(app), ["sent"])
+    app.request("DELETE", f"/api/v1/conversations/{app.only()['key']}")
+    eventually(lambda: len(service.requests), 2)
+    app.kill()
+    app.start()
+    eventually(lambda: [each.method for each in service.requests], ["POST", "PUT", "PUT"])
+
+
+def test_the_phones_line_says_sent_only_once_ntfy_has_the_alert(app, service):
+    set_up(app, service.url)
+    for count, answer in enumerate([BUSY, (429, {}, b'{"code": 42908}'), (200, {}, b'{"id": "1"}')], 1):
+        service.answers.append(answer)
+        run_hook(*claude("PermissionRequest", f"s-{count}", **BASH))
+        eventually(lambda: len(service.requests), count)
+    eventually(lambda: traces(app, "phone"), ["pending", "failed", "sent: away from the PC"])
+    assert traces(app)[0] == "pending: to be tried again"
 
 
 def test_the_pc_is_looked_at_only_while_an_alert_waits(pc, home, service):

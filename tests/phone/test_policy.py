@@ -1,13 +1,16 @@
-"""The real collector on a clock that the test moves, paired as far as it knows."""
+"""The real app on a clock that the test moves, paired as far as it knows."""
 
 import time
+from contextlib import closing
 
 import pytest
 
 from tests.phone.stand_ins import Pc
 from tests.support.payloads import BASH, claude, cursor
+from tests.support.simulation import Simulation
 from tray_monitor.core import sync
-from tray_monitor.store import outbox
+from tray_monitor.core.phone import would_be_missed
+from tray_monitor.store import history, outbox
 
 SCRIPTED = {"env": {"CLAUDE_CODE_SESSION_ATTENDED": 0}}
 AT_THE_PC = "suppressed: at the PC"
@@ -15,12 +18,7 @@ AT_THE_PC = "suppressed: at the PC"
 
 class Desk:
     def __init__(self, simulation):
-        self.simulation, self.pc = simulation, Pc()
-        self.attach()
-
-    def attach(self):
-        self.simulation.parts.phone.pc = self.pc
-        self.simulation.parts.phone.has_server = lambda: True
+        self.simulation, self.pc = simulation, simulation.pc
 
     def turn(self, end="Stop", id="s-1", **options):
         number = str(self.simulation.now_us)
@@ -32,6 +30,11 @@ class Desk:
         self.simulation.parts.phone.review()
 
     def traces(self):
+        """Once a server has pushed what was released."""
+        database = self.simulation.parts.database
+        for _, each in list(outbox.records_after(database, 0, 1000)):
+            if isinstance(each, sync.AlertRecord) and each.phone_us:
+                history.record_delivery(database, history.alert_id(database, each.uid), "push", "sent")
         return [alert["channels"].get("phone") for alert in self.simulation.history()["alerts"]]
 
     def released(self):
@@ -41,13 +44,29 @@ class Desk:
 
 
 @pytest.fixture
+def simulation(home):
+    with closing(Simulation(home, pc=Pc(), server="http://127.0.0.1:9")) as simulation:
+        yield simulation
+
+
+@pytest.fixture
 def desk(simulation):
     return Desk(simulation)
 
 
-def test_with_no_phone_set_up_the_trace_does_not_speak_of_one(simulation):
-    simulation.send(*claude("PermissionRequest", **BASH))
-    assert list(simulation.history()["alerts"][0]["channels"]) == ["toast"]
+def test_with_no_phone_set_up_the_trace_does_not_speak_of_one(home):
+    with closing(Simulation(home)) as simulation:
+        simulation.send(*claude("PermissionRequest", **BASH))
+        assert list(simulation.history()["alerts"][0]["channels"]) == ["toast"]
+
+
+def test_an_alert_from_the_spool_goes_to_the_phone_though_the_link_has_not_started(desk, simulation):
+    desk.pc.locked = True
+    simulation.stop()
+    desk.turn("PermissionRequest")
+    simulation.start()
+    assert desk.released() == [("needs_you", 1)]
+    assert simulation.history()["alerts"][0]["channels"]["phone"] == "pending"
 
 
 @pytest.mark.parametrize("away", [{"locked": True}, {"idle_s": 120}])
@@ -103,7 +122,6 @@ def test_what_waits_survives_a_restart_and_goes_once(desk, simulation):
     for _ in range(2):
         simulation.stop()
         simulation.start()
-        desk.attach()
         desk.after(61)
     assert desk.released() == [("needs_you", 1)]
 
@@ -136,7 +154,8 @@ def test_the_settings_apply_to_the_phone(desk, simulation, home, setting, trace)
     home.settings.write_text(setting)
     simulation.now_us = int(time.mktime((2031, 1, 15, 23, 0, 0, 0, 0, -1))) * 1_000_000
     desk.turn("PermissionRequest")
-    assert (desk.traces(), simulation.parts.phone.would_be_missed()) == ([trace], trace == "sent")
+    missed = would_be_missed(simulation.parts.conversations.records(), simulation.parts.rules.situation())
+    assert (desk.traces(), missed) == ([trace], trace == "sent")
 
 
 def test_a_pause_holds_what_was_already_waiting(desk, simulation):

@@ -90,6 +90,32 @@ def test_a_busy_service_is_tried_again(server, service, app, phone):
     assert len(phone.requests()) == 2
 
 
+def test_a_push_that_waits_is_made_after_a_restart_to_the_phone_that_lacks_it(server, service, app, phone):
+    other = Phone(service)
+    other.subscribe(server)
+    service.answers.append((503, {"Retry-After": 300}, b""))
+    server.connect(app)
+    run_hook(*claude("PermissionRequest", **BASH))
+    eventually(lambda: (len(service.requests), traces(server, "push")), (2, ["sent"]))
+    server.kill()
+    server.start(service.host)
+    eventually(lambda: len(service.requests), 3)
+    assert service.requests[2].path == service.requests[0].path
+    eventually(lambda: traces(app, "phone"), ["sent: away from the PC"])
+    assert len(service.requests) == 3
+
+
+def test_the_phones_line_tells_of_a_push_that_waits_or_has_failed(server, service, app, phone):
+    service.answers += [(503, {"Retry-After": 300}, b""), (403, {}, b"")]
+    server.connect(app)
+    for count in (1, 2):
+        run_hook(*claude("PermissionRequest", f"s-{count}", **BASH))
+        eventually(lambda: len(service.requests), count)
+    eventually(lambda: traces(server, "phone"), ["pending", "failed"])
+    eventually(lambda: traces(app, "phone"), ["pending", "failed"])
+    assert traces(app, "push")[1] == "failed: 127.0.0.1 refused the message (HTTP 403)."
+
+
 def test_a_subscription_is_refused_unless_its_service_is_known_and_its_keys_work(server, service):
     phone, port = Phone(service), service.host.partition(":")[2]
     faults = {
@@ -191,7 +217,7 @@ def test_a_headless_box_is_quiet_while_its_owner_is_at_another_pc(server, phone,
     eventually(lambda: traces(box, "phone"), ["suppressed: at the PC"])
     pc.locked = True
     eventually(phone.titles, ["shop: Claude Code is done"])
-    assert traces(box, "phone") == ["sent: unseen when the PC was left"]
+    eventually(lambda: traces(box, "phone"), ["sent: unseen when the PC was left"])
 
 
 def test_pywebpush_is_not_loaded_until_it_is_needed():

@@ -1,15 +1,12 @@
-import json
-import re
-from pathlib import Path
-
+import msgspec
 import pytest
 
-import tray_monitor
-from tray_monitor.alerts.wording import alert_words, summary_text
+from tray_monitor.core.delivery import Failure, Outcome, Result, as_it_turned_out, read_result
+from tray_monitor.core.messages import Message
 from tray_monitor.core.records import MINUTE_US, Alert, PlanLimit, State
 from tray_monitor.core.sharing import Sharing
-
-PACKAGE = Path(tray_monitor.__file__).parent
+from tray_monitor.text import say
+from tray_monitor.text.alerts import phone_words, result_sentence, result_text, state_counts
 
 
 @pytest.mark.parametrize(
@@ -25,7 +22,7 @@ PACKAGE = Path(tray_monitor.__file__).parent
 )
 def test_a_plan_limit_names_its_window(language, minutes, title):
     alert = Alert(0, "limit", 0, "group", limit=PlanLimit("codex", minutes, 81.7, None, 0))
-    assert alert_words(alert, language, runs=1, sharing=Sharing.EXCERPTS, now_us=0).title == title
+    assert phone_words(alert, "Codex", language, sharing=Sharing.EXCERPTS, now_us=0).title == title
 
 
 @pytest.mark.parametrize(
@@ -41,18 +38,38 @@ def test_a_plan_limit_names_its_window(language, minutes, title):
 def test_a_plan_limit_says_how_long_it_lasts_from_when_the_message_is_sent(language, minutes, sent_after_minutes, body):
     limit = PlanLimit("codex", minutes, 80, minutes * MINUTE_US * 6 // 10, 0)
     alert, now_us = Alert(0, "limit", 0, "group", limit=limit), sent_after_minutes * MINUTE_US
-    assert alert_words(alert, language, runs=1, sharing=Sharing.EXCERPTS, now_us=now_us).body == body
+    assert phone_words(alert, "Codex", language, sharing=Sharing.EXCERPTS, now_us=now_us).body == body
 
 
 @pytest.mark.parametrize("language", ["en", "ja", "ko"])
 def test_the_summary_has_words_for_every_state_that_counts(language):
-    assert summary_text({state: 2 for state in State if state is not State.IDLE}, language).count("2") == 6
+    assert state_counts({state: 2 for state in State if state is not State.IDLE}, language).count("2") == 6
 
 
-def test_the_dashboard_translates_every_reason_in_the_phones_trace():
-    files = ("core/phone.py", "alerts/channels/ntfy.py", "server/phones.py", "server/hub.py", "alerts/retries.py")
-    sources = "".join((PACKAGE / name).read_text(encoding="utf-8") for name in files)
-    reasons = set(re.findall(r'"(?:sent|held|suppressed): ([^"{]+)"', sources))
-    catalogue = json.loads((PACKAGE / "web/static/locales/en.json").read_text(encoding="utf-8"))
-    assert "at the PC" in reasons
-    assert {f"reason.{reason}" for reason in reasons} - set(catalogue) == set()
+def test_every_outcome_has_words_and_reads_back_from_the_sentence_of_the_first_release():
+    for outcome in Outcome:
+        assert not say(result_text(outcome), "ja").isascii()
+        assert not say(result_text(outcome), "ko").isascii()
+        assert read_result(result_sentence(outcome)) is read_result(outcome.value) is outcome
+    assert result_sentence(read_result("failed: ntfy.sh is down.")) == "failed: ntfy.sh is down."
+
+
+def test_a_stored_cause_is_worded_in_the_readers_language():
+    cause = Message("ntfy_cannot_save", folder="/data", cause=(Message("os_disk_full"),))
+    stored = msgspec.json.decode(msgspec.json.encode(Failure.of(cause)), type=Result)
+    assert say(result_text(stored), "ja") == f"失敗（{say(cause, 'ja')}）"
+    assert result_sentence(Failure("ntfy_cannot_save", {})) == "failed: ntfy_cannot_save"
+
+
+@pytest.mark.parametrize(
+    ("routes", "phone"),
+    [
+        ({"ntfy": Outcome.FAILED, "push": Outcome.SENT}, Outcome.AWAY),
+        ({"ntfy": Outcome.CLEARED}, Outcome.AWAY),
+        ({"ntfy": Outcome.RETRYING, "push": Outcome.FAILED}, Outcome.PENDING),
+        ({"ntfy": Failure("ntfy_not_set_up", {}), "push": Outcome.NO_PHONE}, Outcome.FAILED),
+        ({"push": Outcome.NO_PHONE}, Outcome.NO_PHONE),
+    ],
+)
+def test_the_phones_line_follows_its_best_route(routes, phone):
+    assert as_it_turned_out({"toast": Outcome.SHOWN, "phone": Outcome.AWAY} | routes)["phone"] is phone

@@ -81,7 +81,7 @@ def test_an_old_server_gets_whole_timelines_and_everything_again_after_its_upgra
 @pytest.mark.parametrize(("send_names", "is_asked"), [(True, False), (False, True)])
 def test_an_old_server_is_not_asked_to_push_names_that_are_to_be_hidden(pair, batches, send_names, is_asked):
     pair.pc.configure(hide_text=True, send_names=send_names)
-    pair.pc.parts.phone.has_server = lambda: True
+    pair.pc.pair_with(pair.server.url)
     pair.pc.send(*claude("PermissionRequest", **BASH))
     pair.forward()
     assert any("phone_us" in each for each in records(batches, "AlertRecord")) is is_asked

@@ -71,7 +71,7 @@ def test_a_request_is_shown_and_pushed_for_the_twin_that_got_its_hook(desk, copy
         miss_process(laptop.pc)
     forward(*((laptop, desk) if first == "laptop" else (desk, laptop)))
     assert [each["state"] for each in desk.server.conversations()] == ["working"]
-    desk.pc.parts.phone.has_server = lambda: True
+    desk.pc.pair_with(desk.server.url)
     desk.pc.send(*claude("PermissionRequest", **BASH), **hook)
     desk.forward()
     assert rows(desk.server.conversations()) == [("s-1", "desk", "needs_you")]

@@ -69,12 +69,15 @@ class Screen:
         self.showing[alert.group] = alert.kind
 
     def withdraw(self, group):
-        del self.showing[group]
+        self.showing.pop(group, None)  # A copied data folder comes to another screen.
 
 
 class Simulation:
-    def __init__(self, home, ahead_s=0):
-        self.home = home
+    def __init__(self, home, ahead_s=0, *, pc=None, server=None):
+        """`pc` senses the user. With the address of a `server` it is paired, but only a test forwards anything."""
+        self.home, self.pc = home, pc
+        if server:
+            self.pair_with(server)
         self.now_us = time.time_ns() // 1000 + ahead_s * 1_000_000
         self._set_by_us = time.time_ns() // 1000 - steady_clock()  # A real hook's steady clock then agrees.
         self.screen = Screen()
@@ -86,11 +89,16 @@ class Simulation:
     def start(self):
         self.wants_reopening = False
         connector = Connector(self.home, lambda: None)
-        host = Host(self.screen, None, {}, connector, tuple, self._reopen, lambda: None)
+        host = Host(self.screen, self.pc, connector, tuple, self._reopen, lambda: None)
         database = Database.open(self.home, on_failure=lambda error: None)
         self.parts = Parts(database, LiveSettings(self.home, self.clock), host, self.clock, self.steady_us)
         self._runner.run(self.parts.watcher.catch_up())
+        self.parts.notifications.resume()
         self.poll()
+
+    def pair_with(self, server):
+        self.home.create()
+        (self.home.root / "server.json").write_text(json.dumps({"url": server, "token_in": "file"}))
 
     def clock(self):
         return self.now_us

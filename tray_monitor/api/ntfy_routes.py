@@ -8,9 +8,9 @@ from msgspec import Struct
 from tray_monitor.alerts.channels.ntfy import Ntfy
 from tray_monitor.alerts.channels.ntfy_topic import forget_topic, save_topic
 from tray_monitor.alerts.retries import Undelivered
-from tray_monitor.alerts.wording import Language
 from tray_monitor.core.sharing import Sharing
 from tray_monitor.system.home import Home
+from tray_monitor.text import Language
 from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body
 from tray_monitor.web.qr import qr_rows
 

@@ -4,7 +4,8 @@ import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from tray_monitor.alerts.raising import Alerting
+from tray_monitor.alerts.rules import AlertRules
+from tray_monitor.core.delivery import TOAST, Outcome
 from tray_monitor.core.events import Dismissed, Event, MarkedSeen
 from tray_monitor.core.frontend import UNTIL_RESUMED_US
 from tray_monitor.core.overview import FINISHED
@@ -12,6 +13,8 @@ from tray_monitor.core.parts import Changed, Clock
 from tray_monitor.core.records import SECOND_US, Conversation
 from tray_monitor.core.sync import LIVE
 from tray_monitor.link.peers import Peers
+from tray_monitor.store import history
+from tray_monitor.store.database import Database
 from tray_monitor.system.live_settings import LiveSettings
 from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.eraser import Eraser
@@ -26,12 +29,13 @@ _MARKED_AT_ONCE = 50  # One row can stand for thousands of scripted runs, and ho
 class AppOperations:
     """Implements `core.frontend.Operations`, which says what each method does."""
 
+    database: Database
     conversations: Conversations
     peers: Peers
     eraser: Eraser
     importer: Importer
     watcher: Watcher
-    alerting: Alerting
+    rules: AlertRules
     settings: LiveSettings
     machine_name: MachineName
     changed: Changed
@@ -53,7 +57,7 @@ class AppOperations:
         await asyncio.shield(self.eraser.delete(key))  # A browser that goes away must not stop it halfway.
 
     async def pause(self, seconds: int | None) -> None:
-        self.alerting.pause_until(UNTIL_RESUMED_US if seconds is None else self.clock() + seconds * SECOND_US)
+        self.rules.pause_until(UNTIL_RESUMED_US if seconds is None else self.clock() + seconds * SECOND_US)
         self.changed()
 
     async def resume(self) -> None:
@@ -69,8 +73,8 @@ class AppOperations:
         self.watcher.wake()  # A disconnection waits until the spool has been read.
         self.changed()
 
-    async def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:
-        self.alerting.record_delivery(alert_id, channel, outcome)
+    async def record_toast(self, alert_id: int, outcome: Outcome) -> None:
+        history.record_delivery(self.database, alert_id, TOAST, outcome)
 
     async def _mark(self, keys: Sequence[str], event_for: Callable[[Conversation], Event | None]) -> None:
         for start in range(0, len(keys), _MARKED_AT_ONCE):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from tray_monitor.alerts.raising import Alerting
+from tray_monitor.alerts.rules import AlertRules
 from tray_monitor.answers.waiting_requests import WaitingRequests
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.messages import Message
@@ -30,7 +30,7 @@ class Status:
     backlog: Backlog
     importer: Importer
     renaming: Renaming
-    alerting: Alerting
+    rules: AlertRules
     link: Link
     peers: Peers
     requests: WaitingRequests
@@ -45,7 +45,7 @@ class Status:
             now_us,
             self.conversations.resting.overview(listed, now_us, settings.finished_counts_for_s),
             settings,
-            self.alerting.paused_until_us,
+            self.rules.paused_until_us,
             self.limits.current(),
             self._problems(),
             self.first_run,

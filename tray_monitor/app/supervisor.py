@@ -9,7 +9,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from pathlib import Path
 
-from tray_monitor.alerts.raising import Showing
 from tray_monitor.app.wiring import Host, Parts
 from tray_monitor.connect.connector import Connector
 from tray_monitor.core.frontend import Frontend, Operations, Snapshot
@@ -70,7 +69,7 @@ class Supervisor:
     def start(self, desktop: Frontend | None, pc: Pc | None = None) -> None:
         """Return once the spool has been read and hooks are answered, or a problem or `failure` says why not."""
         self._desktop = desktop
-        host = Host(desktop, pc, Showing(), self.connector, self._problems, self.reopen, self.quit)
+        host = Host(desktop, pc, self.connector, self._problems, self.reopen, self.quit)
         threading.Thread(target=self._run, args=(host,), name="app", daemon=True).start()
         self._ready.wait()
 

@@ -6,9 +6,15 @@ from contextlib import closing
 from functools import partial
 from typing import NamedTuple
 
+from tray_monitor.alerts.channels import Channel
 from tray_monitor.alerts.channels.ntfy import Ntfy
-from tray_monitor.alerts.phone_timing import Dispatch
-from tray_monitor.alerts.raising import Alerting, Showing
+from tray_monitor.alerts.channels.server import ViaServer
+from tray_monitor.alerts.channels.toast import Toasts
+from tray_monitor.alerts.notifications import Notifications
+from tray_monitor.alerts.phone_timing import PhoneTiming
+from tray_monitor.alerts.presence import UserPresence
+from tray_monitor.alerts.raising import AlertRaiser, find_conversation
+from tray_monitor.alerts.rules import AlertRules
 from tray_monitor.answers.relay import Relay
 from tray_monitor.answers.waiting_requests import WaitingRequests
 from tray_monitor.api.agent_routes import agent_routes
@@ -51,6 +57,7 @@ from tray_monitor.tracking.eraser import Eraser
 from tray_monitor.tracking.importing.importer import Importer
 from tray_monitor.tracking.intake import Intake
 from tray_monitor.tracking.interpreter import Interpreter
+from tray_monitor.tracking.keep_awake import KeepAwake
 from tray_monitor.tracking.machine_name import MachineName, machine_name
 from tray_monitor.tracking.places import Places
 from tray_monitor.tracking.plan_limits import PlanLimits
@@ -70,7 +77,6 @@ class Host(NamedTuple):
 
     desktop: Frontend | None
     pc: Pc | None
-    showing: Showing
     connector: Connector
     problems: Callable[[], Sequence[Message]]
     reopen: Callable[[], None]  # Stops these parts, and builds new ones on the same data folder.
@@ -122,46 +128,23 @@ class Parts(TrackingParts):
         home, conversations, disclosure, changed = database.home, self.conversations, self.disclosure, self.changed
         identity.close_inherited(database, conversations)
 
-        self.alerting = alerting = Alerting(
-            database, conversations, self.limits, settings, host.desktop, host.showing, changed, clock
-        )
-        self.peers = peers = Peers(
-            conversations.machine.id, alerting.show_for_peer, alerting.withdraw_for_peer, changed, clock
-        )
-        ntfy = Ntfy(
-            home,
-            database,
-            settings,
-            disclosure,
-            lambda id, outcome: alerting.record_delivery(id, "ntfy", outcome),
-            clock,
-        )
-        self.phone = phone = Dispatch(
-            database,
-            conversations,
-            alerting,
-            ntfy,
-            host.pc,
-            peers,
-            lambda: self.link.is_paired,
-            settings,
-            changed,
-            clock,
-        )
-
+        self.peers = peers = Peers(conversations.machine.id, changed, clock)
+        self.rules = rules = AlertRules(database, settings, clock)
+        presence = UserPresence(host.pc if host.desktop else None, peers, settings)
         self.forwarder = Forwarder(
-            database,
-            conversations,
-            disclosure,
-            settings,
-            phone.is_here,
-            phone.would_be_missed,
-            host.reopen,
-            changed,
-            clock,
+            database, conversations, disclosure, rules.situation, presence.is_here, host.reopen, changed, clock
         )
-        self.link: Link = Link(home, conversations.machine.id, self.forwarder, peers, settings, changed)
-        link = self.link
+        self.link = link = Link(home, conversations.machine.id, self.forwarder, peers, settings, changed)
+
+        self._ntfy = ntfy = Ntfy(database, settings, disclosure, clock)
+        toasts: list[Channel] = [Toasts(host.desktop)] if host.desktop else []
+        phone_channels: list[Channel] = [ViaServer(home, link), ntfy]
+        channels = {each.name: each for each in (*toasts, *phone_channels)}
+        find = partial(find_conversation, database, conversations, peers)
+        self.notifications = notifications = Notifications(database, channels.get, find, changed, clock)
+        self.phone = phone = PhoneTiming(database, find, rules, presence, notifications, phone_channels, changed, clock)
+        raiser = AlertRaiser(database, conversations, self.limits, peers, rules, notifications, toasts, phone, clock)
+
         self.requests = requests = WaitingRequests(
             database, conversations, disclosure, settings, lambda: link.status, changed, clock
         )
@@ -169,12 +152,13 @@ class Parts(TrackingParts):
         prices = PriceKeeper(home, settings, lambda: link.is_connected, link.tell_prices, changed, clock)
 
         self.operations = AppOperations(
+            database,
             conversations,
             peers,
             self.eraser,
             self.importer,
             self.watcher,
-            alerting,
+            rules,
             settings,
             self.machine_name,
             changed,
@@ -188,7 +172,7 @@ class Parts(TrackingParts):
             self.backlog,
             self.importer,
             self.renaming,
-            alerting,
+            rules,
             link,
             peers,
             requests,
@@ -226,8 +210,10 @@ class Parts(TrackingParts):
             database, settings, self.timekeeper, self.watcher, self.renaming, self.eraser, listener, link
         )
 
-        changed.listen_for_keys(alerting.follow_change)
-        changed.listen(phone.follow_change, requests.review, relay.review, prices.follow_change, link.wake)
+        changed.listen_for_keys(raiser.follow_change)
+        if host.pc:
+            changed.listen(KeepAwake(host.pc, conversations, settings).follow_change)
+        changed.listen(requests.review, relay.review, prices.follow_change, link.wake)
         changed.listen(self._stream.changed, *([host.desktop.changed] if host.desktop else []))
         self.jobs: tuple[Callable[[], Awaitable[None]], ...] = (
             self.watcher.run,
@@ -242,6 +228,7 @@ class Parts(TrackingParts):
     async def start(self) -> None:
         await self.listener.start(self.routes)
         await self.link.restart()
+        self.notifications.resume()
 
     async def stop(self) -> None:
         self.intake.close()
@@ -250,7 +237,7 @@ class Parts(TrackingParts):
         await self.listener.stop()
         await self.link.stop()
         self.changed.close()
-        self.peers.lose(for_good=True)  # The next parts would not know to withdraw the other machines' toasts.
+        await self._ntfy.retrier.close()
 
 
 def take_in_spool(home: Home) -> None:

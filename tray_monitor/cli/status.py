@@ -44,18 +44,18 @@ def history(as_json: bool) -> None:
     """List state changes and alerts, oldest first."""
     with Database.reading(Home.locate()) as database:
         document = history_document(database)
-    entries = [(change, change["state"]) for change in document["changes"]]
+    entries: list[tuple[Document, object]] = [(change, change["state"]) for change in document["changes"]]
     for alert in document["alerts"]:
-        channels = ", ".join(f"{channel} {outcome}" for channel, outcome in alert["channels"].items())
-        entries.append((alert, f"alert: {alert['kind']} ({channels})"))
+        trace = ", ".join(f"{each['channel']} {say(each['text'])}" for each in alert["deliveries"])
+        entries.append((alert, Message("history_alert", kind=alert["kind"], trace=trace)))
     entries.sort(key=lambda entry: entry[0]["at"])
     if as_json:
         print_json(document)
     elif entries:
         rows = [(local_time(each["at"]), each["agent"], each["id"], what) for each, what in entries]
-        print_table(("TIME", "AGENT", "CONVERSATION", "WHAT"), rows)
+        print_table(column_names("time", "agent", "conversation", "what"), rows)
     else:
-        click.echo("No history yet.")
+        tell(Message("history_empty"))
 
 
 def _without_names(conversation: Document) -> Document:

@@ -3,11 +3,15 @@
 from msgspec import Struct
 from msgspec.structs import astuple, replace
 
+from tray_monitor.core.delivery import Outcome
+from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.muting import muted_by
+from tray_monitor.core.overview import group_of
 from tray_monitor.core.progress import Progress
-from tray_monitor.core.records import MINUTE_US, SECOND_US, Alert, AlertKind, PlanLimit, State
+from tray_monitor.core.records import MINUTE_US, SECOND_US, Alert, AlertKind, Conversation, PlanLimit, State
 from tray_monitor.core.settings import Settings
 
+NEWS_FOR_US = 30 * MINUTE_US  # After this, a result is no longer worth the phone.
 _FRESH_US = MINUTE_US
 _LIMIT_STEPS_PERCENT = (95, 80)
 
@@ -21,6 +25,13 @@ class Alerted(Struct, frozen=True, omit_defaults=True):
 
     def moved_back(self, by_us: int) -> "Alerted":
         return Alerted(*(max(0, moment - by_us) for moment in astuple(self)))
+
+
+class Situation(Struct, frozen=True):
+    now_us: int
+    minute_of_day: int
+    settings: Settings
+    paused: bool
 
 
 def due_alert(progress: Progress, alerted: Alerted, now_us: int) -> tuple[AlertKind | None, Alerted]:
@@ -40,11 +51,26 @@ def due_alert(progress: Progress, alerted: Alerted, now_us: int) -> tuple[AlertK
     return None, alerted
 
 
-def still_holds(kind: AlertKind, progress: Progress) -> bool:
-    """Whether a notification of this kind is still worth the user's attention."""
+def group_for(conversation: Conversation) -> str:
+    return opaque_key(*group_of(conversation))
+
+
+def limit_group(machine_id: str, limit: PlanLimit) -> str:
+    return opaque_key(machine_id, *map(str, limit.window))
+
+
+def still_holds(kind: AlertKind, conversation: Conversation | None) -> bool:
+    """Whether the conversation is still as an alert of this kind said, and the user has not dealt with it."""
+    if conversation is None or conversation.seen or conversation.offline_state:
+        return False
     if kind == "quiet":
-        return progress.quiet_us > 0 and progress.running
-    return progress.state == kind and progress.seen_us < progress.since_us
+        return conversation.state is State.WORKING if conversation.quiet is None else conversation.quiet
+    return conversation.state == kind
+
+
+def is_stale(alert: Alert, now_us: int) -> bool:
+    """Whether an alert has waited too long for the phone. A request is worth sending for as long as it holds."""
+    return alert.kind != "needs_you" and now_us - alert.at_us > NEWS_FOR_US
 
 
 def limit_step(limit: PlanLimit, now_us: int) -> int:
@@ -61,7 +87,8 @@ def is_same_window(old: PlanLimit, new: PlanLimit) -> bool:
     return new.at_us < old.resets_at_us
 
 
-def reason_to_hold(alert: Alert, settings: Settings, paused: bool, minute_of_day: int) -> str | None:
+def reason_to_hold(alert: Alert, situation: Situation) -> Outcome | None:
+    settings = situation.settings
     wanted = {
         "needs_you": settings.notify_needs_you,
         "quiet": settings.notify_needs_you,
@@ -69,22 +96,22 @@ def reason_to_hold(alert: Alert, settings: Settings, paused: bool, minute_of_day
         "failed": settings.notify_failed,
         "limit": settings.notify_limits,
     }
-    if paused:
-        return "notifications are paused"
-    if settings.is_quiet_at(minute_of_day):
-        return "quiet hours"
+    if situation.paused:
+        return Outcome.PAUSED
+    if settings.is_quiet_at(situation.minute_of_day):
+        return Outcome.QUIET_HOURS
     if not wanted[alert.kind]:
-        return "turned off in the settings"
+        return Outcome.TURNED_OFF
     conversation = alert.conversation
     if conversation is None:
         return None
     if muted_by(conversation, settings.muted_projects):
-        return "the project is muted"
+        return Outcome.MUTED
     if conversation.scripted and not settings.notify_scripted:
-        return "scripted runs are silenced"
+        return Outcome.SCRIPTED
     if alert.kind == "done" and conversation.turn_started_us is not None:
         # A turn whose start was never seen has no length.
         length_us = conversation.since_us - conversation.turn_started_us
         if 0 < length_us < settings.skip_turns_under_s * SECOND_US:
-            return "a short turn"
+            return Outcome.SHORT_TURN
     return None

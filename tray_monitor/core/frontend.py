@@ -5,6 +5,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
+from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.messages import Message
 from tray_monitor.core.overview import Overview
 from tray_monitor.core.records import Alert, ImportProgress, PlanLimit
@@ -65,8 +66,8 @@ class Operations(Protocol):
     async def follow_connections(self) -> None:
         """Take note that an agent has been connected, disconnected or repaired."""
 
-    async def record_delivery(self, alert_id: int, channel: str, outcome: str) -> None:
-        """Say what became of an alert, such as "shown", or "held: presentation mode"."""
+    async def record_toast(self, alert_id: int, outcome: Outcome) -> None:
+        """Say what became of an alert on the desktop."""
 
 
 class Frontend(Protocol):
@@ -76,7 +77,7 @@ class Frontend(Protocol):
         """The snapshot is out of date. Comes with every event: coalesce."""
 
     def alert(self, alert: Alert) -> None:
-        """Show it, and report through `Operations.record_delivery`. The settings have been applied."""
+        """Show it, and report through `Operations.record_toast`. The settings have been applied."""
 
     def withdraw(self, group: str) -> None:
         """The user has answered or moved on: take this group's notification away."""

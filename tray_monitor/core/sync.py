@@ -6,6 +6,7 @@ from msgspec import Meta, Raw, Struct, field
 from msgspec.structs import replace
 
 from tray_monitor.core.answers import Answered
+from tray_monitor.core.delivery import Failure, Result
 from tray_monitor.core.records import (
     SECOND_US,
     Alert,
@@ -116,7 +117,7 @@ class AlertRecord(_Record, frozen=True):
     agent: Name
     kind: AlertKind
     at_us: Time
-    channels: Annotated[dict[Name, Name], Meta(max_length=16)]
+    channels: Annotated[dict[Name, Name | Failure], Meta(max_length=16)]  # In the first protocol, sentences.
     limit: PlanLimit | None = None
     phone_us: Time | None = None  # When its machine decided that it should reach the phone.
     runs: Count = 1  # How many scripted runs it sums up.
@@ -199,7 +200,7 @@ class Delivery(Struct, frozen=True):
 
     uid: str
     channel: str
-    outcome: str
+    outcome: Result
 
 
 class Receipt(Struct, frozen=True):

@@ -1,6 +1,6 @@
 """The desktop front end.
 
-The main thread belongs to the shell. One more thread keeps the icon current and shows toasts, so that the collector
+The main thread belongs to the shell. One more thread keeps the icon current and shows toasts, so that the app
 only ever queues work. Each click gets a thread of its own, since it may wait on a file or a dialog.
 """
 
@@ -12,6 +12,7 @@ import time
 from collections.abc import Callable
 
 from tray_monitor.app.supervisor import Supervisor
+from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.limits import forecast_ends_us
 from tray_monitor.core.records import SECOND_US, Alert
@@ -20,13 +21,14 @@ from tray_monitor.desktop.actions import Actions
 from tray_monitor.desktop.intents import Command, Explain, Intent, Reveal
 from tray_monitor.desktop.item import Item
 from tray_monitor.desktop.labels import APP_NAME, tooltip
-from tray_monitor.desktop.language import _, use_language
+from tray_monitor.desktop.language import phrase, use_language
 from tray_monitor.desktop.menu import build_menu
 from tray_monitor.desktop.notifier import Notifier
 from tray_monitor.desktop.problems import brief
 from tray_monitor.desktop.shell import Glance, NoTray, Shell
 from tray_monitor.desktop.toasts import Toast, already_running_toast, notice, welcome_toast
 from tray_monitor.system.home import Home
+from tray_monitor.text.alerts import result_text
 
 __all__ = ["Desktop", "NoTray", "open_desktop"]
 
@@ -51,18 +53,13 @@ def open_desktop(home: Home, app: Supervisor) -> "Desktop":
 
 
 class Desktop:
-    """The collector's `Frontend`, and the shell's `Listener`."""
+    """The app's `Frontend`, and the shell's `Listener`."""
 
     def __init__(self, home: Home, app: Supervisor, shell: Shell) -> None:
         self._app = app
         self._shell = shell
         self._actions = Actions(home, app, shell, self._announce)
-        self._notifier = Notifier(
-            shell,
-            lambda alert_id, outcome: app.submit(
-                lambda operations: operations.record_delivery(alert_id, "toast", outcome)
-            ),
-        )
+        self._notifier = Notifier(shell, self._record)
         self._jobs: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._closed = threading.Event()
         self._has_news = False
@@ -180,17 +177,20 @@ class Desktop:
         if before and snapshot.settings.hide_text and not before.settings.hide_text:
             self._notifier.clear()
         if new := [problem for problem in snapshot.problems if before is None or problem not in before.problems]:
-            text = brief(new[0], snapshot.settings.hide_text) or _("There is a problem: see the menu")
+            text = brief(new[0], snapshot.settings.hide_text) or phrase("tray_problem_see_menu")
             self._shell.show_toast(notice(APP_NAME, text))
+
+    def _record(self, alert_id: int, outcome: Outcome) -> None:
+        self._app.submit(lambda operations: operations.record_toast(alert_id, outcome))
 
     def _announce(self, toast: Toast) -> None:
         self._jobs.put(lambda: self._show_notice(toast))
 
     def _show_notice(self, toast: Toast) -> None:
-        """The user has just asked for it, so say why if it cannot be shown."""
+        """Show a notice that the user has just asked for, or else a dialog that says why it could not be shown."""
         outcome = self._shell.show_toast(toast)
-        if outcome != "shown":
-            reason = _("This could not be shown as a notification ({reason}).").format(reason=outcome)
+        if outcome != Outcome.SHOWN:
+            reason = phrase("toast_not_shown", reason=result_text(outcome))
             self.perform(Explain("\n".join((toast.title, *toast.lines, "", reason))))
 
 

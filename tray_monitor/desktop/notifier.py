@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
+from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.records import Alert
 from tray_monitor.desktop.labels import is_paused
@@ -19,7 +20,7 @@ _SCRIPTED_QUIET_S = 300.0
 class Notifier:
     """Belongs to one thread, which calls `deliver` once `due_s` has come. Times are monotonic."""
 
-    def __init__(self, shell: Shell, record: Callable[[int, str], None]) -> None:
+    def __init__(self, shell: Shell, record: Callable[[int, Outcome], None]) -> None:
         self.due_s: float | None = None
         self._shell = shell
         self._record = record
@@ -32,14 +33,14 @@ class Notifier:
 
     def add(self, alert: Alert, now_s: float) -> None:
         if older := self._waiting.pop(alert.group, None):
-            self._record(older.id, "suppressed: replaced by a newer alert")
+            self._record(older.id, Outcome.REPLACED)
         self._waiting[alert.group] = alert
         self._leave_summary(alert.group, now_s)
         self._schedule(now_s)
 
     def withdraw(self, group: str, now_s: float) -> None:
         if alert := self._waiting.pop(group, None):
-            self._record(alert.id, "suppressed: withdrawn before it was shown")
+            self._record(alert.id, Outcome.WITHDRAWN)
         self._shell.remove_toast(group)
         self._leave_summary(group, now_s)
 
@@ -57,7 +58,7 @@ class Notifier:
         were_held, self._held = bool(self._held), set()
         if is_paused(snapshot):
             for alert in alerts:
-                self._record(alert.id, "suppressed: notifications are paused")
+                self._record(alert.id, Outcome.PAUSED)
         elif len(alerts) > (1 if were_held else self._shell.toasts_at_once()):
             self._show_summary(alerts, snapshot, now_s)
         else:
@@ -74,7 +75,7 @@ class Notifier:
     def _hold(self, now_s: float) -> None:
         for alert in self._waiting.values():
             if alert.id not in self._held:
-                self._record(alert.id, "held: presentation mode")
+                self._record(alert.id, Outcome.PRESENTING)
         self._held = {alert.id for alert in self._waiting.values()}
         self.due_s = now_s + _PRESENTATION_CHECK_S
 
@@ -105,7 +106,7 @@ class Notifier:
         outcome = self._shell.show_toast(replace(toast, quietly=all(repeats)))
         self._not_before_s = now_s + _BETWEEN_TOASTS_S
         for alert in alerts:
-            self._record(alert.id, "shown: in a summary" if outcome == "shown" else outcome)
+            self._record(alert.id, Outcome.IN_SUMMARY if outcome == Outcome.SHOWN else outcome)
 
     def _leave_summary(self, group: str, now_s: float) -> None:
         if self._summarised.pop(group, None) is None:

@@ -1,4 +1,4 @@
-"""What each notification says."""
+"""Lays out each toast. An alert's own words are in `text/alerts.py`, which the phone shares."""
 
 import sys
 from collections.abc import Sequence
@@ -7,12 +7,14 @@ from typing import Literal
 from msgspec import Struct
 
 from tray_monitor.core.frontend import Snapshot
+from tray_monitor.core.messages import Message
 from tray_monitor.core.overview import group_of
 from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Conversation, State
 from tray_monitor.desktop import labels
-from tray_monitor.desktop.language import _, ngettext
+from tray_monitor.desktop.language import phrase, say
 from tray_monitor.desktop.links import key_in, link_to
 from tray_monitor.desktop.text import joined, shorten
+from tray_monitor.text import alerts as wording
 
 SUMMARY_TAG = "summary"
 _NOTICE_TAG = "notice"
@@ -40,7 +42,7 @@ def alert_toast(alert: Alert, snapshot: Snapshot) -> Toast:
     if conversation is None:
         reset = labels.limit_reset(alert.limit, snapshot.now_us) if alert.limit else ""
         forecast = labels.limit_forecast(alert.limit, snapshot.now_us) if alert.limit else ""
-        lines = _lines(forecast, reset or _("Near a plan limit"))
+        lines = _lines(forecast, reset or phrase("alert_body_limit"))
         return Toast(alert.group, _headline(alert, snapshot), lines, sound=sound)
     hide_text = snapshot.settings.hide_text
     lines = _lines(_subject(conversation, snapshot), _news(alert, conversation, hide_text))
@@ -55,8 +57,8 @@ def summary_toast(alerts: Sequence[Alert], snapshot: Snapshot) -> Toast:
     states = [State(alert.kind) for alert in alerts if alert.kind in ("needs_you", "failed", "done")]
     title = labels.state_counts(states)
     if len(states) < len(alerts):
-        title = ngettext("{count} notification", "{count} notifications", len(alerts)).format(count=len(alerts))
-    more = _("{count} more in the tray menu").format(count=len(rest) - 1) if len(rest) > 1 else ""
+        title = phrase("toast_count", count=len(alerts))
+    more = phrase("toast_more", count=len(rest) - 1) if len(rest) > 1 else ""
     lines = _lines(*(_headline(alert, snapshot) for alert in (first, *rest[:1])))
     link = link_to(first.conversation.key) if first.conversation else ""
     return Toast(SUMMARY_TAG, title, lines, more, link, _tone(first), snapshot.settings.sound)
@@ -68,25 +70,18 @@ def notice(title: str, *lines: str, sound: bool = False) -> Toast:
 
 
 def welcome_toast(any_connected: bool) -> Toast:
-    if any_connected:
-        next_step = _("You will be told like this when an agent finishes or needs you.")
-    else:
-        next_step = _("No agent is connected yet: click the icon to connect.")
-    return _pointing_to_icon(_("Tray Monitor is running"), next_step)
+    next_step = Message("toast_welcome" if any_connected else "toast_connect_first")
+    return _pointing_to_icon(Message("toast_running"), next_step)
 
 
 def already_running_toast() -> Toast:
-    return _pointing_to_icon(
-        _("Tray Monitor is already running"),
-        _("Click its icon in the tray for the dashboard, or right-click for the menu."),
-    )
+    return _pointing_to_icon(Message("toast_already_running"), Message("toast_click_the_icon"))
 
 
-def _pointing_to_icon(title: str, line: str) -> Toast:
+def _pointing_to_icon(title: Message, line: Message) -> Toast:
     if sys.platform == "win32":
-        pin = _("To keep the icon in view, drag it from the ^ menu onto the taskbar.")
-        return Toast(_NOTICE_TAG, title, (line, pin), link=_TASKBAR_SETTINGS)
-    return notice(title, line)
+        return Toast(_NOTICE_TAG, say(title), (say(line), phrase("toast_pin_the_icon")), link=_TASKBAR_SETTINGS)
+    return notice(say(title), say(line))
 
 
 def _lines(*lines: str | None) -> tuple[str, ...]:
@@ -101,15 +96,9 @@ def _headline(alert: Alert, snapshot: Snapshot) -> str:
     conversation = alert.conversation
     if conversation is None:
         return labels.limit_used(alert.limit, snapshot.settings.hide_text) if alert.limit else labels.APP_NAME
-    phrase = {
-        "needs_you": _("{project}: {agent} needs you"),
-        "done": _("{project}: {agent} is done"),
-        "failed": _("{project}: {agent} failed"),
-        "quiet": _("{project}: {agent} may be waiting"),
-    }[alert.kind]
     hide_text = snapshot.settings.hide_text
     project, agent = labels.project_name(conversation, hide_text), labels.agent_and_account(conversation, hide_text)
-    return phrase.format(project=project, agent=agent)
+    return f"{project}: {say(wording.news(alert.kind, agent))}"
 
 
 def _subject(conversation: Conversation, snapshot: Snapshot) -> str | None:
@@ -122,19 +111,13 @@ def _subject(conversation: Conversation, snapshot: Snapshot) -> str | None:
 def _turn_length(alert: Alert, conversation: Conversation) -> str | None:
     length_us = conversation.since_us - (conversation.turn_started_us or conversation.since_us)
     if alert.kind in ("done", "failed") and length_us >= SECOND_US:
-        return _("Took {duration}").format(duration=labels.duration(length_us))
+        return phrase("toast_took", duration=labels.duration(length_us))
     return None
 
 
 def _news(alert: Alert, conversation: Conversation, hide_text: bool) -> str:
     if alert.kind == "quiet":
         silence = labels.duration(alert.at_us - conversation.updated_us)
-        return _("Quiet for {duration}. It may be waiting for your approval.").format(duration=silence)
-    if alert.kind == "needs_you":
-        excerpt, otherwise = conversation.request, _("It is waiting for your answer.")
-    elif alert.kind == "failed":
-        excerpt, otherwise = conversation.error, _("The turn ended in an error.")
-    else:
-        excerpt, otherwise = conversation.last_reply, _("The turn has finished.")
+        return phrase("toast_quiet", duration=silence)
     running = labels.background_commands(conversation.background) if conversation.background else None
-    return joined(running, shorten(excerpt, 120) if excerpt and not hide_text else otherwise)
+    return joined(running, shorten(say(wording.detail(alert.kind, None if hide_text else conversation)), 120))

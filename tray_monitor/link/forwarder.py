@@ -3,6 +3,7 @@
 import logging
 import secrets
 from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tray_monitor.core import sync
+from tray_monitor.core.alerts import Situation
 from tray_monitor.core.parts import Changed, Clock
+from tray_monitor.core.phone import would_be_missed
 from tray_monitor.core.records import ImportProgress
 from tray_monitor.core.server_api import SECRET_HEADER
-from tray_monitor.core.settings import Settings
 from tray_monitor.core.sharing import Sharing
 from tray_monitor.core.zones import Zone
 from tray_monitor.link import older_server, pairing
@@ -32,7 +34,6 @@ _STATE = "forwarding"
 # Half of what the server takes, which leaves room for one large record more.
 _BATCH_BYTES = sync.MAX_BATCH_BYTES // 2
 _RUN = secrets.token_hex(8)
-_BECOMING_ANOTHER = "This data folder has a copy that forwards too, so it is becoming a machine of its own."
 
 
 class _State(Struct, frozen=True):
@@ -64,38 +65,28 @@ class _About(Struct):
     protocol: int = sync.FIRST_PROTOCOL
 
 
+@dataclass
 class Forwarder:
-    def __init__(
-        self,
-        database: Database,
-        conversations: Conversations,
-        disclosure: Disclosure,
-        settings: Callable[[], Settings],
-        is_at_pc: Callable[[], bool],
-        would_be_missed: Callable[[], bool],
-        reopen: Callable[[], None],
-        changed: Changed,
-        clock: Clock,
-    ) -> None:
+    _database: Database
+    _conversations: Conversations
+    _disclosure: Disclosure
+    _situation: Callable[[], Situation]
+    _is_at_pc: Callable[[], bool]
+    _reopen: Callable[[], None]
+    _changed: Changed
+    _clock: Clock
+
+    def __post_init__(self) -> None:
         self.rejected = 0
-        self._database = database
-        self._conversations = conversations
-        self._disclosure = disclosure
-        self._settings = settings
-        self._would_be_missed = would_be_missed
-        self._reopen = reopen
-        self._changed = changed
-        self._clock = clock
-        self._is_at_pc = is_at_pc
         self._told: _Standing | None = None
         self._limit = sync.MAX_BATCH_RECORDS
-        self._headers = {SECRET_HEADER: lineage.secret(database)}
-        self._older = older_server.OlderServer(database)
-        self._state = database.meta_record(_STATE, _State) or _State(sync.Mark())
+        self._headers = {SECRET_HEADER: lineage.secret(self._database)}
+        self._older = older_server.OlderServer(self._database)
+        self._state = self._database.meta_record(_STATE, _State) or _State(sync.Mark())
         self._protocol = self._state.protocol
         self._caught_up_seq = self.sent_seq
         self._greeted: ServerClient | None = None
-        here = lineage.residence(database)
+        here = lineage.residence(self._database)
         self._stay = sync.Stay(here.id, here.place, _RUN, here.earlier, here.brought_us) if here else None
 
     @property
@@ -127,7 +118,7 @@ class Forwarder:
         """The server may have been upgraded, or be another one."""
         self._protocol = min(sync.PROTOCOL, (await client.request("GET", "/api/v1/me", None, _About)).protocol)
         if self._is_for_older_server and self._older.is_copy and pairing.is_inherited(self._database.home):
-            raise LinkError(older_server.NEEDS_ITS_OWN_TOKEN)
+            raise LinkError("link_copy_needs_own_token")
         self._greeted = client
 
     @property
@@ -174,12 +165,13 @@ class Forwarder:
         return replace(receipt, rejected=(f"a record of {len(batch.records[0])} bytes is too large",))
 
     def _standing(self) -> _Standing:
-        discreet = self._settings().hide_text
+        situation = self._situation()
+        discreet = situation.settings.hide_text
         would_be_named = discreet and self._is_for_older_server and not self._state.nameless
         return _Standing(
             self._disclosure.machine_name(self._conversations.machine),
             self._is_at_pc(),
-            would_be_named or not self._would_be_missed(),
+            would_be_named or not would_be_missed(self._conversations.records(), situation),
             discreet,
             forgetting.limits_deleted_us(self._database),
             local_zone(self._clock()),
@@ -216,7 +208,7 @@ class Forwarder:
         if receipt.is_copy:
             identity.note_copy(self._database)
             self._reopen()
-            raise LinkError(_BECOMING_ANOTHER)
+            raise LinkError("link_copy_becomes_own_machine")
         mark, self._protocol = receipt.mark, min(sync.PROTOCOL, receipt.protocol)
         if restarts := mark not in (to, self._state.attempted):
             log.warning("The server is at %s, not %s: sending everything again", mark, self._state.acknowledged)
@@ -225,8 +217,10 @@ class Forwarder:
         if receipt.rejected:
             self.rejected += len(receipt.rejected)
             log.error("The server left out %d records: %s", len(receipt.rejected), receipt.rejected[0])
-        for delivery in receipt.deliveries:
-            history.record_delivery_by_uid(self._database, delivery.uid, delivery.channel, delivery.outcome)
+        for each in receipt.deliveries:
+            history.record_delivery(
+                self._database, history.alert_id(self._database, each.uid), each.channel, each.outcome
+            )
         if receipt.running_elsewhere and not self.has_news():  # A hook may have come since.
             self._changed(identity.close_running_elsewhere(self._conversations, receipt.running_elsewhere))
         if restarts and self._is_for_older_server:

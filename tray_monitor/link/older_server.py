@@ -6,21 +6,17 @@ from collections import deque
 from msgspec.structs import replace
 
 from tray_monitor.core import sync
+from tray_monitor.core.delivery import PUSH, Outcome, as_it_turned_out
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.link.client import LinkError
 from tray_monitor.store import forgetting, history, lineage
 from tray_monitor.store.database import Database
+from tray_monitor.text.alerts import result_sentence
 
-NEEDS_ITS_OWN_TOKEN = (
-    "This data folder is a copy, and the server is too old to tell two machines with one token apart. "
-    "Upgrade the server, or pair this machine again."
-)
-_NOT_PUSHED = "suppressed: the server is too old to hide names"
 # Two copies of one data folder would make each other send everything again, without end.
 _RESTARTS_OF_A_COPY = 5
 _RESTARTS_WITHIN_S = 3600
 _COPY_WAITS_S = 300
-_COPY = "A copy of this data folder is forwarding too. Upgrade the server, which then tells the two apart."
 
 
 class OlderServer:
@@ -49,10 +45,14 @@ class OlderServer:
                 return replace(record, band=max(record.band, -1))  # It knows only one band of whole turns.
             case sync.AnswerRecord(answered) if not self._is_own(answered.at_us):
                 return None
-            case sync.AlertRecord() if record.discreet and sends_names and record.key and record.phone_us:
-                if "push" not in record.channels:
-                    history.record_delivery_by_uid(self._database, record.uid, "push", _NOT_PUSHED)
-                return replace(record, phone_us=None)
+            case sync.AlertRecord():
+                if record.discreet and sends_names and record.key and record.phone_us:
+                    if PUSH not in record.channels:
+                        id = history.alert_id(self._database, record.uid)
+                        history.record_delivery(self._database, id, PUSH, Outcome.OLD_SERVER)
+                    record = replace(record, phone_us=None)
+                trace = as_it_turned_out(record.channels)
+                return replace(record, channels={name: result_sentence(each)[:1200] for name, each in trace.items()})
         return record
 
     def note_restart(self) -> None:
@@ -60,7 +60,7 @@ class OlderServer:
         times_s = self._restarted_s
         times_s.append(time.monotonic())
         if len(times_s) == _RESTARTS_OF_A_COPY and times_s[-1] - times_s[0] < _RESTARTS_WITHIN_S:
-            raise LinkError(_COPY, retry_after_s=_COPY_WAITS_S)
+            raise LinkError("link_copy_forwards_too", retry_after_s=_COPY_WAITS_S)
 
     def _as_hidden(self, owner: sync.OwnerRecord) -> sync.ConversationRecord | None:
         """That server counts usage only under a conversation. One that has expired here, it may still have whole."""

@@ -1,38 +1,28 @@
 """The owner's other machines, as the server tells of them. Nothing of theirs is stored here."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 
 from msgspec.structs import replace
 
 from tray_monitor.core import sync
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.parts import Changed, Clock
-from tray_monitor.core.phone import is_current
 from tray_monitor.core.records import Alert, Conversation, State
 
 
 class Peers:
     """`conversations` and `machines` may be read from any thread."""
 
-    def __init__(
-        self,
-        machine_id: str,
-        show: Callable[[Alert], bool],
-        withdraw: Callable[[str], None],
-        changed: Changed,
-        clock: Clock,
-    ) -> None:
+    def __init__(self, machine_id: str, changed: Changed, clock: Clock) -> None:
         self.conversations: tuple[Conversation, ...] = ()
         self.machines: tuple[sync.MachineStatus, ...] = ()
         self._machine_id = machine_id
-        self._show_alert = show
-        self._withdraw_alert = withdraw
         self._changed = changed
         self._clock = clock
         self._told: dict[str, Conversation] = {}  # On this PC's clock, and before any dismissal.
         self._dismissed: dict[str, Conversation] = {}  # Each as it was then.
-        self._announced: set[tuple[str, int]] = set()
-        self._showing: dict[str, Alert] = {}
+        self._alerts: tuple[Alert, ...] = ()
+        self._taken: set[tuple[str, int]] = set()
         self._ahead_us = 0
 
     def update(self, peers: sync.Peers) -> None:
@@ -41,15 +31,21 @@ class Peers:
         machines = [replace(each, last_seen_us=each.last_seen_us + ahead_us) for each in peers.machines]
         others = (sync.on_other_clock(each, ahead_us) for each in peers.conversations if each.machine_id != own)
         self._told = {each.key: each for each in others}
+        self._alerts = peers.alerts
         self._show(tuple(each for each in machines if each.id != own))
-        current = {each.key: each for each in self.conversations}
-        for alert in peers.alerts:
-            conversation = current.get(alert.conversation.key) if alert.conversation else None
-            if conversation and (alert.group, alert.at_us) not in self._announced and _holds(alert, conversation):
-                here = replace(alert, at_us=self._clock(), conversation=conversation)
-                if self._show_alert(here):
-                    self._showing[alert.group] = here
-        self._announced = {(alert.group, alert.at_us) for alert in peers.alerts}
+
+    def find(self, key: str) -> Conversation | None:
+        return next((each for each in self.conversations if each.key == key), None) if key in self._told else None
+
+    def take_alerts(self) -> list[Alert]:
+        """Return the alerts that are new since the last call, each with its conversation as it is here."""
+        told, self._alerts = self._alerts, ()
+        new = [each for each in told if (each.group, each.at_us) not in self._taken]
+        self._taken = {(each.group, each.at_us) for each in told} or self._taken
+        return [
+            replace(each, at_us=self._clock(), conversation=each.conversation and self.find(each.conversation.key))
+            for each in new
+        ]
 
     def lose(self, *, for_good: bool = False) -> None:
         """With no word from the server, the other machines are offline as far as this PC knows."""
@@ -77,13 +73,8 @@ class Peers:
         conversations = tuple(current.values())
         is_news = conversations != self.conversations or _looks(machines) != _looks(self.machines)
         self.machines, self.conversations = machines, conversations
-        if not is_news:
-            return
-        for group, alert in list(self._showing.items()):
-            if not (alert.conversation and _holds(alert, current.get(alert.conversation.key))):
-                del self._showing[group]
-                self._withdraw_alert(group)
-        self._changed()
+        if is_news or any((each.group, each.at_us) not in self._taken for each in self._alerts):
+            self._changed()
 
 
 def _looks(machines: Collection[sync.MachineStatus]) -> list[sync.MachineStatus]:
@@ -104,7 +95,3 @@ def _as_dismissed(conversation: Conversation) -> Conversation:
     if conversation.state in sync.LIVE:
         return replace(conversation, state=State.UNKNOWN, request=None, maybe_answered=False, seen=True)
     return replace(conversation, seen=True)
-
-
-def _holds(alert: Alert, conversation: Conversation | None) -> bool:
-    return conversation is not None and is_current(alert.kind, conversation)

@@ -109,6 +109,7 @@ class Server:
                 ) from error
             except UnicodeError as error:
                 raise UserError("server_host_is_no_address", host=options.host) from error
+            self._phones.changed()  # Takes up the pushes that were due when the server last stopped.
             yield port
         finally:
             housekeeping.cancel()

@@ -7,9 +7,10 @@ from typing import Protocol
 from msgspec.structs import replace
 
 from tray_monitor.core import sync
+from tray_monitor.core.alerts import group_for, still_holds
+from tray_monitor.core.delivery import PUSH, Outcome, status_of
 from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.frontend import Snapshot
-from tray_monitor.core.overview import group_of
 from tray_monitor.core.records import DAY_US, MINUTE_US, Alert, Change, Conversation, State
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.sharing import Sharing, shared
@@ -22,10 +23,10 @@ from tray_monitor.server.roll_call import RollCall
 from tray_monitor.store import history, limits, received, retracting, scrubbing, timelines
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import StoredMachine
+from tray_monitor.text.alerts import result_sentence
 
 _FRESH_US = MINUTE_US
 _MAX_PEER_CONVERSATIONS = 200
-_MAX_UNSENT_DELIVERIES = 100
 _SETTINGS = Settings()
 
 
@@ -35,7 +36,7 @@ class Observer(Protocol):
     def changed(self) -> None: ...
 
     def for_phone(self, record: sync.AlertRecord, alert: Alert) -> None:
-        """A machine has just released this alert to the phone. Answer with `Hub.report_delivery`."""
+        """A machine has just released this alert to the phone."""
 
     def went_silent(self, machine: sync.MachineStatus, at_work: list[Conversation]) -> None:
         """A machine stopped sending while these were working or waiting."""
@@ -51,6 +52,7 @@ class Hub:
         self._board = Board(received.current_conversations(database, clock() - DAY_US), self.view)
         self._limits = limits.newest_limits(database)
         self._alerts: dict[str, Alert] = {}  # The latest of each group, oldest first.
+        self._reported_seq: dict[str, int] = {}  # By machine that has spoken since the start: see `_deliveries`.
 
     async def receive(self, device: str, secret: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
         """Whether the batch was stored, and the answer. Raises NotYourMachine."""
@@ -84,11 +86,10 @@ class Hub:
         self._take_in(Ingested(dict.fromkeys(deleted), deleted=True))
         self._changed()
 
-    def report_delivery(self, uid: str, channel: str, outcome: str) -> None:
-        """Add to an alert's trace, here and, with its next answer, on its machine."""
-        history.record_delivery_by_uid(self._database, uid, channel, outcome)
-        machine = self._machines.by_id[sync.machine_of(uid)]
-        machine.deliveries = [*machine.deliveries, sync.Delivery(uid, channel, outcome)][-_MAX_UNSENT_DELIVERIES:]
+    def ask_for_heartbeat(self, machine_id: str) -> None:
+        """Have a machine fetch a receipt now. A PC of the first protocol cannot be asked, and waits for its next."""
+        if not stays.is_old(self._machines.by_id[machine_id].stored):
+            self.roll_call.call(machine_id)
 
     def notice_silence(self) -> None:
         """Call it every few seconds."""
@@ -124,8 +125,8 @@ class Hub:
         return not self._machines.by_id[machine_id].hushed
 
     def may_show(self, machine_id: str) -> Sharing:
-        """What a notification about this machine may say, by its own settings when it last spoke."""
-        return self._machines.by_id[machine_id].may_show
+        """What a notification about a machine may say, by its settings when it last spoke. Those are not stored."""
+        return self._machines.by_id[machine_id].may_show if machine_id in self._reported_seq else Sharing.NAMELESS
 
     def snapshot(self) -> Snapshot:
         now_us = self._clock()
@@ -166,12 +167,22 @@ class Hub:
         self._pass_on_alerts(result, batch.now_us)
         if is_news:
             self._changed()
-        deliveries, machine.deliveries = tuple(machine.deliveries), []
+        deliveries = self._deliveries(batch, accepted)
         for other in self._machines.kin_of(stored) if result.conversations else ():
             if self._kin(other).running_elsewhere():
                 self.roll_call.call(other.id)
         receipt = sync.Receipt(machine.stored.mark, tuple(result.rejected), deliveries, protocol=sync.PROTOCOL)
         return accepted, replace(receipt, running_elsewhere=self._kin(stored).running_elsewhere())
+
+    def _deliveries(self, batch: sync.Batch, accepted: bool) -> tuple[sync.Delivery, ...]:
+        """Return the results of pushes that the machine has not been told. After a restart, they are told again."""
+        since = self._reported_seq.get(batch.machine_id, 0) if accepted else 0
+        self._reported_seq[batch.machine_id] = self._database.last_seq()
+        return tuple(
+            sync.Delivery(uid, PUSH, result_sentence(result) if batch.protocol == sync.FIRST_PROTOCOL else result)
+            for uid, result in history.pushes_after(self._database, batch.machine_id, since)
+            if status_of(result) != "pending"
+        )
 
     def _kin(self, machine: StoredMachine) -> Kin:
         return Kin(self._database, machine, self._machines.kin_of(machine))
@@ -230,11 +241,13 @@ class Hub:
             if alert := self._if_news(record, machine_now_us - record.at_us):
                 self._keep_fresh(alert)
         for record in result.for_phone:
+            id = history.alert_id(self._database, record.uid)
             if alert := self._if_news(record, machine_now_us - (record.phone_us or 0)):
+                alert = replace(alert, id=id, runs=record.runs, discreet=record.discreet)
                 for observer in self.observers:
-                    observer.for_phone(record, alert)
+                    observer.for_phone(record, replace(alert, machine_id=sync.machine_of(record.uid)))
             else:
-                self.report_delivery(record.uid, "push", "suppressed: no longer news")
+                history.record_delivery(self._database, id, PUSH, Outcome.STALE)
 
     def _keep_fresh(self, alert: Alert) -> None:
         self._alerts.pop(alert.group, None)
@@ -251,9 +264,9 @@ class Hub:
         if record.limit:
             group = opaque_key(*map(str, record.limit.window))
             return Alert(0, record.kind, self._clock(), group, limit=record.limit)
-        if conversation is None or conversation.state != (State.WORKING if record.kind == "quiet" else record.kind):
+        if conversation is None or not still_holds(record.kind, conversation):
             return None
-        return Alert(0, record.kind, self._clock(), opaque_key(*group_of(conversation)), self.view(conversation))
+        return Alert(0, record.kind, self._clock(), group_for(conversation), self.view(conversation))
 
     def _changed(self) -> None:
         for observer in self.observers:

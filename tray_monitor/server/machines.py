@@ -36,7 +36,6 @@ class Machine(Struct):
     may_show: Sharing = Sharing.EXCERPTS  # In a notification.
     behind_us: int = 0  # Its clock, compared with ours.
     importing: ImportProgress | None = None
-    deliveries: list[sync.Delivery] = field(default_factory=list)  # For its next receipt.
     runs: stays.Runs = field(default_factory=stays.Runs)
     heard: asyncio.Event = field(default_factory=asyncio.Event)
 

@@ -7,13 +7,14 @@ from aiohttp import web
 from msgspec import Meta, Struct
 
 from tray_monitor.alerts.retries import Undelivered
-from tray_monitor.alerts.wording import Language
+from tray_monitor.core.messages import Message
 from tray_monitor.server.phones import Phones
 from tray_monitor.server.web_push import WebPush
-from tray_monitor.store import phone as stored
+from tray_monitor.store import notifications as stored
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Role
 from tray_monitor.store.shapes import Subscription
+from tray_monitor.text import Language
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 
 _NO_CONTACT = "mailto:nobody@example.com"
@@ -56,11 +57,11 @@ def push_routes(database: Database, phones: Phones, push: WebPush) -> list[Route
     async def test(request: web.Request) -> web.Response:
         subscription = stored.subscription_of(database, request[DEVICE].id)
         if subscription is None:
-            return refusal(409, "This device has not turned notifications on.")
+            return refusal(409, Message("push_not_on"))
         try:
             await phones.send_trial(subscription)
         except Undelivered as error:
-            return answer({"sent": False, "cause": error.cause, "message": str(error)})
+            return answer({"sent": False, "cause": error.cause, "message": error.message})
         return answer({"sent": True, "cause": None, "message": None})
 
     return [

@@ -10,7 +10,7 @@ from typing import Any, Literal
 from yarl import URL
 
 from tray_monitor.alerts.retries import Undelivered
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Subscription
 from tray_monitor.system.outbound import NETWORK_ERRORS, explain, is_loopback, open_session, wait_asked_s
@@ -56,7 +56,7 @@ class WebPush:
             headers = self._signature(url, subscription.contact)
             session = open_session(url, "")
         except UserError as error:
-            raise Undelivered("refused", str(error)) from error
+            raise Undelivered("refused", error.message) from error
         headers = headers | {"TTL": str(ttl_s), "Topic": topic, "Urgency": urgency, "Content-Encoding": "aes128gcm"}
         # Not pywebpush's own request, which would follow a redirect to any host.
         try:
@@ -65,11 +65,11 @@ class WebPush:
         except NETWORK_ERRORS as error:
             raise Undelivered("unreachable", explain(error, url), retry_after_s=0) from error
         if status in (404, 410):
-            raise Undelivered(EXPIRED, "The phone's subscription has ended. Open the app on the phone.")
+            raise Undelivered(EXPIRED, Message("push_expired"))
         if status == 429 or status >= 500:
-            raise Undelivered("busy", f"{url.host} is busy or has a fault (HTTP {status}).", retry_after_s=wait_s)
+            raise Undelivered("busy", Message("push_busy", host=url.host, status=status), retry_after_s=wait_s)
         if not 200 <= status < 300:
-            raise Undelivered("refused", f"{url.host} refused the message (HTTP {status}).")
+            raise Undelivered("refused", Message("push_refused", host=url.host, status=status))
 
     @cached_property
     def _vapid(self) -> Any:
@@ -89,11 +89,11 @@ class WebPush:
             url = URL(subscription.endpoint, encoded=True)
             host = (url.raw_host or "").lower() + ("" if url.port == 443 else f":{url.port}")
         except ValueError as error:
-            raise UserError("The subscription's endpoint is not an address.") from error
+            raise UserError("push_bad_endpoint") from error
         if url.raw_user or url.raw_password or url.scheme not in ("https", "http" if is_loopback(url) else "https"):
-            raise UserError("The subscription's endpoint is not an HTTPS address.")
+            raise UserError("push_not_https")
         if not any(host.endswith(each) if each.startswith(".") else host == each for each in self._hosts):
-            raise UserError(f"{host} is not a known push service. To allow it, run the server with --push-host {host}")
+            raise UserError("push_unknown_service", host=host)
         return url
 
     def _encrypt(self, subscription: Subscription, data: bytes) -> bytes:
@@ -104,7 +104,7 @@ class WebPush:
         try:
             return bytes(WebPusher({"endpoint": subscription.endpoint, "keys": keys}).encode(data)["body"])
         except (ValueError, WebPushException) as error:
-            raise UserError("The subscription's keys cannot be used.") from error
+            raise UserError("push_bad_keys") from error
 
     def _signature(self, url: URL, contact: str) -> dict[str, str]:
         audience, now_s = str(url.origin()), time.time()
@@ -118,7 +118,7 @@ class WebPush:
 def _require_library() -> None:
     """The Windows installer leaves it out."""
     if importlib.util.find_spec("pywebpush") is None:
-        raise UserError("This build has no Web Push. Install the server with pip, or use ntfy.")
+        raise UserError("push_not_built")
 
 
 def _to_base64(data: bytes) -> str:

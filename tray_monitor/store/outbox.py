@@ -12,6 +12,7 @@ from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Conversation, PlanLimit, State, Terms, Usage
 from tray_monitor.store import old_sums, timelines
 from tray_monitor.store.database import Database
+from tray_monitor.store.history import decode_trace
 from tray_monitor.store.responses import PURCHASE
 from tray_monitor.store.schema import SEQUENCED_TABLES
 from tray_monitor.store.shapes import decode
@@ -84,9 +85,6 @@ def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numb
         query = f"SELECT seq, {columns} FROM {table} WHERE seq > ? AND {condition} ORDER BY seq LIMIT ?"
         return database.execute(query, (cursor, limit)).fetchall()
 
-    def channels(trace: str) -> dict[str, str]:
-        return decode(trace, dict[str, str])
-
     def plan_limit(record: bytes) -> PlanLimit:
         return decode(record, PlanLimit)
 
@@ -109,7 +107,10 @@ def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numb
         ),
         ((seq, _old_sum(*row)) for seq, *row in rows(old_sums.COLUMNS, "old_sums")),
         (
-            (seq, sync.AlertRecord(uid, key, agent, kind, at_us, channels(trace), plan and plan_limit(plan), *phone))
+            (
+                seq,
+                sync.AlertRecord(uid, key, agent, kind, at_us, decode_trace(trace), plan and plan_limit(plan), *phone),
+            )
             for seq, uid, key, agent, kind, at_us, trace, plan, *phone in rows(
                 "uid, conversation, agent, kind, at_us, channels, plan_limit, phone_us, runs", "alerts"
             )

@@ -1,13 +1,12 @@
 """The server's writes: machines, and the records that they send."""
 
-import json
-
 import msgspec
 
 from tray_monitor.core import sync
 from tray_monitor.core.records import Conversation
 from tray_monitor.store import forgetting, old_sums, timelines, tracking
 from tray_monitor.store.database import Database
+from tray_monitor.store.history import encode_trace
 from tray_monitor.store.responses import NEW_PURCHASE, PURCHASE
 from tray_monitor.store.shapes import StoredMachine, decode
 
@@ -118,7 +117,7 @@ def put_alert(database: Database, record: sync.AlertRecord) -> tuple[bool, bool]
                phone_us = coalesce(phone_us, excluded.phone_us), runs = excluded.runs""",
         (
             *(record.uid, record.key, record.agent, record.kind, record.at_us),
-            *(json.dumps(record.channels), record.phone_us, record.runs),
+            *(encode_trace(record.channels), record.phone_us, record.runs),
         ),
     )
     return known is None, record.phone_us is not None and (known is None or known[0] is None)

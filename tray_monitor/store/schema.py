@@ -204,6 +204,18 @@ MIGRATIONS = (
         SELECT conversation, at_us, row_number() OVER (PARTITION BY conversation ORDER BY at_us) AS place
         FROM changes WHERE at_us > 0 AND conversation IN (SELECT conversation FROM timelines) GROUP BY 1, 2)
     WHERE place > 1 AND place % 8 = 1;
+
+    -- What is due, showing or being withdrawn on each channel. Format 1 noted only what the server's phones showed.
+    CREATE TABLE notifications (channel TEXT, tag TEXT, record BLOB NOT NULL, PRIMARY KEY (channel, tag)) WITHOUT ROWID;
+    INSERT INTO notifications
+    SELECT 'push ' || device, key, CAST(json_object(
+        'channel', 'push ' || device, 'stage', 'shown', 'key', iif(kind IS NULL, NULL, subject),
+        'alert', json_object('id', 0, 'kind', coalesce(kind, 'quiet'), 'at_us', 0, 'group', key)) AS BLOB)
+    FROM push_subscriptions, (
+        SELECT key, json_extract(shown.value, '$.kind') AS kind, json_extract(shown.value, '$.subject') AS subject
+        FROM meta, json_each(iif(json_valid(meta.value), meta.value, '[]')) AS shown
+        WHERE name = 'phones_showing' AND shown.type = 'object');
+    DELETE FROM meta WHERE name = 'phones_showing';
     {ledger_schema.LEDGER}
     {project_schema.TABLES}
     {import_schema.TABLES}

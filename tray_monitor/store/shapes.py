@@ -8,6 +8,7 @@ from msgspec import Struct, field
 from tray_monitor.core import sync
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.answers import Answered
+from tray_monitor.core.delivery import Notification, Trace
 from tray_monitor.core.describe import conversation_key
 from tray_monitor.core.events import Signal
 from tray_monitor.core.progress import Progress
@@ -71,11 +72,12 @@ class Subscription(Struct, frozen=True):
 
 # A rescue leaves behind each row that does not fit. Saved progress is not here, because it can be folded again.
 SHAPES: dict[tuple[str, str], type] = {
-    ("alerts", "channels"): dict[str, str],
+    ("alerts", "channels"): Trace,
     ("alerts", "plan_limit"): PlanLimit,
     ("answers", "record"): Answered,
     ("conversations", "record"): Conversation,
     ("machines", "record"): StoredMachine,
+    ("notifications", "record"): Notification,
     ("plan_limits", "record"): PlanLimit,
     ("push_subscriptions", "record"): Subscription,
     ("signals", "signal"): Signal,

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
+from tray_monitor.core.delivery import PUSH, Failure, Outcome, Trace
 from tray_monitor.core.describe import Machine, opaque_key
 from tray_monitor.core.events import Signal, TitleRead
 from tray_monitor.core.masking import texts_of
@@ -18,7 +19,7 @@ from tray_monitor.system.live_settings import LiveSettings
 
 
 class Disclosure:
-    """For the collector's thread."""
+    """For the app's thread."""
 
     def __init__(self, database: Database, settings: LiveSettings, clock: Callable[[], int]) -> None:
         self._database = database
@@ -82,9 +83,13 @@ class Disclosure:
                 device = answered.device if self.sharing > Sharing.NAMELESS else ""
                 return replace(record, answered=replace(answered, request=None, message=None, device=device))
             case sync.AlertRecord():
-                channels = record.channels if self.sharing is Sharing.EXCERPTS else _without_causes(record.channels)
                 limit = record.limit and self._shareable_limit(record.limit)
-                return replace(record, channels=channels, limit=limit, discreet=self._settings().hide_text)
+                return replace(
+                    record,
+                    channels=self._shareable_trace(record.channels),
+                    limit=limit,
+                    discreet=self._settings().hide_text,
+                )
             case sync.LimitRecord(limit):
                 return replace(record, limit=self._shareable_limit(limit))
         return record
@@ -102,6 +107,12 @@ class Disclosure:
         """An account is named after its folder. The alias is the same at every level, so no named copy stays behind."""
         return replace(limit, account=limit.account and f"#{opaque_key(limit.account)[:4]}")
 
+    def _shareable_trace(self, trace: Trace) -> Trace:
+        """The cause of a failure can name a host or a path. The line of a push that is on its way is the server's."""
+        own = {channel: each for channel, each in trace.items() if (channel, each) != (PUSH, Outcome.PENDING)}
+        failed = [channel for channel, each in own.items() if isinstance(each, Failure)]
+        return own if self.sharing is Sharing.EXCERPTS else own | dict.fromkeys(failed, Outcome.FAILED)
+
     def _may_quote(self, answered: Answered) -> bool:
         return not (self.was_private_at(answered.at_us) or self._is_withheld(answered.key, answered.request))
 
@@ -117,8 +128,3 @@ class Disclosure:
     def _save(self, periods: PrivatePeriods) -> None:
         withheld.save_periods(self._database, periods)
         self._periods = periods
-
-
-def _without_causes(channels: dict[str, str]) -> dict[str, str]:
-    """The cause of a failure can name a host or a path."""
-    return {channel: "failed" if trace.startswith("failed") else trace for channel, trace in channels.items()}

@@ -3,6 +3,7 @@
 from msgspec.structs import asdict
 
 from tray_monitor.core.answers import Answered
+from tray_monitor.core.delivery import Failure, as_it_turned_out, status_of
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.muting import muted_by, unmuted
 from tray_monitor.core.records import Change, Conversation
@@ -10,6 +11,7 @@ from tray_monitor.core.timeline import TurnSpans, split_into_turns
 from tray_monitor.store import answers, history, search
 from tray_monitor.store.database import Database
 from tray_monitor.system.settings_file import without_folder
+from tray_monitor.text.alerts import result_sentence, result_text
 from tray_monitor.web.document_parts import Document, View, as_stored, import_document, iso_time, limit_document
 from tray_monitor.web.usage_document import conversation_usage
 
@@ -118,7 +120,14 @@ def _turn_document(turn: TurnSpans) -> Document:
 
 
 def _alert_document(alert: history.StoredAlert) -> Document:
-    return {"kind": alert.kind, "at": iso_time(alert.at_us), "channels": alert.channels}
+    trace = as_it_turned_out(alert.channels)
+    deliveries = [
+        {"channel": name, "status": status_of(each), "text": result_text(each)}
+        | {"code": each.code if isinstance(each, Failure) else each}
+        for name, each in trace.items()
+    ]
+    sentences = {name: result_sentence(each) for name, each in trace.items()}
+    return {"kind": alert.kind, "at": iso_time(alert.at_us), "channels": sentences, "deliveries": deliveries}
 
 
 def _answer_document(answered: Answered) -> Document:

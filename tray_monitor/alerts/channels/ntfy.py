@@ -1,62 +1,51 @@
 """Shows alerts on the phone through ntfy, and clears them once they are dealt with."""
 
 import logging
-from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
 from msgspec.structs import replace
 
+from tray_monitor.alerts.channels import Report, agent_of
 from tray_monitor.alerts.channels import ntfy_topic as topics
-from tray_monitor.alerts.retries import SENT, Courier
-from tray_monitor.alerts.wording import alert_words, trial_words
-from tray_monitor.core.messages import UserError
+from tray_monitor.alerts.retries import Retrier, Undelivered
+from tray_monitor.core.delivery import Outcome
+from tray_monitor.core.messages import Message, UserError
+from tray_monitor.core.parts import Clock
 from tray_monitor.core.records import Alert
 from tray_monitor.core.sharing import Sharing
 from tray_monitor.link.pairing import read_pairing
 from tray_monitor.link.phone_address import phone_address
 from tray_monitor.store.database import Database
-from tray_monitor.system.home import Home
 from tray_monitor.system.live_settings import LiveSettings
+from tray_monitor.text import Language
+from tray_monitor.text.alerts import phone_words, trial_words
 from tray_monitor.tracking.disclosure import Disclosure
 
 log = logging.getLogger(__name__)
 
-_CLEARED = "sent: cleared since"
-_FAREWELL_S = 1
-_MAX_SHOWING = 24
 # ntfy shows these tags as emoji.
 _TAGS = {"needs_you": "bell", "quiet": "hourglass", "done": "white_check_mark", "failed": "x", "limit": "warning"}
 _USUAL_PRIORITY, _HIGH_PRIORITY = 3, 4
 
 
 class Ntfy:
-    def __init__(
-        self,
-        home: Home,
-        database: Database,
-        settings: LiveSettings,
-        disclosure: Disclosure,
-        record: Callable[[int, str], None],
-        clock: Callable[[], int],
-    ) -> None:
-        """`record` takes an alert's id and what became of it."""
+    name = "ntfy"
+
+    def __init__(self, database: Database, settings: LiveSettings, disclosure: Disclosure, clock: Clock) -> None:
         self.topic: topics.Topic | None = None
-        self.problem: str | None = None  # Why the last message failed.
-        self._home = home
+        self.problem: Message | None = None  # Why the last message failed.
+        self.retrier = Retrier()
         self._database = database
+        self._home = database.home
         self._settings = settings
         self._disclosure = disclosure
-        self._record = record
         self._clock = clock
-        self._courier = Courier()
-        self._showing: dict[str, Alert] = {}  # By group, which is also ntfy's sequence id.
-        self._missed: set[int] = set()  # Alerts that ntfy never took. An earlier one may still need clearing.
         try:
-            self.topic = topics.read_topic(home)
+            self.topic = topics.read_topic(self._home)
         except UserError as error:
             log.error("%s", error)
-            self.problem = str(error)
+            self.problem = error.message
 
     @property
     def is_set_up(self) -> bool:
@@ -76,62 +65,47 @@ class Ntfy:
         )
 
     def use(self, topic: topics.Topic | None) -> None:
-        for group in self._showing:
-            self._courier.recall(group)
-        self.topic, self.problem, self._showing = topic, None, {}
+        self.topic, self.problem = topic, None
 
-    def show(self, alert: Alert, runs: int) -> None:
-        """It takes the place of its group's last one."""
-        if (topic := self.topic) is None:
-            return
+    def show(self, alert: Alert, report: Report) -> None:
+        self.retrier.start(alert.group, partial(self._publish, alert), report)
 
-        async def attempt() -> None:
-            shareable = replace(
-                alert, conversation=alert.conversation and self._disclosure.shareable(alert.conversation)
-            )
-            words = alert_words(shareable, self._language(topic), runs=runs, sharing=self.sharing, now_us=self._clock())
-            priority = _HIGH_PRIORITY if alert.kind in ("needs_you", "failed") else _USUAL_PRIORITY
-            message = {"title": words.title, "message": words.body, "priority": priority, "tags": [_TAGS[alert.kind]]}
-            message |= {"sequence_id": alert.group} | self._click(alert)
-            await topics.publish(self._home, topic, self._settings().proxy, message)
-
-        def report(outcome: str) -> None:
-            if outcome == SENT or outcome.startswith("failed: "):
-                self.problem = None if outcome == SENT else outcome.removeprefix("failed: ")
-            if outcome != SENT:
-                self._missed.add(alert.id)
-            self._record(alert.id, outcome)
-
-        self._note_showing(alert)
-        self._courier.post(alert.group, attempt, report)
-
-    def recognise(self, alert: Alert, channels: dict[str, str]) -> None:
-        """An alert from before the app started, which the phone may still show."""
-        if self.topic and channels.get("ntfy") == SENT:
-            self._note_showing(alert)
-
-    def clear_unless(self, holds: Callable[[Alert], bool]) -> None:
-        for alert in [each for each in self._showing.values() if not holds(each)]:
-            del self._showing[alert.group]
-            if self.topic:
-                attempt = partial(topics.clear, self._home, self.topic, self._settings().proxy, alert.group)
-                self._courier.post(alert.group, attempt, partial(self._note_cleared, alert))
+    def withdraw(self, group: str, report: Report) -> None:
+        self.retrier.start(group, partial(self._clear, group), report)
 
     async def send_trial(self) -> None:
-        """Once, with no retry. Raises `Undelivered`."""
-        if self.topic is None:
-            raise UserError("ntfy is not set up.")
-        words = trial_words(self._language(self.topic))
-        await topics.publish(
-            self._home, self.topic, self._settings().proxy, {"title": words.title, "message": words.body}
-        )
+        """Send a test message once, with no retry. Raises `Undelivered`."""
+        if (topic := self.topic) is None:
+            raise UserError("ntfy_not_set_up")
+        words = trial_words(self._language(topic))
+        await topics.publish(self._home, topic, self._settings().proxy, {"title": words.title, "message": words.body})
         self.problem = None
 
-    async def close(self) -> None:
-        await self._courier.close(_FAREWELL_S)
+    async def _publish(self, alert: Alert) -> Outcome:
+        """Make one attempt, with the topic and the privacy settings as they are now."""
+        if (topic := self.topic) is None:
+            return Outcome.TURNED_OFF
+        alert = replace(alert, conversation=alert.conversation and self._disclosure.shareable(alert.conversation))
+        words = phone_words(alert, agent_of(alert), self._language(topic), sharing=self.sharing, now_us=self._clock())
+        priority = _HIGH_PRIORITY if alert.kind in ("needs_you", "failed") else _USUAL_PRIORITY
+        message = {"title": words.title, "message": words.body, "priority": priority, "tags": [_TAGS[alert.kind]]}
+        message |= {"sequence_id": alert.group} | self._click(alert)
+        try:
+            await topics.publish(self._home, topic, self._settings().proxy, message)
+        except Undelivered as error:
+            self.problem = error.message if topic is self.topic else self.problem
+            raise
+        self.problem = None
+        return Outcome.SENT
+
+    async def _clear(self, group: str) -> Outcome:
+        if self.topic is None:
+            return Outcome.WITHDRAWN
+        await topics.clear(self._home, self.topic, self._settings().proxy, group)
+        return Outcome.CLEARED
 
     def _click(self, alert: Alert) -> dict[str, str]:
-        """Where a tap leads. Without a server, the phone has no page to open."""
+        """Return where a tap leads. Without a server, the phone has no page to open."""
         with suppress(UserError):  # The link reports a pairing that cannot be read.
             # The server's address often holds a machine's name.
             if self._disclosure.sharing > Sharing.NAMELESS and (paired := read_pairing(self._home)):
@@ -140,17 +114,6 @@ class Ntfy:
                 return {"click": f"{address}/#/{page}"}
         return {}
 
-    def _note_showing(self, alert: Alert) -> None:
-        """Each is looked at after every event, so the oldest results are left for the user to swipe away."""
-        others = [each for each in self._showing.values() if each.group != alert.group]
-        others.sort(key=lambda each: each.kind == "needs_you")
-        self._showing = {each.group: each for each in [*others, alert][-_MAX_SHOWING:]}
-
-    def _note_cleared(self, alert: Alert, outcome: str) -> None:
-        if outcome == SENT and alert.id not in self._missed:
-            self._record(alert.id, _CLEARED)
-        self._missed.discard(alert.id)
-
-    def _language(self, topic: topics.Topic) -> str:
+    def _language(self, topic: topics.Topic) -> Language:
         chosen = self._settings().language
         return topic.language if chosen == "auto" else chosen

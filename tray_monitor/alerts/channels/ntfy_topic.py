@@ -11,8 +11,7 @@ import msgspec
 from yarl import URL
 
 from tray_monitor.alerts.retries import Undelivered
-from tray_monitor.alerts.wording import Language
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError, os_cause
 from tray_monitor.system import credentials
 from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
@@ -25,6 +24,7 @@ from tray_monitor.system.outbound import (
     read_at_most,
     wait_asked_s,
 )
+from tray_monitor.text import Language
 
 _TOKEN = "ntfy"
 _PUBLIC_HOST = "ntfy.sh"
@@ -45,7 +45,7 @@ class Topic(msgspec.Struct, frozen=True):
 
     @property
     def app_link(self) -> str:
-        """Subscribes in ntfy's Android app."""
+        """The link that subscribes in ntfy's Android app."""
         scheme, _, rest = self.url.partition("://")
         return f"ntfy://{rest}/{self.name}" + ("?secure=false" if scheme == "http" else "")
 
@@ -61,28 +61,28 @@ def read_topic(home: Home) -> Topic | None:
     except FileNotFoundError:
         return None
     except (OSError, msgspec.DecodeError) as error:
-        raise UserError(f"{_file(home)} cannot be read ({error}). Set up ntfy again.") from error
+        raise UserError("ntfy_unreadable", file=_file(home)) from error
 
 
 def save_topic(home: Home, address: str, name: str, token: str, language: Language, *, allow_http: bool) -> Topic:
-    """Blocks. An empty `name` gets one that cannot be guessed."""
+    """Check and store a topic, which blocks. An empty `name` gets one that cannot be guessed."""
     url = str(parse_address(address, allow_http=allow_http)).rstrip("/")
     name, token = name.strip() or f"tray-{secrets.token_hex(12)}", token.strip()
     if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
-        raise UserError("A topic has up to 64 letters, digits, - and _.")
+        raise UserError("ntfy_bad_topic")
     if not re.fullmatch(r"[!-~]{0,1000}", token):
-        raise UserError("That is not an ntfy access token, which looks like tk_….")
+        raise UserError("ntfy_bad_token")
     try:
         forget_topic(home)
         topic = Topic(url, name, language, credentials.save_token(home, _TOKEN, token) if token else None)
         write_atomically(_file(home), msgspec.json.encode(topic), mode=0o600)
     except OSError as error:
-        raise UserError(f"Cannot save the topic in {home.root}: {error.strerror}.") from error
+        raise UserError("ntfy_cannot_save", folder=home.root, cause=os_cause(error)) from error
     return topic
 
 
 def forget_topic(home: Home) -> None:
-    """Blocks."""
+    """Delete the topic and its token, which blocks."""
     _file(home).unlink(missing_ok=True)
     credentials.delete_token(home, _TOKEN)
 
@@ -102,7 +102,7 @@ async def _request(home: Home, topic: Topic, proxy: str, method: str, path: str,
     try:
         session = open_session(url, proxy, token)
     except UserError as error:
-        raise Undelivered("proxy", str(error)) from error
+        raise Undelivered("proxy", error.message) from error
     try:
         async with session, session.request(method, url, data=body, allow_redirects=False) as response:
             answer = _Answer()
@@ -124,9 +124,9 @@ async def _load_token(home: Home, topic: Topic) -> str | None:
     try:
         token = await asyncio.to_thread(credentials.load_token, home, _TOKEN, topic.token_in)
     except UserError as error:
-        raise Undelivered("token", str(error), retry_after_s=0) from error
+        raise Undelivered("token", error.message, retry_after_s=0) from error
     if token is None:
-        raise Undelivered("token", f"The ntfy token is no longer in its {topic.token_in}. Set up ntfy again.")
+        raise Undelivered("token", Message("ntfy_token_gone"))
     return token
 
 
@@ -135,19 +135,16 @@ def _refusal(url: URL, response: aiohttp.ClientResponse, answer: _Answer) -> Und
     if status == 407:
         return Undelivered("proxy", proxy_refusal(response))
     if answer.code == _DAILY_QUOTA_CODE:
-        return Undelivered("quota", f"Today's messages on {host} are used up. Others on your network may share them.")
+        return Undelivered("quota", Message("ntfy_quota_spent", host=host))
     if status == 429:
-        return Undelivered("quota", f"{host} has had too many requests. Try again soon.", retry_after_s=max(wait_s, 5))
+        return Undelivered("quota", Message("ntfy_too_many", host=host), retry_after_s=max(wait_s, 5))
     if status >= 500:
-        return Undelivered("server", f"{host} has a fault of its own (HTTP {status}).", retry_after_s=wait_s)
+        return Undelivered("server", Message("ntfy_server_fault", host=host, status=status), retry_after_s=wait_s)
     if not answer.code:
-        message = (
-            f"What answered for {host} is not ntfy (HTTP {status}): a filter may block it, or the address is wrong."
-        )
-        return Undelivered("blocked", message)
+        return Undelivered("blocked", Message("ntfy_impostor", host=host, status=status))
     if status in (401, 403):
-        return Undelivered("token", f"{host} wants a token that may write to this topic.")
-    return Undelivered("server", f"{host} refused the message (ntfy's code {answer.code}).")
+        return Undelivered("token", Message("ntfy_token_refused", host=host))
+    return Undelivered("server", Message("ntfy_refused", host=host, number=answer.code))
 
 
 def _file(home: Home) -> Path:

@@ -9,6 +9,7 @@ import contextlib
 from winrt.windows.data.xml.dom import XmlDocument
 from winrt.windows.ui.notifications import NotificationSetting, ToastNotification, ToastNotificationManager
 
+from tray_monitor.core.delivery import Outcome
 from tray_monitor.desktop.toast_xml import toast_xml
 from tray_monitor.desktop.toasts import Toast
 from tray_monitor.desktop.windows.identity import APP_ID
@@ -20,7 +21,7 @@ class NativeToasts:
     def __init__(self) -> None:
         self._notifier = ToastNotificationManager.create_toast_notifier(APP_ID)
 
-    def show(self, toast: Toast) -> str:
+    def show(self, toast: Toast) -> Outcome:
         document = XmlDocument()
         document.load_xml(toast_xml(toast))
         notification = ToastNotification(document)
@@ -31,8 +32,8 @@ class NativeToasts:
         # The setting cannot be read until Windows has seen a toast from this app id.
         with contextlib.suppress(OSError):
             if self._notifier.setting != NotificationSetting.ENABLED:
-                return "suppressed: turned off in Windows Settings"
-        return "shown: in the notification centre" if toast.quietly else "shown"
+                return Outcome.OFF_IN_WINDOWS
+        return Outcome.IN_CENTRE if toast.quietly else Outcome.SHOWN
 
     def remove(self, tag: str) -> None:
         ToastNotificationManager.history.remove(tag, _GROUP, APP_ID)

@@ -11,25 +11,22 @@ import { button, card } from "./controls.js";
 const FIRST_ALERTS = 8;
 const ICONS = { shown: "ok", sent: "ok", suppressed: "muted", failed: "failure" };
 
-/** A trace is an outcome and perhaps a reason, such as "suppressed: quiet hours". */
-function delivery([channel, trace]) {
-  const [outcome, ...rest] = trace.split(": ");
-  const reason = translated("reason.", rest.join(": "));
+function delivery({ channel, status, text }) {
   return h(
     "p",
-    { class: "delivery", "data-outcome": outcome },
-    icon(ICONS[outcome] ?? "history"),
-    h("span", null, `${translated("channel.", channel)}: ${translated("outcome.", outcome)}`, reason && ` (${reason})`),
+    { class: "delivery", "data-outcome": status },
+    icon(ICONS[status] ?? "history"),
+    h("span", null, `${translated("channel.", channel)}: ${text}`),
   );
 }
 
-function entry({ kind, at, channels }) {
+function entry({ kind, at, deliveries }) {
   return h(
     "li",
     null,
     h("b", null, kind === "quiet" ? t("alerts.quiet") : stateName(kind)),
     h("time", { class: "soft", datetime: at }, moment(at)),
-    Object.entries(channels).map(delivery),
+    deliveries.map(delivery),
   );
 }
 
