@@ -15,16 +15,14 @@ from tray_monitor.hook.endpoint import CollectorLock, withdraw_endpoint
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 
-_agent_option = click.option(
-    "--agent",
-    "names",
-    multiple=True,
-    type=click.Choice(list(AGENTS), case_sensitive=False),
-    help="Only this agent; may be repeated. Default: the agents found.",
+_AGENT_NAME = click.Choice(list(AGENTS), case_sensitive=False)
+_AGENT_HELP = "Only this agent; may be repeated. Default: the agents found."
+_COMMON_OPTIONS = (
+    click.Option(["--agent", "names"], multiple=True, type=_AGENT_NAME, help=_AGENT_HELP),
+    click.Option(["--folder"], metavar="PATH", help="Only this folder of the agent that --agent names."),
+    click.Option(["--wsl"], metavar="NAME", help="The agents in this WSL distribution."),
+    click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."),
 )
-_folder_option = click.option("--folder", metavar="PATH", help="Only this folder of the agent that --agent names.")
-_wsl_option = click.option("--wsl", "distribution", metavar="NAME", help="The agents in this WSL distribution.")
-_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 @click.group()
@@ -32,50 +30,36 @@ def hooks() -> None:
     """Connect and disconnect agents. Exits 1 if a file was refused; the others are still done."""
 
 
-@hooks.command()
-@_agent_option
-@_folder_option
-@_wsl_option
+@hooks.command(params=[*_COMMON_OPTIONS])
 @click.option("--status-line", is_flag=True, help="Also read Claude Code's plan limits from its status line.")
 @click.option("--force", is_flag=True, help="Edit even a file that the agent is expected to reject.")
-@_json_option
 def install(
-    names: tuple[str, ...], folder: str | None, distribution: str | None, status_line: bool, force: bool, as_json: bool
+    names: Sequence[str], folder: str | None, wsl: str | None, status_line: bool, force: bool, as_json: bool
 ) -> None:
     """Register the hook in the agents' own files."""
-    connector, target = command_connector(Home.locate()), _target(names, folder, distribution)
+    connector, target = command_connector(Home.locate()), _target(names, folder, wsl)
     _print(connector.connect(target, status_line=status_line, force=force), as_json, _offers(connector, target))
 
 
-@hooks.command()
-@_agent_option
-@_folder_option
-@_wsl_option
+@hooks.command(params=[*_COMMON_OPTIONS])
 @click.option("--strict", is_flag=True, help="Exit 1 also if an entry that you wrote still starts the hook.")
-@_json_option
-def uninstall(
-    names: tuple[str, ...], folder: str | None, distribution: str | None, strict: bool, as_json: bool
-) -> None:
+def uninstall(names: Sequence[str], folder: str | None, wsl: str | None, strict: bool, as_json: bool) -> None:
     """Remove what `install` added, and nothing else. With no option, from every folder and WSL distribution."""
-    report = command_connector(Home.locate()).disconnect(_target(names, folder, distribution))
+    report = command_connector(Home.locate()).disconnect(_target(names, folder, wsl))
     for note in report.notes:
         tell(note, err=True)
-    _print(report, as_json, if_none=Message("nothing_connected_in_wsl", name=distribution) if distribution else None)
+    _print(report, as_json, if_none=Message("nothing_connected_in_wsl", name=wsl) if wsl else None)
     if strict and any(each.connected for each in report.connections):
         raise SystemExit(1)
 
 
-@hooks.command()
-@_agent_option
-@_folder_option
-@_wsl_option
-@_json_option
-def status(names: tuple[str, ...], folder: str | None, distribution: str | None, as_json: bool) -> None:
+@hooks.command(params=[*_COMMON_OPTIONS])
+def status(names: Sequence[str], folder: str | None, wsl: str | None, as_json: bool) -> None:
     """Show which agents are connected. Starts no WSL distribution."""
-    connector, target = Connector(Home.locate()), _target(names, folder, distribution)
+    connector, target = Connector(Home.locate()), _target(names, folder, wsl)
     report = connector.inspect(target)
-    if distribution and report.notes:  # It is not running, so only our receipts tell what is connected in it.
-        offers = [each for each in connector.distributions() if each.name.casefold() == distribution.casefold()]
+    if wsl and report.notes:  # It is not running, so only our receipts tell what is connected in it.
+        offers = [each for each in connector.distributions() if each.name.casefold() == wsl.casefold()]
         _print(report, as_json, offers, if_none=report.notes[0])
     else:
         _print(report, as_json, _offers(connector, target))
@@ -103,14 +87,14 @@ def command_connector(home: Home) -> Connector:
     return Connector(home, tell_the_app, store_spool)
 
 
-def _target(names: tuple[str, ...], folder: str | None, distribution: str | None) -> Target:
-    if folder is not None and distribution:
+def _target(names: Sequence[str], folder: str | None, wsl: str | None) -> Target:
+    if folder is not None and wsl:
         raise click.UsageError(say(Message("folder_option_with_wsl")))
     if folder is not None and len(set(names)) != 1:
         raise click.UsageError(say(Message("folder_option_needs_agent")))
     if folder and not folder.startswith(("~", "/", "\\")):
         folder = os.path.abspath(folder)
-    return Target(names or None, folder, distribution or None)
+    return Target(names or None, folder, wsl or None)
 
 
 def _offers(connector: Connector, target: Target) -> list[Offer]:
@@ -122,20 +106,13 @@ def _offers(connector: Connector, target: Target) -> list[Offer]:
 
 def _print(report: Report, as_json: bool, offers: Sequence[Offer] = (), if_none: Message | None = None) -> None:
     if as_json:
-        in_wsl = {
-            key: value
-            for key, value in (("distributions", list(map(asdict, offers))), ("problems", report.problems))
-            if value
-        }
-        print_json({"agents": [each.document() for each in report.connections], **in_wsl})
+        in_wsl = {"distributions": list(map(asdict, offers)), "problems": report.problems}
+        document = {"agents": [each.document() for each in report.connections]}
+        print_json(document | {key: value for key, value in in_wsl.items() if value})
     else:
         nothing = [] if report.problems else [if_none or Message("no_agent_found")]
-        for line in (
-            *([each.line for each in report.connections] or nothing),
-            *map(_describe, offers),
-            *report.problems,
-        ):
-            tell(line)
+        lines = [each.line for each in report.connections] or nothing
+        click.echo("\n".join(map(say, [*lines, *map(_describe, offers), *report.problems])))
     if report.problems or any(each.refused for each in report.connections):
         raise SystemExit(1)
 

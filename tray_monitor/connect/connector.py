@@ -22,7 +22,6 @@ from tray_monitor.connect.wsl import connections as wsl
 from tray_monitor.connect.wsl.connections import Offer
 from tray_monitor.connect.wsl.distribution import remembered
 from tray_monitor.connect.wsl.launcher import IGNORE_VARIABLE
-from tray_monitor.core.messages import Message
 from tray_monitor.system.home import Home
 
 __all__ = ["IGNORE_VARIABLE", "Connection", "Connector", "Finding", "Offer", "Report", "Standing", "Status", "Target"]
@@ -53,11 +52,9 @@ class Connector:
 
     def inspect(self, target: Target = _FOUND) -> Report:
         """Report how the agents stand. This writes nothing, and starts no distribution."""
-        if not target.wsl:
-            return Report(connections.inspect(self.home, target.agents, folder=self._folder(target)))
-        name = wsl.find(target.wsl)
-        found = wsl.inspect(self.home, name, target.agents)
-        return Report(notes=[Message("wsl_not_read", name=name)]) if found is None else Report(found)
+        if target.wsl:
+            return wsl.inspect(self.home, target.wsl, target.agents)
+        return Report(connections.inspect(self.home, target.agents, folder=self._folder(target)))
 
     def connect(
         self, target: Target = _FOUND, *, every_folder: bool = False, status_line: bool = False, force: bool = False
@@ -80,11 +77,10 @@ class Connector:
             folder = self._folder(target)
             # The spool comes first, because a transcript is read only while its folder or distribution is known.
             could_store = take_in()
-            done = (
-                wsl.uninstall(home, target.wsl, names)
-                if target.wsl
-                else connections.uninstall(home, names, folder=folder)
-            )
+            if target.wsl:
+                done = wsl.uninstall(home, target.wsl, names)
+            else:
+                done = connections.uninstall(home, names, folder=folder)
             in_wsl, problems = wsl.uninstall_everywhere(home) if target == _FOUND else ([], [])
             notes = disconnecting.close_spool_if_unused(home, take_in if could_store else None)
             return Report(done + in_wsl, notes, problems)

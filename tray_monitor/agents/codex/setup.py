@@ -57,10 +57,8 @@ class CodexSetup(HookSetup):
         except UserError as error:
             yield Obstacle(error.message, certain=False)
             return
-        if (
-            requirements.get("allow_managed_hooks_only") is True
-            or _table(requirements, "features").get("hooks") is False
-        ):
+        managed_only = requirements.get("allow_managed_hooks_only") is True
+        if managed_only or _table(requirements, "features").get("hooks") is False:
             yield Obstacle(Message("codex_policy", file=policy))
         if _table(config, "features").get("hooks") is False:
             yield Obstacle(Message("codex_hooks_disabled", file=file))

@@ -38,7 +38,6 @@ class AppState(Struct, frozen=True):
 class AgentChecks:
     def __init__(self, site: Site, connection: Connection, app: AppState) -> None:
         self._site = site
-        self._home = site.home
         self._connection = connection
         self._app = app
         setup = site.setup(connection.agent)
@@ -51,9 +50,8 @@ class AgentChecks:
             return
         yield self._finding(Status.OK, "found", Message("agent_found", folder=connection.folder))
         if connection.connected and not connection.forced:
-            yield self._finding(
-                Status.OK, "file", Message("hooks_file_accepted", label=connection.label, file=connection.file)
-            )
+            message = Message("hooks_file_accepted", label=connection.label, file=connection.file)
+            yield self._finding(Status.OK, "file", message)
         yield self._standing("file" if connection.refused else "registered")
         for obstacle in self._setup.obstacles(self._site.windows):
             status = Status.FAILURE if obstacle.certain and connection.connected else Status.WARNING
@@ -66,9 +64,8 @@ class AgentChecks:
     def _standing(self, check: str) -> Finding:
         each = self._connection
         status = Status.FAILURE if each.refused or each.repairable else Status.WARNING if each.fix else Status.OK
-        return replace(
-            self._finding(status, check, each.detail_alone, each.fix, each.repairable), code=each.detail.code
-        )
+        finding = self._finding(status, check, each.detail_alone, each.fix)
+        return replace(finding, code=each.detail.code, repairable=each.repairable)
 
     def _delivery(self) -> Iterator[Finding]:
         try:
@@ -84,13 +81,13 @@ class AgentChecks:
             yield self._probe(handler)
 
     def _probe(self, handler: JsonObject) -> Finding:
-        hook = hook_path(self._home)
+        hook = hook_path(self._site.home)
         try:
-            received = send_probe(self._home, self._site.launch(self._connection.agent, handler), self._app.runs)
+            received = send_probe(self._site.home, self._site.launch(self._connection.agent, handler), self._app.runs)
         except ProbeFailed as failure:
             code = "our_command_failed" if is_ours(handler) else "own_command_failed"
             message = Message(code, failure=failure.message, hook=hook, file=self._connection.file)
-            return self._finding(Status.FAILURE, "delivery", message, repairable=is_ours(handler))
+            return replace(self._finding(Status.FAILURE, "delivery", message), repairable=is_ours(handler))
         if self._app.runs and not received:
             return self._finding(Status.WARNING, "delivery", Message("probe_came_late", hook=hook))
         return self._finding(Status.OK, "delivery", Message("probe_delivered" if received else "probe_spooled"))
@@ -108,9 +105,8 @@ class AgentChecks:
         active_us = self._last_activity_us()
         if self._app.events_wait or active_us <= expected_by_us:
             return self._finding(Status.OK, "last_event", last)
-        message = Message(
-            "hooks_silent", label=connection.label, time=local_time(active_us), last=last, file=connection.file
-        )
+        active_at = local_time(active_us)
+        message = Message("hooks_silent", label=connection.label, time=active_at, last=last, file=connection.file)
         fix = connection.fix if connection.standing is Standing.NEEDS_APPROVAL else ""
         return self._finding(Status.FAILURE, "silent", message, fix)
 
@@ -121,9 +117,6 @@ class AgentChecks:
             return 0
         return max(transcript_times(self._setup).values(), default=0)
 
-    def _finding(
-        self, status: Status, check: str, message: Message, fix: Text = "", repairable: bool = False
-    ) -> Finding:
-        connection = self._connection
-        about = (connection.agent, connection.wsl, connection.folder)
-        return Finding(status, connection.label, check, message, fix, repairable, *about)
+    def _finding(self, status: Status, check: str, message: Message, fix: Text = "") -> Finding:
+        each = self._connection
+        return Finding(status, each.label, check, message, fix, agent=each.agent, wsl=each.wsl, folder=each.folder)

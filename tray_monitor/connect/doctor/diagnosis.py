@@ -35,13 +35,8 @@ def diagnose(home: Home, *, platform: str = sys.platform) -> list[Finding]:
     app = AppState(diagnostics is not None, all(each.check != "database" for each in own), waiting > 0)
     with ThreadPoolExecutor(len(agents)) as pool:  # PowerShell can take seconds to start.
         of_agents = chain.from_iterable(pool.map(lambda each: list(AgentChecks(site, each, app).run()), agents))
-    return [
-        *own,
-        *of_agents,
-        *check_other_folders(site),
-        *check_wsl(home, app),
-        *check_notifications(home, diagnostics),
-    ]
+    findings = [*own, *of_agents, *check_other_folders(site), *check_wsl(home, app)]
+    return [*findings, *check_notifications(home, diagnostics)]
 
 
 def repair(home: Home, names: Names = None, folder: Path | None = None, *, platform: str = sys.platform) -> Report:

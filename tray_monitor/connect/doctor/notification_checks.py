@@ -42,11 +42,8 @@ def _app_holds(diagnostics: Diagnostics) -> Iterator[Finding]:
         yield Finding(Status.WARNING, _SUBJECT, "headless", Message("runs_headless"))
     until_us = diagnostics.paused_until_us
     if until_us and until_us > time.time_ns() // 1000:
-        message = (
-            Message("toasts_paused")
-            if until_us >= UNTIL_RESUMED_US
-            else Message("toasts_paused_until", time=local_time(until_us))
-        )
+        is_timed = until_us < UNTIL_RESUMED_US
+        message = Message("toasts_paused_until", time=local_time(until_us)) if is_timed else Message("toasts_paused")
         yield Finding(Status.WARNING, _SUBJECT, "paused", message)
 
 
@@ -57,9 +54,8 @@ def _settings(home: Home) -> Iterator[Finding]:
         if read_last_good(home) not in (None, Settings()):
             yield Finding(Status.WARNING, _SUBJECT, "settings", blank.message, Message("rewrite_settings"))
     except UserError as error:
-        yield Finding(
-            Status.FAILURE, _SUBJECT, "settings", error.message, Message("correct_settings", file=home.settings)
-        )
+        fix = Message("correct_settings", file=home.settings)
+        yield Finding(Status.FAILURE, _SUBJECT, "settings", error.message, fix)
     settings = settings_in_force(home)
     holds = {
         Message("no_toast_needs_you"): not settings.notify_needs_you,

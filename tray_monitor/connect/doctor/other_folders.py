@@ -20,17 +20,11 @@ _SET_ASIDE = re.compile(r"(?<![a-z])(?:bak|backups?|old|orig|copy|saved?|broken)
 
 def check_other_folders(site: Site) -> Iterator[Finding]:
     for name, agent in AGENTS.items():
-        for folder, at_us in _in_use(site, name) if agent.setup.folder_variable else ():
-            values = {
-                "folder": folder,
-                "time": local_time(at_us),
-                "name": name,
-                "variable": agent.setup.folder_variable,
-            }
-            message = Message("other_folder_in_wsl" if site.wsl else "other_folder_in_use", **values)
-            yield Finding(
-                Status.WARNING, site.label(name), "other_folder", message, "", False, name, site.wsl, str(folder)
-            )
+        variable, label = agent.setup.folder_variable, site.label(name)
+        for folder, at_us in _in_use(site, name) if variable else ():
+            code = "other_folder_in_wsl" if site.wsl else "other_folder_in_use"
+            message = Message(code, folder=folder, time=local_time(at_us), name=name, variable=variable)
+            yield Finding(Status.WARNING, label, "other_folder", message, agent=name, wsl=site.wsl, folder=str(folder))
 
 
 def _in_use(site: Site, agent: str) -> Iterator[tuple[Path, int]]:

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.connect.registration import connections
-from tray_monitor.connect.registration.connection import Connection
+from tray_monitor.connect.registration.connection import Connection, Report
 from tray_monitor.connect.registration.connections import Names
 from tray_monitor.connect.registration.ledger import Ledger
 from tray_monitor.connect.wording import fix_for
@@ -31,7 +31,7 @@ def connected_agents(home: Home, distribution: str) -> tuple[str, ...]:
     return tuple(agent for agent in AGENTS if _ledger(home, distribution, agent).files())
 
 
-def find(name: str) -> str:
+def _find(name: str) -> str:
     """Return the installed distribution's own spelling of `name`. WSL ignores case."""
     names = launcher.installed()
     if found := next((each for each in names if each.casefold() == name.casefold()), None):
@@ -44,7 +44,7 @@ def find(name: str) -> str:
 def install(
     home: Home, distribution: str, names: Names = None, *, status_line: bool = False, force: bool = False
 ) -> list[Connection]:
-    site = WslSite(home, find(distribution))
+    site = WslSite(home, _find(distribution))
     # First, so that no entry exists that a later `uninstall` would not know of.
     remember(home, site.distribution)
     results = [
@@ -59,10 +59,13 @@ def install(
 
 def uninstall(home: Home, distribution: str, names: Names = None) -> list[Connection]:
     known = recall(home, distribution)
-    if known and known.name not in launcher.installed():
-        _discard(home, known.name)
+    if known and known.name not in launcher.installed():  # It was unregistered, and its files went with it.
+        for ledger in (_ledger(home, known.name, agent) for agent in AGENTS):
+            for file in ledger.files():
+                ledger.forget(file)
+        forget(home, known.name)
         return []
-    site = WslSite(home, find(distribution))
+    site = WslSite(home, _find(distribution))
     results = connections.uninstall(site, names)
     _forget_if_unused(home, site.distribution.name)
     return results
@@ -81,9 +84,11 @@ def uninstall_everywhere(home: Home) -> tuple[list[Connection], list[Message]]:
     return results, problems
 
 
-def inspect(home: Home, name: str, names: Names = None) -> list[Connection] | None:
-    """Inspect the distribution that `find` named. Return None if it is stopped, since a look would start it."""
-    return connections.inspect(WslSite(home, name), names) if name in launcher.running() else None
+def inspect(home: Home, distribution: str, names: Names = None) -> Report:
+    """Inspect a running distribution. A stopped one gets only a note, since a look at its files would start it."""
+    if (name := _find(distribution)) not in launcher.running():
+        return Report(notes=[Message("wsl_not_read", name=name)])
+    return Report(connections.inspect(WslSite(home, name), names))
 
 
 def repair(home: Home) -> list[Connection]:
@@ -104,11 +109,3 @@ def _ledger(home: Home, distribution: str, agent: str) -> Ledger:
 def _forget_if_unused(home: Home, distribution: str) -> None:
     if not connected_agents(home, distribution):
         forget(home, distribution)
-
-
-def _discard(home: Home, distribution: str) -> None:
-    """Forget a distribution that was unregistered, whose files went with it."""
-    for ledger in (_ledger(home, distribution, agent) for agent in AGENTS):
-        for file in ledger.files():
-            ledger.forget(file)
-    forget(home, distribution)
