@@ -145,7 +145,7 @@ def test_a_second_folder_is_never_said_to_be_connected_beside_the_first(home, ub
     assert (noticed.wsl, "only one folder is followed" in say(noticed.fix)) == ("Ubuntu", True)
 
     (ubuntu.home / ".profile").write_text(f"export CLAUDE_CONFIG_DIR={work}\n")
-    assert not connections.inspect(home, "Ubuntu", ["claude"])[0].connected
+    assert not connections.inspect(home, "Ubuntu", ["claude"]).connections[0].connected
     [switched] = connections.install(home, "Ubuntu", ["claude"])
     assert (switched.connected, f"{settings(ubuntu)} no longer is" in say(switched.message)) == (True, True)
     connections.uninstall(home, "Ubuntu")

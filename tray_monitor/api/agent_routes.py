@@ -1,4 +1,4 @@
-"""These routes connect, disconnect and check the agents."""
+"""These routes connect, disconnect and check the agents, on this PC and in WSL."""
 
 import asyncio
 from collections.abc import Iterable
@@ -42,12 +42,23 @@ def agent_routes(connector: Connector) -> list[Route]:
         report = connector.connect(target, every_folder=True, status_line=body.status_line)
         return _agents_document(connector, report.connections)
 
+    async def distributions(request: web.Request) -> web.Response:
+        return answer({"distributions": await asyncio.to_thread(connector.distributions)})
+
+    async def change_in_wsl(request: web.Request) -> web.Response:
+        operation = connector.connect if request.match_info["change"] == "connect" else connector.disconnect
+        report = await asyncio.to_thread(operation, Target(wsl=request.match_info["name"]))
+        agents = [each.document() for each in report.noted_connections()]
+        return answer({"distributions": await asyncio.to_thread(connector.distributions), "agents": agents})
+
     async def doctor(request: web.Request) -> web.Response:
         return answer({"findings": await asyncio.to_thread(connector.diagnose), "repairs": []})
 
     return [
         Route("GET", "/api/v1/agents", agents, AT_THE_PC),
         Route("POST", "/api/v1/agents/{agent}/{change:connect|disconnect|repair}", change, AT_THE_PC),
+        Route("GET", "/api/v1/wsl", distributions, AT_THE_PC),
+        Route("POST", "/api/v1/wsl/{name}/{change:connect|disconnect}", change_in_wsl, AT_THE_PC),
         Route("POST", "/api/v1/doctor", doctor, AT_THE_PC),
     ]
 

@@ -26,7 +26,6 @@ from tray_monitor.api.link_routes import ask_server, link_routes
 from tray_monitor.api.listener import Listener
 from tray_monitor.api.ntfy_routes import ntfy_routes
 from tray_monitor.api.price_routes import price_routes
-from tray_monitor.api.wsl_routes import wsl_routes
 from tray_monitor.app.change_signal import ChangeSignal
 from tray_monitor.app.housekeeping import Housekeeping
 from tray_monitor.app.operations import AppOperations
@@ -192,7 +191,6 @@ class Parts(TrackingParts):
             *answer_routes(requests, link, changed),
             *dashboard_routes(database, settings, self.operations, status, host.desktop),
             *agent_routes(host.connector),
-            *wsl_routes(host.connector),
             *link_routes(database, link, settings, lambda: disclosure.machine_name(conversations.machine), clock),
             *price_routes(home, prices, self.operations, changed),
             *ntfy_routes(home, ntfy),

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 import click
-import msgspec
+from msgspec.structs import asdict
 
 from tray_monitor.cli.hooks import command_connector
 from tray_monitor.cli.output import print_json, say, tell
@@ -24,7 +24,7 @@ def doctor(as_json: bool, repair_first: bool) -> None:
     repairs = connector.repair().lines if repair_first else []
     findings = connector.diagnose()
     if as_json:
-        print_json({"findings": list(map(msgspec.structs.asdict, findings)), "repairs": repairs})
+        print_json({"findings": list(map(asdict, findings)), "repairs": repairs})
     else:
         if repair_first:
             click.echo("\n".join(map(say, repairs or [Message("nothing_to_repair")])) + "\n")

@@ -22,10 +22,8 @@ def check_app(home: Home, diagnostics: Diagnostics | None, any_connected: bool, 
     yield from _check_folder(home)
     yield from _check_database(home)
     yield from _check_hook(home, any_connected)
-    message = Message("spool_is_behind" if diagnostics else "spool_waits_for_app", count=waiting)
-    yield (
-        _finding(Status.WARNING, "spool", message) if waiting else _finding(Status.OK, "spool", Message("spool_empty"))
-    )
+    code = "spool_empty" if not waiting else "spool_is_behind" if diagnostics else "spool_waits_for_app"
+    yield _finding(Status.WARNING if waiting else Status.OK, "spool", Message(code, count=waiting))
 
 
 def _check_running(home: Home, diagnostics: Diagnostics | None) -> Iterator[Finding]:

@@ -37,18 +37,18 @@ def read_diagnostics(home: Home) -> Diagnostics | None:
     return None
 
 
-def send_probe(home: Home, arguments: list[str], app_runs: bool) -> bool:
+def send_probe(home: Home, command: list[str], app_runs: bool) -> bool:
     """Run the command. Return True if the app got the event, and False if only the spool did. Raise ProbeFailed."""
     with suppress(OSError):
         reopen(home)  # There is a command to try, so an agent is connected, if only by hand or by a synced file.
     nonce = secrets.token_hex(16)
     payload = json.dumps({"tray_monitor_probe": nonce}).encode()
     try:
-        run = subprocess.run(arguments, input=payload, capture_output=True, timeout=_TIMEOUT_S, creationflags=NO_WINDOW)
+        run = subprocess.run(command, input=payload, capture_output=True, timeout=_TIMEOUT_S, creationflags=NO_WINDOW)
     except subprocess.TimeoutExpired:
         raise ProbeFailed("probe_timed_out", seconds=_TIMEOUT_S) from None
     except OSError as error:
-        raise ProbeFailed("probe_cannot_start", program=arguments[0], cause=os_cause(error)) from None
+        raise ProbeFailed("probe_cannot_start", program=command[0], cause=os_cause(error)) from None
     was_spooled = _take_from_spool(home, nonce)
     if run.returncode:
         raise ProbeFailed("probe_exited", status=run.returncode, output=_excerpt(run.stderr))

@@ -19,18 +19,18 @@ def agent_folders(home: Home, agent: str) -> list[Path]:
 
     A folder is listed once, in a spelling that does not depend on the environment once the folder is connected.
     """
-    setup = AGENTS[agent].setup
-    connected = sorted(folder_of(setup, file) for file in Ledger(home, agent).files())
+    setup, connected = AGENTS[agent].setup, _connected_folders(home, agent)
     spellings = {real_name(each): each for each in (setup.folder(), *reversed(connected), setup.usual_folder())}
     return list(dict.fromkeys(spellings[real_name(each)] for each in (setup.folder(), *connected)))
 
 
 def spelled_folders(home: Home, agent: str) -> list[Path]:
     """List an agent's folders from the data folder alone. A folder that has two spellings is listed twice."""
-    setup = AGENTS[agent].setup
-    return list(
-        dict.fromkeys((setup.folder(), *sorted(folder_of(setup, file) for file in Ledger(home, agent).files())))
-    )
+    return list(dict.fromkeys((AGENTS[agent].setup.folder(), *_connected_folders(home, agent))))
+
+
+def _connected_folders(home: Home, agent: str) -> list[Path]:
+    return sorted(folder_of(AGENTS[agent].setup, file) for file in Ledger(home, agent).files())
 
 
 def folder_of(setup: HookSetup, hooks_file: Path) -> Path:

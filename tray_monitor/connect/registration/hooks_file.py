@@ -34,9 +34,8 @@ class HooksFile:
 
     def rejection(self, document: Document, label: str) -> Refusal | None:
         """Return why the agent would not load `document`, which is this file's, or an edit of it."""
-        for objection in self._objections(document):
-            return self._refusal(document.line_of(objection.where), objection.cause, rejected_by=label)
-        return None
+        first = next(self._objections(document), None)
+        return self._refusal(document.line_of(first.where), first.cause, rejected_by=label) if first else None
 
     def missing_paths(self) -> list[str]:
         """List the paths that `save` would create, innermost first."""
