@@ -30,7 +30,7 @@ def check_notifications(home: Home, diagnostics: Diagnostics | None) -> Iterator
 
 
 def _last_alert(alert: history.StoredAlert) -> Finding:
-    results = as_it_turned_out({**alert.channels}).items()
+    results = as_it_turned_out(alert.channels).items()
     outcomes = listed(Message("about_agent", label=_CHANNELS.get(by, by), text=result_text(it)) for by, it in results)
     kind, at = Message(f"last_alert_kind_{alert.kind}"), local_time(alert.at_us)
     message = Message("last_alert_was", kind=kind, time=at, outcomes=outcomes or Message("not_delivered_yet"))

@@ -23,7 +23,6 @@ class Change:
         """Read the file. Pass `receipt` if the ledger knows the file only by a name which no longer leads to it."""
         self._setup = setup = site.setup(agent)
         self._agent = agent
-        self._label = AGENTS[agent].label
         self._write = site.write
         self._ledger = ledger
         self._file = HooksFile(setup, path)
@@ -52,10 +51,10 @@ class Change:
         except JsoncError:
             raise self._damage() from None
         self._verify(needed)
-        rejection = self._file.rejection(editor.document, self._label)
+        rejection = self._file.rejection(editor.document, AGENTS[self._agent].label)
         if rejection and not (force or receipt.forced):
             # Line numbers must be those of the file that the user will open.
-            raise self._file.rejection(self._before, self._label) or rejection
+            raise self._file.rejection(self._before, AGENTS[self._agent].label) or rejection
         receipt.target = str(self._file.path.resolve())
         receipt.forced = rejection is not None
         receipt.events = tuple(events)
