@@ -10,7 +10,7 @@ ICON = PROJECT / "assets/tray-monitor.ico"
 
 # Optional imports of our libraries. Each would cost build time and size, and none is used.
 UNUSED_MODULES = [
-    *("_pytest", "babel", "distlib", "psutil", "pygments", "pytest", "rich", "setuptools"),
+    *("_pytest", "distlib", "psutil", "pygments", "pytest", "rich", "setuptools"),
     *("doctest", "pdb", "pydoc", "tkinter", "unittest", "xmlrpc"),
     *("cffi", "cryptography", "keyring.backends.SecretService", "keyring.backends.kwallet", "keyring.backends.macOS"),
     *("pydantic.mypy", "pydantic.v1"),
@@ -20,7 +20,7 @@ UNUSED_MODULES = [
 # Web Push needs large libraries, and only a server sends it.
 SERVER_ONLY_MODULES = ["http_ece", "py_vapid", "pywebpush"]
 
-_NOT_DATA = ("*.py", "*.pyc", "*.[ch]", "*.po", "*.pot", "tray-monitor-hook", "tray-monitor-hook.exe")
+_NOT_DATA = ("*.py", "*.pyc", "*.[ch]", "tray-monitor-hook", "tray-monitor-hook.exe")
 _VISUAL_C_LIBRARY = re.compile(rb"(?:concrt|msvcp|vcruntime)\d+\w*\.dll", re.IGNORECASE)
 
 

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from tray_monitor.cli.output import print_json, say, tell
 from tray_monitor.cli.usage_text import print_usage
-from tray_monitor.core.messages import Message
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.core.sync import LIVE
-from tray_monitor.core.usage_query import MAX_DAYS, BadQuery, Grouping, UsageQuery, read_date
+from tray_monitor.core.usage_query import MAX_DAYS, Grouping, UsageQuery, read_date
 from tray_monitor.store.database import Database
 from tray_monitor.store.imported import unreadable_count
 from tray_monitor.system.control import Client
@@ -39,7 +39,7 @@ def usage(
         raise click.UsageError(say(Message("json_or_csv")))
     try:
         query = UsageQuery(by, read_date("--since", since), read_date("--until", until), days, limit=limit)
-    except BadQuery as error:
+    except UserError as error:
         raise click.UsageError(say(error)) from error
     # The process ends in a moment. Looking for garbage, now and at its exit, would take a tenth of its time.
     gc.disable()

@@ -18,12 +18,8 @@ _DASHES = "‐‑–−ー-"
 _DATE = rf"(\d{{4}})(\d\d)(\d\d)|(\d{{4}}) ?[/.年년{_DASHES}] ?(\d\d?) ?[/.月월{_DASHES}] ?(\d\d?) ?[.日일]?"
 
 
-class BadQuery(UserError):
-    """A query that cannot be answered. The API documents its codes."""
-
-
 class UsageQuery(Struct, frozen=True):
-    """Both dates are included. With neither, and no `days`, it is of all time. Raises BadQuery."""
+    """Both dates are included. With neither, and no `days`, it is of all time. Raises UserError."""
 
     by: Grouping = "day"
     since: date | None = None
@@ -34,11 +30,11 @@ class UsageQuery(Struct, frozen=True):
 
     def __post_init__(self) -> None:
         if self.since and self.until and self.since > self.until:
-            raise BadQuery("since_after_until", since=self.since, until=self.until)
+            raise UserError("since_after_until", since=self.since, until=self.until)
         if self.days and (self.since or self.until):
-            raise BadQuery("conflicting_parameters", reason=Message("days_with_dates"))
+            raise UserError("conflicting_parameters", reason=Message("days_with_dates"))
         if self.limit and self.by != "conversation":
-            raise BadQuery("conflicting_parameters", reason=Message("limit_without_conversations"))
+            raise UserError("conflicting_parameters", reason=Message("limit_without_conversations"))
 
     @property
     def bucket(self) -> Step:
@@ -50,18 +46,18 @@ class UsageQuery(Struct, frozen=True):
 
 
 def read_date(name: str, typed: str | None) -> date | None:
-    """Takes 2026-12-01, 2026/12/1, 20261201 and 2026年12月1日, in full-width characters too. Raises BadQuery."""
+    """Takes 2026-12-01, 2026/12/1, 20261201 and 2026年12月1日, in full-width characters too. Raises UserError."""
     if typed is None:
         return None
     found = re.fullmatch(_DATE, unicodedata.normalize("NFKC", typed).strip())
     if found is None:
-        raise BadQuery("bad_date", reason=Message("date_not_understood", name=name, typed=repr(typed[:40])))
+        raise UserError("bad_date", reason=Message("date_not_understood", name=name, typed=repr(typed[:40])))
     year, month, day = map(int, filter(None, found.groups()))
     try:
         return date(year, month, day)
     except ValueError:
         reason = Message("date_does_not_exist", name=name, date=f"{year:04}-{month:02}-{day:02}")
-        raise BadQuery("bad_date", reason=reason) from None
+        raise UserError("bad_date", reason=reason) from None
 
 
 def bucket_start(day: str, step: Step) -> str:

@@ -6,21 +6,9 @@ from typing import assert_never
 
 from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.core.records import Conversation
-from tray_monitor.desktop import autostart
+from tray_monitor.desktop import autostart, intents
 from tray_monitor.desktop.connecting import Connecting
-from tray_monitor.desktop.intents import (
-    ChangeSetting,
-    Command,
-    Connect,
-    Disconnect,
-    Dismiss,
-    Explain,
-    Intent,
-    Pause,
-    Reveal,
-    SetAutostart,
-    SetWsl,
-)
+from tray_monitor.desktop.intents import Command, Intent
 from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.language import phrase, say
 from tray_monitor.desktop.problems import cause_of_failure
@@ -60,25 +48,25 @@ class Actions:
 
     def _perform(self, intent: Intent) -> None:
         match intent:
-            case Reveal(key, from_dashboard):
+            case intents.Reveal(key, from_dashboard):
                 self._reveal(key, from_dashboard)
-            case Dismiss(keys):
+            case intents.Dismiss(keys):
                 self._app.submit(lambda operations: operations.dismiss(keys))
-            case ChangeSetting(name, value):
+            case intents.ChangeSetting(name, value):
                 self._app.submit(lambda operations: operations.change_settings({name: value}))
-            case Pause(seconds):
+            case intents.Pause(seconds):
                 self._app.submit(lambda operations: operations.pause(seconds))
-            case Connect(agent):
+            case intents.Connect(agent):
                 self.agents.connect(agent)
-            case Disconnect(agent):
+            case intents.Disconnect(agent):
                 self.agents.disconnect(agent)
-            case SetWsl(distribution, True):
+            case intents.SetWsl(distribution, True):
                 self.agents.connect_wsl(distribution)
-            case SetWsl(distribution, _):
+            case intents.SetWsl(distribution, _):
                 self.agents.disconnect_wsl(distribution)
-            case SetAutostart(enabled):
+            case intents.SetAutostart(enabled):
                 autostart.set_enabled(enabled)
-            case Explain(text):
+            case intents.Explain(text):
                 self._shell.inform(APP_NAME, text)
             case Command.OPEN_DASHBOARD:
                 self._open_dashboard(None)

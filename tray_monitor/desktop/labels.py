@@ -32,10 +32,6 @@ def offline_note(snapshot: Snapshot) -> str:
     return phrase("tray_pc_unreachable" if snapshot.link and snapshot.link.state != "connected" else "tray_pc_offline")
 
 
-def state_name(state: State) -> str:
-    return phrase(f"tray_state_{state}")
-
-
 def state_counts(states: Iterable[State]) -> str:
     """Such as "1 needs you · 3 working", most urgent first."""
     counts = Counter(states)

@@ -11,17 +11,8 @@ from tray_monitor.core.muting import muted_by, unmuted
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.roots import abridged
 from tray_monitor.core.settings import Settings
-from tray_monitor.desktop import labels
-from tray_monitor.desktop.intents import (
-    ChangeSetting,
-    Command,
-    Connect,
-    Disconnect,
-    Explain,
-    Pause,
-    SetAutostart,
-    SetWsl,
-)
+from tray_monitor.desktop import intents, labels
+from tray_monitor.desktop.intents import Command
 from tray_monitor.desktop.item import SEPARATOR, Item
 from tray_monitor.desktop.language import phrase, say
 from tray_monitor.desktop.problems import brief
@@ -42,7 +33,7 @@ def build_menu(
     in_wsl = _distributions(distributions, snapshot.settings.hide_text)
     sections = [
         conversation_items(snapshot) or [Item(phrase("tray_no_conversations"))],
-        [*_limits(snapshot), *_import(snapshot), *_link(snapshot)],
+        [*_limits(snapshot), *_import_and_server(snapshot)],
         list(_warnings(snapshot, connections, distributions)),
         [
             Item(phrase("tray_open_dashboard"), Command.OPEN_DASHBOARD),
@@ -68,17 +59,14 @@ def _limits(snapshot: Snapshot) -> Iterator[Item]:
             used = labels.limit_used(limit, snapshot.settings.hide_text)
             outlook = (labels.limit_forecast(limit, snapshot.now_us), labels.limit_reset(limit, snapshot.now_us))
             reported = phrase("tray_last_reported", time=labels.local_time(limit.at_us, snapshot.now_us))
-            yield Item(used, Explain("\n".join(filter(None, (used, *outlook, reported)))), joined(*outlook))
+            yield Item(used, intents.Explain("\n".join(filter(None, (used, *outlook, reported)))), joined(*outlook))
 
 
-def _import(snapshot: Snapshot) -> Iterator[Item]:
+def _import_and_server(snapshot: Snapshot) -> Iterator[Item]:
     if note := labels.import_note(snapshot, _IMPORT_STEP_PERCENT):
         yield Item(note)
-
-
-def _link(snapshot: Snapshot) -> Iterator[Item]:
     if link := snapshot.link:
-        intent = Explain(say(link.cause)) if link.cause else Command.OPEN_DASHBOARD
+        intent = intents.Explain(say(link.cause)) if link.cause else Command.OPEN_DASHBOARD
         yield Item(phrase("tray_server"), intent, labels.link_state(link))
 
 
@@ -87,34 +75,35 @@ def _warnings(snapshot: Snapshot, connections: Sequence[Connection], distributio
     for problem in snapshot.problems:
         shown = brief(problem, hide_text)
         label = shorten(shown, _PROBLEM_COLUMNS) if shown else phrase("tray_problem_hidden")
-        yield Item(label, Explain(shown if shown and hide_text else say(problem)))
+        yield Item(label, intents.Explain(shown if shown and hide_text else say(problem)))
     for connection in connections:
         if connection.standing is Standing.NEEDS_APPROVAL:
-            yield Item(f"{say(connection.label)}: {_approval(connection)}", _explanation(connection))
+            yield Item(f"{say(connection.label)}: {_approval(connection)}", intents.Explain(say(connection.line)))
     if broken := ", ".join(say(connection.label) for connection in connections if connection.repairable):
         yield Item(phrase("tray_repair", agents=broken), Command.REPAIR)
     elif not (any(each.connected for each in connections) or any(each.agents for each in distributions)):
-        yield Item(phrase("tray_connect_now"), Connect())
+        yield Item(phrase("tray_connect_now"), intents.Connect())
 
 
 def _pause(snapshot: Snapshot) -> Item:
     if note := labels.pause_note(snapshot):
         return Item(phrase("tray_resume_notifications"), Command.RESUME, note)
-    choices = (Item(phrase("tray_for_hour"), Pause(3600)), Item(phrase("tray_until_resumed"), Pause(None)))
+    lengths = (("tray_for_hour", 3600), ("tray_until_resumed", None))
+    choices = tuple(Item(phrase(code), intents.Pause(seconds)) for code, seconds in lengths)
     return Item(phrase("tray_pause_notifications"), children=choices)
 
 
 def _connection(connection: Connection) -> Item:
     label = say(connection.label)
     if connection.refused:
-        return Item(label, _explanation(connection), phrase("tray_cannot_connect"), checked=False)
+        return Item(label, intents.Explain(say(connection.line)), phrase("tray_cannot_connect"), checked=False)
     if connection.repairable:
         return Item(label, Command.REPAIR, phrase("tray_needs_repair"), checked=False)
     if connection.connected:
         detail = _approval(connection) if connection.standing is Standing.NEEDS_APPROVAL else phrase("tray_connected")
-        return Item(label, Disconnect(connection.agent), detail, checked=True)
+        return Item(label, intents.Disconnect(connection.agent), detail, checked=True)
     if connection.found:
-        return Item(label, Connect(connection.agent), phrase("tray_not_connected"), checked=False)
+        return Item(label, intents.Connect(connection.agent), phrase("tray_not_connected"), checked=False)
     return Item(label, detail=phrase("tray_not_found"), checked=False)
 
 
@@ -125,15 +114,11 @@ def _distributions(distributions: Sequence[Offer], hide_text: bool) -> Iterator[
         name = f"#{number}" if hide_text else shorten(each.name, 30)
         label = phrase("tray_agents_in_wsl", distribution=name)
         detail = ", ".join(map(labels.agent_name, each.agents)) or phrase("tray_not_connected")
-        yield Item(label, SetWsl(each.name, not each.agents), detail, checked=bool(each.agents))
+        yield Item(label, intents.SetWsl(each.name, not each.agents), detail, checked=bool(each.agents))
 
 
 def _approval(connection: Connection) -> str:
     return say(AGENTS[connection.agent].setup.approval or "")
-
-
-def _explanation(connection: Connection) -> Explain:
-    return Explain(say(connection.line))
 
 
 def _notifications(snapshot: Snapshot) -> Item:
@@ -170,7 +155,7 @@ def _projects(snapshot: Snapshot) -> Iterator[Item]:
         choices[name] = (bool(muting), unmuted(conversation, snapshot) if muting else tuple(sorted({*entries, name})))
     for name in sorted(choices, key=str.casefold):
         is_muted, toggled = choices[name]
-        yield Item(abridged(name, shorten, 40), ChangeSetting("muted_projects", toggled), checked=is_muted)
+        yield Item(abridged(name, shorten, 40), intents.ChangeSetting("muted_projects", toggled), checked=is_muted)
 
 
 def _settings(settings: Settings, autostart: bool) -> Item:
@@ -178,7 +163,7 @@ def _settings(settings: Settings, autostart: bool) -> Item:
     languages = tuple(_choice(name, settings, "language", code) for code, name in names)
     at_login = phrase("tray_start_with_windows" if sys.platform == "win32" else "tray_start_at_login")
     children = (
-        Item(at_login, SetAutostart(not autostart), checked=autostart),
+        Item(at_login, intents.SetAutostart(not autostart), checked=autostart),
         Item(phrase("tray_language"), children=languages),
         Item(phrase("tray_open_settings_file"), Command.OPEN_SETTINGS),
     )
@@ -196,8 +181,8 @@ def _help() -> Item:
 
 def _switch(label: str, settings: Settings, name: str) -> Item:
     enabled = getattr(settings, name)
-    return Item(label, ChangeSetting(name, not enabled), checked=enabled)
+    return Item(label, intents.ChangeSetting(name, not enabled), checked=enabled)
 
 
 def _choice(label: str, settings: Settings, name: str, value: object) -> Item:
-    return Item(label, ChangeSetting(name, value), checked=getattr(settings, name) == value, radio=True)
+    return Item(label, intents.ChangeSetting(name, value), checked=getattr(settings, name) == value, radio=True)

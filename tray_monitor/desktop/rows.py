@@ -92,7 +92,7 @@ def _detail(conversation: Conversation, snapshot: Snapshot) -> str:
 
 
 def _state_name(conversation: Conversation, snapshot: Snapshot) -> str:
-    return labels.offline_note(snapshot) if conversation.offline_state else labels.state_name(conversation.state)
+    return labels.offline_note(snapshot) if conversation.offline_state else phrase(f"tray_state_{conversation.state}")
 
 
 def _activity(conversation: Conversation, hide_text: bool) -> str:
