@@ -9,7 +9,7 @@ import pytest
 
 from tests.answering.asking import WaitingHook, request_for
 from tests.desktop.samples import RecordingShell, cursor_event, cursor_turn, find, walk
-from tests.support.app import cli, eventually, run_hook
+from tests.support.app import WAIT_S, cli, eventually, run_hook
 from tests.support.server import as_machine, http
 from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.core.delivery import Outcome
@@ -36,7 +36,7 @@ class Tray:
 
     def stop(self):
         self.collector.quit()
-        self.thread.join(15)
+        self.thread.join(WAIT_S)
         assert not self.thread.is_alive()
 
     def labels(self):
@@ -158,6 +158,7 @@ def test_the_dashboard_is_not_opened_from_the_dashboard(tray, home):
     assert tray.shell.opened == []
 
 
+@pytest.mark.slow
 def test_another_machine_is_listed_and_toasts_and_the_link_shows(tray, home, server):
     def detail(label):
         return next((item.detail for item in tray.desktop.menu() if item.label == label), None)
@@ -176,6 +177,7 @@ def test_another_machine_is_listed_and_toasts_and_the_link_shows(tray, home, ser
     eventually(lambda: detail("Server"), "Offline · 2 records waiting")
 
 
+@pytest.mark.slow
 def test_a_pc_that_cannot_be_reached_says_so_until_its_row_is_dismissed(tray, home, server):
     Client(home).request("POST", "/api/v1/server/connect", {"url": server.url, "code": server.invite()})
     with as_machine(server.add_machine("build-box").home):
@@ -190,6 +192,7 @@ def test_a_pc_that_cannot_be_reached_says_so_until_its_row_is_dismissed(tray, ho
     eventually(tray.icon, ("idle", 0))
 
 
+@pytest.mark.slow
 def test_toasts_from_before_a_damaged_database_was_replaced_are_still_withdrawn(tray, home, server):
     Client(home).request("POST", "/api/v1/server/connect", {"url": server.url, "code": server.invite()})
     with as_machine(server.add_machine("build-box").home):
@@ -326,5 +329,5 @@ def test_the_log_folder_opens_and_quit_stops_everything(tray, home):
     eventually(lambda: tray.shell.opened, [home.logs])
     tray.click("Quit")
     eventually(tray.thread.is_alive, False)
-    assert tray.collector.wait(15)
+    assert tray.collector.wait(WAIT_S)
     assert tray.shell.centre == {}

@@ -6,6 +6,7 @@ import pytest
 
 from tests.phone.stand_ins import Pc, Service
 from tests.support import server as support
+from tests.support.app import WAIT_S
 from tests.support.simulation import Screen
 from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.server.app import Options, Server
@@ -29,7 +30,7 @@ class ServerOnOurClock(support.Server):
 
         self._thread = threading.Thread(target=asyncio.run, args=(serve(),))
         self._thread.start()
-        assert listening.wait(30)
+        assert listening.wait(WAIT_S)
 
     def kill(self):
         self._stopping.set()

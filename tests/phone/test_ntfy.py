@@ -13,7 +13,7 @@ import pytest
 import trustme
 
 from tests.phone.stand_ins import Service
-from tests.support.app import App, eventually, run_hook
+from tests.support.app import WAIT_S, App, eventually, run_hook
 from tests.support.payloads import BASH, claude
 from tests.support.server import free_port
 from tray_monitor.core.messages import UserError
@@ -78,6 +78,7 @@ def test_a_tap_opens_the_conversation_once_there_is_a_server(app, service, serve
     assert clicks == [None, f"{server.url}/#/conversation/{app.only()['key']}"]
 
 
+@pytest.mark.slow
 def test_the_test_push_tells_its_failures_apart(app, service):
     def cause(url, answer=None):
         service.answers += [answer] if answer else []
@@ -98,6 +99,7 @@ def test_the_test_push_tells_its_failures_apart(app, service):
         assert service.requests[-1].method == "CONNECT"
 
 
+@pytest.mark.slow
 def test_a_mistaken_set_up_leaves_the_last_one(app, service):
     topic = set_up(app, service.url, topic="mine")
     for fault in ({"topic": "a/b"}, {"token": "토큰"}, {"url": "ftp://127.0.0.1"}):
@@ -106,6 +108,7 @@ def test_a_mistaken_set_up_leaves_the_last_one(app, service):
     assert (app.get("/api/v1/ntfy")["ntfy"], service.requests) == (topic, [])
 
 
+@pytest.mark.slow
 def test_a_fault_is_retried_a_spent_quota_is_reported_and_a_restart_still_clears(app, service):
     set_up(app, service.url, topic="mine", language="ja")
     service.answers += [(502, {}, b""), (200, {}, b'{"id": "1"}'), (429, {}, b'{"code": 42908}')]
@@ -141,6 +144,7 @@ def raise_alert(kind):
     run_hook(*(status_line if kind == "limit" else claude("PermissionRequest", **BASH)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["needs_you", "limit"])
 def test_an_alert_that_waits_for_ntfy_is_delivered_after_a_kill_and_only_once(app, service, kind):
     set_up(app, service.url)
@@ -193,6 +197,7 @@ def test_the_phones_line_says_sent_only_once_ntfy_has_the_alert(app, service):
     assert traces(app)[0] == "pending: to be tried again"
 
 
+@pytest.mark.slow
 def test_the_pc_is_looked_at_only_while_an_alert_waits(pc, home, service):
     app = App(home)
     set_up(app, service.url)
@@ -222,7 +227,7 @@ def real_ntfy(tmp_path):
             return False
 
     try:
-        eventually(is_up, timeout_s=30)
+        eventually(is_up)
         yield f"http://{address}"
     finally:
         process.kill()
@@ -232,7 +237,7 @@ def real_ntfy(tmp_path):
 @pytest.mark.ntfy
 def test_the_real_server_receives_updates_and_clears_a_notification(app, real_ntfy):
     topic = set_up(app, real_ntfy, language="ko")["topic"]
-    with DIRECT.open(f"{real_ntfy}/{topic}/json", timeout=30) as stream:
+    with DIRECT.open(f"{real_ntfy}/{topic}/json", timeout=WAIT_S) as stream:
         events = (event for event in map(json.loads, stream) if event["event"] != "keepalive")
         assert next(events)["event"] == "open"
         run_hook(*claude("PermissionRequest", **BASH))

@@ -14,7 +14,7 @@ def execution_state():
     return ctypes.windll.kernel32.SetThreadExecutionState(0) & 0xFFFFFFFF
 
 pc = WindowsPc()
-time.sleep(0.3)
+time.sleep(3)
 left = pc.presence()
 ctypes.windll.user32.mouse_event(1, 5, 5, 0, 0)
 back = pc.presence()

@@ -126,6 +126,15 @@ def test_what_waits_survives_a_restart_and_goes_once(desk, simulation):
     assert desk.released() == [("needs_you", 1)]
 
 
+def test_scripted_failures_that_are_being_gathered_survive_a_restart(desk, simulation):
+    desk.pc.locked = True
+    for id in "abc":
+        desk.turn("StopFailure", id, **SCRIPTED)
+    simulation.restart()
+    desk.after(30)
+    assert desk.released() == [("failed", 3)]
+
+
 def test_scripted_runs_send_only_failures_and_those_summed_up(desk, simulation):
     desk.pc.locked = True
     for id, end in enumerate(["Stop", "StopFailure", "StopFailure", "StopFailure"]):

@@ -82,6 +82,7 @@ def test_only_a_subscription_that_has_ended_is_dropped(server, service, phone, a
     assert (push(server, phone)["subscribed"], len(service.requests)) == (stays, 1)
 
 
+@pytest.mark.slow
 def test_a_busy_service_is_tried_again(server, service, app, phone):
     service.answers.append((429, {"Retry-After": 1}, b""))
     server.connect(app)
@@ -151,6 +152,7 @@ def test_a_revoked_phone_gets_nothing(server, service, app, phone):
     assert service.requests == []
 
 
+@pytest.mark.slow
 def test_androids_summary_is_paced_and_takes_an_answered_request_away(server, service, app, phone):
     android = Phone(service)
     android.subscribe(server, ANDROID)
@@ -174,6 +176,7 @@ def test_androids_summary_is_paced_and_takes_an_answered_request_away(server, se
     assert len(phone.messages()) == 1, "an iPhone must show something for every push"
 
 
+@pytest.mark.slow
 def test_a_machine_that_goes_silent_at_work_is_reported_unless_it_was_paused(server, app, phone, home):
     server.connect(app)
     box = server.add_machine("box")
@@ -205,6 +208,7 @@ def test_no_push_names_anything_while_names_are_hidden(server, app, phone, setti
     assert "secret" not in json.dumps(phone.messages())
 
 
+@pytest.mark.slow
 def test_a_headless_box_is_quiet_while_its_owner_is_at_another_pc(server, phone, home, pc):
     desktop = App(home)
     server.connect(desktop)

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sqlite3
 import threading
 import urllib.request
 from contextlib import closing, contextmanager, suppress
@@ -12,7 +13,7 @@ import pytest
 
 from tests.server.in_process import Machine, Pair
 from tests.server.test_copies import machine_id, rows
-from tests.support.app import DIRECT
+from tests.support.app import DIRECT, WAIT_S
 from tests.support.payloads import BASH, claude
 from tests.support.server import http
 from tests.support.simulation import Simulation
@@ -20,8 +21,10 @@ from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
 from tray_monitor.link import pairing
 from tray_monitor.link.client import LinkError, ServerClient
-from tray_monitor.store import lineage
+from tray_monitor.store import lineage, notifications
+from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Role
+from tray_monitor.store.schema import MIGRATIONS
 from tray_monitor.system.home import Home
 
 BATCH_FIELDS = (
@@ -67,6 +70,7 @@ def records(batches, type):
     return [record for batch in batches for record in batch["records"] if record["type"] == type]
 
 
+@pytest.mark.slow
 def test_an_old_server_gets_whole_timelines_and_everything_again_after_its_upgrade(pair, batches):
     for number in range(12):
         pair.turn(turn=f"g-{number}")
@@ -97,7 +101,7 @@ def test_a_copy_needs_its_own_token_for_an_old_server_and_sends_it_only_its_own(
     with closing(Simulation(copy, ahead_s=60)) as simulation:
         laptop = Pair(simulation, pair.server)
         laptop.client = pair.client
-        with pytest.raises(LinkError, match="pair this machine again"):
+        with pytest.raises(LinkError, match="link_copy_needs_own_token"):
             laptop.forward()
         (copy.root / "server.json").unlink()
         batches.clear()
@@ -136,7 +140,7 @@ def listening(machine):
         machine.send()
 
     headers = {"Authorization": f"Bearer {machine.token}"}
-    stream = DIRECT.open(urllib.request.Request(machine.running.url + sync.PEERS_PATH, headers=headers), timeout=5)
+    stream = DIRECT.open(urllib.request.Request(machine.running.url + sync.PEERS_PATH, headers=headers), timeout=WAIT_S)
     thread = threading.Thread(target=listen)
     thread.start()
     yield
@@ -179,8 +183,41 @@ def test_a_copy_that_gives_up_its_token_does_not_revoke_an_original_on_0_1_0(pai
     assert original.send()[0] == 200
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("said_goodbye", [True, False])
 def test_an_upgraded_pc_keeps_its_id(pair, original, said_goodbye):
     original.send(leaving=said_goodbye)
     pair.forward()
     assert machine_id(pair) == original.id
+
+
+def test_an_old_server_gets_a_trace_in_its_own_sentences(pair, batches):
+    pair.pc.pair_with(pair.server.url)
+    pair.pc.send(*claude("PermissionRequest", **BASH))
+    pair.forward()
+    assert records(batches, "AlertRecord")[0]["channels"] == {"toast": "pending", "phone": "sent: away from the PC"}
+    pair.forward()
+    no_phone = "suppressed: no phone has notifications on"
+    assert records(batches, "AlertRecord")[-1]["channels"] == {"toast": "pending", "phone": no_phone, "push": no_phone}
+
+
+def test_an_old_pcs_trace_is_read_as_codes(running):
+    machine = Machine(running)
+    trace = {"toast": "suppressed: quiet hours", "phone": "sent: away from the PC", "ntfy": "failed: It is down."}
+    machine.send(machine.conversation("done"), msgspec.structs.replace(machine.alert(0), channels=trace))
+    [alert] = running.get("/api/v1/history")["alerts"]
+    assert alert["channels"] == trace | {"phone": "failed"}
+    assert [each["code"] for each in alert["deliveries"]] == ["quiet_hours", "failed", "quoted"]
+
+
+def test_what_an_old_servers_phones_showed_is_still_tracked(home):
+    home.create()
+    showing = {"tag": {"subject": "key", "kind": "needs_you"}, "machine": {"subject": "machine", "kind": None}}
+    with closing(sqlite3.connect(home.database)) as old:
+        old.executescript(f"{MIGRATIONS[0]}; PRAGMA user_version = 1")
+        old.execute("INSERT INTO meta VALUES ('phones_showing', ?)", (json.dumps(showing),))
+        old.execute("INSERT INTO push_subscriptions VALUES ('phone', 'endpoint', '{}')")
+        old.commit()
+    with closing(Database.open(home)) as database:
+        found = {(each.channel, each.alert.group, each.key, each.stage) for each in notifications.load(database)}
+    assert found == {("push phone", "tag", "key", "shown"), ("push phone", "machine", None, "shown")}

@@ -7,11 +7,13 @@ import msgspec
 
 from tests.server.in_process import Machine
 from tests.support.app import cli
-from tests.support.payloads import cursor
+from tests.support.payloads import BASH, claude, cursor
 from tests.support.relay import Relay
 from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
+from tray_monitor.core.delivery import Failure
 from tray_monitor.core.records import DAY_US, PlanLimit, Usage
+from tray_monitor.store import history
 from tray_monitor.store.devices import Role
 
 
@@ -117,3 +119,16 @@ def test_expired_text_leaves_the_servers_log_too(pair):
     pair.server.now_us += 91 * DAY_US
     pair.server.tidy()
     assert b"an old prompt" not in on_disk(pair.server)
+
+
+def test_the_cause_of_a_failed_delivery_is_on_the_server_only_while_text_may_be(pair):
+    def on_server():
+        pair.forward()
+        return pair.server.get("/api/v1/history")["alerts"][0]["channels"]["ntfy"]
+
+    pair.pc.send(*claude("PermissionRequest", **BASH))
+    history.record_delivery(pair.pc.parts.database, 1, "ntfy", Failure("ntfy_too_many", {"host": "secret-host"}))
+    assert on_server().startswith("failed: secret-host has had too many requests.")
+    pair.pc.configure(status_only=True)
+    assert on_server() == "failed"
+    assert b"secret-host" not in on_disk(pair.server)

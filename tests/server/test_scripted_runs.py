@@ -5,11 +5,12 @@ import random
 import msgspec
 import pytest
 
-from tests.server.in_process import Machine
+from tests.server.in_process import Machine, Running
 from tray_monitor.core.overview import make_overview
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
 from tray_monitor.server.board import Board
+from tray_monitor.server.hub import Hub
 from tray_monitor.web.documents import now_document
 
 
@@ -37,15 +38,19 @@ def test_they_push_no_other_machines_work_or_alert_out(running, simulation, stat
         assert counts == [1, 210] or not in_one_project
 
 
-def test_an_event_costs_the_same_after_ten_times_as_many(running):
+def test_an_event_costs_the_same_after_ten_times_as_many(home, monkeypatch):
     def cost(numbers):
         box.send(*(run(box, number) for number in numbers))
         looked_at.clear()
         return len(msgspec.json.encode(running.peers())), len(looked_at)
 
-    box, looked_at, hub = Machine(running), [], running.server.hub
-    hub._board._view = lambda conversation: looked_at.append(conversation) or hub.view(conversation)
-    assert cost(range(100)) == cost(range(100, 999))
+    looked_at, view = [], Hub.view
+    monkeypatch.setattr(
+        Hub, "view", lambda hub, conversation: looked_at.append(conversation) or view(hub, conversation)
+    )
+    with Running(home) as running:
+        box = Machine(running)
+        assert cost(range(100)) == cost(range(100, 999))
 
 
 def test_the_board_shows_what_a_look_at_every_conversation_would(running):

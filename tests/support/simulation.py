@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 
+from tests.support.app import WAIT_S
 from tray_monitor.app.wiring import Host, Parts
 from tray_monitor.connect.connector import Connector
 from tray_monitor.core.usage_query import UsageQuery
@@ -50,8 +51,9 @@ class AgentProcess:
         return (self.pid, self.start, self.name)
 
     def kill(self):
-        self._child.kill()
-        self._child.communicate()
+        if self._child.returncode is None:
+            self._child.kill()
+            self._child.communicate()
 
 
 class Screen:
@@ -117,8 +119,7 @@ class Simulation:
 
     def close(self):
         for process in self._processes:
-            if process._child.returncode is None:
-                process.kill()
+            process.kill()
         if self.parts:
             self.stop()
         self._runner.close()
@@ -128,7 +129,7 @@ class Simulation:
         return self._processes[-1]
 
     def send(self, agent, payload, **options):
-        """A hook that starts a moment from now. It spools if the collector is stopped."""
+        """A hook that starts a moment from now. It spools if the app is stopped."""
         self.now_us += 10_000
         data = envelope(agent, payload, self.now_us, steady_us=self.steady_us(), **options)
         self.deliver(data) if self.parts else self.spool(data)
@@ -215,7 +216,7 @@ class Simulation:
 
     def run_until(self, condition, pause_s=0.005):
         async def run():
-            async with asyncio.timeout(30):
+            async with asyncio.timeout(WAIT_S):
                 while not condition():
                     await asyncio.sleep(pause_s)
 

@@ -1,6 +1,7 @@
 """The one record of what is due, showing or being withdrawn on each channel. A PC and the server each keep theirs."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
 
 from msgspec.structs import replace
@@ -17,23 +18,18 @@ from tray_monitor.store.database import Database
 _MAX_KEPT = 500  # Beyond this, the oldest results are left for the user to swipe away.
 
 
+@dataclass
 class Notifications:
     """Each step is stored before its channel is called, so a restart takes it up again."""
 
-    def __init__(
-        self,
-        database: Database,
-        channel_named: Callable[[str], Channel | None],
-        find: Callable[[str], Conversation | None],
-        changed: Callable[[], None],
-        clock: Clock,
-    ) -> None:
-        self._database = database
-        self._channel_named = channel_named
-        self._find = find
-        self._changed = changed
-        self._clock = clock
-        self._from_last_run = stored.load(database)
+    _database: Database
+    _channel_named: Callable[[str], Channel | None]
+    _find: Callable[[str], Conversation | None]
+    _changed: Callable[[], None]
+    _clock: Clock
+
+    def __post_init__(self) -> None:
+        self._from_last_run = stored.load(self._database)
         self._kept = {(each.channel, each.alert.group): each for each in self._from_last_run}  # Oldest first.
 
     def showing(self, channel: str) -> list[Notification]:

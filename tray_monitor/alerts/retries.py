@@ -1,4 +1,4 @@
-"""Makes a channel's requests in the background, with retries. Of those with one tag, only the newest is made."""
+"""Makes the channels' requests in the background, with retries. Only a group's newest request is made."""
 
 import asyncio
 import logging
@@ -29,11 +29,11 @@ class Undelivered(UserError):
 
 class Retrier:
     def __init__(self) -> None:
-        self._running: dict[str, tuple[asyncio.Task[None], asyncio.Event]] = {}  # By tag. The event ends the retries.
+        self._running: dict[tuple[str, str], tuple[asyncio.Task[None], asyncio.Event]] = {}  # An event ends retries.
 
-    def start(self, tag: str, attempt: Attempt, report: Report) -> None:
-        before, stopped = self._running.get(tag), asyncio.Event()
-        self.stop(tag)
+    def start(self, channel: str, group: str, attempt: Attempt, report: Report) -> None:
+        before, stopped = self._running.get(tag := (channel, group)), asyncio.Event()
+        self.stop(channel, group)
 
         async def run() -> None:
             try:
@@ -48,10 +48,10 @@ class Retrier:
 
         self._running[tag] = (asyncio.create_task(run()), stopped)
 
-    def stop(self, tag: str) -> None:
+    def stop(self, channel: str, group: str) -> None:
         """Make no further attempt."""
-        if tag in self._running:
-            self._running[tag][1].set()
+        if running := self._running.get((channel, group)):
+            running[1].set()
 
     async def close(self) -> None:
         """Give what is on the wire a moment to arrive. The rest is resumed at the next start."""

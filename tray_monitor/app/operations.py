@@ -18,6 +18,7 @@ from tray_monitor.store.database import Database
 from tray_monitor.system.live_settings import LiveSettings
 from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.eraser import Eraser
+from tray_monitor.tracking.giving_way import give_way
 from tray_monitor.tracking.importing.importer import Importer
 from tray_monitor.tracking.machine_name import MachineName
 from tray_monitor.tracking.watcher import Watcher
@@ -82,7 +83,7 @@ class AppOperations:
                 for key in keys[start : start + _MARKED_AT_ONCE]:
                     self.conversations.mark(key, event_for)
             self.changed(changed_keys)
-            await asyncio.sleep(0)
+            await give_way()
 
 
 def _seen(conversation: Conversation) -> Event | None:

@@ -14,6 +14,7 @@ from tray_monitor.alerts.notifications import Notifications
 from tray_monitor.alerts.phone_timing import PhoneTiming
 from tray_monitor.alerts.presence import UserPresence
 from tray_monitor.alerts.raising import AlertRaiser, find_conversation
+from tray_monitor.alerts.retries import Retrier
 from tray_monitor.alerts.rules import AlertRules
 from tray_monitor.answers.relay import Relay
 from tray_monitor.answers.waiting_requests import WaitingRequests
@@ -135,7 +136,8 @@ class Parts(TrackingParts):
         )
         self.link = link = Link(home, conversations.machine.id, self.forwarder, peers, settings, changed)
 
-        self._ntfy = ntfy = Ntfy(database, settings, disclosure, clock)
+        self._retrier = retrier = Retrier()
+        ntfy = Ntfy(database, settings, disclosure, retrier, clock)
         toasts: list[Channel] = [Toasts(host.desktop)] if host.desktop else []
         phone_channels: list[Channel] = [ViaServer(home, link), ntfy]
         channels = {each.name: each for each in (*toasts, *phone_channels)}
@@ -235,7 +237,7 @@ class Parts(TrackingParts):
         await self.listener.stop()
         await self.link.stop()
         self.changed.close()
-        await self._ntfy.retrier.close()
+        await self._retrier.close()
 
 
 def take_in_spool(home: Home) -> None:

@@ -64,7 +64,8 @@ def still_holds(kind: AlertKind, conversation: Conversation | None) -> bool:
     if conversation is None or conversation.seen or conversation.offline_state:
         return False
     if kind == "quiet":
-        return conversation.state is State.WORKING if conversation.quiet is None else conversation.quiet
+        is_quiet = conversation.state is State.WORKING if conversation.quiet is None else conversation.quiet
+        return is_quiet and not conversation.ended
     return conversation.state == kind
 
 

@@ -103,7 +103,7 @@ class Forwarder:
         return self._standing() != self._told
 
     async def send(self, client: ServerClient, *, leaving: bool = False) -> None:
-        """One batch, or a heartbeat if there is nothing to send. Raises LinkError."""
+        """Send one batch, or a heartbeat if there is nothing to send. Raises LinkError."""
         if client is not self._greeted and not leaving:
             await self._greet(client)
         batch = self._next_batch()
@@ -115,7 +115,7 @@ class Forwarder:
         self._take(await self._post(client, replace(batch, leaving=leaving)), batch.to)
 
     async def _greet(self, client: ServerClient) -> None:
-        """The server may have been upgraded, or be another one."""
+        """Ask for the server's protocol, because it may have been upgraded, or be another one."""
         self._protocol = min(sync.PROTOCOL, (await client.request("GET", "/api/v1/me", None, _About)).protocol)
         if self._is_for_older_server and self._older.is_copy and pairing.is_inherited(self._database.home):
             raise LinkError("link_copy_needs_own_token")
@@ -126,7 +126,7 @@ class Forwarder:
         return self._protocol == sync.FIRST_PROTOCOL
 
     def _must_start_over(self) -> bool:
-        """A new epoch takes text off the server or puts it back, and brings an upgraded server what it lacks."""
+        """Whether a new epoch is due: to take text off the server or put it back, or to fill an upgraded server."""
         wanted = (self._disclosure.sharing, self._protocol)
         return not self._state.acknowledged.epoch or wanted != (self._state.sharing, self._state.protocol)
 
@@ -179,7 +179,7 @@ class Forwarder:
         )
 
     def _progress(self) -> ImportProgress | None:
-        """The server's figures are incomplete until it has been sent what the import has read."""
+        """Return the import's progress for the server, whose figures are incomplete until it has all that was read."""
         database = self._database
         reading = database.meta_record("import_progress", ImportProgress)
         if not outbox.has_many_responses(database, self.sent_seq):

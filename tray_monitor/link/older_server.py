@@ -56,14 +56,14 @@ class OlderServer:
         return record
 
     def note_restart(self) -> None:
-        """The server was at a mark that this machine does not know. Raises LinkError if that keeps happening."""
+        """Note that the server was at a mark that this machine does not know. Raises LinkError if that recurs."""
         times_s = self._restarted_s
         times_s.append(time.monotonic())
         if len(times_s) == _RESTARTS_OF_A_COPY and times_s[-1] - times_s[0] < _RESTARTS_WITHIN_S:
             raise LinkError("link_copy_forwards_too", retry_after_s=_COPY_WAITS_S)
 
     def _as_hidden(self, owner: sync.OwnerRecord) -> sync.ConversationRecord | None:
-        """That server counts usage only under a conversation. One that has expired here, it may still have whole."""
+        """Make a hidden conversation, which an old server needs to count usage. None if it may hold a real one."""
         if forgetting.tombstones(self._database, owner.key)[0] >= 0 or not self._is_own(owner.at_us):
             return None
         bare = Conversation(

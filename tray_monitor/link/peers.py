@@ -1,4 +1,4 @@
-"""The owner's other machines, as the server tells of them. Nothing of theirs is stored here."""
+"""Holds in memory what the server has told of the owner's other machines."""
 
 from collections.abc import Collection
 
@@ -32,7 +32,7 @@ class Peers:
         others = (sync.on_other_clock(each, ahead_us) for each in peers.conversations if each.machine_id != own)
         self._told = {each.key: each for each in others}
         self._alerts = peers.alerts
-        self._show(tuple(each for each in machines if each.id != own))
+        self._publish(tuple(each for each in machines if each.id != own))
 
     def find(self, key: str) -> Conversation | None:
         return next((each for each in self.conversations if each.key == key), None) if key in self._told else None
@@ -48,42 +48,42 @@ class Peers:
         ]
 
     def lose(self, *, for_good: bool = False) -> None:
-        """With no word from the server, the other machines are offline as far as this PC knows."""
+        """Show the other machines as offline, because the server cannot be heard. `for_good` forgets them."""
         heard_us = {each.id: each.last_seen_us for each in self.machines}
         self._told = {
             key: sync.while_offline(each, heard_us.get(each.machine_id, each.updated_us))
             for key, each in self._told.items()
             if not for_good
         }
-        self._show(tuple(replace(each, online=False, at_pc=False) for each in self.machines if not for_good))
+        self._publish(tuple(replace(each, online=False, at_pc=False) for each in self.machines if not for_good))
 
     def mark_seen(self, keys: Collection[str] | None) -> None:
-        """Only what has finished can be dealt with by looking at it. With None, all such. It holds on this PC only."""
+        """Mark these finished conversations as seen, or with None all finished ones. It holds on this PC only."""
         finished = (each for each in self._told.values() if each.state in FINISHED)
         self.dismiss([each.key for each in finished if (not each.offline_state if keys is None else each.key in keys)])
 
     def dismiss(self, keys: Collection[str]) -> None:
         """Take any of these rows off this PC's lists, each until its state changes."""
         self._dismissed |= {key: self._told[key] for key in keys if key in self._told}
-        self._show(self.machines)
+        self._publish(self.machines)
 
-    def _show(self, machines: tuple[sync.MachineStatus, ...]) -> None:
+    def _publish(self, machines: tuple[sync.MachineStatus, ...]) -> None:
         self._dismissed = {key: was for key, was in self._dismissed.items() if _is_unchanged(was, self._told.get(key))}
         current = self._told | {key: _as_dismissed(self._told[key]) for key in self._dismissed}
         conversations = tuple(current.values())
-        is_news = conversations != self.conversations or _looks(machines) != _looks(self.machines)
+        is_news = conversations != self.conversations or _as_drawn(machines) != _as_drawn(self.machines)
         self.machines, self.conversations = machines, conversations
         if is_news or any((each.group, each.at_us) not in self._taken for each in self._alerts):
             self._changed()
 
 
-def _looks(machines: Collection[sync.MachineStatus]) -> list[sync.MachineStatus]:
-    """Another machine's heartbeat is no reason to redraw anything."""
+def _as_drawn(machines: Collection[sync.MachineStatus]) -> list[sync.MachineStatus]:
+    """Return the machines without their heartbeats' times, which are no reason to redraw anything."""
     return [replace(each, last_seen_us=0) if each.online else each for each in machines]
 
 
 def _is_unchanged(was: Conversation, now: Conversation | None) -> bool:
-    """A machine that goes offline has nothing new to tell. One that comes back has."""
+    """Whether a dismissed conversation is as it was. Going offline is no change, but coming back is one."""
     if now is None:
         return False
     if now.offline_state:

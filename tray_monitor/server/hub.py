@@ -243,9 +243,8 @@ class Hub:
         for record in result.for_phone:
             id = history.alert_id(self._database, record.uid)
             if alert := self._if_news(record, machine_now_us - (record.phone_us or 0)):
-                alert = replace(alert, id=id, runs=record.runs, discreet=record.discreet)
                 for observer in self.observers:
-                    observer.for_phone(record, replace(alert, machine_id=sync.machine_of(record.uid)))
+                    observer.for_phone(record, replace(alert, id=id))
             else:
                 history.record_delivery(self._database, id, PUSH, Outcome.STALE)
 

@@ -3,12 +3,13 @@
 import asyncio
 import logging
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from tray_monitor.alerts.channels import Report, agent_of
 from tray_monitor.alerts.notifications import Notifications
@@ -44,16 +45,16 @@ class _Phone:
 
     name: str
     retrier: Retrier
-    send: Callable[[Alert], Any]
+    send: Callable[[Alert], Awaitable[Outcome]]
     is_set_up: bool = True
     told: tuple[dict[State, int] | None, int] = (None, 0)  # The summary's counts, and when.
     is_behind: bool = False  # It still shows something that has been dealt with.
 
     def show(self, alert: Alert, report: Report) -> None:
-        self.retrier.start(f"{self.name} {alert.group}", partial(self.send, alert), report)
+        self.retrier.start(self.name, alert.group, partial(self.send, alert), report)
 
     def withdraw(self, group: str, report: Report) -> None:
-        self.retrier.stop(f"{self.name} {group}")
+        self.retrier.stop(self.name, group)
         self.is_behind = True
         report(Outcome.WITHDRAWN)
 
@@ -75,6 +76,7 @@ class Phones:
         self._review_in(_SETTLE_S)
 
     def for_phone(self, record: sync.AlertRecord, alert: Alert) -> None:
+        alert = replace(alert, runs=record.runs, discreet=record.discreet, machine_id=sync.machine_of(record.uid))
         if not self._notify(alert):
             history.record_delivery(self._database, alert.id, PUSH, Outcome.NO_PHONE)
 
@@ -193,7 +195,7 @@ class Phones:
             wait_s = _BETWEEN_SUMMARIES_S - abs(now_us - told_us) / SECOND_US
             if phone.is_behind or (counts != told and wait_s <= 0):
                 phone.told = (counts, now_us)
-                self._retrier.start(device, partial(self._send, device, _SUMMARY, None), lambda result: None)
+                self._retrier.start(phone.name, _SUMMARY, partial(self._send, device, _SUMMARY, None), lambda _: None)
             elif counts != told:
                 self._review_in(wait_s)
         if overview.stale_at_us:

@@ -19,7 +19,7 @@ from tray_monitor.system.live_settings import LiveSettings
 
 
 class Disclosure:
-    """For the app's thread."""
+    """Decides what may leave the PC. Only the app's thread may use it."""
 
     def __init__(self, database: Database, settings: LiveSettings, clock: Callable[[], int]) -> None:
         self._database = database
@@ -51,7 +51,7 @@ class Disclosure:
         return self._keeps_text or self._periods.covers(at_us)
 
     def note_recorded(self, conversation: Conversation, signals: Iterable[Signal]) -> None:
-        """Call it in the transaction that stores the signals."""
+        """Note which texts must stay on the PC. Call it in the transaction that stores the signals."""
         for signal in signals:
             # A transcript's first prompt may be stamped with the time of reading.
             first_us = conversation.started_us if isinstance(signal.event, TitleRead) else signal.at_us
@@ -60,7 +60,7 @@ class Disclosure:
                 withheld.withhold(self._database, conversation.key, [*texts, *filter(None, [conversation.account])])
 
     def shareable(self, conversation: Conversation) -> Conversation:
-        """As much of it as may leave the PC now."""
+        """Return as much of a conversation as may leave the PC now."""
         sent = shared(conversation, self._strictest)
         if imported.is_marked(self._database, sent.key):
             sent = replace(sent, **dict.fromkeys(PAST_FIELDS))
@@ -96,7 +96,7 @@ class Disclosure:
 
     @property
     def _strictest(self) -> Sharing:
-        """A file with a mistake changes no level and erases nothing, but the user may have meant to tighten it."""
+        """The level for new data. A mistaken settings file changes no level, but may have been meant to tighten it."""
         return min(self.sharing, self._settings.attempted_sharing)
 
     @property
@@ -104,11 +104,11 @@ class Disclosure:
         return self._strictest < Sharing.EXCERPTS
 
     def _shareable_limit(self, limit: PlanLimit) -> PlanLimit:
-        """An account is named after its folder. The alias is the same at every level, so no named copy stays behind."""
+        """Replace the account, a folder's name, by an alias. Every level does so, so no named copy stays behind."""
         return replace(limit, account=limit.account and f"#{opaque_key(limit.account)[:4]}")
 
     def _shareable_trace(self, trace: Trace) -> Trace:
-        """The cause of a failure can name a host or a path. The line of a push that is on its way is the server's."""
+        """Withhold causes, which can name a host or a path, and leave a pending push for the server to describe."""
         own = {channel: each for channel, each in trace.items() if (channel, each) != (PUSH, Outcome.PENDING)}
         failed = [channel for channel, each in own.items() if isinstance(each, Failure)]
         return own if self.sharing is Sharing.EXCERPTS else own | dict.fromkeys(failed, Outcome.FAILED)
@@ -120,7 +120,7 @@ class Disclosure:
         return text is not None and withheld.is_withheld(self._database, key, text)
 
     def _first_periods(self) -> PrivatePeriods:
-        """Format 1 did not note under which setting it recorded a text."""
+        """Begin the record of private periods. Format 1 did not note under which setting it recorded a text."""
         was_private = withheld.forwarded_status_only(self._database) or self._settings().sharing < Sharing.EXCERPTS
         self._save(PrivatePeriods(all_before_us=self._clock() if was_private else 0))
         return self._periods

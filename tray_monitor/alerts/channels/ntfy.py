@@ -2,6 +2,7 @@
 
 import logging
 from contextlib import suppress
+from dataclasses import dataclass
 from functools import partial
 
 from msgspec.structs import replace
@@ -29,18 +30,19 @@ _TAGS = {"needs_you": "bell", "quiet": "hourglass", "done": "white_check_mark", 
 _USUAL_PRIORITY, _HIGH_PRIORITY = 3, 4
 
 
+@dataclass
 class Ntfy:
+    _database: Database
+    _settings: LiveSettings
+    _disclosure: Disclosure
+    _retrier: Retrier
+    _clock: Clock
     name = "ntfy"
 
-    def __init__(self, database: Database, settings: LiveSettings, disclosure: Disclosure, clock: Clock) -> None:
+    def __post_init__(self) -> None:
         self.topic: topics.Topic | None = None
         self.problem: Message | None = None  # Why the last message failed.
-        self.retrier = Retrier()
-        self._database = database
-        self._home = database.home
-        self._settings = settings
-        self._disclosure = disclosure
-        self._clock = clock
+        self._home = self._database.home
         try:
             self.topic = topics.read_topic(self._home)
         except UserError as error:
@@ -68,10 +70,10 @@ class Ntfy:
         self.topic, self.problem = topic, None
 
     def show(self, alert: Alert, report: Report) -> None:
-        self.retrier.start(alert.group, partial(self._publish, alert), report)
+        self._retrier.start(self.name, alert.group, partial(self._publish, alert), report)
 
     def withdraw(self, group: str, report: Report) -> None:
-        self.retrier.start(group, partial(self._clear, group), report)
+        self._retrier.start(self.name, group, partial(self._clear, group), report)
 
     async def send_trial(self) -> None:
         """Send a test message once, with no retry. Raises `Undelivered`."""

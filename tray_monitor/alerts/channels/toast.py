@@ -15,8 +15,8 @@ class Toasts:
     is_set_up = True
 
     def show(self, alert: Alert, report: Report) -> None:
-        report(Outcome.PENDING)
         self.desktop.alert(alert)
+        report(Outcome.PENDING)
 
     def withdraw(self, group: str, report: Report) -> None:
         self.desktop.withdraw(group)
