@@ -10,6 +10,8 @@ from tests.support.app import cli, eventually, run_hook
 from tests.support.payloads import BASH, claude, cursor, tokens
 from tray_monitor.cli.status import print_conversations
 from tray_monitor.core.records import State
+from tray_monitor.system.control import Client, Refused
+from tray_monitor.text import say
 from tray_monitor.web.documents import conversation_document
 
 
@@ -64,6 +66,13 @@ def test_tables_follow_the_language_and_stay_aligned_while_json_and_csv_stay_eng
     assert (total.split()[0], columns(day), columns(total)) == ("合計", columns(header), columns(header))
     assert cli("status", "--json").stdout.isascii()
     assert cli("usage", "--csv").stdout == english_csv
+
+
+def test_a_command_gets_a_refusal_in_the_users_language_with_its_code(app, home):
+    app.request("PATCH", "/api/v1/settings", {"language": "ko"})
+    with pytest.raises(Refused) as raised:
+        Client(home).request("PATCH", "/api/v1/settings", {"volume": 1})
+    assert (raised.value.code, say(raised.value)) == ("unknown_setting", "volume 설정은 없습니다.")
 
 
 def test_a_worktree_shows_its_branch_and_not_its_folder(app, tmp_path):
