@@ -16,7 +16,7 @@ _FULL_WIDTH_OFFSET = ord("Ａ") - ord("A")
 
 
 def mask_secrets(text: str, length: int) -> str:
-    """The first `length` characters, masked. The rest of `text` only helps to recognise a secret that starts there."""
+    """Return the first `length` characters, masked. The rest only helps to recognise a secret that starts in them."""
     # One character for another, so that positions hold for `text` too.
     narrow = _FULL_WIDTH.sub(lambda wide: chr(ord(wide[0]) - _FULL_WIDTH_OFFSET), text)
     pieces: list[str] = []

@@ -54,7 +54,7 @@ def find(text: str) -> Iterator[Span]:
 
 
 def _is_login(email: re.Match[str], text: str) -> bool:
-    """Such as git@github.com: an account on a host, and nobody's mailbox."""
+    """Whether an address is an account on a host, such as git@github.com, and so nobody's mailbox."""
     start, end = email.span()
     if email[1] == "git" or text.startswith((":/", ":~"), end):
         return True

@@ -117,7 +117,7 @@ def _in_options(text: str, lower: str) -> Iterator[Span]:
 
 
 def _in_command(text: str, start: int, end: int, options: list[str]) -> Iterator[Span]:
-    """Reads no option after `end`, where the program is named again and another reading begins."""
+    """Find the secrets among one command's options, up to `end`, where the program is named again."""
     start += text[start : start + 1] in ("'", '"')
     words = islice(_WORD.finditer(text, start), _WORDS_IN_A_COMMAND)
     previous = ""

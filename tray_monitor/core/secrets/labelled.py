@@ -201,7 +201,7 @@ def _is_term(value: Value) -> bool:
 
 
 def _keys_near(names: list[Name], text: str) -> Iterator[Span]:
-    """Digits and small letters alone could be a hash. A few words after "key" or "token", they are taken for a key."""
+    """Find runs of digits and small letters a few words after "key" or "token". Elsewhere they may be hashes."""
     ends = [name.end for name in names if name.kind is not Kind.HINT or _is_key(name)]
     for key in _HASH_OR_KEY.finditer(text, ends[0]) if ends else ():
         if key.start() - ends[bisect_right(ends, key.start()) - 1] <= _NEARBY_CHARACTERS:
@@ -209,7 +209,7 @@ def _keys_near(names: list[Name], text: str) -> Iterator[Span]:
 
 
 def _passwords_near(names: list[Name], text: str) -> Iterator[Span]:
-    """A sentence can put any words between "password" and its value, as in "has been reset to"."""
+    """Find made-up words soon after "password". Any words can come between, as in "has been reset to"."""
     ends = [name.end for name in names if name.kind is Kind.PASSWORD or _is_after_user(name, text)]
     for word in _MADE_UP_WORD.finditer(text, ends[0]) if ends else ():
         is_near = word.start() - ends[bisect_right(ends, word.start()) - 1] <= _SENTENCE_CHARACTERS
@@ -218,5 +218,5 @@ def _passwords_near(names: list[Name], text: str) -> Iterator[Span]:
 
 
 def _is_after_user(name: Name, text: str) -> bool:
-    """Such as the "pass" of "user/pass"."""
+    """Whether an ambiguous name follows a word for a user, as the "pass" of "user/pass" does."""
     return name.kind is Kind.AMBIGUOUS and _USER.search(text, max(0, name.start - 40), name.start) is not None

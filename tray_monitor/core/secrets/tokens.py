@@ -109,7 +109,7 @@ def _completes_prefix(prefix: str, tail: str, is_cut: bool) -> bool:
 
 
 def _is_random(run: str, is_cut: bool) -> bool:
-    """Hexadecimal does not count: hashes and ids are far more often meant than keys."""
+    """Whether a run looks like a random key. Hexadecimal does not count: it is far more often a hash or an id."""
     pieces = [piece for piece in _PIECE.findall(run) if _is_random_piece(piece)]
     return sum(map(len, pieces)) >= (8 if is_cut else _RANDOM_CHARACTERS) and max(map(len, pieces)) >= 8
 

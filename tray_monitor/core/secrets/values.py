@@ -10,7 +10,7 @@ Span = tuple[int, int]
 
 
 class Look(IntEnum):
-    """The weaker the evidence around a value, the higher the look that it needs to be masked."""
+    """Ranks how much a value looks like a secret. The weaker the evidence around it, the higher it must rank."""
 
     STAND_IN = 0  # $TOKEN, <password>, null
     PATH = 1
@@ -117,5 +117,5 @@ def is_prose(word: str) -> bool:
 
 
 def is_participle(value: Value) -> bool:
-    """Such as "stored" or "expiring": after "the password is", this goes on with the sentence."""
+    """Whether a value is a word such as "stored", which after "the password is" only goes on with the sentence."""
     return not value.quoted and _PARTICIPLE.fullmatch(value.text.rstrip("?!")) is not None
