@@ -18,7 +18,7 @@ WORDS = {
     "ja": {"connect": "接続", "fix": "修復", "check": "診断", "again": "再診断", "cause": "1 行目: 値がありません"},
     "ko": {"connect": "연결", "fix": "복구", "check": "진단", "again": "다시 확인", "cause": "1번째 줄: 값이 없습니다"},
 }
-NAMES = re.compile(r"Tray Monitor|Claude Code|Windows PowerShell|Web Push|Git Bash")
+NAMES = re.compile(r"Tray Monitor|Claude Code|Windows PowerShell|Web Push|notify_done")
 ENGLISH = re.compile(r"[A-Za-z']{2,}[,:.]? [a-z']{2,}\b|\b[a-z]+_[a-z_]+\b")  # Two words in a row, or a bare code.
 PROSE = """() => {
     const page = document.querySelector("main").cloneNode(true);
