@@ -10,6 +10,7 @@ from tray_monitor.connect.registration.connections import inspect
 from tray_monitor.text import say
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("language", "cause"), [("ja", "2 行目: 値がありません"), ("ko", "2번째 줄: 값이 없습니다")])
 def test_a_broken_file_is_explained_in_the_users_language(home, language, cause):
     home.settings.write_text(f'language = "{language}"\n')

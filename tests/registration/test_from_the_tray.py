@@ -59,3 +59,14 @@ def test_the_toast_does_not_call_codex_connected_before_it_is_approved(home, use
     Connecting(Connector(home, lambda: None), Shell(), toasts.append).connect(None)
     assert [toast.title for toast in toasts] == ["Connected: Claude Code"]
     assert "approve in /hooks" in dialogs[0]
+
+
+def test_a_broken_file_is_explained_in_the_trays_language(home, open_tray):
+    home.settings.write_text('language = "ja"\n')
+    write("claude", '{"hooks": }')
+    tray = open_tray()
+    eventually(lambda: "Claude Code" in tray.labels())
+    tray.click("Claude Code")
+    eventually(lambda: tray.has_said("1 行目: 値がありません。ファイルを修正して"))
+    tray.click("通知が届かない原因を調べる")
+    eventually(lambda: tray.has_said("値がありません。\n→ ファイルを修正して"))
