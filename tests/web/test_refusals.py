@@ -96,7 +96,7 @@ def test_a_refusal_without_a_code_is_quoted(page):
         threading.Thread(target=old.handle_request, daemon=True).start()
         refusal = connect(page, f"http://127.0.0.1:{old.server_port}", "x", **JAPANESE)
     assert refusal == {
-        "error": "サーバーに拒否されました: The code is wrong, used or expired.",
+        "error": "サーバーに拒否されました：The code is wrong, used or expired.",
         "code": "server_refused",
     }
 
@@ -121,7 +121,7 @@ def test_each_reader_of_the_stream_gets_the_links_cause_in_their_own_language(ho
     ("outcome", "refusal"),
     [
         ({"refusal": "Over.", "code": "request_is_over"}, ("request_is_over", catalogue()["request_is_over"]["ja"])),
-        ({"refusal": "Over."}, ("pc_refused", "PC に拒否されました: Over.")),
+        ({"refusal": "Over."}, ("pc_refused", "PC に拒否されました：Over.")),
     ],
     ids=["with a code", "from version 0.1.0"],
 )
