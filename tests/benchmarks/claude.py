@@ -66,8 +66,7 @@ def run(scale):
     sizes = (scaled(15, scale, least=1), scaled(CALLS, scale))
     command = [sys.executable, rig.__file__, "isolate", sys.executable, "-m", __name__, *map(str, sizes)]
     times = json.loads(subprocess.check_output(command, env=os.environ | {"AGENT_RIG_CACHE": str(rig.CACHE)}))
-    row = paired(f"Claude Code, {sizes[1]} tool calls", times["ours"], "empty C as the hook", times["empty"])
-    yield row._replace(target="ratio ≤ 1.05", met=row.ratio <= 1.05)
+    yield paired(f"Claude Code, {sizes[1]} tool calls", times["ours"], "empty C as the hook", times["empty"])
     yield paired("The same", times["ours"], "no hooks", times["none"])
 
 

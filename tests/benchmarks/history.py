@@ -10,6 +10,7 @@ from tests.benchmarks import programs
 from tests.benchmarks.scratch import TrayApp, scaled, scratch_home
 from tests.benchmarks.stores import EVENTS_EACH, RESPONSES_EACH, write_history, write_usage
 from tests.benchmarks.table import compare, limit
+from tests.support.app import eventually
 from tests.web.client import Page, next_event
 from tray_monitor.hook.spool import spooled
 from tray_monitor.system.home import Home
@@ -36,8 +37,8 @@ def start_s(app):
         time.sleep(0.002)
     programs.time_ms(hook, payload)
     elapsed_s = time.perf_counter() - begin_s
+    eventually(lambda: spooled(app.home), [])
     app.kill()
-    assert not spooled(app.home)
     return elapsed_s
 
 

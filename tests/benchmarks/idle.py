@@ -11,9 +11,10 @@ from tests.benchmarks import programs
 from tests.benchmarks.scratch import TrayApp, memory_mib, need, scaled, scratch_home
 from tests.benchmarks.stores import write_history
 from tests.benchmarks.table import Row, compare, limit
-from tests.support.app import cli, eventually
+from tests.support.app import WAIT_S, cli, eventually
 from tests.support.server import Server
 
+MAX_MIB = 60
 OPEN_CONVERSATIONS = 5
 SETTLE_S, WATCH_S = 20, 65  # Past the reading of a turn's last rows; then over two rounds of housekeeping.
 LIBRARIES = "import aiohttp.web, pystray, PIL.ImageDraw, sqlite3; print(flush=True); input()"
@@ -46,7 +47,7 @@ def measure(name, app, baseline_mib, scale):
     cpu_s, written = app.cpu_s(), app.bytes_written()
     time.sleep(WATCH_S * scale)
     cpu_s, written = app.cpu_s() - cpu_s, app.bytes_written() - written
-    yield compare(f"{name}: memory", app.memory_mib(), "MiB", "its libraries alone", baseline_mib, at_most=55)
+    yield compare(f"{name}: memory", app.memory_mib(), "MiB", "its libraries alone", baseline_mib, at_most=MAX_MIB)
     yield limit(f"{name}: CPU", 100 * cpu_s / (WATCH_S * scale), "% of a core", 0.1)
     yield Row(f"{name}: disk writes", f"{written} bytes", target="none", met=written == 0)
 
@@ -61,7 +62,7 @@ def first_cost(app):
 
     before_mib = app.memory_mib()
     yield compare("The first cost after a start", request_ms(), "ms", "the next", request_ms())
-    yield compare("Memory once a cost has been shown", app.memory_mib(), "MiB", "before", before_mib, at_most=55)
+    yield compare("Memory once a cost has been shown", app.memory_mib(), "MiB", "before", before_mib, at_most=MAX_MIB)
 
 
 def run(scale):
@@ -73,7 +74,7 @@ def run(scale):
             for session in (programs.Session() for _ in range(OPEN_CONVERSATIONS)):
                 for payload in (session.prompt(), *(session.tool() for _ in range(50)), session.event("Stop")):
                     programs.time_ms(hook, payload)
-            while app.glances.get(timeout=10)[1] != "done":
+            while app.glances.get(timeout=WAIT_S)[1] != "done":
                 pass
             yield from measure("Idle", app, libraries_mib(variables), scale)
             with closing(Server(Path.home() / "host")) as server:

@@ -5,6 +5,7 @@ import time
 from tests.benchmarks import programs
 from tests.benchmarks.scratch import TrayApp, scaled, scratch_home
 from tests.benchmarks.table import compare, percentile
+from tests.support.app import WAIT_S
 
 OTHERS = 19
 BETWEEN_EVENTS_S = 0.1
@@ -26,7 +27,7 @@ def run(scale):
             name, state = steps[number % 2]
             payload, start_s = session.event(name, **call), time.monotonic()
             programs.time_ms(hook, payload)
-            while (glance := app.glances.get(timeout=10))[0] < start_s or glance[1] != state:
+            while (glance := app.glances.get(timeout=WAIT_S))[0] < start_s or glance[1] != state:
                 pass
             drawn_ms.append((glance[0] - start_s) * 1000)
     what = f"Hook start to the tray's icon, {1 + OTHERS} conversations, p95"

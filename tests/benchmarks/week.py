@@ -47,6 +47,6 @@ def run(scale):
             yield limit("The next start, until hooks are answered", time.monotonic() - start_s, "s", 60)
             turns = conversations * TURNS
             eventually(lambda: app.get("/api/v1/usage")["total"]["responses"], turns, timeout_s=120)
-            assert (spooled(home), app.states().count("done")) == ([], turns)
+            eventually(lambda: (spooled(home), app.states().count("done")), ([], turns))
         finally:
             app.kill()

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from tests.support.app import eventually, plain_path, run_hook
+from tests.support.app import WAIT_S, eventually, plain_path, run_hook
 from tests.support.payloads import claude, claude_reply, claude_transcript, codex, codex_rollout, cursor, grok
 from tests.support.server import http
 from tray_monitor.agents import AGENTS
@@ -90,9 +90,10 @@ def collector(home):
     collector.start(None)
     yield collector
     collector.quit()
-    assert collector.wait(30)
+    assert collector.wait(WAIT_S)
 
 
+@pytest.mark.slow
 def test_no_route_of_the_app_fails(collector, home):
     link = urlsplit(collector.dashboard_link())
     url = f"http://{link.netloc}"
@@ -107,6 +108,7 @@ def test_no_route_of_the_app_fails(collector, home):
     assert (found["/api/v1/settings"], max(map(max, found.values())) < 500) == ({400}, True)
 
 
+@pytest.mark.slow
 def test_no_route_of_the_server_fails(server, tmp_path):
     listed = Server(Home(tmp_path), Options())
     listed.database.close()

@@ -11,7 +11,7 @@ import pytest
 
 from tests.faults.limits import set_descriptors
 from tests.server.test_forwarding import view
-from tests.support.app import eventually
+from tests.support.app import WAIT_S, eventually
 from tray_monitor.server.app import Options, Server
 from tray_monitor.store.devices import Role
 from tray_monitor.system.home import Home
@@ -46,29 +46,33 @@ def descriptors(process):
     return len(os.listdir(f"/proc/{process.pid}/fd"))
 
 
+@pytest.mark.slow
 @on_linux
 def test_hundreds_of_them_neither_block_hooks_nor_use_up_the_apps_descriptors(app, home, ledger):
     set_descriptors(app.process.pid, 400)
     endpoint = dict(line.split() for line in home.endpoint.read_text().splitlines())
     port = int(endpoint["port"])
     with ExitStack() as stack:
+        counts = []
         for number in range(8):
             crowd(stack, port, stalls(port, endpoint["token"], "/hook/v1"), 100)
             ledger.turn(f"s-{number}", "claude")
+            counts.append(descriptors(app.process))
         ledger.check(app)
-        assert 200 < descriptors(app.process) < 350
+        assert 200 < max(counts) < 350
     assert "Cannot accept" not in (home.logs / "tray-monitor.log").read_text()
     eventually(lambda: descriptors(app.process) < 30)
 
 
+@pytest.mark.slow
 @on_linux
 def test_nor_the_servers(server, app, ledger):
     server.connect(app)
     with ExitStack() as stack:
         crowd(stack, server.port, stalls(server.port, server.pair("machine"), "/api/v1/sync"), 800)
-        ledger.turn("c-1")
-        eventually(lambda: view(server) == view(app), timeout_s=60)
         eventually(lambda: 300 < descriptors(server.process) < 420)
+        ledger.turn("c-1")
+        eventually(lambda: view(server) == view(app))
     eventually(lambda: descriptors(server.process) < 30)
 
 
@@ -84,7 +88,7 @@ def test_each_is_dropped_in_time_but_an_event_stream_is_not(tmp_path, monkeypatc
         return reader, writer
 
     async def scenario():
-        async with server.serving() as port, asyncio.timeout(20):
+        async with server.serving() as port, asyncio.timeout(WAIT_S):
             request = f"GET /api/v1/events HTTP/1.0\r\nAuthorization: Bearer {token}\r\n\r\n"
             stream, streaming = await send(port, request.encode())
             await stream.readuntil(b"\n\n")

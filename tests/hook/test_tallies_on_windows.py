@@ -12,9 +12,9 @@ pytestmark = pytest.mark.wine
 
 TWIN = """
 import os
-from tray_monitor.hook.twin import _append
+from tray_monitor.hook.twin import append_zeros
 for _ in range(2000):
-    _append(os.environ["TRAY_MONITOR_HOME"] + "/spool.lost", 1)
+    append_zeros(os.environ["TRAY_MONITOR_HOME"] + "/spool.lost", 1)
 """
 
 

@@ -11,12 +11,12 @@ import gc, sys, aiohttp
 from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.system.home import Home
 
-collector = Supervisor(Home.locate())
-collector.start(None)
-print(collector.failure, any(isinstance(each, aiohttp.ClientSession) for each in gc.get_objects()))
+supervisor = Supervisor(Home.locate())
+supervisor.start(None)
+print(supervisor.failure, any(isinstance(each, aiohttp.ClientSession) for each in gc.get_objects()))
 print(sorted({"keyring", "truststore", "segno", "pywebpush", "cryptography", "genai_prices"} & set(sys.modules)))
-collector.quit()
-collector.wait()
+supervisor.quit()
+supervisor.wait()
 """
 
 

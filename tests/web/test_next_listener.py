@@ -9,7 +9,7 @@ from contextlib import ExitStack, closing
 
 import pytest
 
-from tests.support.app import cli, eventually
+from tests.support.app import WAIT_S, cli, eventually
 from tests.web.client import Page
 from tray_monitor.api import ports
 from tray_monitor.app.supervisor import Supervisor
@@ -35,7 +35,7 @@ class Running:
 
     def quit(self):
         self.collector.quit()
-        assert self.collector.wait(30)
+        assert self.collector.wait(WAIT_S)
 
     def page(self):
         return Page(self.collector.dashboard_link())
@@ -109,6 +109,7 @@ def test_browsers_and_codes_end_with_the_port_and_scripts_go_on(running, come_ba
         assert unspent.send("POST", "/api/v1/pair", {"code": unspent.code, "name": "script"}).status == 401
 
 
+@pytest.mark.slow
 def test_a_kill_ends_them_too(app):
     def page():
         return Page(cli("open", "--print").stdout.strip())

@@ -359,7 +359,7 @@ def _is_full(home: str) -> bool:
         return False
 
 
-def _append(path: str, size: int) -> None:
+def append_zeros(path: str, size: int) -> None:
     try:
         descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _OPEN_FLAGS, 0o600)
         try:
@@ -392,7 +392,7 @@ def _publish(home: str, event_id: str, name: str, envelope: bytes) -> bool:
         _remove(draft)
         return False
     if is_new:
-        _append(f"{home}/spool.used", -(-len(envelope) // _BLOCK_BYTES))
+        append_zeros(f"{home}/spool.used", -(-len(envelope) // _BLOCK_BYTES))
     return True
 
 
@@ -414,10 +414,10 @@ def _spool(home: str, event_id: str, monotonic_us: int, opening: bytes, head: by
     else:
         # The first of a conversation's losses in a row leaves an empty file, which even a full disk usually takes.
         if conversation and not os.access(losing, os.F_OK):
-            _append(gap := f"{home}/spool.{event_id}-{monotonic_us:016x}{of_conversation}.gap", 0)
+            append_zeros(gap := f"{home}/spool.{event_id}-{monotonic_us:016x}{of_conversation}.gap", 0)
             if os.access(gap, os.F_OK):
-                _append(losing, 0)
-        _append(f"{home}/spool.lost", 1)
+                append_zeros(losing, 0)
+        append_zeros(f"{home}/spool.lost", 1)
 
 
 def main() -> None:
