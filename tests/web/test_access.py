@@ -105,7 +105,7 @@ def test_each_refusal_has_a_code_and_is_in_the_readers_language(page, language):
     def refused(method, path, body=None, **headers):
         url = f"http://127.0.0.1:{page.port}/api/v1/{path}"
         status, reply = http(method, url, page.token, body, headers | {"Accept-Language": language})
-        assert reply["error"].isascii() == (language == "en"), reply
+        assert bool(re.search(r"[a-z]{2} [a-z]{2}", reply["error"])) == (language == "en"), reply
         return status, reply["code"]
 
     assert refused("GET", "me", Host="example.com") == (403, "unknown_host")

@@ -28,7 +28,7 @@ def fixed_port(database: Database) -> int | None:
 
 def listen_on_new_port(database: Database) -> socket.socket:
     used = database.meta_record(_USED_PORTS, list[int]) or []
-    listening = _listen_on_any(sorted(set(DYNAMIC_PORTS) - {*used, fixed_port(database)}))
+    listening = _listen_on_any(but={*used, fixed_port(database)})
     with suppress(StoreError):  # The dashboard is where the user reads that the disk is full.
         database.set_meta_record(_USED_PORTS, [*used, listening.getsockname()[1]][-_REMEMBERED:])
     return listening
@@ -49,10 +49,12 @@ def listen_on(port: int) -> socket.socket:
     return listening
 
 
-def _listen_on_any(ports: list[int]) -> socket.socket:
+def _listen_on_any(but: set[int | None]) -> socket.socket:
     for _ in range(_TRIES):
+        while (port := secrets.choice(DYNAMIC_PORTS)) in but:
+            pass
         try:
-            return listen_on(secrets.choice(ports))
+            return listen_on(port)
         except OSError as error:  # In use, or in a range that Hyper-V has reserved.
             refusal = error
     raise UserError("cannot_listen_locally", cause=os_cause(refusal)) from refusal

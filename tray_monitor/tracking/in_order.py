@@ -4,9 +4,12 @@ import asyncio
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from tray_monitor.tracking.completion import Completion, News
+
+_TOGETHER = 25  # A hook may have to wait while this many are applied.
 
 Applied = Callable[[set[str]], None]  # Takes the keys of the conversations to announce.
 
@@ -21,19 +24,19 @@ class _Queued(NamedTuple):
 @dataclass
 class InOrder:
     completion: Completion
-    apply: Callable[[News], set[str]]
+    apply: Callable[[list[News]], set[str]]
     on_fault: Callable[[Exception], None]
     _queue: deque[_Queued] = field(default_factory=deque)
     _worker: asyncio.Task[None] | None = None
 
     def add(self, news: News, applied: Applied, *, live: bool) -> None:
-        """Apply an event and call `applied`: at once, unless this event or an earlier one waits for a file."""
-        if not self._queue and self.completion.is_ready(news, live=live):
-            applied(self.apply(news))
-            return
+        """Queue an event. It is applied in a later turn of the loop, after all earlier ones, and `applied` is told."""
         self._queue.append(_Queued(news, live, applied, asyncio.Event()))
         if self._worker is None:
             self._worker = asyncio.create_task(self._work())
+
+    def queued(self) -> list[News]:
+        return [each.news for each in self._queue]
 
     async def settled(self) -> None:
         if self._queue:
@@ -47,13 +50,19 @@ class InOrder:
 
     async def _work(self) -> None:
         while self._queue:
-            news, live, applied, done = self._queue[0]
+            # Events that wait for no file share one commit and one change signal, which are much of their cost.
+            first, ready = self._queue[0], list[_Queued]()
             try:
-                applied(self.apply(await self.completion.prepare(news, live=live)))
+                ready += takewhile(self._can_join_first, islice(self._queue, _TOGETHER))
+                run = [each.news for each in ready] or [await self.completion.prepare(first.news, live=first.live)]
+                first.applied(self.apply(run))
             except Exception as error:
                 self.on_fault(error)
             finally:
-                self._queue.popleft()
-                done.set()
+                for _ in ready or [first]:
+                    self._queue.popleft().done.set()
             await asyncio.sleep(0)
         self._worker = None
+
+    def _can_join_first(self, each: _Queued) -> bool:
+        return each.applied == self._queue[0].applied and self.completion.is_ready(each.news, live=each.live)

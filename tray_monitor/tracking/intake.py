@@ -1,9 +1,7 @@
 """Stores each envelope once, whether it comes live or from the spool, and applies the envelopes in order."""
 
-import asyncio
 from collections import deque
 from functools import partial
-from itertools import groupby
 
 import msgspec
 from msgspec.structs import replace
@@ -48,7 +46,6 @@ class Intake:
         self._timekeeper = timekeeper
         self._completion = completion
         self._in_order = InOrder(completion, self._apply, self._note_fault)
-        self._just_stored: deque[tuple[News, Applied]] = deque()
         self._noted_us: dict[str, int] = {}
         self._has_unapplied = True
         self._has_caught_up = False
@@ -71,20 +68,17 @@ class Intake:
             self._held.append(news)
             return False
         if news and is_new:
-            self._just_stored.append((news, applied))
-            asyncio.get_running_loop().call_soon(self._apply_just_stored)
+            self._in_order.add(news, applied, live=True)
         else:
             applied(set())
         return True
 
     async def settled(self) -> None:
         """Wait until all that has been received so far has been applied."""
-        self._apply_just_stored()
         await self._in_order.settled()
 
     def close(self) -> None:
         """Stop applying. What has not been applied is in the store, for the next start."""
-        self._just_stored.clear()
         self._in_order.close()
 
     async def catch_up(self, changed: set[str]) -> None:
@@ -93,24 +87,22 @@ class Intake:
         The caller announces them together, because only the last state of a backlog should alert.
         """
 
-        def store(news: News | None) -> None:
-            if news and envelopes.claim(self._database, news.envelope, _encode(news)):
+        async def take_in(run: list[News]) -> None:
+            with self._database.transaction():
+                new = [news for news in run if envelopes.claim(self._database, news.envelope, _encode(news))]
+            for news in new:
                 self._in_order.add(news, changed.update, live=False)
+            await self.settled()
 
         async def store_spooled(group: list[bytes]) -> None:
-            read = filter(None, (self.interpreter.read(data, None, spooled=True) for data in group))
-            for is_routine, following in groupby(read, self._is_routine):
-                run = list(following)
-                if not (is_routine and self._store_together(run, changed)):
-                    for news in run:
-                        store(news)
-                        await self.settled()
+            await take_in([news for data in group if (news := self.interpreter.read(data, None, spooled=True))])
 
         await self.settled()
         if self._has_unapplied:
             pending, self._has_unapplied = envelopes.unapplied(self._database), False
+            just_received = {news.envelope for news in self._in_order.queued()}
             for envelope, stored in pending:
-                if news := self._decode(envelope, stored):
+                if envelope not in just_received and (news := self._decode(envelope, stored)):
                     self._in_order.add(news, changed.update, live=False)
             await self.settled()
         if not self._has_caught_up and (by_us := self._timekeeper.set_back_us()):
@@ -119,19 +111,14 @@ class Intake:
         self._has_caught_up = True
         self._timekeeper.note()
         while self._held:
-            store(self._held[0])
+            await take_in([self._held[0]])
             self._held.popleft()
-            await self.settled()
         await self.backlog.drain(store_spooled)
         changed |= await self.backlog.take_gaps(partial(note_gaps, self._conversations, self._timekeeper))
 
     @property
     def is_behind(self) -> bool:
         return self._has_unapplied or bool(self._held)
-
-    def _apply_just_stored(self) -> None:
-        while self._just_stored:
-            self._in_order.add(*self._just_stored.popleft(), live=True)
 
     def _decode(self, envelope: envelopes.EnvelopeId, stored: bytes) -> News | None:
         try:
@@ -142,38 +129,24 @@ class Intake:
             return None
         return replace(news, envelope=envelope)
 
-    def _is_routine(self, news: News) -> bool:
-        """Whether an event can be applied with no look at a file, and holds no plan limit."""
-        return self._completion.is_ready(news, live=False) and not any(report.limits for report in news.reports)
-
-    def _store_together(self, run: list[News], changed: set[str]) -> bool:
-        """Store events in one commit, since commits are most of a backlog's cost. If False, nothing was stored."""
-        try:
-            with self._conversations.changing() as changed_here:
-                for news in run:
-                    if envelopes.claim(self._database, news.envelope, b""):
-                        self._fold(news)
-                        self._note_sources(news)
-        except StoreError:
-            raise
-        except Exception:  # One at a time, only the event that is at fault is dropped.
-            return False
-        changed |= changed_here
-        return True
-
-    def _apply(self, news: News) -> set[str]:
-        changed = set[str]()
+    def _apply(self, run: list[News]) -> set[str]:
+        """Apply events in one commit, and return the keys that changed."""
+        changed, is_folded = set[str](), False
         try:
             with self._conversations.changing() as changed:
-                reports = self._fold(news)
+                reports = [report for news in run for report in self._fold(news)]
+            is_folded = True
             for report in reports:
                 self._limits.note(report.limits)
-            self._note_sources(news)
+            for news in run:
+                self._note_sources(news)
         except StoreError:
             self._has_unapplied = True
         except Exception as error:
+            if len(run) > 1 and not is_folded:  # One at a time, only the event that is at fault is dropped.
+                return {key for news in run for key in self._apply([news])}
             self.interpreter.count_fault(error)
-            envelopes.mark_applied(self._database, news.envelope)
+            envelopes.mark_applied(self._database, run[0].envelope)
         return changed
 
     def _fold(self, news: News) -> list[Report]:

@@ -1,5 +1,6 @@
 """Takes a live hook's envelope, and sets off whatever follows from it."""
 
+import codecs
 from dataclasses import dataclass
 
 from tray_monitor.core.parts import Changed
@@ -19,7 +20,9 @@ class Receiver:
 
     async def take(self, envelope: bytes) -> bool:
         """Store the envelope, which is applied once its hook has been answered. If False, the hook must keep it."""
-        return self.intake.receive(envelope, self._applied, await self.interpreter.find_original(envelope))
+        # Only Windows PowerShell garbles a payload, and it adds a BOM. The others need not be parsed twice.
+        original = await self.interpreter.find_original(envelope) if codecs.BOM_UTF8 in envelope else None
+        return self.intake.receive(envelope, self._applied, original)
 
     def _applied(self, keys: set[str]) -> None:
         self.watcher.note_hooks(keys)

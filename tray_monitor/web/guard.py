@@ -39,7 +39,7 @@ _SHAPE_FAULTS = {
     "field_missing": r"^Object missing required field `(?P<field>[^`]*)`",
     "field_unknown": r"^Object contains unknown field `(?P<field>[^`]*)`",
     "field_too_long": r"^Expected `\w+` of length <= (?P<limit>\d+) - at `\$\.(?P<field>.*)`",
-    "field_wrong": r"^(?P<detail>.*) - at `\$\.(?P<field>[^`]*)`$",
+    "field_wrong": r" - at `\$\.(?P<field>[^`]*)`$",
 }
 
 Body = TypeVar("Body")
@@ -83,7 +83,7 @@ def _wrong_shape(error: msgspec.ValidationError) -> UserError:
     for code, pattern in _SHAPE_FAULTS.items():
         if found := re.search(pattern, str(error)):
             return UserError(code, **found.groupdict())
-    return UserError("request_wrong", detail=str(error))
+    return UserError("request_wrong")
 
 
 def token_of(request: web.Request) -> str:
