@@ -30,13 +30,14 @@ class Service:
 
     def __init__(self, tls=None):
         self.requests, self.answers = [], []
-        service = self
+        service, in_turn = self, threading.Lock()
 
         class Handler(BaseHTTPRequestHandler):
             def answer(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                status, headers, content = service.answers.pop(0) if service.answers else (200, {}, b'{"id": "1"}')
-                service.requests.append(Request(self.command, self.path, self.headers, body))
+                with in_turn:
+                    status, headers, content = service.answers.pop(0) if service.answers else (200, {}, b'{"id": "1"}')
+                    service.requests.append(Request(self.command, self.path, self.headers, body))
                 self.send_response(status)
                 for name, value in (headers | {"Content-Length": len(content)}).items():
                     self.send_header(name, str(value))

@@ -194,7 +194,7 @@ def test_the_phones_line_says_sent_only_once_ntfy_has_the_alert(app, service):
         run_hook(*claude("PermissionRequest", f"s-{count}", **BASH))
         eventually(lambda: len(service.requests), count)
     eventually(lambda: traces(app, "phone"), ["pending", "failed", "sent: away from the PC"])
-    assert traces(app)[0] == "pending: to be tried again"
+    eventually(lambda: traces(app)[0], "pending: to be tried again")
 
 
 @pytest.mark.slow
