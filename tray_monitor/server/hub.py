@@ -55,7 +55,7 @@ class Hub:
         self._reported_seq: dict[str, int] = {}  # By machine that has spoken since the start: see `_deliveries`.
 
     async def receive(self, device: str, secret: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
-        """Whether the batch was stored, and the answer. Raises NotYourMachine."""
+        """Take in a batch, and return whether it was stored, and the answer. Raises NotYourMachine."""
         rival = self._machines.rival(device, secret, batch)
         if batch.stay:
             self.roll_call.hear(batch.machine_id)
@@ -78,7 +78,7 @@ class Hub:
         return [key for id in machine_ids for key in received.keys_of(self._database, id)]
 
     def delete(self, machine_ids: list[str], deletions: list[sync.DeletionRecord]) -> None:
-        """For conversations that their machine no longer has, and so cannot forward. Raises NotYourMachine."""
+        """Delete conversations that their machine no longer has, and so cannot forward. Raises NotYourMachine."""
         if not all(each.key.startswith(tuple(machine_ids)) for each in deletions):
             raise NotYourMachine
         with self._database.transaction():
@@ -92,7 +92,7 @@ class Hub:
             self.roll_call.call(machine_id)
 
     def notice_silence(self) -> None:
-        """Call it every few seconds."""
+        """Tell the observers of each machine that has fallen silent. Call it every few seconds."""
         for machine in self._machines.notice_silence():
             own = self._board.of_machines([machine.stored.id])
             at_work = [each for each in own if each.state in sync.LIVE and not each.provisional]
@@ -104,11 +104,11 @@ class Hub:
         self._board.remove_ended(self._clock() - DAY_US)
 
     def forget(self, key: str) -> None:
-        """It has been thinned out. One that never ended would otherwise stay in memory."""
+        """Drop a conversation that has been thinned out. One that never ended would otherwise stay in memory."""
         self._board.remove(key)
 
     def view(self, conversation: Conversation) -> Conversation:
-        """As it is shown: on our clock, and not live while its machine is offline. For any thread."""
+        """Return a conversation as shown: on our clock, and not live while its machine is offline. For any thread."""
         machine = self._machines.by_id.get(conversation.machine_id)
         if machine is None:
             return conversation
@@ -116,12 +116,12 @@ class Hub:
         return shown if machine.online else sync.while_offline(shown, machine.last_seen_us)
 
     def conversation(self, key: str) -> Conversation | None:
-        """As it is shown. None once it has been deleted, or closed for a day."""
+        """Return a conversation as shown, or None once it has been deleted, or closed for a day."""
         conversation = self._board.get(key)
         return conversation and self.view(conversation)
 
     def would_be_missed(self, machine_id: str) -> bool:
-        """By its own settings, such as a pause or quiet hours, when it last spoke."""
+        """Whether a machine's silence is worth a push, by its pause and settings when it last spoke."""
         return not self._machines.by_id[machine_id].hushed
 
     def may_show(self, machine_id: str) -> Sharing:
@@ -188,7 +188,7 @@ class Hub:
         return Kin(self._database, machine, self._machines.kin_of(machine))
 
     def _close(self, machine_ids: list[str], result: Ingested) -> None:
-        """A machine that starts over sends again all that it knows. It may never speak of its other conversations."""
+        """End these machines' conversations. One that starts over sends again only those that it still knows."""
         for each in self._board.of_machines(machine_ids):
             state = State.UNKNOWN if each.state in sync.LIVE else each.state
             record = result.conversations[each.key] = replace(each, ended=True, state=state, request=None)
@@ -231,7 +231,7 @@ class Hub:
             scrubbing.scrub(self._database)
 
     def _alerts_as_now(self, erased_from: list[str]) -> Iterator[Alert]:
-        """Each fresh alert holds its conversation as it was, text and all."""
+        """Yield the fresh alerts without what has been deleted or erased. Each holds its conversation's old text."""
         for alert in self._alerts.values():
             if alert.conversation and (present := self.conversation(alert.conversation.key)):
                 yield replace(alert, conversation=present) if present.machine_id in erased_from else alert
@@ -255,7 +255,7 @@ class Hub:
             del self._alerts[oldest.group]
 
     def _if_news(self, record: sync.AlertRecord, age_us: int) -> Alert | None:
-        """Its age is by its own machine's clock, which may be wrong."""
+        """Make an alert of a record that is fresh and still holds. Its age is by its own machine's clock."""
         conversation = self._board.get(record.key or "")
         still_waits = record.kind == "needs_you" and conversation is not None and conversation.since_us <= record.at_us
         if abs(age_us) >= _FRESH_US and not still_waits:

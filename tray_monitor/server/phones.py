@@ -60,7 +60,7 @@ class _Phone:
 
 
 class Phones:
-    """Takes what the hub tells its observers. Nothing here blocks."""
+    """Pushes the hub's alerts and summary to each subscribed phone. Nothing here blocks."""
 
     def __init__(self, database: Database, hub: Hub, push: WebPush, clock: Clock) -> None:
         self._database = database
