@@ -9,7 +9,7 @@ from tests.registration.files import THEIRS, file_of, handlers, ours, read, writ
 from tests.rigs.cursor.rig import path_with_powershell
 from tests.support.app import cli, eventually, run_hook
 from tray_monitor.agents import AGENTS
-from tray_monitor.connect.doctor import diagnose, repair
+from tray_monitor.connect.doctor.diagnosis import diagnose, repair
 from tray_monitor.connect.registration.connections import inspect, install, uninstall
 from tray_monitor.connect.registration.site import Site
 from tray_monitor.core.settings import Settings

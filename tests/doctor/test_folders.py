@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tray_monitor.connect.doctor import diagnose
+from tray_monitor.connect.doctor.diagnosis import diagnose
 from tray_monitor.connect.registration.connections import install
 from tray_monitor.text import say
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.registration.files import THEIRS, file_of, read, write
 from tests.support.app import cli
-from tray_monitor.connect.doctor import repair
+from tray_monitor.connect.doctor.diagnosis import repair
 from tray_monitor.connect.registration.connections import inspect, install
 from tray_monitor.text import say
 

@@ -9,7 +9,7 @@ import pytest
 from tests.registration.files import delivered, file_of, handlers, read, write
 from tests.support.app import cli
 from tray_monitor.agents import AGENTS
-from tray_monitor.connect.doctor import diagnose, repair
+from tray_monitor.connect.doctor.diagnosis import diagnose, repair
 from tray_monitor.connect.registration.connections import inspect, install, uninstall
 from tray_monitor.connect.registration.site import Site
 from tray_monitor.hook.deploy import hook_path

@@ -10,7 +10,7 @@ from tests.registration.files import delivered
 from tests.support.app import COMMAND, cli
 from tests.support.server import http
 from tray_monitor.agents import AGENTS
-from tray_monitor.connect.doctor import diagnose
+from tray_monitor.connect.doctor.diagnosis import diagnose
 from tray_monitor.connect.wsl import connections
 from tray_monitor.core.messages import UserError
 from tray_monitor.text import say

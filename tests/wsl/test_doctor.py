@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from tray_monitor.connect.doctor import diagnose, repair
+from tray_monitor.connect.doctor.diagnosis import diagnose, repair
 from tray_monitor.connect.wsl import connections
 from tray_monitor.hook.deploy import hook_path
 from tray_monitor.text import say

@@ -12,8 +12,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from tray_monitor.connect import disconnecting, doctor
-from tray_monitor.connect.doctor import Finding, Status
+from tray_monitor.connect import disconnecting
+from tray_monitor.connect.doctor.findings import Finding, Status
 from tray_monitor.connect.registration import connections
 from tray_monitor.connect.registration.connection import Connection, Report
 from tray_monitor.connect.registration.folders import chosen_folder
@@ -87,12 +87,16 @@ class Connector:
 
     def repair(self, target: Target = _FOUND) -> Report:
         """Put back the hook, and entries that are outdated or were overwritten. The report has only what needed it."""
+        from tray_monitor.connect.doctor.diagnosis import repair
+
         with self._changing():
-            return doctor.repair(self.home, target.agents, self._folder(target))
+            return repair(self.home, target.agents, self._folder(target))
 
     def diagnose(self) -> list[Finding]:
         """Run the doctor's checks, which take seconds."""
-        return doctor.diagnose(self.home)
+        from tray_monitor.connect.doctor.diagnosis import diagnose  # An idle app does without their memory.
+
+        return diagnose(self.home)
 
     def distributions(self) -> list[Offer]:
         """Ask wsl.exe for the installed distributions. This starts none."""

@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import sys
-import webbrowser
 
 
 def open_app_window(link: str) -> bool:
@@ -23,6 +22,8 @@ def open_app_window(link: str) -> bool:
         quiet = subprocess.DEVNULL
         subprocess.Popen([edge, f"--app={link}"], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
         return True
+    import webbrowser
+
     return webbrowser.open(link)
 
 

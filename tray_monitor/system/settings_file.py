@@ -1,11 +1,11 @@
 """Reads and edits settings.toml."""
 
-import difflib
 import json
 import os
 import re
 import stat
 import tomllib
+from collections.abc import Iterable
 import unicodedata
 from contextlib import suppress
 from typing import Any, get_type_hints
@@ -128,7 +128,7 @@ def _guess_line(line: str) -> dict[str, Any]:
         if not any(_fault(name, value) for name, value in values.items()):
             return values
     typed = re.split("[=:]", unicodedata.normalize("NFKC", line))[0].strip().lower()
-    return {name: _STRICTEST[name] for name in difflib.get_close_matches(typed, _STRICTEST, n=1, cutoff=0.8)}
+    return {name: _STRICTEST[name] for name in _nearest(typed, _STRICTEST, 0.8)}
 
 
 def _is_blank(text: str) -> bool:
@@ -238,9 +238,15 @@ def _syntax_fault(line: str, complaint: str) -> Message:
     return Message("setting_set_twice", name=name) if code == "toml_duplicate" else _what_it_takes(name)
 
 
+def _nearest(typed: str, names: Iterable[str], likeness: float) -> list[str]:
+    import difflib  # Only a mistake needs it.
+
+    return difflib.get_close_matches(typed, names, n=1, cutoff=likeness)
+
+
 def _fault(name: str, value: Any) -> Message | None:
     if name not in Settings.__struct_fields__:
-        similar = difflib.get_close_matches(name.lower(), Settings.__struct_fields__, n=1)
+        similar = _nearest(name.lower(), Settings.__struct_fields__, 0.6)
         return Message("misspelt_setting" if similar else "unknown_setting", name=name, similar="".join(similar))
     if _fits({name: value}, Settings):
         return None

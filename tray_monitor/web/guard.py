@@ -52,8 +52,7 @@ class Route(NamedTuple):
     roles: Collection[Role] | None  # None lets anyone in.
 
 
-def refusal(status: int, message: Message | str, headers: dict[str, str] | None = None) -> web.Response:
-    message = Message(message) if isinstance(message, str) else message
+def refusal(status: int, message: Message, headers: dict[str, str] | None = None) -> web.Response:
     return answer({"error": message, "code": message.code}, status, headers)
 
 

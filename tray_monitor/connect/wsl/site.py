@@ -1,6 +1,5 @@
 """Registers the hook in a distribution. Everything here starts the distribution, if it is not running."""
 
-import configparser
 import hashlib
 import posixpath
 import threading
@@ -106,6 +105,8 @@ class WslSite(Site):
 
     def disabled_interop(self) -> Message | None:
         """Say so if wsl.conf turns interop off. Interop can also be lost in other ways, which only a trial shows."""
+        import configparser  # Only the doctor needs it.
+
         config = configparser.ConfigParser(strict=False, interpolation=None, inline_comment_prefixes=("#",))
         with suppress(configparser.Error, UnicodeError):
             config.read(self.distribution.to_windows("/etc/wsl.conf"), encoding="utf-8-sig")
