@@ -5,8 +5,8 @@ import os
 import re
 import stat
 import tomllib
-from collections.abc import Iterable
 import unicodedata
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, get_type_hints
 
