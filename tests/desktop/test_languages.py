@@ -15,7 +15,7 @@ def test_the_wheel_and_the_frozen_program_get_the_catalogues_and_the_icon(tmp_pa
     command = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
     subprocess.run(command, cwd=PROJECT, env=os.environ | {"CC": "no-such-compiler"}, check=True, capture_output=True)
     topics = {path.relative_to(PROJECT).as_posix() for path in PROJECT.glob("tray_monitor/text/catalogue/*")}
-    needed = {*topics, "tray_monitor/text/catalogue/tray.toml", "tray_monitor/desktop/app-icon.png"}
+    needed = {*topics, "tray_monitor/text/catalogue/tray.json", "tray_monitor/desktop/app-icon.png"}
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         assert needed <= set(wheel.namelist())
     assert needed <= set(own_data_files())

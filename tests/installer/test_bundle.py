@@ -44,7 +44,7 @@ def test_notices_cover_python_and_the_libraries():
 
 def test_self_test_names_what_is_missing_and_pystray_can_be_replaced(tmp_path):
     folder = shutil.copytree(FOLDER, tmp_path / "TrayMonitor")
-    for name in ("tray_monitor/text/catalogue/tray.toml", "libexpat.dll"):
+    for name in ("tray_monitor/text/catalogue/tray.json", "libexpat.dll"):
         (folder / "_internal" / name).unlink()
     with (folder / "_internal/pystray/__init__.py").open("a") as source:
         source.write("\nprint('my own pystray')\n")

@@ -1,10 +1,9 @@
 """The one catalogue of what Python tells a person, in English, Japanese and Korean.
 
 Code passes a `Message` around as data, and only a front end puts it into words. Each file in `catalogue/` holds one
-topic, as a table for each code with the keys `en`, `ja` and `ko`. `en_one` is used when the value `count` is 1.
+topic, as an object for each code with the keys `en`, `ja` and `ko`. `en_one` is used when the value `count` is 1.
 """
 
-import tomllib
 from functools import cache, partial
 from pathlib import Path
 from typing import Literal
@@ -50,8 +49,8 @@ def encode_json(document: object, language: Language = "en") -> bytes:
 
 @cache
 def catalogue() -> dict[str, dict[str, str]]:
-    files = sorted(Path(__file__).with_name("catalogue").glob("*.toml"))
-    return {code: entry for file in files for code, entry in tomllib.loads(file.read_text("utf-8")).items()}
+    files = sorted(Path(__file__).with_name("catalogue").glob("*.json"))
+    return {code: entry for file in files for code, entry in msgspec.json.decode(file.read_bytes()).items()}
 
 
 def _say_message(what: object, language: Language) -> str:
