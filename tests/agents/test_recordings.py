@@ -117,7 +117,9 @@ def check_outcome(name, simulation):
     assert totals(simulation) == true_totals(name)
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize(
+    "name", [name if name in NAMES[::4] else pytest.param(name, marks=pytest.mark.slow) for name in NAMES]
+)
 def test_each_true_state_shows_at_its_first_sign(name, simulation):
     shown = {}
     for t_ms in Recording(name).play(simulation):
@@ -164,6 +166,7 @@ def test_a_command_that_outlives_its_turn_is_counted(simulation):
     assert simulation.only()["background"] == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("agent", ["claude", "codex"])
 def test_imported_recordings_have_their_true_totals_and_a_row_each(simulation, agent):
     names = [name for name in NAMES if name.startswith(agent)]

@@ -35,6 +35,7 @@ def any_event(rng):
     return first | {"session_id": "c", "hook_event_name": "stop", "workspace_roots": roots, "transcript_path": None}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("code_page", ["cp932", "cp949"])
 def test_a_garbled_event_keeps_its_identity_and_gains_no_field(code_page):
     for seed in range(1000):
@@ -69,6 +70,7 @@ def test_input_that_stops_after_a_tools_arguments_does_not_take_their_event(simu
     )
 
 
+@pytest.mark.slow
 def test_no_depth_of_a_tools_arguments_loses_the_event(simulation):
     event = utf8(claude("PostToolUse", tool_name="mcp__a__b", tool_input={"a": "NESTED"}))
     for depth in range(sys.getrecursionlimit() - 200, sys.getrecursionlimit()):

@@ -90,6 +90,7 @@ def report(task):
     return f"<task-notification>\n<task-id>{task}</task-id>" if task else "<task-notification>"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("listed", "named"), [(["b1"], "b1"), (["b1"], None), ([], "b1")])
 @pytest.mark.parametrize(("prompt", "alerts"), [(TICK, []), ("Build it", ["done"])])
 @pytest.mark.parametrize("seen_busy", [False, True])

@@ -51,6 +51,7 @@ def test_an_answer_reaches_its_own_hook_once_and_is_recorded(app, pc, ask):
     assert (own.decision(), app.history()["answers"]) == (None, [])
 
 
+@pytest.mark.slow
 def test_a_request_goes_when_the_terminal_answers_it_or_its_hook_is_ended(app, pc, ask):
     switch(app, answer_on_pc=True)
     answered = ask(*request_for("make"))

@@ -75,6 +75,7 @@ def test_a_command_gets_a_refusal_in_the_users_language_with_its_code(app, home)
     assert (raised.value.code, say(raised.value)) == ("unknown_setting", "volume 설정은 없습니다.")
 
 
+@pytest.mark.slow
 def test_a_worktree_shows_its_branch_and_not_its_folder(app, tmp_path):
     git = ["git", "-c", "user.name=a", "-c", "user.email=a@example.com", "-C", tmp_path / "shop"]
     (tmp_path / "shop").mkdir()
@@ -117,6 +118,7 @@ def test_history_needs_no_running_app(simulation):
     assert [row[3].split(" (")[0] for row in cells(cli("history").stdout)[1:]] == ["working", "failed", "alert: failed"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "code", "said"),
     [

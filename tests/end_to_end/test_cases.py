@@ -11,6 +11,7 @@ from tests.support.app import run_hook
 CASES = sorted((Path(__file__).parents[1] / "fixtures" / "cases").glob("*.json"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", CASES, ids=lambda path: path.stem)
 def test_case(path, app):
     case = json.loads(path.read_text(encoding="utf-8"))

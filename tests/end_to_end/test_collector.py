@@ -73,6 +73,7 @@ def test_the_spool_is_read_in_order_before_the_first_answer(stopped_app, home):
     eventually(stopped_app.alerts, ["done"])
 
 
+@pytest.mark.slow
 def test_parallel_hooks_of_many_conversations_are_all_counted(app):
     steps = [cursor("stop", f"c-{number % 10}", f"g-{number}", status="completed", **tokens()) for number in range(40)]
     with ThreadPoolExecutor(8) as pool:
@@ -80,6 +81,7 @@ def test_parallel_hooks_of_many_conversations_are_all_counted(app):
     eventually(lambda: [each["usage"]["output"] for each in app.conversations()], [40] * 10)
 
 
+@pytest.mark.slow
 def test_a_payload_over_the_limit_still_updates_the_status(app):
     def long(text):
         return text * (MAX_INPUT_BYTES // len(text) + 1)

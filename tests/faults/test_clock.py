@@ -54,6 +54,7 @@ def test_a_set_back_is_noticed_even_after_the_clock_has_caught_up(simulation):
     assert simulation.states() == ["working", "done"]
 
 
+@pytest.mark.slow
 def test_the_real_hooks_steady_clock_is_the_apps(stopped, home, ledger):
     ledger.turn("c-1")
     for path in spooled(home):  # As if the clock had been an hour fast until now.

@@ -135,6 +135,7 @@ def test_whatever_the_date_is(restored, home, years):
     assert found == STORED | SPOOLED
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="the registered commands are Linux's")
 def test_the_registration_is_recognised_and_undone_exactly(upgraded, user_home):
     agents = json.loads(cli("hooks", "status", "--json").stdout)["agents"]

@@ -71,6 +71,7 @@ def test_a_spooled_request_shows_the_first_line_of_its_command_and_that_more_fol
     assert report.signals[0].event.text == "Bash: cat > .env <<'EOF' …"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("size", [MAX_INPUT_BYTES // 2, MAX_INPUT_BYTES, 3 * MAX_INPUT_BYTES])
 def test_an_overlong_event_keeps_its_meaning_and_none_of_its_output(posix_hook, home, size):
     output = OUTPUT * (size // len(OUTPUT))
@@ -120,6 +121,7 @@ CALLS = [(claude, tool, tool_input) for tool, tool_input in INPUTS.items()]
 CALLS += [(codex, "apply_patch", {"command": PATCH}), (codex, "Bash", INPUTS["Bash"])]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("spooled_one", ["PermissionRequest", "PostToolUse"])
 def test_a_request_meets_its_own_answer_when_only_one_of_them_was_spooled(simulation, spooled_one):
     def send(agent, payload):

@@ -90,6 +90,7 @@ def test_both_hooks_blank_any_input_alike(native_blank):
     assert max(map(len, native_blank(cases))) < 64 * 1024 - 1
 
 
+@pytest.mark.slow
 def test_the_native_digests_are_those_of_the_live_event(native_blank):
     chance, cases = random.Random(SEED), []
     for _ in range(ROUNDS // 5):

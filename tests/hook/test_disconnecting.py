@@ -132,6 +132,7 @@ def test_a_database_that_cannot_be_opened_stops_neither_the_disconnect_nor_the_e
     assert "are lost: 4." in result.stdout + result.stderr
 
 
+@pytest.mark.slow
 def test_the_command_sends_nothing_to_the_phone(home):
     with socket.create_server(("127.0.0.1", 0)) as ntfy:
         topic = {"url": f"http://127.0.0.1:{ntfy.getsockname()[1]}", "name": "topic", "language": "en"}

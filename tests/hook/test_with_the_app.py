@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.support.app import App, eventually
 from tray_monitor.hook.envelope import MAX_INPUT_BYTES
 from tray_monitor.hook.spool import spooled
@@ -11,6 +13,7 @@ def event(name, **fields):
     return json.dumps({"session_id": "s-1", "cwd": "/code/shop", **fields, "hook_event_name": name}).encode()
 
 
+@pytest.mark.slow
 def test_a_spooled_prompt_and_an_overlong_live_stop_make_one_turn(posix_hook, home):
     posix_hook.run(event("UserPromptSubmit", prompt="한글"))
     # Out of the way of the hook that the app deploys at start.

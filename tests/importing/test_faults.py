@@ -67,6 +67,7 @@ def test_an_import_goes_newest_first_answers_hooks_and_resumes_after_the_app_has
     eventually(lambda: workers_of(stopped), [])
 
 
+@pytest.mark.slow
 def test_a_stalled_drive_holds_up_no_other_folder(simulation, home, user_home, monkeypatch):
     monkeypatch.setattr(one_pass, "STALL_S", 2)
     hanging = session("hanging", days=1, output=1, path=user_home / ".claude-work/projects/shop/hanging.jsonl")

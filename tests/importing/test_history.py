@@ -13,6 +13,7 @@ from tray_monitor.store import search
 from tray_monitor.tracking.importing.reading import PIECE_BYTES
 
 
+@pytest.mark.slow
 def test_months_of_transcripts_are_counted_once_with_no_row_in_now_and_no_alert(simulation, user_home):
     past = write_past(user_home, conversations=24, turns=2)
     simulation.configure(keep_days=0)
@@ -53,6 +54,7 @@ def test_an_older_one_adds_to_the_totals_and_leaves_no_text(simulation, home):
     assert (titles(simulation), output(simulation)) == ({"s-1": "A private matter"}, 20)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("at_once", [True, False])
 def test_one_that_began_long_ago_and_went_on_lately_has_its_title(simulation, at_once):
     simulation.configure(keep_days=30)

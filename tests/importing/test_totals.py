@@ -143,6 +143,7 @@ EXPIRED = """
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("since", ["", ENDED, ENDED + EXPIRED], ids=["tracked", "ended", "expired"])
 def test_what_the_first_version_stored_is_corrected_and_not_doubled(home, since):
     shutil.copy(OLD_DATABASE, home.database)

@@ -67,6 +67,7 @@ def test_hidden_names_do_not_reach_even_a_server_of_ones_own(app, service, setti
     assert (json.loads(body)["title"], b"private" in body) == ("Claude Code needs you", False)
 
 
+@pytest.mark.slow
 def test_a_tap_opens_the_conversation_once_there_is_a_server(app, service, server):
     set_up(app, service.url)
     run_hook(*claude("PermissionRequest", **BASH))
@@ -163,6 +164,7 @@ def test_an_alert_that_waits_for_ntfy_is_delivered_after_a_kill_and_only_once(ap
     assert first["sequence_id"] == again["sequence_id"] != later["sequence_id"]
 
 
+@pytest.mark.slow
 def test_a_waiting_alert_that_was_answered_meanwhile_is_not_delivered_after_a_kill(app, service):
     set_up(app, service.url)
     service.answers.append(BUSY)
@@ -175,6 +177,7 @@ def test_a_waiting_alert_that_was_answered_meanwhile_is_not_delivered_after_a_ki
     assert traces(app) == traces(app, "phone") == ["suppressed: withdrawn before it was shown"]
 
 
+@pytest.mark.slow
 def test_a_withdrawal_that_waits_for_ntfy_is_made_after_a_kill(app, service):
     set_up(app, service.url)
     service.answers += [(200, {}, b'{"id": "1"}'), BUSY]

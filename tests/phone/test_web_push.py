@@ -91,6 +91,7 @@ def test_a_busy_service_is_tried_again(server, service, app, phone):
     assert len(phone.requests()) == 2
 
 
+@pytest.mark.slow
 def test_a_push_that_waits_is_made_after_a_restart_to_the_phone_that_lacks_it(server, service, app, phone):
     other = Phone(service)
     other.subscribe(server)
@@ -106,6 +107,7 @@ def test_a_push_that_waits_is_made_after_a_restart_to_the_phone_that_lacks_it(se
     assert len(service.requests) == 3
 
 
+@pytest.mark.slow
 def test_the_phones_line_tells_of_a_push_that_waits_or_has_failed(server, service, app, phone):
     service.answers += [(503, {"Retry-After": 300}, b""), (403, {}, b"")]
     server.connect(app)
@@ -131,6 +133,7 @@ def test_a_subscription_is_refused_unless_its_service_is_known_and_its_keys_work
     assert (push(server, phone)["subscribed"], service.requests) == (False, [])
 
 
+@pytest.mark.slow
 def test_a_plan_limit_is_pushed(server, app, phone):
     server.connect(app)
     limits = {"five_hour": {"used_percentage": 96, "resets_at": int(time.time()) + 8000}}
@@ -144,6 +147,7 @@ def test_a_build_without_the_library_says_so(server, service, monkeypatch):
     assert (status, "Install the server with pip" in refusal["error"]) == (400, True)
 
 
+@pytest.mark.slow
 def test_a_revoked_phone_gets_nothing(server, service, app, phone):
     http("DELETE", f"{server.url}/api/v1/devices/own", phone.token)
     server.connect(app)
@@ -193,6 +197,7 @@ def test_a_machine_that_goes_silent_at_work_is_reported_unless_it_was_paused(ser
     assert phone.titles() == ["box went silent", "Tray Monitor"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("setting", [{"hide_text": True}, {"send_names": False}])
 def test_no_push_names_anything_while_names_are_hidden(server, app, phone, setting):
     app.request("PATCH", "/api/v1/settings", {"machine_name": "secret-desk"})
@@ -224,6 +229,7 @@ def test_a_headless_box_is_quiet_while_its_owner_is_at_another_pc(server, phone,
     eventually(lambda: traces(box, "phone"), ["sent: unseen when the PC was left"])
 
 
+@pytest.mark.slow
 def test_pywebpush_is_not_loaded_until_it_is_needed():
     modules = "import sys, tray_monitor.server.app, tray_monitor.app.supervisor; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", modules], capture_output=True, text=True, check=True).stdout.split()

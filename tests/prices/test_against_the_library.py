@@ -62,6 +62,7 @@ def library_cost(response, provider, context):
     return priced.total_price
 
 
+@pytest.mark.slow
 def test_any_responses_cost_what_the_library_says_of_each(home):
     chance, expected, responses = random.Random(13), Counter(), []
     for number in range(1500):

@@ -66,6 +66,7 @@ def test_pages_that_wait_for_the_table_hold_up_no_other(app, tmp_path, monkeypat
         released.touch()
 
 
+@pytest.mark.slow
 def test_a_new_model_is_looked_up_unasked_so_that_usage_starts_no_process(app, home):
     app.start()
     send_million("gpt-4o")

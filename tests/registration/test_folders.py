@@ -193,6 +193,7 @@ def test_what_0_1_0_connected_is_remembered_and_its_last_event_still_proves_appr
     assert standings(home, "codex") == [(None, "needs_approval"), ("work", "connected")]
 
 
+@pytest.mark.slow
 def test_codex_is_approved_in_each_folder_by_that_folders_own_event(home, user_home, app):
     def approvals():
         codex = listed(app.get("/api/v1/agents"), "codex")

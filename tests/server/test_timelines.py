@@ -41,6 +41,7 @@ def test_a_turn_costs_the_same_bytes_and_rows_at_ten_times_the_length(pair):
     assert (long_bytes < 1.05 * short_bytes, long_rows) == (True, short_rows)
 
 
+@pytest.mark.slow
 def test_late_events_and_outages_leave_the_same_timeline_on_both_sides(pair):
     chance, pc, events = random.Random(1), pair.pc, []
     for number in range(60):

@@ -80,6 +80,7 @@ def test_a_request_is_shown_and_pushed_for_the_twin_that_got_its_hook(desk, copy
     assert alert["channels"].get("push") != "suppressed: no longer news"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("first", ["laptop", "desk"])
 @pytest.mark.parametrize("goes_on", [False, True])
 def test_a_wait_that_ends_on_one_twin_ends_everywhere_and_counts_once(desk, copy_of, first, goes_on):

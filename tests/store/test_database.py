@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from tests.support.payloads import claude
-from tray_monitor.core.messages import UserError
+from tests.support.refusals import refused
 from tray_monitor.store import database
 from tray_monitor.store.schema import MIGRATIONS
 
@@ -34,7 +34,7 @@ def test_a_backup_comes_before_a_migration(stored, home, monkeypatch):
 def test_a_migration_that_fails_changes_nothing(stored, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(database, "MIGRATIONS", (*MIGRATIONS, "DELETE FROM conversations; DROP TABLE missing"))
-        with pytest.raises(UserError, match="Cannot open"):
+        with refused("Cannot open"):
             stored.start()
     stored.start()
     assert stored.only()["title"] == "Keep me"

@@ -74,6 +74,7 @@ def test_the_nameless_level_sends_no_name(simulation, status_only):
     assert [word in sent(simulation) for word in ("secret", "shop", "working")] == [False, False, True]
 
 
+@pytest.mark.slow
 def test_saving_in_place_while_an_agent_works_sends_no_prompt(server, app, home):
     app.request("PATCH", "/api/v1/settings", {"status_only": True})
     saved = home.settings.read_bytes()
