@@ -8,6 +8,7 @@ from tests.support.server import Server
 from tests.support.simulation import Simulation
 from tray_monitor.prices import worker
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import use_language
 
 AGENT_VARIABLES = ("CLAUDE", "CODEX", "CURSOR", "GROK", "ANTHROPIC", "OPENAI", "XDG_")
 
@@ -105,3 +106,9 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"No test may skip in CI: {report.longrepr}"
     return report
+
+
+@pytest.fixture(autouse=True)
+def english():
+    """An earlier test's tray may have left another language in force in this process."""
+    use_language("en")

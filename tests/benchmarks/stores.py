@@ -17,7 +17,7 @@ from tray_monitor.core.records import (
     State,
     Usage,
 )
-from tray_monitor.prices.chosen import PRICES
+from tray_monitor.prices.chosen import chosen_lists
 from tray_monitor.store import envelopes, timelines, tracking, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.responses import add_responses
@@ -118,6 +118,6 @@ def write_usage(home, conversations, days):
 
 def close(parts):
     """With the price lists that a running app would have kept."""
-    PRICES.lists(parts.database, usage.products(parts.database))
+    chosen_lists(parts.database, usage.products(parts.database))
     parts.settings.close()
     parts.database.close()

@@ -9,8 +9,9 @@ from tests.desktop.samples import conversation
 from tests.support.app import cli, eventually, run_hook
 from tests.support.payloads import BASH, claude, cursor, tokens
 from tray_monitor.cli.status import print_conversations
+from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import State
-from tray_monitor.system.control import Client, Refused
+from tray_monitor.system.control import Client
 from tray_monitor.text import say
 from tray_monitor.web.documents import conversation_document
 
@@ -68,11 +69,11 @@ def test_tables_follow_the_language_and_stay_aligned_while_json_and_csv_stay_eng
     assert cli("usage", "--csv").stdout == english_csv
 
 
-def test_a_command_gets_a_refusal_in_the_users_language_with_its_code(app, home):
+def test_a_command_gets_a_refusal_in_the_users_language(app, home):
     app.request("PATCH", "/api/v1/settings", {"language": "ko"})
-    with pytest.raises(Refused) as raised:
+    with pytest.raises(UserError) as raised:
         Client(home).request("PATCH", "/api/v1/settings", {"volume": 1})
-    assert (raised.value.code, say(raised.value)) == ("unknown_setting", "volume 설정은 없습니다.")
+    assert say(raised.value) == "volume 설정은 없습니다."
 
 
 @pytest.mark.slow

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from tests.support.app import COMMAND, WAIT_S, cli, eventually
-from tray_monitor.desktop.crash import report_crash
 from tray_monitor.desktop.links import key_in
+from tray_monitor.desktop.problems import report_crash
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ import pytest
 
 from installer.contents import PROJECT, own_data_files
 from tests.desktop.samples import alert, conversation, snapshot
-from tray_monitor.desktop.language import use_language
 from tray_monitor.desktop.toasts import alert_toast
+from tray_monitor.system.language import use_language
 
 
 def test_the_wheel_and_the_frozen_program_get_the_catalogues_and_the_icon(tmp_path):

@@ -13,7 +13,7 @@ from tray_monitor.core.own_prices import OwnPrice, typed_price
 from tray_monitor.core.price_sheet import PriceSheet, merge_sheets
 from tray_monitor.core.pricing import Cost, Product, Rates, cost_of, flat_price
 from tray_monitor.core.records import Usage
-from tray_monitor.prices.own import own_lists
+from tray_monitor.prices.chosen import own_lists
 from tray_monitor.system.settings_file import read_settings
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.desktop.test_desktop import Tray
 from tests.registration.files import file_of, write
 from tests.support.app import eventually
-from tray_monitor.connect.connector import Connector
+from tray_monitor.connect.connector import Connector, Target
 from tray_monitor.connect.registration.connections import inspect, install
 from tray_monitor.desktop.connecting import Connecting
 
@@ -56,7 +56,7 @@ def test_the_toast_does_not_call_codex_connected_before_it_is_approved(home, use
     toasts, dialogs = [], []
     for name in (".claude", ".codex"):
         (user_home / name).mkdir()
-    Connecting(Connector(home, lambda: None), Shell(), toasts.append).connect(None)
+    Connecting(Connector(home, lambda: None), Shell(), toasts.append).connect(Target())
     assert [toast.title for toast in toasts] == ["Connected: Claude Code"]
     assert "approve in /hooks" in dialogs[0]
 

@@ -9,7 +9,7 @@ import pytest
 from tray_monitor.core.pricing import Product, cost_of
 from tray_monitor.core.records import HOUR_US, Conversation, Response, State, Terms, Usage
 from tray_monitor.core.usage_query import UsageQuery
-from tray_monitor.prices.chosen import PRICES
+from tray_monitor.prices.chosen import chosen_lists
 from tray_monitor.store import damage, forgetting, lineage, tracking
 from tray_monitor.store.database import Database
 from tray_monitor.store.responses import add_responses
@@ -27,7 +27,7 @@ class Ledger:
         self.home, self.chance, self.machine = home, random.Random(seed), "a" * 16
         self.database = Database.open(home)
         lineage.begin(self.database, self.machine)
-        self.lists = PRICES.lists(
+        self.lists = chosen_lists(
             self.database, [Product(each or "", tier=tier or "") for each in MODELS for tier in TIERS]
         )
 

@@ -9,7 +9,6 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
 from pathlib import Path
 
 import click
@@ -77,5 +76,4 @@ def _play(home: Home, has_tray: bool, stay: bool) -> None:
             return
     except (UserError, OSError) as error:
         tell(Message("demo_stopped", cause=cause_of_failure(error)), err=True)
-    with suppress(UserError):
-        client.request("POST", "/api/v1/quit")
+    client.notify("/api/v1/quit")

@@ -4,12 +4,25 @@ import sys
 
 import click
 
-from tray_monitor.cli.output import say
+from tray_monitor.cli.output import tell
 from tray_monitor.core.messages import Message, UserError
+from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.desktop.links import key_in
 from tray_monitor.desktop.problems import cause_of_failure
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import phrase
+
+
+@click.command()
+@click.option("--print", "only_print", is_flag=True, help="Print the one-time link instead.")
+def open(only_print: bool) -> None:
+    """Open the dashboard."""
+    link = Client(Home.locate()).request("POST", "/api/v1/link")["link"]
+    if only_print:
+        click.echo(link)
+    elif not open_app_window(link):
+        tell(Message("open_found_no_browser", link=link))
 
 
 @click.command(hidden=True)
@@ -18,7 +31,7 @@ def activate(link: str) -> None:
     """Bring up the window behind a toast's link. Windows runs this on a click."""
     key = key_in(link)
     if key is None:
-        raise click.BadParameter(say(Message("not_a_toast_link")), param_hint="LINK")
+        raise click.BadParameter(phrase("not_a_toast_link"), param_hint="LINK")
     if sys.platform == "win32":
         from tray_monitor.desktop.windows.foreground import pass_on_foreground_right
 

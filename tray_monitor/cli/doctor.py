@@ -7,10 +7,11 @@ import click
 from msgspec.structs import asdict
 
 from tray_monitor.cli.hooks import command_connector
-from tray_monitor.cli.output import print_json, say, tell
+from tray_monitor.cli.output import print_json, tell
 from tray_monitor.connect.connector import Finding, Status
 from tray_monitor.core.messages import Message
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import phrase, say
 
 _COLOURS = {Status.OK: "green", Status.WARNING: "yellow", Status.FAILURE: "red"}
 
@@ -37,7 +38,7 @@ def _print(findings: Sequence[Finding]) -> None:
     for subject, group in groupby(findings, key=lambda finding: finding.subject):
         click.secho(say(subject), bold=True)
         for finding in group:
-            status = click.style(say(Message(f"finding_{finding.status}")), fg=_COLOURS[finding.status])
+            status = click.style(phrase(f"finding_{finding.status}"), fg=_COLOURS[finding.status])
             click.echo(f"  {status}  {say(finding.message)}")
             if finding.fix:
                 tell(Message("finding_advice", fix=finding.fix))

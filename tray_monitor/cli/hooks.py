@@ -8,12 +8,13 @@ import click
 from msgspec.structs import asdict
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.cli.output import print_json, say, tell
+from tray_monitor.cli.output import print_json, tell
 from tray_monitor.connect.connector import Connector, Offer, Report, Target
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.hook.endpoint import CollectorLock, withdraw_endpoint
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import phrase, say
 
 _AGENT_NAME = click.Choice(list(AGENTS), case_sensitive=False)
 _AGENT_HELP = "Only this agent; may be repeated. Default: the agents found."
@@ -68,10 +69,6 @@ def status(names: Sequence[str], folder: str | None, wsl: str | None, as_json: b
 def command_connector(home: Home) -> Connector:
     """Build the Connector of a command, which is another process than the app, and may find none running."""
 
-    def tell_the_app() -> None:
-        with suppress(UserError):
-            Client(home).request("POST", "/api/v1/agents/reload")
-
     def store_spool() -> bool:
         if (lock := CollectorLock.acquire(home)) is None:
             return False
@@ -84,14 +81,14 @@ def command_connector(home: Home) -> Connector:
             lock.release()
         return True
 
-    return Connector(home, tell_the_app, store_spool)
+    return Connector(home, lambda: Client(home).notify("/api/v1/agents/reload"), store_spool)
 
 
 def _target(names: Sequence[str], folder: str | None, wsl: str | None) -> Target:
     if folder is not None and wsl:
-        raise click.UsageError(say(Message("folder_option_with_wsl")))
+        raise click.UsageError(phrase("folder_option_with_wsl"))
     if folder is not None and len(set(names)) != 1:
-        raise click.UsageError(say(Message("folder_option_needs_agent")))
+        raise click.UsageError(phrase("folder_option_needs_agent"))
     if folder and not folder.startswith(("~", "/", "\\")):
         folder = os.path.abspath(folder)
     return Target(names or None, folder, wsl or None)

@@ -4,12 +4,10 @@ import sys
 
 import click
 import msgspec
-from genai_prices import __version__ as library
 
 from tray_monitor.core.pricing import Product
 from tray_monitor.prices import table
 from tray_monitor.prices.downloaded import read_downloaded
-from tray_monitor.prices.worker import Verdict
 from tray_monitor.system.home import Home
 
 
@@ -20,10 +18,7 @@ def list_prices(check_feed: bool) -> None:
     question = sys.stdin.buffer.read()
     answer: object
     if check_feed:
-        try:
-            answer = Verdict(library, table.count_models(question))
-        except table.Malformed as error:
-            answer = Verdict(library, fault=str(error).rstrip("."))
+        answer = table.judge(question)
     else:
         answer = table.price_lists(msgspec.json.decode(question, type=list[Product]), read_downloaded(Home.locate()))
     click.echo(msgspec.json.encode(answer))

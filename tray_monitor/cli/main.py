@@ -17,7 +17,7 @@ _COMMANDS = [
 ]
 _HIDDEN_COMMANDS = ["activate", "list-prices", "read-past", "self-test"]
 # Any other command is in the module of its own name.
-_MODULES = {"history": "status", "disconnect": "connect", "autostart": "desktop", "activate": "desktop"}
+_MODULES = {"history": "status", "disconnect": "connect", **dict.fromkeys(("open", "autostart", "activate"), "desktop")}
 
 
 class _Commands(click.Group):

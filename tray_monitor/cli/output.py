@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import cache
 
 import click
 import msgspec
@@ -10,8 +9,7 @@ import msgspec
 from tray_monitor import text
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.messages import Message
-from tray_monitor.system.home import Home
-from tray_monitor.system.language import user_language
+from tray_monitor.system.language import say
 from tray_monitor.text.columns import width
 
 UNKNOWN = "-"
@@ -20,11 +18,6 @@ UNKNOWN = "-"
 def tell(what: object, err: bool = False) -> None:
     """Print a message, an error or a tuple of sentences in the user's language."""
     click.echo(say(what), err=err)
-
-
-def say(what: object) -> str:
-    """Put a message into the user's language. Anything else is shown as it is."""
-    return text.say(what, _language())
 
 
 def print_json(document: object) -> None:
@@ -51,8 +44,3 @@ def column_names(*names: str) -> list[Message]:
 
 def local_time(iso_time: str) -> str:
     return datetime.fromisoformat(iso_time).astimezone().strftime("%Y-%m-%d %H:%M:%S")
-
-
-@cache
-def _language() -> text.Language:
-    return user_language(Home.locate())

@@ -7,7 +7,7 @@ from decimal import Decimal
 import click
 
 from tray_monitor.cli.output import column_names, local_time, print_json, print_table, tell
-from tray_monitor.core.messages import Message, UserError
+from tray_monitor.core.messages import Message
 from tray_monitor.core.own_prices import FIGURES, OwnPrice, price_key, typed_price, with_price, without_price
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
@@ -18,6 +18,7 @@ from tray_monitor.system.settings_file import change_settings, read_settings, se
 from tray_monitor.web.document_parts import Document
 from tray_monitor.web.price_document import price_document
 
+_RELOAD = "/api/v1/prices/reload"  # So that the app's open pages and its server follow at once.
 _tier_option = click.option("--tier", default="", help="Such as fast or priority. Without it, the standard tier.")
 
 
@@ -44,7 +45,7 @@ def update(home: Home, url: str | None) -> None:
     from tray_monitor.prices.feed import update_table  # Loads aiohttp.
 
     downloaded = asyncio.run(update_table(home, settings_in_force(home).proxy, system_clock(), url))
-    _tell_the_app(home)
+    Client(home).notify(_RELOAD)
     tell(Message("prices_updated", count=downloaded.models))
     with Database.reading(home) as database:
         unpriced = price_document(database)["unpriced"]
@@ -86,13 +87,7 @@ def _save(home: Home, own: tuple[OwnPrice, ...]) -> None:
     with suppress(OSError):  # Saving then says what is wrong.
         home.root.mkdir(mode=0o700, parents=True, exist_ok=True)
     change_settings(home, {"prices": own})
-    _tell_the_app(home)
-
-
-def _tell_the_app(home: Home) -> None:
-    """So that its open pages and its server follow at once."""
-    with suppress(UserError):
-        Client(home).request("POST", "/api/v1/prices/reload")
+    Client(home).notify(_RELOAD)
 
 
 def _print_text(document: Document, command: str) -> None:

@@ -4,7 +4,6 @@ import logging
 import sqlite3
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import click
@@ -12,8 +11,7 @@ import click
 from tray_monitor import __version__
 from tray_monitor.cli.output import tell
 from tray_monitor.core.messages import Message, UserError
-from tray_monitor.desktop.crash import report_crash
-from tray_monitor.desktop.problems import cause_of_failure
+from tray_monitor.desktop.problems import cause_of_failure, report_crash
 from tray_monitor.hook.deploy import deploy_hook
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
@@ -62,8 +60,7 @@ def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = la
         if headless:
             raise
         tell(running)
-        with suppress(UserError):
-            Client(home).request("POST", "/api/v1/reveal", {"key": None})
+        Client(home).notify("/api/v1/reveal", {"key": None})
         return
     desktop = None if headless else _open_desktop(home, supervisor)
     on_stop_signal(supervisor.quit)

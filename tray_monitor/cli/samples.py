@@ -1,5 +1,6 @@
 """The demo's conversations. They are composed, and each title says that it is a sample."""
 
+from functools import partial
 from typing import Any
 
 Step = tuple[str, dict[str, Any]]  # An agent, and its hook's payload.
@@ -10,18 +11,12 @@ def _cursor(id: str, project: str, event: str, **fields: Any) -> Step:
     return "cursor", {**common, "workspace_roots": [f"/sample/{project}"], "hook_event_name": event, **fields}
 
 
-def _nested(agent: str, id: str, project: str, model: str, event: str, **fields: Any) -> Step:
+def _nested(agent: str, model: str, id: str, project: str, event: str, **fields: Any) -> Step:
     return agent, {"session_id": id, "cwd": f"/sample/{project}", "model": model, "hook_event_name": event, **fields}
 
 
-def _claude(id: str, project: str, event: str, **fields: Any) -> Step:
-    return _nested("claude", id, project, "claude-sonnet-4-5", event, **fields)
-
-
-def _codex(id: str, project: str, event: str, **fields: Any) -> Step:
-    return _nested("codex", id, project, "gpt-5-codex", event, **fields)
-
-
+_claude = partial(_nested, "claude", "claude-sonnet-4-5")
+_codex = partial(_nested, "codex", "gpt-5-codex")
 _MIGRATE = {"tool_name": "Bash", "tool_input": {"command": "npm run migrate"}}
 _TOKENS = {"input_tokens": 52_000, "cache_read_tokens": 40_000, "cache_write_tokens": 2000, "output_tokens": 900}
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from tray_monitor.cli.output import local_time, print_json, print_table, say, tell
+from tray_monitor.cli.output import local_time, print_json, print_table, tell
 from tray_monitor.cli.prices import prices
 from tray_monitor.core.messages import Message, UserError, os_cause
 from tray_monitor.hook.endpoint import CollectorLock
@@ -17,9 +17,11 @@ from tray_monitor.store.database import Database, StoreError, cause_of
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import phrase
 from tray_monitor.system.signals import on_stop_signal
 from tray_monitor.web.document_parts import iso_time
 
+_DAYS = click.IntRange(0, 36_500)
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
@@ -38,13 +40,7 @@ server.add_command(prices)
 @click.option("--port", default=8377, show_default=True, type=click.IntRange(0, 65535), help="0 is any free one.")
 @click.option("--cert", type=_EXISTING_FILE, help="Serve HTTPS with this certificate chain (PEM).")
 @click.option("--key", type=_EXISTING_FILE, help="Its private key, unless that is in the same file.")
-@click.option(
-    "--keep-days",
-    default=90,
-    show_default=True,
-    type=click.IntRange(0, 36_500),
-    help="Days of detail to keep; 0 is for ever.",
-)
+@click.option("--keep-days", default=90, show_default=True, type=_DAYS, help="Days of detail to keep; 0 is for ever.")
 @click.option("--push-host", multiple=True, metavar="HOST[:PORT]", help="Also send Web Push to this push service.")
 def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: int, push_host: tuple[str, ...]) -> None:
     """Run the server."""
@@ -150,7 +146,7 @@ def _devices() -> Iterator[Devices]:
 def _tls(cert: Path | None, key: Path | None) -> ssl.SSLContext | None:
     if cert is None:
         if key:
-            raise click.UsageError(say(Message("key_needs_cert")))
+            raise click.UsageError(phrase("key_needs_cert"))
         return None
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     try:

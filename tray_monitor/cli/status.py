@@ -4,12 +4,13 @@ from datetime import UTC, datetime
 
 import click
 
-from tray_monitor.cli.output import column_names, local_time, print_json, print_table, say, tell
+from tray_monitor.cli.output import column_names, local_time, print_json, print_table, tell
 from tray_monitor.core.messages import Message
 from tray_monitor.core.records import State
 from tray_monitor.store.database import Database
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import phrase, say
 from tray_monitor.system.settings_file import settings_in_force
 from tray_monitor.web.document_parts import Document
 from tray_monitor.web.documents import history_document
@@ -64,7 +65,7 @@ def _without_names(conversation: Document) -> Document:
         **dict.fromkeys(("project", "branch", "account")),
         "wsl": conversation["wsl"] and "WSL",
         "machine": Message("tray_another_machine"),
-        "title": say(Message("tray_conversation", id=f"#{conversation['key'][-4:]}")),
+        "title": phrase("tray_conversation", id=f"#{conversation['key'][-4:]}"),
     }
 
 
@@ -87,7 +88,7 @@ def _row(conversation: Document) -> tuple[object, ...]:
 def _state(conversation: Document) -> str:
     if last_known := conversation.get("offline_state"):
         was = Message("tray_was_waiting" if last_known == State.NEEDS_YOU else "tray_was_working")
-        return say(Message("status_offline", machine=conversation["machine"], was=was))
-    state = say(Message(f"tray_state_{conversation['state']}")).lower()
+        return phrase("status_offline", machine=conversation["machine"], was=was)
+    state = phrase(f"tray_state_{conversation['state']}").lower()
     note = "status_ended" if conversation["ended"] else conversation.get("maybe_answered") and "tray_maybe_answered"
-    return f"{state} ({say(Message(note))})" if note else state
+    return f"{state} ({phrase(note)})" if note else state

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from tray_monitor.connect.registration.connected import any_connected
+from tray_monitor.connect.registration.connections import any_connected
 from tray_monitor.core.messages import Message, UserError, os_cause
 from tray_monitor.hook import spool
 from tray_monitor.hook.deploy import deploy_hook, hook_kind

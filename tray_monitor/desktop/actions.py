@@ -10,12 +10,12 @@ from tray_monitor.desktop import autostart, intents
 from tray_monitor.desktop.connecting import Connecting
 from tray_monitor.desktop.intents import Command, Intent
 from tray_monitor.desktop.labels import APP_NAME
-from tray_monitor.desktop.language import phrase, say
 from tray_monitor.desktop.problems import cause_of_failure
 from tray_monitor.desktop.rows import has_finished
 from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
 from tray_monitor.system.home import Home
+from tray_monitor.system.language import phrase, say
 
 _REMEMBERED_CONVERSATIONS = 200
 
@@ -56,14 +56,10 @@ class Actions:
                 self._app.submit(lambda operations: operations.change_settings({name: value}))
             case intents.Pause(seconds):
                 self._app.submit(lambda operations: operations.pause(seconds))
-            case intents.Connect(agent):
-                self.agents.connect(agent)
-            case intents.Disconnect(agent):
-                self.agents.disconnect(agent)
-            case intents.SetWsl(distribution, True):
-                self.agents.connect_wsl(distribution)
-            case intents.SetWsl(distribution, _):
-                self.agents.disconnect_wsl(distribution)
+            case intents.Connect(target):
+                self.agents.connect(target)
+            case intents.Disconnect(target):
+                self.agents.disconnect(target)
             case intents.SetAutostart(enabled):
                 autostart.set_enabled(enabled)
             case intents.Explain(text):

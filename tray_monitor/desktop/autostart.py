@@ -7,6 +7,7 @@ if sys.platform == "win32":
     import winreg
 
     from tray_monitor.system.launch import windows_command
+    from tray_monitor.system.registry import registry_value
 
     _NAME = "TrayMonitor"
     _RUN = r"Software\Microsoft\Windows\CurrentVersion\Run"
@@ -14,9 +15,9 @@ if sys.platform == "win32":
     _APPROVED = r"Software\Microsoft\Windows\CurrentVersion\Explorer\StartupApproved\Run"
 
     def is_enabled() -> bool:
-        approval = _read(_APPROVED)
+        approval = registry_value(_APPROVED, _NAME)
         turned_off = isinstance(approval, bytes) and int.from_bytes(approval[:1]) % 2 == 1
-        return _read(_RUN) is not None and not turned_off
+        return registry_value(_RUN, _NAME) is not None and not turned_off
 
     def set_enabled(enabled: bool) -> None:
         _delete(_APPROVED)
@@ -25,13 +26,6 @@ if sys.platform == "win32":
                 winreg.SetValueEx(key, _NAME, 0, winreg.REG_SZ, windows_command())
         else:
             _delete(_RUN)
-
-    def _read(path: str) -> object:
-        try:
-            with winreg.OpenKey(winreg.HKEY_CURRENT_USER, path) as key:
-                return winreg.QueryValueEx(key, _NAME)[0]
-        except OSError:
-            return None
 
     def _delete(path: str) -> None:
         with (

@@ -4,6 +4,10 @@ import shutil
 import subprocess
 import sys
 
+from tray_monitor.system.registry import registry_value
+
+_EDGE = r"SOFTWARE\Microsoft\Windows\CurrentVersion\App Paths\msedge.exe"
+
 
 def open_app_window(link: str) -> bool:
     """False if there is no browser."""
@@ -11,7 +15,8 @@ def open_app_window(link: str) -> bool:
         from tray_monitor.desktop.windows import dialogs
 
         try:
-            if _has_edge():
+            # Edge is looked for first, because Windows shows an error box for a program that it cannot find.
+            if shutil.which(str(registry_value(_EDGE, of_machine=True) or "").strip('"')):
                 dialogs.start("msedge.exe", file=f"--app={link}")
             else:
                 dialogs.start(link)
@@ -25,15 +30,3 @@ def open_app_window(link: str) -> bool:
     import webbrowser
 
     return webbrowser.open(link)
-
-
-if sys.platform == "win32":
-    import winreg
-
-    def _has_edge() -> bool:
-        """Asked first, because Windows shows an error box for a program that it cannot find."""
-        try:
-            name = r"SOFTWARE\Microsoft\Windows\CurrentVersion\App Paths\msedge.exe"
-            return shutil.which(winreg.QueryValue(winreg.HKEY_LOCAL_MACHINE, name).strip('"')) is not None
-        except OSError:
-            return False

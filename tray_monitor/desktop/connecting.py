@@ -6,12 +6,12 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.connect.connector import Connection, Connector, Offer, Report, Standing, Status, Target
+from tray_monitor.connect.connector import Connection, Connector, Offer, Standing, Status, Target
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.desktop.labels import APP_NAME
-from tray_monitor.desktop.language import say
 from tray_monitor.desktop.shell import Shell
 from tray_monitor.desktop.toasts import Toast, notice
+from tray_monitor.system.language import phrase, say
 
 _FRESH_S = 3.0
 _FINDINGS_SHOWN = 6  # A message box does not scroll.
@@ -44,25 +44,26 @@ class Connecting:
         self.connections = [whole for whole, _ in self._connector.inspect(Target(list(AGENTS))).by_agent()]
         self.distributions = self._connector.known_distributions(self._installed)
 
-    def connect(self, agent: str | None) -> None:
-        self._report_connected(self._connector.connect(Target([agent] if agent else None), every_folder=True))
+    def connect(self, target: Target) -> None:
+        results = self._connector.connect(target, every_folder=True).connections
+        working = [each for each in results if each.connected and each.standing is not Standing.NEEDS_APPROVAL]
+        self.reread()
+        # The toast leaves out accounts and distributions, which are names that the user may have hidden.
+        if names := ", ".join(dict.fromkeys(AGENTS[each.agent].label for each in working)):
+            self._announce(notice(phrase("connected_toast", agents=names), phrase("connected_toast_text")))
+        lines = [each.line for each in results if each.fix or each.notes or not each.connected]
+        self._show_change(lines if results else [Message("no_agent_to_connect")])
 
-    def connect_wsl(self, distribution: str) -> None:
-        self._report_connected(self._connector.connect(Target(wsl=distribution)))
-
-    def disconnect(self, agent: str) -> None:
+    def disconnect(self, target: Target) -> None:
         # The report goes in a dialog, since it may list the user's own hooks that now need approving again.
-        self._show_change(self._connector.disconnect(Target([agent])).lines)
-
-    def disconnect_wsl(self, distribution: str) -> None:
-        self._show_change(self._connector.disconnect(Target(wsl=distribution)).lines)
+        self._show_change(self._connector.disconnect(target).lines)
 
     def repair(self) -> None:
         self._show_change(self._connector.repair().lines or [Message("nothing_to_repair")])
 
     def diagnose(self) -> None:
-        title = say(Message("checkup_title"))
-        self._announce(notice(say(Message("checkup_running")), say(Message("checkup_takes_time"))))
+        title = phrase("checkup_title")
+        self._announce(notice(phrase("checkup_running"), phrase("checkup_takes_time")))
         faults = [each for each in self._connector.diagnose() if each.status is not Status.OK]
         faults.sort(key=lambda each: each.status is not Status.FAILURE)
         shown = [Message("checkup_fault", subject=each.subject, text=each.message, fix=each.fix) for each in faults]
@@ -76,16 +77,6 @@ class Connecting:
         with suppress(UserError):  # The doctor reports a broken WSL.
             self._installed = self._connector.distributions()
         self.distributions = self._connector.known_distributions(self._installed)
-
-    def _report_connected(self, report: Report) -> None:
-        results = report.connections
-        working = [each for each in results if each.connected and each.standing is not Standing.NEEDS_APPROVAL]
-        self.reread()
-        # The toast leaves out accounts and distributions, which are names that the user may have hidden.
-        if names := ", ".join(dict.fromkeys(AGENTS[each.agent].label for each in working)):
-            self._announce(notice(say(Message("connected_toast", agents=names)), say(Message("connected_toast_text"))))
-        lines = [each.line for each in results if each.fix or each.notes or not each.connected]
-        self._show_change(lines if results else [Message("no_agent_to_connect")])
 
     def _show_change(self, lines: list[Message]) -> None:
         self.reread()

@@ -81,10 +81,10 @@ def state_icon(state: State, count: int, size: int) -> Image.Image:
     if count <= 1:
         canvas.strokes(_SIGNS[state], ink, 2.6 if state is State.WORKING else 2)
     elif count in _DIGITS:
-        canvas.strokes(_moved(_DIGITS[count], 0, -rise), ink, 1.9)
+        canvas.strokes(_raised(_DIGITS[count], rise), ink, 1.9)
     else:
         nine = [[(x * 0.85 - 1.2, y * 0.8 + 1.6) for x, y in stroke] for stroke in _DIGITS[9]]
-        canvas.strokes(_moved([*nine, *_PLUS], 0, -rise), ink, 1.5)
+        canvas.strokes(_raised([*nine, *_PLUS], rise), ink, 1.5)
     return canvas.finish()
 
 
@@ -123,5 +123,5 @@ def _draw_outline(canvas: _Canvas, state: State) -> str:
     return _WHITE
 
 
-def _moved(strokes: Strokes, right: float, down: float) -> Strokes:
-    return [[(x + right, y + down) for x, y in stroke] for stroke in strokes]
+def _raised(strokes: Strokes, rise: float) -> Strokes:
+    return [[(x, y - rise) for x, y in stroke] for stroke in strokes]

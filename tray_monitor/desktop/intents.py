@@ -4,6 +4,8 @@ from enum import Enum, auto
 
 from msgspec import Struct
 
+from tray_monitor.connect.connector import Target
+
 
 class Reveal(Struct, frozen=True):
     key: str
@@ -24,18 +26,11 @@ class Pause(Struct, frozen=True):
 
 
 class Connect(Struct, frozen=True):
-    agent: str | None = None  # None is every agent that is found.
+    target: Target
 
 
 class Disconnect(Struct, frozen=True):
-    agent: str
-
-
-class SetWsl(Struct, frozen=True):
-    """Connect or disconnect the agents in a distribution."""
-
-    distribution: str
-    connected: bool
+    target: Target
 
 
 class SetAutostart(Struct, frozen=True):
@@ -60,4 +55,4 @@ class Command(Enum):
     QUIT = auto()
 
 
-Intent = Reveal | Dismiss | ChangeSetting | Pause | Connect | Disconnect | SetWsl | SetAutostart | Explain | Command
+Intent = Reveal | Dismiss | ChangeSetting | Pause | Connect | Disconnect | SetAutostart | Explain | Command

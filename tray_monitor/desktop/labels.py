@@ -10,8 +10,8 @@ from tray_monitor.core.limits import reached_at_us
 from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, Conversation, PlanLimit, State
 from tray_monitor.core.roots import abridged
 from tray_monitor.desktop.focus import host_name
-from tray_monitor.desktop.language import phrase, say
 from tray_monitor.desktop.text import joined, one_line, shorten
+from tray_monitor.system.language import phrase, say
 from tray_monitor.system.local_time import follow_time_zone
 from tray_monitor.text import alerts
 
@@ -62,14 +62,6 @@ def link_state(link: LinkStatus) -> str:
     waiting = phrase("tray_records_waiting", count=link.waiting) if link.waiting else None
     refused = phrase("tray_records_refused", count=link.rejected) if link.rejected else None
     return joined(phrase(f"tray_link_{link.state}"), waiting, refused)
-
-
-def scripted_runs(count: int) -> str:
-    return phrase("tray_scripted_runs", count=count)
-
-
-def background_commands(count: int) -> str:
-    return phrase("tray_background_commands", count=count)
 
 
 def duration(length_us: int) -> str:

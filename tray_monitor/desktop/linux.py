@@ -5,13 +5,11 @@ import html
 import queue
 import signal
 import subprocess
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from tray_monitor.core.delivery import Outcome
-from tray_monitor.core.records import Conversation, State
-from tray_monitor.desktop.browser import open_app_window
+from tray_monitor.core.records import State
 from tray_monitor.desktop.icon import state_icon
 from tray_monitor.desktop.intents import Command
 from tray_monitor.desktop.item import Item, pystray_menu
@@ -44,7 +42,7 @@ def _caption(item: Item) -> str:
     return f"{item.label}  —  {item.detail}" if item.detail else item.label
 
 
-class _LinuxShell:
+class _LinuxShell(Shell):
     def __init__(self, pystray: Any, glib: Any, bus: Any) -> None:
         self._glib = glib
         self._bus = bus
@@ -59,13 +57,13 @@ class _LinuxShell:
         self._listener = listener
         # On its way out, pystray closes its notification even where there is no service for them.
         with contextlib.suppress(self._glib.Error):
-            self._icon.run(lambda _icon: self._on_main_thread(self._start))
+            self._icon.run(lambda _icon: self._glib.idle_add(self._start))
 
     def stop(self) -> None:
         self._icon.stop()
 
     def refresh(self, glance: Glance) -> None:
-        self._on_main_thread(lambda: self._apply(glance))
+        self._glib.idle_add(self._apply, glance)
 
     def toasts_at_once(self) -> int:
         return 1  # pystray replaces its one notification.
@@ -89,26 +87,14 @@ class _LinuxShell:
             self._toast_tag = None
             self._icon.remove_notification()
 
-    def is_presenting(self) -> bool:
-        return False
-
-    def raise_window(self, conversation: Conversation) -> bool:
-        return False
-
     def open(self, path: Path) -> None:
         subprocess.run(["xdg-open", path], stdin=subprocess.DEVNULL, start_new_session=True, check=False)
-
-    def browse(self, link: str) -> bool:
-        return open_app_window(link)
 
     def inform(self, title: str, text: str) -> None:
         self._dialog(title, text, question=False)
 
     def ask(self, title: str, text: str) -> bool:
         return self._dialog(title, text, question=True)
-
-    def _on_main_thread(self, job: Callable[[], None]) -> None:
-        self._glib.idle_add(job)
 
     def _start(self) -> None:
         self._update_menu()
@@ -160,5 +146,5 @@ class _LinuxShell:
             dialog.connect("response", on_response)
             dialog.show()
 
-        self._on_main_thread(show)
+        self._glib.idle_add(show)
         return answer.get()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tray_monitor import __version__
 from tray_monitor.agents import AGENTS
-from tray_monitor.connect.connector import Connection, Offer, Standing
+from tray_monitor.connect.connector import Connection, Offer, Standing, Target
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.muting import muted_by, unmuted
 from tray_monitor.core.records import SECOND_US
@@ -14,12 +14,13 @@ from tray_monitor.core.settings import Settings
 from tray_monitor.desktop import intents, labels
 from tray_monitor.desktop.intents import Command
 from tray_monitor.desktop.item import SEPARATOR, Item
-from tray_monitor.desktop.language import phrase, say
 from tray_monitor.desktop.problems import brief
 from tray_monitor.desktop.rows import conversation_items, dismissal_items, has_finished
 from tray_monitor.desktop.text import joined, shorten
+from tray_monitor.system.language import phrase, say
 from tray_monitor.text import LANGUAGES
 
+_NOTIFIED = ("needs_you", "done", "failed", "limits", "scripted")
 _SHORT_TURNS_S = (10, 30, 60, 300)
 _MUTABLE_PROJECTS = 20
 _PROBLEM_COLUMNS = 60
@@ -82,7 +83,7 @@ def _warnings(snapshot: Snapshot, connections: Sequence[Connection], distributio
     if broken := ", ".join(say(connection.label) for connection in connections if connection.repairable):
         yield Item(phrase("tray_repair", agents=broken), Command.REPAIR)
     elif not (any(each.connected for each in connections) or any(each.agents for each in distributions)):
-        yield Item(phrase("tray_connect_now"), intents.Connect())
+        yield Item(phrase("tray_connect_now"), intents.Connect(Target()))
 
 
 def _pause(snapshot: Snapshot) -> Item:
@@ -94,16 +95,16 @@ def _pause(snapshot: Snapshot) -> Item:
 
 
 def _connection(connection: Connection) -> Item:
-    label = say(connection.label)
+    label, target = say(connection.label), Target((connection.agent,))
     if connection.refused:
         return Item(label, intents.Explain(say(connection.line)), phrase("tray_cannot_connect"), checked=False)
     if connection.repairable:
         return Item(label, Command.REPAIR, phrase("tray_needs_repair"), checked=False)
     if connection.connected:
         detail = _approval(connection) if connection.standing is Standing.NEEDS_APPROVAL else phrase("tray_connected")
-        return Item(label, intents.Disconnect(connection.agent), detail, checked=True)
+        return Item(label, intents.Disconnect(target), detail, checked=True)
     if connection.found:
-        return Item(label, intents.Connect(connection.agent), phrase("tray_not_connected"), checked=False)
+        return Item(label, intents.Connect(target), phrase("tray_not_connected"), checked=False)
     return Item(label, detail=phrase("tray_not_found"), checked=False)
 
 
@@ -114,7 +115,8 @@ def _distributions(distributions: Sequence[Offer], hide_text: bool) -> Iterator[
         name = f"#{number}" if hide_text else shorten(each.name, 30)
         label = phrase("tray_agents_in_wsl", distribution=name)
         detail = ", ".join(map(labels.agent_name, each.agents)) or phrase("tray_not_connected")
-        yield Item(label, intents.SetWsl(each.name, not each.agents), detail, checked=bool(each.agents))
+        change = intents.Disconnect if each.agents else intents.Connect
+        yield Item(label, change(Target(wsl=each.name)), detail, checked=bool(each.agents))
 
 
 def _approval(connection: Connection) -> str:
@@ -124,11 +126,7 @@ def _approval(connection: Connection) -> str:
 def _notifications(snapshot: Snapshot) -> Item:
     settings = snapshot.settings
     children = (
-        _switch(phrase("tray_notify_needs_you"), settings, "notify_needs_you"),
-        _switch(phrase("tray_notify_done"), settings, "notify_done"),
-        _switch(phrase("tray_notify_failed"), settings, "notify_failed"),
-        _switch(phrase("tray_notify_limits"), settings, "notify_limits"),
-        _switch(phrase("tray_notify_scripted"), settings, "notify_scripted"),
+        *(_switch(phrase(f"tray_notify_{kind}"), settings, f"notify_{kind}") for kind in _NOTIFIED),
         SEPARATOR,
         Item(phrase("tray_skip_short_turns"), children=tuple(_short_turns(settings))),
         Item(phrase("tray_mute_project"), children=() if settings.hide_text else tuple(_projects(snapshot))),

@@ -9,8 +9,8 @@ from tray_monitor.core.records import Conversation, State
 from tray_monitor.desktop import labels
 from tray_monitor.desktop.intents import Dismiss, Reveal
 from tray_monitor.desktop.item import Item
-from tray_monitor.desktop.language import phrase
 from tray_monitor.desktop.text import joined, shorten
+from tray_monitor.system.language import phrase
 
 # With the commands below them, these fit a laptop's screen without scrolling.
 _TOP_ROWS = 10
@@ -71,7 +71,7 @@ def _name(row: Row, hide_text: bool, with_branch: bool) -> str:
     conversation = row.conversation
     project = labels.project_name(conversation, hide_text)
     if conversation.scripted:
-        return joined(project, labels.scripted_runs(row.runs))
+        return joined(project, phrase("tray_scripted_runs", count=row.runs))
     if hide_text:
         return project
     if conversation.branch and (with_branch or conversation.worktree):

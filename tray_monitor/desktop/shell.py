@@ -8,6 +8,7 @@ from msgspec import Struct
 from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import Conversation, State
+from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.desktop.intents import Intent
 from tray_monitor.desktop.item import Item
 from tray_monitor.desktop.toasts import Toast
@@ -59,16 +60,19 @@ class Shell(Protocol):
 
     def clear_toasts(self) -> None: ...
 
-    def is_presenting(self) -> bool: ...
+    def is_presenting(self) -> bool:
+        return False
 
     def raise_window(self, conversation: Conversation) -> bool:
         """False when it has no window that can be found."""
+        return False
 
     def open(self, path: Path) -> None:
         """Show a folder, or one of our own text files."""
 
     def browse(self, link: str) -> bool:
         """Show the dashboard. False if there is no browser."""
+        return open_app_window(link)
 
     def inform(self, title: str, text: str) -> None:
         """A message too long for a toast. Blocks until it is dismissed."""

@@ -7,13 +7,12 @@ from typing import Literal
 from msgspec import Struct
 
 from tray_monitor.core.frontend import Snapshot
-from tray_monitor.core.messages import Message
 from tray_monitor.core.overview import group_of
 from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Conversation, State
 from tray_monitor.desktop import labels
-from tray_monitor.desktop.language import phrase, say
 from tray_monitor.desktop.links import key_in, link_to
 from tray_monitor.desktop.text import joined, shorten
+from tray_monitor.system.language import phrase, say
 from tray_monitor.text import alerts as wording
 
 SUMMARY_TAG = "summary"
@@ -70,18 +69,19 @@ def notice(title: str, *lines: str, sound: bool = False) -> Toast:
 
 
 def welcome_toast(any_connected: bool) -> Toast:
-    next_step = Message("toast_welcome" if any_connected else "toast_connect_first")
-    return _pointing_to_icon(Message("toast_running"), next_step)
+    return _pointing_to_icon(
+        phrase("toast_running"), phrase("toast_welcome" if any_connected else "toast_connect_first")
+    )
 
 
 def already_running_toast() -> Toast:
-    return _pointing_to_icon(Message("toast_already_running"), Message("toast_click_the_icon"))
+    return _pointing_to_icon(phrase("toast_already_running"), phrase("toast_click_the_icon"))
 
 
-def _pointing_to_icon(title: Message, line: Message) -> Toast:
+def _pointing_to_icon(title: str, line: str) -> Toast:
     if sys.platform == "win32":
-        return Toast(_NOTICE_TAG, say(title), (say(line), phrase("toast_pin_the_icon")), link=_TASKBAR_SETTINGS)
-    return notice(say(title), say(line))
+        return Toast(_NOTICE_TAG, title, (line, phrase("toast_pin_the_icon")), link=_TASKBAR_SETTINGS)
+    return notice(title, line)
 
 
 def _lines(*lines: str | None) -> tuple[str, ...]:
@@ -104,7 +104,7 @@ def _headline(alert: Alert, snapshot: Snapshot) -> str:
 def _subject(conversation: Conversation, snapshot: Snapshot) -> str | None:
     if conversation.scripted:
         rows = (row for row in snapshot.overview.rows if group_of(row.conversation) == group_of(conversation))
-        return labels.scripted_runs(next((row.runs for row in rows), 1))
+        return phrase("tray_scripted_runs", count=next((row.runs for row in rows), 1))
     return None if snapshot.settings.hide_text else shorten(conversation.title or "", 48)
 
 
@@ -119,5 +119,5 @@ def _news(alert: Alert, conversation: Conversation, hide_text: bool) -> str:
     if alert.kind == "quiet":
         silence = labels.duration(alert.at_us - conversation.updated_us)
         return phrase("toast_quiet", duration=silence)
-    running = labels.background_commands(conversation.background) if conversation.background else None
+    running = phrase("tray_background_commands", count=conversation.background) if conversation.background else None
     return joined(running, shorten(say(wording.detail(alert.kind, None if hide_text else conversation)), 120))

@@ -12,10 +12,9 @@ from tray_monitor.core.parts import Changed, Clock
 from tray_monitor.core.price_sheet import PriceSheet
 from tray_monitor.core.records import DAY_US, MINUTE_US
 from tray_monitor.core.settings import Settings
-from tray_monitor.prices.chosen import PRICES
+from tray_monitor.prices.chosen import own_lists, table_lists
 from tray_monitor.prices.downloaded import read_downloaded
 from tray_monitor.prices.feed import update_table
-from tray_monitor.prices.own import own_lists
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
@@ -118,7 +117,7 @@ class PriceKeeper:
         with Database.reading(home) as database:
             products = sorted(usage.products(database))
         own = own_lists(home, products)
-        table = PRICES.table(home).of([each for each in products if each not in own])
+        table = table_lists(home, [each for each in products if each not in own])
         if not for_server:
             return None
         downloaded = read_downloaded(home)

@@ -16,6 +16,7 @@ import msgspec
 
 from tray_monitor import __version__
 from tray_monitor.core.pricing import PriceList, Product
+from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
 
 log = logging.getLogger(__name__)
@@ -70,8 +71,6 @@ class TableLists:
 
     def _save(self, version: str, lists: Lists) -> None:
         """Of two processes that save at once, one loses its additions, and only has to look them up again."""
-        from tray_monitor.system.atomic import write_atomically
-
         content = msgspec.json.encode(list(lists.items()))
         with suppress(OSError):  # In a read-only folder, each process looks them up for itself.
             write_atomically(self._home.price_lists, _seal(version, content) + b"\n" + content)

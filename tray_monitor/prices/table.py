@@ -1,6 +1,7 @@
 """Chooses between the library's own table and a downloaded one. For the short-lived process only."""
 
 import os
+import re
 import threading
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -13,13 +14,10 @@ from genai_prices.data_snapshot import DataSnapshot, set_custom_snapshot
 from tray_monitor.core.pricing import PriceList, Product
 from tray_monitor.prices.downloaded import Downloaded
 from tray_monitor.prices.lookup import price_list
+from tray_monitor.prices.worker import Verdict
 
 # What the library raises for JSON of another shape. pydantic's and json's errors are ValueErrors.
 _MALFORMED = (ValueError, TypeError, LookupError, AttributeError, AssertionError, ArithmeticError, RecursionError)
-
-
-class Malformed(Exception):
-    pass
 
 
 def price_lists(products: Sequence[Product], downloaded: Downloaded | None) -> list[PriceList]:
@@ -31,24 +29,29 @@ def price_lists(products: Sequence[Product], downloaded: Downloaded | None) -> l
     return lists
 
 
-def count_models(feed: bytes) -> int:
-    """Zero for a feed with no prices. Raises Malformed unless the library can work out every price."""
+def judge(feed: bytes) -> Verdict:
+    try:
+        return Verdict(genai_prices.__version__, _count_models(feed))
+    except (*_MALFORMED, re.error) as error:
+        complaint = str(error).partition("\n")[0][:200].rstrip(".")
+        return Verdict(genai_prices.__version__, fault=complaint or type(error).__name__)
+
+
+def _count_models(feed: bytes) -> int:
+    """Return zero for a feed with no prices. Raise unless the library can work out every price."""
     table, now = _parse(feed), datetime.now(UTC)
     set_custom_snapshot(table)
     usage = genai_prices.Usage(input_tokens=1, output_tokens=1)
     models = [model for provider in table.providers for model in provider.models]
-    try:
-        for provider in table.providers:
-            if provider.model_match:
-                provider.model_match.is_match("")  # A pattern is compiled only now.
-        totals = []
-        for model in models:
-            model.is_match("")
-            dated = [each.prices for each in model.prices] if isinstance(model.prices, list) else []
-            tiers = [model.get_prices(now, each.when) for each in model.price_variants or ()]
-            totals += [prices.calc_price(usage)["total_price"] for prices in (model.get_prices(now), *dated, *tiers)]
-    except Exception as error:
-        raise Malformed(_first_line(error)) from error
+    for provider in table.providers:
+        if provider.model_match:
+            provider.model_match.is_match("")  # A pattern is compiled only now.
+    totals = []
+    for model in models:
+        model.is_match("")
+        dated = [each.prices for each in model.prices] if isinstance(model.prices, list) else []
+        tiers = [model.get_prices(now, each.when) for each in model.price_variants or ()]
+        totals += [prices.calc_price(usage)["total_price"] for prices in (model.get_prices(now), *dated, *tiers)]
     return len(models) if any(totals) else 0
 
 
@@ -58,7 +61,7 @@ def _newest_first(downloaded: Downloaded | None) -> list[DataSnapshot | None]:
         return [None]
     try:
         table = _parse(bytes(downloaded.feed))
-    except Malformed:
+    except _MALFORMED:
         return [None]
     return [table, None] if downloaded.library == genai_prices.__version__ else [None, table]
 
@@ -80,13 +83,7 @@ def _parse(feed: bytes) -> DataSnapshot:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             table = genai_prices.UpdatePrices(url=f"http://127.0.0.1:{server.server_address[1]}/").fetch()
-        except _MALFORMED as error:
-            raise Malformed(_first_line(error)) from error
         finally:
             server.shutdown()
     assert table is not None
     return table
-
-
-def _first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0][:200] or type(error).__name__

@@ -1,4 +1,4 @@
-"""The one way to replace a file."""
+"""The one way to replace a file, and to read back one of our own small JSON files."""
 
 import os
 import stat
@@ -6,10 +6,23 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+
+_Shape = TypeVar("_Shape")
 
 # On Windows a virus scanner or an editor holds a file for a moment, and replacing it then fails.
 _ATTEMPTS = 40 if sys.platform == "win32" else 1
 _RETRY_S = 0.05
+
+
+def read_json(path: Path, shape: type[_Shape]) -> _Shape | None:
+    """Return the file's content, or None if the file is missing or damaged."""
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=shape)
+    except (OSError, ValueError):
+        return None
 
 
 def write_atomically(path: Path, content: bytes, *, mode: int | None = None) -> None:

@@ -49,16 +49,9 @@ def _idle_inbox() -> SimpleQueue[Callable[[], None]]:
 
 
 async def ends_within(future: Future[_Result], seconds: float) -> bool:
-    """The call goes on if it does not."""
+    """Wait for a call of `in_background`, and return whether it has ended. If not, it goes on."""
     if seconds > 0 and not future.done():
-        loop, ended = asyncio.get_running_loop(), asyncio.Event()
-
-        def wake(future: object) -> None:
-            with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(ended.set)
-
-        future.add_done_callback(wake)
-        with suppress(TimeoutError):
+        with suppress(Exception):  # The caller finds the call's own failure in the future.
             async with asyncio.timeout(seconds):
-                await ended.wait()
+                await asyncio.wrap_future(future)
     return future.done()

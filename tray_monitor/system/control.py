@@ -8,7 +8,7 @@ import msgspec
 
 from tray_monitor.core.messages import UserError
 from tray_monitor.core.records import Process
-from tray_monitor.system.atomic import write_atomically
+from tray_monitor.system.atomic import read_json, write_atomically
 from tray_monitor.system.home import Home
 from tray_monitor.system.language import user_language
 from tray_monitor.system.processes import has_exited
@@ -19,14 +19,6 @@ _TIMEOUT_S = 30
 class NotRunning(UserError):
     def __init__(self) -> None:
         super().__init__("app_not_running")
-
-
-class Refused(UserError):
-    """The app refused a request. The app has worded the reason already, and `code` names it."""
-
-    def __init__(self, refusal: dict[str, Any]) -> None:
-        super().__init__("quoted", text=refusal.get("error"))
-        self.code: str | None = refusal.get("code")
 
 
 class Control(msgspec.Struct, frozen=True):
@@ -49,7 +41,8 @@ class Client:
     def request(self, method: str, path: str, body: object = None) -> Any:
         from http.client import HTTPConnection, HTTPException
 
-        control = self._control()
+        if (control := self._control()) is None:
+            raise NotRunning
         connection = HTTPConnection("127.0.0.1", control.port, timeout=_TIMEOUT_S)
         try:
             headers = {"Authorization": f"Bearer {control.token}", "Accept-Language": self._language}
@@ -63,20 +56,20 @@ class Client:
         finally:
             connection.close()
         if response.status != 200:
-            raise Refused(answer)
+            raise UserError("quoted", text=answer.get("error"))  # The app has worded it already.
         return answer
 
-    def is_running(self) -> bool:
-        with suppress(NotRunning):
-            return bool(self._control())
-        return False
+    def notify(self, path: str, body: object = None) -> None:
+        """Post a request whose answer does not matter, and for which no app need run."""
+        with suppress(UserError):
+            self.request("POST", path, body)
 
-    def _control(self) -> Control:
-        try:
-            control = msgspec.json.decode(self._home.control.read_bytes(), type=Control)
-        except (OSError, msgspec.DecodeError) as error:
-            raise NotRunning from error
+    def is_running(self) -> bool:
+        return self._control() is not None
+
+    def _control(self) -> Control | None:
+        control = read_json(self._home.control, Control)
         # After a crash the file stays, and its port may belong to another program by now.
-        if control.process_start is not None and has_exited(Process(control.pid, control.process_start)):
-            raise NotRunning
+        if control and control.process_start is not None and has_exited(Process(control.pid, control.process_start)):
+            return None
         return control

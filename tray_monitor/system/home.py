@@ -15,6 +15,7 @@ class Home:
         self.spool = root / "spool"
         self.logs = root / "logs"
         self.backups = root / "backups"
+        self.distributions = root / "wsl"
         self.lock = root / "collector.lock"
         self.endpoint = root / "endpoint"
         self.control = root / "control.json"

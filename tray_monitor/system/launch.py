@@ -8,11 +8,7 @@ WINDOWED_PROGRAM = "TrayMonitor.exe"
 _CONSOLE_PROGRAM = "tray-monitor.exe"
 # -P: the app may be launched from any folder, which must not be searched for modules.
 _AS_MODULE = ("-P", "-m", "tray_monitor")
-
-if sys.platform == "win32":
-    NO_WINDOW = subprocess.CREATE_NO_WINDOW
-else:
-    NO_WINDOW = 0
+NO_WINDOW: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # Only Windows has it.
 
 
 def console_words() -> list[str]:

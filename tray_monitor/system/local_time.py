@@ -53,17 +53,13 @@ def follow_time_zone() -> None:
     _read_zone(int(time.monotonic() * _LOOKS_PER_S))
 
 
-if sys.platform == "win32":
-    import ctypes
+@lru_cache(maxsize=1)
+def _read_zone(period: int) -> None:
+    if sys.platform == "win32":
+        import ctypes
 
-    @lru_cache(maxsize=1)
-    def _read_zone(period: int) -> None:
         ctypes.cdll.ucrtbase._tzset()
-
-else:
-
-    @lru_cache(maxsize=1)
-    def _read_zone(period: int) -> None:
+    else:
         # glibc reads the file that TZ names only if the variable differs, so it alternates between two spellings.
         if (named := os.environ.get("TZ", "").removeprefix(":")).startswith("/"):
             os.environ["TZ"] = named[2:] if named.startswith("/./") else f"/.{named}"

@@ -4,11 +4,9 @@ import asyncio
 import ipaddress
 import re
 import ssl
-import sys
 import time
 import unicodedata
 import urllib.request
-from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
 import aiohttp
@@ -16,6 +14,7 @@ from yarl import URL
 
 from tray_monitor import __version__
 from tray_monitor.core.messages import Message, UserError
+from tray_monitor.system.registry import registry_value
 
 NETWORK_ERRORS = (aiohttp.ClientError, OSError)
 _TIMEOUT = aiohttp.ClientTimeout(total=30, sock_connect=10)
@@ -112,7 +111,8 @@ def explain(error: BaseException, url: URL) -> Message:
             cause = Message("host_unreachable", host=url.host, port=url.port)
         case _:
             cause = Message("connection_broke", host=url.host, kind=type(error).__name__)
-    return Message("proxy_is_scripted", cause=cause) if _has_proxy_script() and not is_loopback(url) else cause
+    proxy_script = registry_value(r"Software\Microsoft\Windows\CurrentVersion\Internet Settings", "AutoConfigURL")
+    return Message("proxy_is_scripted", cause=cause) if proxy_script and not is_loopback(url) else cause
 
 
 def proxy_refusal(refusal: aiohttp.ClientResponse | aiohttp.ClientHttpProxyError) -> Message:
@@ -149,13 +149,3 @@ def _parse(text: str, usual_scheme: str) -> URL:
     if not (url.host and url.raw_host and url.raw_host.encode("idna")):
         raise ValueError(text)
     return url
-
-
-def _has_proxy_script() -> bool:
-    if sys.platform == "win32":
-        import winreg
-
-        name = r"Software\Microsoft\Windows\CurrentVersion\Internet Settings"
-        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, name) as key:
-            return bool(winreg.QueryValueEx(key, "AutoConfigURL")[0])
-    return False

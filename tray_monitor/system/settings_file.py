@@ -16,7 +16,7 @@ from msgspec import inspect
 from tray_monitor.core.messages import Message, UserError, os_cause
 from tray_monitor.core.own_prices import FIGURES, MAX_DOLLARS, OwnPrice
 from tray_monitor.core.settings import Settings
-from tray_monitor.system.atomic import write_atomically
+from tray_monitor.system.atomic import read_json, write_atomically
 from tray_monitor.system.home import Home
 
 _HEADER = "# Tray Monitor's settings. A line that begins with # shows a default: remove the # to change it.\n\n"
@@ -72,10 +72,7 @@ def guess_settings(home: Home) -> Settings:
 
 
 def read_last_good(home: Home) -> Settings | None:
-    try:
-        return msgspec.json.decode(home.last_good_settings.read_bytes(), type=Settings)
-    except (OSError, ValueError):
-        return None
+    return read_json(home.last_good_settings, Settings)
 
 
 def save_last_good(home: Home, settings: Settings) -> None:

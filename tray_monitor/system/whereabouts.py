@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tray_monitor.system.home import Home
+from tray_monitor.system.registry import registry_value
 
 
 def place_of(home: Home) -> str:
@@ -23,12 +24,8 @@ def this_computer() -> str:
 
 def _installation_id() -> str:
     """Random, and made when the operating system was installed. Empty where there is none."""
+    if sys.platform == "win32":
+        return str(registry_value(r"SOFTWARE\Microsoft\Cryptography", "MachineGuid", of_machine=True) or "")
     with suppress(OSError):
-        if sys.platform == "win32":
-            import winreg
-
-            path, access = r"SOFTWARE\Microsoft\Cryptography", winreg.KEY_READ | winreg.KEY_WOW64_64KEY
-            with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, path, access=access) as key:
-                return str(winreg.QueryValueEx(key, "MachineGuid")[0])
         return Path("/etc/machine-id").read_text(encoding="ascii", errors="replace").strip()
     return ""

@@ -1,5 +1,6 @@
 """The wording of alerts, for toasts and for the phone, and of what became of each. Callers give the agent's label."""
 
+from functools import partial
 from typing import NamedTuple
 
 from tray_monitor.core.delivery import Failure, Outcome, Result
@@ -10,8 +11,10 @@ from tray_monitor.core.records import DAY_US, HOUR_US, MINUTE_US, Alert, AlertKi
 from tray_monitor.core.roots import abridged
 from tray_monitor.core.sharing import Sharing, shared
 from tray_monitor.text import Language, say
+from tray_monitor.text.columns import clipped
 
 _NAME_CHARACTERS = 40
+_cut = partial(clipped, size=len)
 
 
 class Words(NamedTuple):
@@ -98,7 +101,3 @@ def _forecast(limit: PlanLimit | None, now_us: int) -> Message:
 
 def _name(text: str | None) -> str:
     return _cut(plain(text) or "", _NAME_CHARACTERS)
-
-
-def _cut(name: str, characters: int) -> str:
-    return name if len(name) <= characters else name[: characters - 1] + "…"

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 
-from tray_monitor.connect.registration.connected import any_connected
+from tray_monitor.connect.registration.connections import any_connected
 from tray_monitor.core.messages import Message, os_cause
 from tray_monitor.hook import losses, spool
 from tray_monitor.hook.envelope import MAX_ENVELOPE_BYTES, is_from_newer_version

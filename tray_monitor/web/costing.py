@@ -9,7 +9,7 @@ from tray_monitor.core.pricing import cost_of
 from tray_monitor.core.records import Usage
 from tray_monitor.core.usage import NOTHING, PICODOLLARS, Figures, Kind, Run, added, expense, runs_at_one_price
 from tray_monitor.core.usage_query import Step
-from tray_monitor.prices.chosen import PRICES
+from tray_monitor.prices.chosen import chosen_lists
 from tray_monitor.store import priced_sums, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.priced_sums import Cell, PricedRun, Split
@@ -89,7 +89,7 @@ class _Pricer:
     def __init__(self, database: Database, stored_kinds: Iterable[str]) -> None:
         self._database = database
         self.kinds = {stored: usage.read_kind(stored) for stored in stored_kinds}
-        lists = PRICES.lists(database, {kind.product for kind in self.kinds.values()})
+        lists = chosen_lists(database, {kind.product for kind in self.kinds.values()})
         self.lists = {stored: lists[kind.product] for stored, kind in self.kinds.items()}
         self.unpriced_models: set[str] = set()
 

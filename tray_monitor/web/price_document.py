@@ -3,7 +3,7 @@
 from msgspec.structs import asdict
 
 from tray_monitor.core.own_prices import price_key
-from tray_monitor.prices.chosen import PRICES
+from tray_monitor.prices.chosen import chosen_lists
 from tray_monitor.prices.downloaded import read_downloaded
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
@@ -13,7 +13,7 @@ from tray_monitor.web.document_parts import Document, iso_time
 
 def price_document(database: Database) -> Document:
     spans, downloaded = usage.products(database), read_downloaded(database.home)
-    lists = PRICES.lists(database, spans)
+    lists = chosen_lists(database, spans)
     unpriced = {
         price_key(each.model, each.tier): each for each in sorted(spans) if lists[each].rates(*spans[each], 0) is None
     }

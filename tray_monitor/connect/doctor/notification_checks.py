@@ -1,6 +1,5 @@
 """Checks whatever keeps an alert off the screen once its event has arrived."""
 
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -15,6 +14,7 @@ from tray_monitor.core.settings import Settings
 from tray_monitor.store import history
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
+from tray_monitor.system.registry import registry_value
 from tray_monitor.system.settings_file import BlankSettings, read_last_good, read_written, settings_in_force
 from tray_monitor.text.alerts import result_text
 
@@ -72,16 +72,7 @@ def _settings(home: Home) -> Iterator[Finding]:
 
 def _windows_settings() -> Iterator[Finding]:
     below = r"Microsoft\Windows\CurrentVersion\PushNotifications"
-    if _user_value(rf"Software\{below}", "ToastEnabled") == 0:
+    if registry_value(rf"Software\{below}", "ToastEnabled") == 0:
         yield Finding(Status.FAILURE, _SUBJECT, "windows", Message("windows_toasts_off"))
-    if _user_value(rf"Software\Policies\{below}", "NoToastApplicationNotification") == 1:
+    if registry_value(rf"Software\Policies\{below}", "NoToastApplicationNotification") == 1:
         yield Finding(Status.FAILURE, _SUBJECT, "windows", Message("windows_toast_policy"))
-
-
-def _user_value(key: str, name: str) -> object:
-    if sys.platform == "win32":
-        import winreg
-
-        with suppress(OSError), winreg.OpenKey(winreg.HKEY_CURRENT_USER, key) as opened:
-            return winreg.QueryValueEx(opened, name)[0]
-    return None

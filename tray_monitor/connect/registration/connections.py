@@ -9,6 +9,7 @@ from pathlib import Path
 from tray_monitor.agents import AGENTS
 from tray_monitor.connect.registration.connection import Connection
 from tray_monitor.connect.registration.folder_link import FolderLink
+from tray_monitor.connect.registration.ledger import Ledger
 from tray_monitor.connect.registration.site import Site
 from tray_monitor.system.home import Home
 
@@ -48,6 +49,11 @@ def uninstall(where: Where, names: Names = None, *, folder: Path | None = None) 
 
 def inspect(where: Where, names: Names = None, *, folder: Path | None = None) -> list[Connection]:
     return [link.inspect() for link in _links(where, names, folder)]
+
+
+def any_connected(home: Home) -> bool:
+    """Look in every folder and WSL distribution, hand-made entries included. This reads files, and starts nothing."""
+    return bool(Ledger(home, "*").files()) or any(each.connected for each in inspect(home))
 
 
 def repair(where: Where, names: Names = None, *, folder: Path | None = None) -> list[Connection]:

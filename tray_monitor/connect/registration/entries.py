@@ -196,4 +196,4 @@ class Editor:
             self.document = splice.replace(self.document, path, value)
 
     def _remove(self, path: JsonPath) -> None:
-        self.document = splice.remove(self.document, path, self.receipt.padding(path[:-1]))
+        self.document = splice.remove(self.document, path, dict(self.receipt.paddings).get(path[:-1], ""))

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from tray_monitor.agents.setup import JsonPath
-from tray_monitor.system.atomic import write_atomically
+from tray_monitor.system.atomic import read_json, write_atomically
 from tray_monitor.system.home import Home
 
 
@@ -31,9 +31,6 @@ class Receipt(Struct, kw_only=True):
     created_keys: list[JsonPath] = []
     paddings: list[tuple[JsonPath, str]] = []  # The white space inside the user's empty objects and lists.
     status_source: str | None = None  # The user's status line command, as it was spelled.
-
-    def padding(self, path: JsonPath) -> str:
-        return dict(self.paddings).get(path, "")
 
 
 class Ledger:
@@ -77,7 +74,8 @@ class Ledger:
             write_atomically(backup, content)
 
     def _all(self) -> list[Receipt]:
-        return list(filter(None, map(_read, sorted(self._receipts.glob(f"{self._agent}-*.json")))))
+        paths = sorted(self._receipts.glob(f"{self._agent}-*.json"))
+        return [receipt for path in paths if (receipt := read_json(path, Receipt))]
 
     def _about(self, file: Path) -> list[Receipt]:
         return [each for each in self._all() if real_name(each.file) == real_name(file)]
@@ -92,10 +90,3 @@ class Ledger:
 def real_name(path: Path | str) -> str:
     """Return a name that every spelling of a path shares, and every link to it. The path need not exist."""
     return os.path.normcase(os.path.realpath(path))
-
-
-def _read(path: Path) -> Receipt | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Receipt)
-    except (OSError, msgspec.DecodeError):
-        return None

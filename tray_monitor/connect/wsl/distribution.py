@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Struct
 
 from tray_monitor.agents.setup import Location
-from tray_monitor.system.atomic import write_atomically
+from tray_monitor.system.atomic import read_json, write_atomically
 from tray_monitor.system.home import Home
 
 # Linux allows these in a name, and to Windows they would mean another file.
@@ -65,9 +65,8 @@ def source_name(distribution: str, agent: str) -> str:
 
 
 def remember(home: Home, distribution: Distribution) -> None:
-    path = _path(home, distribution.name)
-    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    write_atomically(path, msgspec.json.encode(distribution))
+    home.distributions.mkdir(mode=0o700, parents=True, exist_ok=True)
+    write_atomically(_path(home, distribution.name), msgspec.json.encode(distribution))
 
 
 def forget(home: Home, name: str) -> None:
@@ -75,11 +74,11 @@ def forget(home: Home, name: str) -> None:
 
 
 def recall(home: Home, name: str) -> Distribution | None:
-    return _read(_path(home, name))
+    return read_json(_path(home, name), Distribution)
 
 
 def remembered(home: Home) -> list[Distribution]:
-    return list(filter(None, map(_read, sorted(_folder(home).glob("*.json")))))
+    return [each for path in sorted(home.distributions.glob("*.json")) if (each := read_json(path, Distribution))]
 
 
 def _below(path: str, folder: str) -> tuple[str, ...] | None:
@@ -89,16 +88,5 @@ def _below(path: str, folder: str) -> tuple[str, ...] | None:
     return None if any(map(_AMBIGUOUS.search, parts)) else parts
 
 
-def _folder(home: Home) -> Path:
-    return home.root / "wsl"
-
-
 def _path(home: Home, name: str) -> Path:
-    return _folder(home) / f"distribution-{quote(name, safe='')}.json"
-
-
-def _read(path: Path) -> Distribution | None:
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=Distribution)
-    except (OSError, msgspec.DecodeError):
-        return None
+    return home.distributions / f"distribution-{quote(name, safe='')}.json"

@@ -39,12 +39,8 @@ def _any_is_registered() -> bool:
     return sys.platform != "win32"
 
 
-def installed() -> list[str]:
-    return _list()
-
-
 def running() -> list[str]:
-    return _list("--running")
+    return installed("--running")
 
 
 def command_in(distribution: str, *words: str) -> list[str]:
@@ -62,7 +58,7 @@ def _program() -> Path:
     return Path(os.environ.get("SYSTEMROOT", "C:/Windows"), "System32", "wsl.exe")
 
 
-def _list(*options: str) -> list[str]:
+def installed(*options: str) -> list[str]:
     """List distributions by name. Without --quiet there would be headings and states, in the user's language."""
     if not has_wsl():
         return []

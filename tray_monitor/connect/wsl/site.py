@@ -2,7 +2,6 @@
 
 import hashlib
 import posixpath
-import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from tray_monitor.connect.wsl.distribution import AgentPaths, Distribution, reca
 from tray_monitor.connect.wsl.launcher import WslError, command_in, run_script
 from tray_monitor.core.messages import Message
 from tray_monitor.hook.deploy import hook_path
+from tray_monitor.system.background import in_background
 from tray_monitor.system.home import Home
 
 # Takes our data folder, then each agent's variable, folder and file. Prints one line for each answer.
@@ -116,18 +116,10 @@ class WslSite(Site):
 
 def _check_share(distribution: Distribution) -> None:
     """Check that the share answers, on a thread that can be left behind: a call on a hung share never returns."""
-    answered = threading.Event()
-
-    def look() -> None:
-        with suppress(OSError):
-            distribution.to_windows("/etc").stat()
-            answered.set()
-
-    thread = threading.Thread(target=look, daemon=True)
-    thread.start()
-    thread.join(_SHARE_S)
-    if not answered.is_set():
-        raise WslError("wsl_share_unreadable", share=distribution.share)
+    try:
+        in_background(distribution.to_windows("/etc").stat).result(_SHARE_S)
+    except OSError:  # A TimeoutError is one too.
+        raise WslError("wsl_share_unreadable", share=distribution.share) from None
 
 
 def _examine(home: Home, name: str) -> Distribution:

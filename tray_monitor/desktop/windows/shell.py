@@ -14,7 +14,6 @@ from typing import TYPE_CHECKING
 
 from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.records import Conversation
-from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.desktop.focus import choose_window
 from tray_monitor.desktop.intents import Reveal
 from tray_monitor.desktop.shell import Glance, Listener, NoTray, Shell
@@ -40,7 +39,7 @@ def open_shell() -> Shell:
     return _WindowsShell(register_identity())
 
 
-class _WindowsShell:
+class _WindowsShell(Shell):
     def __init__(self, has_identity: bool) -> None:
         self._has_identity = has_identity
         self._listener: Listener
@@ -107,9 +106,6 @@ class _WindowsShell:
             dialogs.start(f"{path}\\")
         else:
             dialogs.start("notepad.exe", file=str(path))
-
-    def browse(self, link: str) -> bool:
-        return open_app_window(link)
 
     def inform(self, title: str, text: str) -> None:
         dialogs.message_box(title, text)
