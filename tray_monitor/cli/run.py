@@ -16,7 +16,6 @@ from tray_monitor.hook.deploy import deploy_hook
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.system.logs import start_logging
-from tray_monitor.system.memory import share_one_heap
 from tray_monitor.system.settings_file import restore_missing_file
 from tray_monitor.system.signals import on_stop_signal
 
@@ -52,7 +51,6 @@ def run(headless: bool, install_hooks: bool) -> None:
 def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = lambda has_tray: None) -> None:
     from tray_monitor.app.supervisor import AlreadyRunning, Supervisor
 
-    share_one_heap()
     home.create()
     try:
         supervisor = Supervisor(home, on_locked=lambda: _prepare(home))
