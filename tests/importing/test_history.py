@@ -10,7 +10,7 @@ from tests.importing.sessions import days_ago, figures, output, padding, session
 from tests.support.past import write_past
 from tests.support.payloads import claude, claude_reply, claude_says, claude_transcript, codex_event, codex_rollout
 from tray_monitor.store import search
-from tray_monitor.tracking.importing.reading import PIECE_BYTES
+from tray_monitor.tracking.importing.read_job import PIECE_BYTES
 
 
 @pytest.mark.slow

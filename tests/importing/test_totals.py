@@ -21,7 +21,7 @@ from tests.support.simulation import Simulation
 from tray_monitor.agents import AGENTS
 from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
-from tray_monitor.tracking.importing import one_pass, reading, storing
+from tray_monitor.tracking.importing import one_pass, read_job, storing
 
 OLD_DATABASE = Path(__file__).parents[1] / "formats/v0.1.0/data/monitor.db"
 HOOKS = {"claude": claude, "codex": codex}
@@ -97,7 +97,7 @@ def shuffle_and_finish(pair, chance, files):
 def test_importing_live_reading_and_kills_in_any_order_give_the_same_totals(
     server_far_away, simulation, user_home, tmp_path, monkeypatch, seed
 ):
-    monkeypatch.setattr(reading, "PIECE_BYTES", 9000)
+    monkeypatch.setattr(read_job, "PIECE_BYTES", 9000)
     monkeypatch.setattr(one_pass, "ONE_WORKER_BYTES", 10**9)  # A process would not know of the small pieces.
     monkeypatch.setattr(storing, "ROWS_AT_ONCE", 2)
     monkeypatch.setattr(storing, "ROWS_AMONG_HOOKS", 2)

@@ -24,7 +24,7 @@ def find_conversation(database: Database, conversations: Conversations, peers: P
     """Return a conversation of any machine as it is now. One that finished a while ago is no longer in memory."""
     if tracked := conversations.tracked.get(key):
         return tracked.record
-    return conversations.resting.get(key) or peers.find(key) or history.conversation(database, key)
+    return conversations.ended.get(key) or peers.find(key) or history.conversation(database, key)
 
 
 @dataclass

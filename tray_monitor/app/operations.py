@@ -48,7 +48,7 @@ class AppOperations:
 
     async def clear_finished(self) -> None:
         self.peers.mark_seen(None)
-        await self._mark([*self.conversations.tracked, *self.conversations.resting.keys()], _seen)
+        await self._mark([*self.conversations.tracked, *self.conversations.ended.keys()], _seen)
 
     async def dismiss(self, keys: Sequence[str]) -> None:
         self.peers.dismiss(keys)

@@ -43,7 +43,7 @@ class Status:
         listed = [*self.conversations.records(), *self.peers.conversations]
         return Snapshot(
             now_us,
-            self.conversations.resting.overview(listed, now_us, settings.finished_counts_for_s),
+            self.conversations.ended.overview(listed, now_us, settings.finished_counts_for_s),
             settings,
             self.rules.paused_until_us,
             self.limits.current(),

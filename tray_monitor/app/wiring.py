@@ -50,9 +50,9 @@ from tray_monitor.system.live_settings import LiveSettings
 from tray_monitor.tracking import identity
 from tray_monitor.tracking.accounts import Accounts
 from tray_monitor.tracking.backlog import Backlog
-from tray_monitor.tracking.completion import Completion
 from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.disclosure import Disclosure
+from tray_monitor.tracking.enricher import Enricher
 from tray_monitor.tracking.eraser import Eraser
 from tray_monitor.tracking.importing.importer import Importer
 from tray_monitor.tracking.intake import Intake
@@ -99,9 +99,9 @@ class TrackingParts:
         self.machine_name = MachineName(home, conversations, settings, changed)
         self.limits = limits = PlanLimits(database, machine.id, changed, clock)
         accounts, places, checkpoints = Accounts(home), Places(clock), Checkpoints(home, database)
-        completion = Completion(home, conversations, accounts, places)
+        enricher = Enricher(home, conversations, accounts, places)
         self.interpreter, self.backlog = Interpreter(home, timekeeper), Backlog(home, database)
-        self.intake = Intake(database, conversations, limits, self.interpreter, self.backlog, completion, timekeeper)
+        self.intake = Intake(database, conversations, limits, self.interpreter, self.backlog, enricher, timekeeper)
         self.watcher = watcher = Watcher(
             database, conversations, self.intake, limits, accounts, places, checkpoints, settings, changed, clock
         )

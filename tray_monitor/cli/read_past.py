@@ -8,7 +8,7 @@ from queue import SimpleQueue
 import click
 
 from tray_monitor.tracking.importing import pipe
-from tray_monitor.tracking.importing.reading import Job, read
+from tray_monitor.tracking.importing.read_job import Job, read
 
 
 @click.command("read-past", hidden=True)

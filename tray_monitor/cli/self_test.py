@@ -106,14 +106,14 @@ def _prices() -> None:
 def _import_worker() -> None:
     # Without this process the app would quietly parse on a thread of its own.
     from tray_monitor.store.shapes import Position
-    from tray_monitor.tracking.importing import pipe, reading, workers
+    from tray_monitor.tracking.importing import pipe, read_job, workers
 
     with tempfile.TemporaryDirectory() as scratch, workers.start_process() as process:
         assert process.stdin
         assert process.stdout
         (path := Path(scratch, "テスト.jsonl")).write_text(json.dumps(_RESPONSE) + "\n")
-        pipe.send(process.stdin, [reading.Job("claude", os.fsencode(scratch), os.fsencode(path), Position(), 1)])
-        if [each.usage.output for each in pipe.receive(process.stdout, reading.Result).responses] != [10]:
+        pipe.send(process.stdin, [read_job.Job("claude", os.fsencode(scratch), os.fsencode(path), Position(), 1)])
+        if [each.usage.output for each in pipe.receive(process.stdout, read_job.Result).responses] != [10]:
             raise ValueError("the transcript's response was not read")
         process.stdin.close()
 

@@ -21,10 +21,10 @@ from tray_monitor.store import forgetting, lineage, projects, responses, trackin
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position, Tracking
 from tray_monitor.tracking.disclosure import Disclosure
+from tray_monitor.tracking.ended_conversations import EndedConversations
 from tray_monitor.tracking.forgotten import erased_until_us, may_begin, without_forgotten
 from tray_monitor.tracking.journals import Journals
 from tray_monitor.tracking.projects import Projects
-from tray_monitor.tracking.resting import Resting
 
 _CLOCK_SLACK_US = SECOND_US
 _RENAMED_WITH_EVENT = 10
@@ -47,7 +47,7 @@ class Conversations:
     def __init__(self, database: Database, machine: Machine, disclosure: Disclosure, clock: Clock) -> None:
         self.machine = machine
         self.tracked: dict[str, Tracked] = {}
-        self.resting = Resting()
+        self.ended = EndedConversations()
         self.projects = Projects(database)
         self.earliest_added_us = 2**62  # The oldest signal added since retention last looked.
         self._journals = Journals(database)
@@ -83,7 +83,7 @@ class Conversations:
             raise
         changed.update(self._undo)
         for key in changed:
-            self.resting.discard(key)
+            self.ended.discard(key)
 
     def apply(self, agent: str, report: Report) -> None:
         """Fold a report's signals into its conversation, count its responses, and store the new record."""
@@ -218,7 +218,7 @@ class Conversations:
         """Stop watching an ended conversation. It stays listed for as long as it counts."""
         current = self.tracked[key]
         if current.record.state in FINISHED and not (current.record.seen or current.progress.is_subagent):
-            self.resting.add(current.record)
+            self.ended.add(current.record)
             self._let_go(key)
         else:
             self.release(key)
@@ -230,11 +230,11 @@ class Conversations:
 
     def drop(self, key: str) -> None:
         """Take a deleted conversation out of memory."""
-        self.resting.discard(key)
+        self.ended.discard(key)
         self._let_go(key)
 
     def _is_listed(self, key: str) -> bool:
-        return key in self.tracked or self.resting.get(key) is not None
+        return key in self.tracked or self.ended.get(key) is not None
 
     def _let_go(self, key: str) -> None:
         self.tracked.pop(key, None)

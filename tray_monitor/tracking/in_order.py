@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice, takewhile
 from typing import NamedTuple
 
-from tray_monitor.tracking.completion import Completion, News
+from tray_monitor.tracking.enricher import Enricher, HookEvent
 
 _TOGETHER = 25  # A hook may have to wait while this many are applied.
 
@@ -15,7 +15,7 @@ Applied = Callable[[set[str]], None]  # Takes the keys of the conversations to a
 
 
 class _Queued(NamedTuple):
-    news: News
+    event: HookEvent
     live: bool
     applied: Applied
     done: asyncio.Event
@@ -23,20 +23,20 @@ class _Queued(NamedTuple):
 
 @dataclass
 class InOrder:
-    completion: Completion
-    apply: Callable[[list[News]], set[str]]
+    enricher: Enricher
+    apply: Callable[[list[HookEvent]], set[str]]
     on_fault: Callable[[Exception], None]
     _queue: deque[_Queued] = field(default_factory=deque)
     _worker: asyncio.Task[None] | None = None
 
-    def add(self, news: News, applied: Applied, *, live: bool) -> None:
+    def add(self, event: HookEvent, applied: Applied, *, live: bool) -> None:
         """Queue an event. It is applied in a later turn of the loop, after all earlier ones, and `applied` is told."""
-        self._queue.append(_Queued(news, live, applied, asyncio.Event()))
+        self._queue.append(_Queued(event, live, applied, asyncio.Event()))
         if self._worker is None:
             self._worker = asyncio.create_task(self._work())
 
-    def queued(self) -> list[News]:
-        return [each.news for each in self._queue]
+    def queued(self) -> list[HookEvent]:
+        return [each.event for each in self._queue]
 
     async def settled(self) -> None:
         if self._queue:
@@ -54,7 +54,7 @@ class InOrder:
             first, ready = self._queue[0], list[_Queued]()
             try:
                 ready += takewhile(self._can_join_first, islice(self._queue, _TOGETHER))
-                run = [each.news for each in ready] or [await self.completion.prepare(first.news, live=first.live)]
+                run = [each.event for each in ready] or [await self.enricher.prepare(first.event, live=first.live)]
                 first.applied(self.apply(run))
             except Exception as error:
                 self.on_fault(error)
@@ -65,4 +65,4 @@ class InOrder:
         self._worker = None
 
     def _can_join_first(self, each: _Queued) -> bool:
-        return each.applied == self._queue[0].applied and self.completion.is_ready(each.news, live=each.live)
+        return each.applied == self._queue[0].applied and self.enricher.is_ready(each.event, live=each.live)

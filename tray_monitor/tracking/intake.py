@@ -15,8 +15,8 @@ from tray_monitor.store import envelopes, hook_events
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.timekeeping import Timekeeper
 from tray_monitor.tracking.backlog import Backlog
-from tray_monitor.tracking.completion import Completion, News
 from tray_monitor.tracking.conversations import Conversations
+from tray_monitor.tracking.enricher import Enricher, HookEvent
 from tray_monitor.tracking.gaps import note_gaps
 from tray_monitor.tracking.in_order import Applied, InOrder
 from tray_monitor.tracking.interpreter import Interpreter, NewerEnvelope
@@ -35,7 +35,7 @@ class Intake:
         limits: PlanLimits,
         interpreter: Interpreter,
         backlog: Backlog,
-        completion: Completion,
+        enricher: Enricher,
         timekeeper: Timekeeper,
     ) -> None:
         self.interpreter = interpreter
@@ -44,13 +44,13 @@ class Intake:
         self._conversations = conversations
         self._limits = limits
         self._timekeeper = timekeeper
-        self._completion = completion
-        self._in_order = InOrder(completion, self._apply, self._note_fault)
+        self._enricher = enricher
+        self._in_order = InOrder(enricher, self._apply, self._note_fault)
         self._noted_us: dict[str, int] = {}
         self._has_unapplied = True
         self._has_caught_up = False
         # What the store would not take. A full disk has no room for the hook's copy in the spool either.
-        self._held: deque[News] = deque(maxlen=_MAX_HELD)
+        self._held: deque[HookEvent] = deque(maxlen=_MAX_HELD)
 
     def receive(self, data: bytes, applied: Applied, original: Payload | None) -> bool:
         """Store one envelope now, and apply it in a later turn of the loop, so that its hook is answered first.
@@ -58,17 +58,17 @@ class Intake:
         Input that cannot be used is counted and dropped. If this returns False, the hook must keep the envelope.
         """
         try:
-            news = self.interpreter.read(data, original, spooled=False)
+            event = self.interpreter.read(data, original, spooled=False)
         except NewerEnvelope:
             return False
         try:
-            is_new = news is not None and envelopes.claim(self._database, news.envelope, _encode(news))
+            is_new = event is not None and envelopes.claim(self._database, event.envelope, _encode(event))
         except StoreError:
-            assert news
-            self._held.append(news)
+            assert event
+            self._held.append(event)
             return False
-        if news and is_new:
-            self._in_order.add(news, applied, live=True)
+        if event and is_new:
+            self._in_order.add(event, applied, live=True)
         else:
             applied(set())
         return True
@@ -87,23 +87,23 @@ class Intake:
         The caller announces them together, because only the last state of a backlog should alert.
         """
 
-        async def take_in(run: list[News]) -> None:
+        async def take_in(run: list[HookEvent]) -> None:
             with self._database.transaction():
-                new = [news for news in run if envelopes.claim(self._database, news.envelope, _encode(news))]
-            for news in new:
-                self._in_order.add(news, changed.update, live=False)
+                new = [event for event in run if envelopes.claim(self._database, event.envelope, _encode(event))]
+            for event in new:
+                self._in_order.add(event, changed.update, live=False)
             await self.settled()
 
         async def store_spooled(group: list[bytes]) -> None:
-            await take_in([news for data in group if (news := self.interpreter.read(data, None, spooled=True))])
+            await take_in([event for data in group if (event := self.interpreter.read(data, None, spooled=True))])
 
         await self.settled()
         if self._has_unapplied:
             pending, self._has_unapplied = envelopes.unapplied(self._database), False
-            just_received = {news.envelope for news in self._in_order.queued()}
+            just_received = {event.envelope for event in self._in_order.queued()}
             for envelope, stored in pending:
-                if envelope not in just_received and (news := self._decode(envelope, stored)):
-                    self._in_order.add(news, changed.update, live=False)
+                if envelope not in just_received and (event := self._decode(envelope, stored)):
+                    self._in_order.add(event, changed.update, live=False)
             await self.settled()
         if not self._has_caught_up and (by_us := self._timekeeper.set_back_us()):
             with self._conversations.changing():
@@ -120,50 +120,50 @@ class Intake:
     def is_behind(self) -> bool:
         return self._has_unapplied or bool(self._held)
 
-    def _decode(self, envelope: envelopes.EnvelopeId, stored: bytes) -> News | None:
+    def _decode(self, envelope: envelopes.EnvelopeId, stored: bytes) -> HookEvent | None:
         try:
-            news = msgspec.json.decode(stored, type=News)
+            event = msgspec.json.decode(stored, type=HookEvent)
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             self.interpreter.count_unusable("input_garbled", type(error).__name__)
             envelopes.mark_applied(self._database, envelope)
             return None
-        return replace(news, envelope=envelope)
+        return replace(event, envelope=envelope)
 
-    def _apply(self, run: list[News]) -> set[str]:
+    def _apply(self, run: list[HookEvent]) -> set[str]:
         """Apply events in one commit, and return the keys that changed."""
         changed, is_folded = set[str](), False
         try:
             with self._conversations.changing() as changed:
-                reports = [report for news in run for report in self._fold(news)]
+                reports = [report for event in run for report in self._fold(event)]
             is_folded = True
             for report in reports:
                 self._limits.note(report.limits)
-            for news in run:
-                self._note_sources(news)
+            for event in run:
+                self._note_sources(event)
         except StoreError:
             self._has_unapplied = True
         except Exception as error:
             if len(run) > 1 and not is_folded:  # One at a time, only the event that is at fault is dropped.
-                return {key for news in run for key in self._apply([news])}
+                return {key for event in run for key in self._apply([event])}
             self.interpreter.count_fault(error)
             envelopes.mark_applied(self._database, run[0].envelope)
         return changed
 
-    def _fold(self, news: News) -> list[Report]:
+    def _fold(self, event: HookEvent) -> list[Report]:
         """Apply an event's reports, inside `changing`, and return them as they were completed."""
-        completion = self._completion
-        reports = [completion.finish(news.agent, each, completion.account_of(news, each)) for each in news.reports]
-        envelopes.mark_applied(self._database, news.envelope)
+        enricher = self._enricher
+        reports = [enricher.finish(event.agent, each, enricher.account_of(event, each)) for each in event.reports]
+        envelopes.mark_applied(self._database, event.envelope)
         for report in reports:
-            self._conversations.apply(news.agent, report)
+            self._conversations.apply(event.agent, report)
         return reports
 
-    def _note_sources(self, news: News) -> None:
-        if any(report.signals for report in news.reports):
-            at_us = news.envelope[0]
-            self._note_event(source_name(news.wsl, news.agent) if news.wsl else news.agent, at_us)
-            for account in filter(None, (self._completion.account_of(news, report) for report in news.reports)):
-                self._note_event(folder_source(news.agent, account.agent.folder()), at_us)
+    def _note_sources(self, event: HookEvent) -> None:
+        if any(report.signals for report in event.reports):
+            at_us = event.envelope[0]
+            self._note_event(source_name(event.wsl, event.agent) if event.wsl else event.agent, at_us)
+            for account in filter(None, (self._enricher.account_of(event, report) for report in event.reports)):
+                self._note_event(folder_source(event.agent, account.agent.folder()), at_us)
 
     def _note_event(self, source: str, at_us: int) -> None:
         if abs(at_us - self._noted_us.get(source, 0)) > _LAST_EVENT_PRECISION_US:

@@ -19,7 +19,7 @@ from tray_monitor.store import envelopes
 from tray_monitor.store.timekeeping import Timekeeper
 from tray_monitor.system.background import ends_within, in_background
 from tray_monitor.system.home import Home
-from tray_monitor.tracking.completion import News
+from tray_monitor.tracking.enricher import HookEvent
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class Interpreter:
         self._home = home
         self._timekeeper = timekeeper
 
-    def read(self, data: bytes, original: Payload | None, *, spooled: bool) -> News | None:
+    def read(self, data: bytes, original: Payload | None, *, spooled: bool) -> HookEvent | None:
         """Turn an envelope into masked reports, or None if it has none. `original` replaces a garbled payload."""
         try:
             envelope = parse_envelope(data)
@@ -56,7 +56,7 @@ class Interpreter:
             self.count_fault(error)
         return None
 
-    def _interpret(self, id: envelopes.EnvelopeId, envelope: Envelope, original: Payload | None) -> News | None:
+    def _interpret(self, id: envelopes.EnvelopeId, envelope: Envelope, original: Payload | None) -> HookEvent | None:
         payload = read_payload(envelope.head, envelope.tail) if original is None else original
         if probe := payload.id(_PROBE_FIELD):
             self.probes.append(probe)
@@ -66,7 +66,7 @@ class Interpreter:
         if wsl := distribution_of(envelope):
             distribution = recall(self._home, wsl)
             reports = [translate_report(report, agent.name, wsl, distribution) for report in reports]
-        return News(id, agent.name, reports, wsl) if reports else None
+        return HookEvent(id, agent.name, reports, wsl) if reports else None
 
     async def find_original(self, data: bytes) -> Payload | None:
         """Fetch the agent's own copy of a payload that was garbled on its way. It exists only while the hook waits."""

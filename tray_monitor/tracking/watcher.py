@@ -288,7 +288,7 @@ class Watcher:
             if self._interval_s(tracked, self._watch(key)) is None:
                 conversations.rest(key)
                 del self._watches[key]
-        if expired := conversations.resting.take_expired(now_us, settings.finished_counts_for_s):
+        if expired := conversations.ended.take_expired(now_us, settings.finished_counts_for_s):
             with self._database.transaction():
                 for key in expired:
                     conversations.release(key)

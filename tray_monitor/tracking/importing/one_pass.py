@@ -16,7 +16,7 @@ from tray_monitor.store.shapes import Position
 from tray_monitor.system.background import ends_within, in_background
 from tray_monitor.tracking.importing.history_writer import PastConversation
 from tray_monitor.tracking.importing.lookups import Lookups
-from tray_monitor.tracking.importing.reading import Job, Result
+from tray_monitor.tracking.importing.read_job import Job, Result
 from tray_monitor.tracking.importing.sources import Source
 from tray_monitor.tracking.importing.storing import Piece, StepWriter
 from tray_monitor.tracking.importing.survey import Transcript

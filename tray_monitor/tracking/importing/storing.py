@@ -15,7 +15,7 @@ from tray_monitor.store.shapes import Position
 from tray_monitor.tracking.giving_way import give_way
 from tray_monitor.tracking.importing.history_writer import HistoryWriter, Kept, PastConversation
 from tray_monitor.tracking.importing.progress_meter import ProgressMeter
-from tray_monitor.tracking.importing.reading import Result
+from tray_monitor.tracking.importing.read_job import Result
 from tray_monitor.tracking.importing.survey import Transcript
 
 ROWS_AT_ONCE = 160

@@ -13,7 +13,7 @@ import msgspec
 from tray_monitor.system.background import in_background
 from tray_monitor.system.launch import NO_WINDOW, console_words
 from tray_monitor.tracking.importing import pipe
-from tray_monitor.tracking.importing.reading import Job, Result, read
+from tray_monitor.tracking.importing.read_job import Job, Result, read
 
 log = logging.getLogger(__name__)
 

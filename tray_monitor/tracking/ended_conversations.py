@@ -8,7 +8,7 @@ from tray_monitor.core.overview import Overview
 from tray_monitor.core.records import Conversation
 
 
-class Resting:
+class EndedConversations:
     """Guards `FinishedRuns` with a lock, so that any thread may use it."""
 
     def __init__(self) -> None:

@@ -24,7 +24,7 @@ _DRIVE_TIMEOUT_S = 1
 _MAX_OWNERS = 1024
 
 
-class News(Struct):
+class HookEvent(Struct):
     """Holds what an envelope says. Unlike the envelope, it has nothing that may not be stored."""
 
     envelope: EnvelopeId
@@ -33,7 +33,7 @@ class News(Struct):
     wsl: str | None = None
 
 
-class Completion:
+class Enricher:
     """Adds the repository, the account and what the agent `consult`s to reports. Use it on the app's thread."""
 
     def __init__(self, home: Home, conversations: Conversations, accounts: Accounts, places: Places) -> None:
@@ -45,32 +45,36 @@ class Completion:
         self._owners_version = 0
         self._consulting: dict[object, Future[tuple[Account | None, Report]]] = {}
 
-    def is_ready(self, news: News, *, live: bool) -> bool:
+    def is_ready(self, event: HookEvent, *, live: bool) -> bool:
         """Whether `finish` has all that it needs without `prepare`, as for nearly every tool event."""
-        return not (self._places_to_look_at(news, live) or any(self._needs_files(news, each) for each in news.reports))
+        return not (
+            self._places_to_look_at(event, live) or any(self._needs_files(event, each) for each in event.reports)
+        )
 
-    async def prepare(self, news: News, *, live: bool) -> News:
+    async def prepare(self, event: HookEvent, *, live: bool) -> HookEvent:
         """Do the reading that `finish` needs. `live` is False for an event from the spool or an earlier run."""
-        for place in self._places_to_look_at(news, live):
+        for place in self._places_to_look_at(event, live):
             await self._places.look(place)
-        if news.wsl and not live:  # Any access would start the distribution.
-            return news
-        reports = [await self._consult(news, each) if self._needs_files(news, each) else each for each in news.reports]
-        return replace(news, reports=reports)
+        if event.wsl and not live:  # Any access would start the distribution.
+            return event
+        reports = [
+            await self._consult(event, each) if self._needs_files(event, each) else each for each in event.reports
+        ]
+        return replace(event, reports=reports)
 
-    def account_of(self, news: News, report: Report) -> Account | None:
-        return self._owners.get((news.agent, report.transcripts[0])) if report.transcripts else None
+    def account_of(self, event: HookEvent, report: Report) -> Account | None:
+        return self._owners.get((event.agent, report.transcripts[0])) if report.transcripts else None
 
     def finish(self, agent: str, report: Report, account: Account | None) -> Report:
         """Return the report with its account and its best known places. This reads no file."""
         signals = [self._placed(agent, report.conversation, signal) for signal in report.signals]
         return replace(report, signals=signals).of_account(account.name if account else None)
 
-    def _places_to_look_at(self, news: News, live: bool) -> list[Place]:
+    def _places_to_look_at(self, event: HookEvent, live: bool) -> list[Place]:
         """List the places to read git's files for. Alerts name the branch, so a turn's start and end look afresh."""
         return [
             place
-            for report in news.reports
+            for report in event.reports
             for signal in report.signals
             if (place := signal.details.place)
             and not self._places.knows(place, afresh=live and not isinstance(signal.event, ToolUsed | InputRequested))
@@ -81,13 +85,13 @@ class Completion:
             self._owners, self._owners_version = {}, self._accounts.version
         return self._owners
 
-    def _needs_files(self, news: News, report: Report) -> bool:
-        unowned = bool(report.transcripts) and (news.agent, report.transcripts[0]) not in self._known_owners()
-        return report.consults or (unowned and not news.wsl)
+    def _needs_files(self, event: HookEvent, report: Report) -> bool:
+        unowned = bool(report.transcripts) and (event.agent, report.transcripts[0]) not in self._known_owners()
+        return report.consults or (unowned and not event.wsl)
 
-    async def _consult(self, news: News, report: Report) -> Report:
+    async def _consult(self, event: HookEvent, report: Report) -> Report:
         """Check a report against the agent's files. If they stall it stands, since a missed request is worse."""
-        accounts = likely_owners(await self._accounts_of(news), report.transcripts[:1])
+        accounts = likely_owners(await self._accounts_of(event), report.transcripts[:1])
         folders = tuple(each.agent.folder() for each in accounts)
         if folders in self._consulting and not self._consulting[folders].done():
             return report
@@ -95,18 +99,18 @@ class Completion:
         if not await ends_within(found, _DRIVE_TIMEOUT_S):
             return report
         if error := found.exception():
-            log.error("Cannot consult the files of %s (%s)", news.agent, type(error).__name__)
+            log.error("Cannot consult the files of %s (%s)", event.agent, type(error).__name__)
             return report
         account, completed = found.result()
-        if report.transcripts and not news.wsl:
-            self._known_owners()[news.agent, report.transcripts[0]] = account
+        if report.transcripts and not event.wsl:
+            self._known_owners()[event.agent, report.transcripts[0]] = account
         return completed
 
-    async def _accounts_of(self, news: News) -> list[Account]:
-        if not news.wsl:
-            return (await self._accounts.current())[news.agent]
-        distribution = recall(self._home, news.wsl)
-        inside = agents_in(distribution).get(news.agent) if distribution else None
+    async def _accounts_of(self, event: HookEvent) -> list[Account]:
+        if not event.wsl:
+            return (await self._accounts.current())[event.agent]
+        distribution = recall(self._home, event.wsl)
+        inside = agents_in(distribution).get(event.agent) if distribution else None
         return [Account(inside)] if inside else []
 
     def _placed(self, agent: str, conversation: str, signal: Signal) -> Signal:
