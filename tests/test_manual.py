@@ -30,3 +30,11 @@ def test_each_promise_names_tests_that_exist():
     assert all(guards)
     for file, name in (guard for promise in guards for guard in promise):
         assert hasattr(import_module(f"tests.{file.removesuffix('.py').replace('/', '.')}"), name), name
+
+
+@pytest.mark.parametrize("page", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_each_module_named_for_maintainers_exists(page):
+    files = [path.as_posix() for top in ("tray_monitor", "tests", "installer") for path in (ROOT / top).rglob("*.py")]
+    named = set(re.findall(r"`([\w/]+\.py)`", (ROOT / page).read_text(encoding="utf-8")))
+    assert named
+    assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
