@@ -86,3 +86,18 @@ def test_run_connects_the_agents_uses_the_callers_folder_and_stops_cleanly(insta
         app.kill()
     assert not home.control.exists()
     assert str(home.bin) in (user_home / ".claude/settings.json").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("arguments", "has_workers"), [([], True), (["tests/test_it.py::test_it"], False)])
+def test_tests_get_bytecode_and_workers_unless_one_is_named(installed, monkeypatch, arguments, has_workers):
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
+    (installed / "tests").mkdir()
+    (installed / "tests/test_it.py").write_text(
+        "import os, sys\n"
+        "def test_it():\n"
+        f"    assert ('PYTEST_XDIST_WORKER' in os.environ, sys.dont_write_bytecode) == ({has_workers}, False)\n"
+    )
+    result = dev(installed, "test", *arguments)
+    assert (result.returncode, "1 passed" in result.stdout) == (0, True), result.stdout + result.stderr
