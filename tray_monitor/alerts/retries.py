@@ -3,11 +3,11 @@
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 
 from tray_monitor.alerts.channels import Report
 from tray_monitor.core.delivery import Failure, Outcome
 from tray_monitor.core.messages import Message, UserError
+from tray_monitor.system.background import is_set_within
 
 log = logging.getLogger(__name__)
 
@@ -74,5 +74,4 @@ async def _keep_trying(attempt: Attempt, report: Report, stopped: asyncio.Event)
                 return
             if not stopped.is_set():
                 report(Outcome.RETRYING)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(stopped.wait(), max(wait_s, error.retry_after_s))
+            await is_set_within(stopped, max(wait_s, error.retry_after_s))

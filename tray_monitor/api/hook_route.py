@@ -1,6 +1,5 @@
 """Takes a hook's event, and keeps a permission request's hook waiting for the user's answer."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -11,6 +10,7 @@ from tray_monitor.core.answers import HOOK_WAIT_S, denial_message
 from tray_monitor.core.messages import Message
 from tray_monitor.hook.endpoint import HOOK_PATH, Endpoint
 from tray_monitor.store.devices import Role
+from tray_monitor.system.background import is_set_within
 from tray_monitor.tracking.intake import Intake
 from tray_monitor.tracking.receiver import Receiver
 from tray_monitor.web.guard import Route, refusal
@@ -39,8 +39,7 @@ def hook_route(
                 await response.prepare(request)
                 await response.write(endpoint.wait_reply(HOOK_WAIT_S))
                 while not waiting.settled.is_set():
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(waiting.settled.wait(), _REVIEW_S)
+                    await is_set_within(waiting.settled, _REVIEW_S)
                     requests.review()
                 if waiting.answer and waiting.answer.behavior == "allow":
                     await response.write(endpoint.allow_line)

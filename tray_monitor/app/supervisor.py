@@ -18,6 +18,7 @@ from tray_monitor.core.phone import Pc
 from tray_monitor.hook.endpoint import CollectorLock, withdraw_endpoint
 from tray_monitor.store import damage
 from tray_monitor.store.database import Damaged, Database, StoreError, cannot_write, may_pass, store_failure
+from tray_monitor.system.background import is_set_within
 from tray_monitor.system.clock import system_clock
 from tray_monitor.system.home import Home
 from tray_monitor.system.live_settings import LiveSettings
@@ -189,8 +190,7 @@ class Supervisor:
             self._parts_must_stop.clear()
             if time.monotonic() - retried_s < _RETRY_S and not self._is_quitting:
                 self._ready.set()
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._parts_must_stop.wait(), _RETRY_S)
+                await is_set_within(self._parts_must_stop, _RETRY_S)
             retried_s = time.monotonic()
 
     async def _serve(self, host: Host) -> Message | None:

@@ -19,6 +19,7 @@ from tray_monitor.link.client import LinkError, ServerClient, Shape
 from tray_monitor.link.forwarder import Forwarder
 from tray_monitor.link.peers import Peers
 from tray_monitor.store.database import StoreError, cause_of
+from tray_monitor.system.background import is_set_within
 from tray_monitor.system.home import Home
 from tray_monitor.system.language import language_for
 from tray_monitor.text import Language
@@ -164,7 +165,7 @@ class Link:
                     self._report(url, "connected")
                     await asyncio.sleep(_BETWEEN_BATCHES_S)
                 else:
-                    await self._sleep_until_woken(sync.HEARTBEAT_S - silence_s)
+                    await is_set_within(self._wake, sync.HEARTBEAT_S - silence_s)
         finally:
             listening.cancel()
             await asyncio.wait([listening])
@@ -194,11 +195,7 @@ class Link:
             self._report(url, "offline", cause)
             self._wake.clear()
             await asyncio.sleep(min(left_s, _RECOUNT_S))
-            await self._sleep_until_woken(until_s - time.monotonic())
-
-    async def _sleep_until_woken(self, at_most_s: float) -> None:
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._wake.wait(), at_most_s)
+            await is_set_within(self._wake, until_s - time.monotonic())
 
     def _report(self, url: str, state: LinkState, cause: Message | None = None) -> None:
         # While connected, the few records that are just on their way are not reported.

@@ -4,7 +4,6 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from dataclasses import dataclass
 
 from tray_monitor.core.messages import Message, UserError
@@ -17,6 +16,7 @@ from tray_monitor.prices.downloaded import read_downloaded
 from tray_monitor.prices.feed import update_table
 from tray_monitor.store import usage
 from tray_monitor.store.database import Database
+from tray_monitor.system.background import is_set_within
 from tray_monitor.system.home import Home
 
 log = logging.getLogger(__name__)
@@ -59,8 +59,7 @@ class PriceKeeper:
                     await self._update_if_due()
                 await self._spread()
                 at_most_s = _LOOK_AGAIN_S if is_daily or self._is_behind else None
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._woken.wait(), at_most_s)
+                await is_set_within(self._woken, at_most_s)
         finally:
             self.thread.shutdown(wait=False)
 

@@ -120,6 +120,7 @@ class Offers:
 
 async def _next_event(held: _Held) -> bytes:
     try:
-        return b"data: " + msgspec.json.encode(await asyncio.wait_for(held.answers.get(), _KEEP_ALIVE_S)) + b"\n\n"
+        async with asyncio.timeout(_KEEP_ALIVE_S):
+            return b"data: " + msgspec.json.encode(await held.answers.get()) + b"\n\n"
     except TimeoutError:
         return b":\n\n"

@@ -1,11 +1,11 @@
 """Makes a machine send a heartbeat at once, to learn whether it still runs or to give it an answer."""
 
-import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from tray_monitor.server import stays
 from tray_monitor.server.machines import Machine
+from tray_monitor.system.background import is_set_within
 
 ROLL_CALL_S = 4
 
@@ -48,9 +48,6 @@ class RollCall:
             if device == machine.stored.device and stays.is_old(machine.stored):
                 hang_up()
         try:
-            await asyncio.wait_for(machine.heard.wait(), ROLL_CALL_S)
-        except TimeoutError:
-            return False
+            return await is_set_within(machine.heard, ROLL_CALL_S)
         finally:
             self._awaited.remove(machine.stored.id)
-        return True

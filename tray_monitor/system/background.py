@@ -55,3 +55,11 @@ async def ends_within(future: Future[_Result], seconds: float) -> bool:
             async with asyncio.timeout(seconds):
                 await asyncio.wrap_future(future)
     return future.done()
+
+
+async def is_set_within(event: asyncio.Event, seconds: float | None) -> bool:
+    """Wait for an event, and return whether it is set. With None, wait without limit."""
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Collection, Iterable
-from contextlib import suppress
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -20,6 +19,7 @@ from tray_monitor.core.settings import Settings
 from tray_monitor.core.timers import next_timer, slept
 from tray_monitor.store.checkpoints import Checkpoints
 from tray_monitor.store.database import Database, may_pass
+from tray_monitor.system.background import is_set_within
 from tray_monitor.tracking.accounts import Accounts
 from tray_monitor.tracking.conversations import Conversations, Tracked
 from tray_monitor.tracking.intake import Intake
@@ -139,8 +139,7 @@ class Watcher:
             await self._checkpoints.run_if_due()  # Here, so that no transcript is written meanwhile.
             await asyncio.sleep(_BUSY_INTERVAL_S if wait_s is None else min(wait_s, _BUSY_INTERVAL_S))
             if wait_s is None or wait_s > _BUSY_INTERVAL_S:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._wake.wait(), wait_s and wait_s - _BUSY_INTERVAL_S)
+                await is_set_within(self._wake, wait_s and wait_s - _BUSY_INTERVAL_S)
 
     async def poll(self) -> float | None:
         """Look once at each conversation that is due. Returns the seconds to the next look, or None for no need."""

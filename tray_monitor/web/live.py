@@ -4,7 +4,6 @@ import asyncio
 import secrets
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +11,7 @@ from aiohttp import web
 
 from tray_monitor.core.messages import Message
 from tray_monitor.store.devices import Devices, Role
+from tray_monitor.system.background import is_set_within
 from tray_monitor.text import Language, encode_json
 from tray_monitor.web.guard import DEVICE, LANGUAGE, refusal, token_of
 
@@ -65,10 +65,10 @@ class LiveStream:
                 sent, _, data = self._event_after(sent)
                 if sent == self._version:
                     stale.clear()
-                await asyncio.wait_for(response.write(data), _WRITE_S)
+                async with asyncio.timeout(_WRITE_S):
+                    await response.write(data)
                 await asyncio.sleep(self.pace_s)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(stale.wait(), _KEEP_ALIVE_S)
+                await is_set_within(stale, _KEEP_ALIVE_S)
         except (ConnectionError, TimeoutError):
             if request.transport:
                 request.transport.abort()

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -18,7 +17,7 @@ from tray_monitor.core.settings import Settings
 from tray_monitor.store import imported
 from tray_monitor.store.checkpoints import Checkpoints
 from tray_monitor.store.database import Database, may_pass
-from tray_monitor.system.background import ends_within, in_background
+from tray_monitor.system.background import ends_within, in_background, is_set_within
 from tray_monitor.system.memory import give_back
 from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.importing.folder import Folder
@@ -92,8 +91,7 @@ class Importer:
                 await self._look_until_connections_change(due)
             else:
                 next_s = min((each.due_s - now_s for each in self._folders), default=_LONGEST_SLEEP_S)
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._woken.wait(), min(max(next_s, TICK_S), _LONGEST_SLEEP_S))
+                await is_set_within(self._woken, min(max(next_s, TICK_S), _LONGEST_SLEEP_S))
 
     async def look(self) -> None:
         """Look at every folder, whether or not it is due. Raises StoreError."""
