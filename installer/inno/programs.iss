@@ -22,6 +22,8 @@ function TerminateProcess(Process: THandle; ExitCode: DWORD): BOOL;
   external 'TerminateProcess@kernel32.dll stdcall';
 function CloseHandle(Handle: THandle): BOOL;
   external 'CloseHandle@kernel32.dll stdcall';
+function SetEnvironmentVariable(Name, Value: String): BOOL;
+  external 'SetEnvironmentVariableW@kernel32.dll stdcall';
 
 function CommandLineProgram: String;
 begin
@@ -47,10 +49,15 @@ end;
 function RunCommand(const Arguments: String; var Output: String): Boolean;
 var
   Code: Integer;
+  UsersLanguage: String;
 begin
   Log('tray-monitor ' + Arguments);
   CommandOutput := '';
+  // Its output is quoted in Setup's messages. The app, which Setup may start later, must not inherit the language.
+  UsersLanguage := GetEnv('LANGUAGE');
+  SetEnvironmentVariable('LANGUAGE', ActiveLanguage);
   Result := ExecAndLogOutput(CommandLineProgram, Arguments, '', SW_HIDE, ewWaitUntilTerminated, Code, @KeepOutput);
+  SetEnvironmentVariable('LANGUAGE', UsersLanguage);
   if Result then Output := Trim(CommandOutput) else Output := CommandLineProgram + ': ' + SysErrorMessage(Code);
   Result := Result and (Code = 0);
 end;

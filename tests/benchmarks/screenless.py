@@ -43,9 +43,6 @@ class ScreenlessShell:
     def remove_toast(self, tag):
         pass
 
-    def clear_toasts(self):
-        pass
-
     def is_presenting(self):
         return False
 

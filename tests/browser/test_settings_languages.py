@@ -15,7 +15,7 @@ from tray_monitor.hook.deploy import hook_path
 pytestmark = pytest.mark.browser
 
 WORDS = {
-    "ja": {"connect": "接続", "fix": "修復", "check": "診断", "again": "再診断", "cause": "1 行目: 値がありません"},
+    "ja": {"connect": "接続", "fix": "修復", "check": "診断", "again": "再診断", "cause": "1 行目：値がありません"},
     "ko": {"connect": "연결", "fix": "복구", "check": "진단", "again": "다시 확인", "cause": "1번째 줄: 값이 없습니다"},
 }
 NAMES = re.compile(r"Tray Monitor|Claude Code|Windows PowerShell|Web Push|notify_done")

@@ -82,10 +82,9 @@ class RecordingShell:
         return self.outcome
 
     def remove_toast(self, tag):
+        if tag is None:
+            self.centre.clear()
         self.centre.pop(tag, None)
-
-    def clear_toasts(self):
-        self.centre.clear()
 
     def is_presenting(self):
         return self.presenting

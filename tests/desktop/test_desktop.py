@@ -15,6 +15,7 @@ from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.messages import UserError
 from tray_monitor.desktop.app import Desktop
+from tray_monitor.desktop.links import key_in
 from tray_monitor.system.control import Client
 from tray_monitor.system.settings_file import read_settings
 from tray_monitor.text import say
@@ -135,7 +136,7 @@ def test_a_toasts_link_opens_the_dashboard_when_there_is_no_window_even_after_th
     cli("activate", "tray-monitor:reveal/" + "0" * 32)
     cli("activate", toast.link)
     eventually(lambda: len(tray.shell.opened), 1)
-    address, code = re.fullmatch(rf"(.+)/#code=(.+)&open={toast.key}", tray.shell.opened[0]).groups()
+    address, code = re.fullmatch(rf"(.+)/#code=(.+)&open={key_in(toast.link)}", tray.shell.opened[0]).groups()
     assert http("POST", f"{address}/api/v1/pair", body={"code": code})[0] == 200
 
 
@@ -146,7 +147,7 @@ def test_a_toast_opens_a_request_that_can_be_answered_rather_than_its_window(tra
         eventually(tray.outcomes, ["shown"])
         toast = tray.shell.popped_up[-1]
         cli("activate", toast.link)
-        eventually(lambda: [link.rpartition("&")[2] for link in tray.shell.opened], [f"open={toast.key}"])
+        eventually(lambda: [link.rpartition("&")[2] for link in tray.shell.opened], [f"open={key_in(toast.link)}"])
         assert (tray.shell.raised, hook.is_waiting()) == ([], True)
 
 

@@ -98,7 +98,7 @@ def test_a_summary_leads_with_the_most_urgent():
         "shop-api: Claude Code is done",
         "2 more in the tray menu",
     ]
-    assert toast.key == waiting.key
+    assert key_in(toast.link) == waiting.key
 
 
 def test_the_welcome_says_when_there_is_no_agent_to_watch():

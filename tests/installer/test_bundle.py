@@ -54,5 +54,5 @@ def test_self_test_names_what_is_missing_and_pystray_can_be_replaced(tmp_path):
     report, _ = self_test.communicate()
 
     assert self_test.returncode == 1
-    for expected in ("tray.toml", "FAILED  libraries", "my own pystray"):
+    for expected in ("tray.json", "FAILED  libraries", "my own pystray"):
         assert expected in report

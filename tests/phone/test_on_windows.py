@@ -8,7 +8,7 @@ from tests.support import wine
 
 PROBE = """
 import ctypes, json, time
-from tray_monitor.desktop.windows.presence import WindowsPc
+from tray_monitor.desktop.windows.session import WindowsPc
 
 def execution_state():
     return ctypes.windll.kernel32.SetThreadExecutionState(0) & 0xFFFFFFFF

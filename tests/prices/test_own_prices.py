@@ -85,7 +85,7 @@ def test_edits_keep_the_prices_and_comments_that_were_written_by_hand(home, writ
 @pytest.mark.parametrize(
     ("price", "said"),
     [
-        ('{model = "m", input = ３, output = 2}', "FULLWIDTH DIGIT THREE"),
+        ('{model = "m", input = ３, output = 2}', "\uff13 .U.FF13"),
         ('{model = "m", input = "3", output = 2}', "In price number 1: input takes a number from 0 to 100000"),
         ('{model = "m", input = nan, output = 2}', "In price number 1: input takes a number"),
         ('{model = "m", input = 3}', "missing required field `output`"),

@@ -67,6 +67,6 @@ def test_a_broken_file_is_explained_in_the_trays_language(home, open_tray):
     tray = open_tray()
     eventually(lambda: "Claude Code" in tray.labels())
     tray.click("Claude Code")
-    eventually(lambda: tray.has_said("1 行目: 値がありません。ファイルを修正して"))
+    eventually(lambda: tray.has_said("1 行目：値がありません。ファイルを修正して"))
     tray.click("通知が届かない原因を調べる")
     eventually(lambda: tray.has_said("値がありません。\n→ ファイルを修正して"))

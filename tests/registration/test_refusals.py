@@ -10,10 +10,10 @@ UNUSABLE = {
     "missing comma": ("claude", '{\r\n"a": 1\r\n"b": 2}', "line 3: expecting ',' delimiter"),
     "cut off": ("claude", '{\n  "a": "b', "line 2: unterminated string"),
     "single backslash": ("claude", '{\n  "a": "C:\\Users"}', "line 2: invalid \\escape"),
-    "typographic quotes": ("claude", "{\n  “a”: 1}", "not U+201C LEFT DOUBLE QUOTATION MARK"),
+    "typographic quotes": ("claude", "{\n  “a”: 1}", "not “ U+201C"),
     "full-width space": ("claude", '{\r\u3000"a": 1}', "line 2: only ASCII is allowed outside straight quotes"),
-    "full-width digit": ("cursor", '{"version": \uff11}', "FULLWIDTH DIGIT ONE"),
-    "full-width comma": ("codex", '{"hooks": {}\uff0c"description": ""}', "FULLWIDTH COMMA"),
+    "full-width digit": ("cursor", '{"version": \uff11}', "\uff11 U+FF11"),
+    "full-width comma": ("codex", '{"hooks": {}\uff0c"description": ""}', "\uff0c U+FF0C"),
     "comment in a code page": ("cursor", "{\r// 설정\r}".encode("cp949"), "line 2: the file is not UTF-8"),
     "open comment": ("cursor", "{\n/* soon\n}", "line 2: a comment is not closed"),
     # These two took minutes while each opening searched to the end.

@@ -9,6 +9,7 @@ import click
 
 from tray_monitor import __version__
 from tray_monitor.core.messages import Message, UserError
+from tray_monitor.system.logs import word_logged_messages
 
 # Each command's module is loaded only when it runs, so that `status` does not pay for the tray.
 _COMMANDS = [
@@ -17,7 +18,8 @@ _COMMANDS = [
 ]
 _HIDDEN_COMMANDS = ["activate", "list-prices", "read-past", "self-test"]
 # Any other command is in the module of its own name.
-_MODULES = {"history": "status", "disconnect": "connect", **dict.fromkeys(("open", "autostart", "activate"), "desktop")}
+_MODULES = {"quit": "run", "history": "status", "disconnect": "connect"}
+_MODULES |= dict.fromkeys(("open", "autostart", "activate"), "desktop")
 
 
 class _Commands(click.Group):
@@ -32,6 +34,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        word_logged_messages()
         try:
             return super().invoke(ctx)
         except UserError as error:

@@ -1,5 +1,6 @@
 """How commands print."""
 
+import json
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -22,7 +23,10 @@ def tell(what: object, err: bool = False) -> None:
 
 def print_json(document: object) -> None:
     """JSON is for programs, so each message in it is an English sentence."""
-    click.echo(msgspec.json.format(text.encode_json(document)).decode())
+    try:
+        click.echo(msgspec.json.format(text.encode_json(document)).decode())
+    except UnicodeEncodeError:  # A path need not be valid Unicode, and only the slower library can escape it.
+        click.echo(json.dumps(msgspec.to_builtins(document, enc_hook=text.say), indent=2))
 
 
 def print_table(header: Sequence[object], rows: Sequence[Sequence[object]], *, numbers: int = 0) -> None:

@@ -1,8 +1,9 @@
-"""`tray-monitor run`."""
+"""`tray-monitor run` and `quit`."""
 
 import logging
 import sqlite3
 import sys
+import time
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,8 @@ from tray_monitor.cli.output import tell
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.desktop.problems import cause_of_failure, report_crash
 from tray_monitor.hook.deploy import deploy_hook
-from tray_monitor.system.control import Client
+from tray_monitor.hook.endpoint import CollectorLock
+from tray_monitor.system.control import Client, NotRunning
 from tray_monitor.system.home import Home
 from tray_monitor.system.logs import start_logging
 from tray_monitor.system.settings_file import restore_missing_file
@@ -27,6 +29,7 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 _STOP_S = 5
+_QUIT_TIMEOUT_S = 20
 
 
 @click.command()
@@ -46,6 +49,26 @@ def run(headless: bool, install_hooks: bool) -> None:
         if not headless:
             report_crash(home, message)
         raise UserError.of(message) from error
+
+
+@click.command()
+def quit() -> None:
+    """Stop the running app, and wait until it has stopped."""
+    home = Home.locate()
+    deadline, asked = time.monotonic() + _QUIT_TIMEOUT_S, False
+    while home.lock.exists():
+        if lock := CollectorLock.acquire(home, patience_s=0.1):
+            lock.release()
+            break
+        if time.monotonic() > deadline:
+            raise UserError("app_did_not_stop", seconds=_QUIT_TIMEOUT_S)
+        try:
+            if not asked:
+                Client(home).request("POST", "/api/v1/quit")
+                asked = True
+        except NotRunning:
+            continue  # It is still starting, or already stopping.
+    tell(Message("app_has_stopped" if asked else "app_was_not_running"))
 
 
 def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = lambda has_tray: None) -> None:
@@ -103,7 +126,8 @@ def _install_hooks(home: Home) -> None:
 
 
 def _open_desktop(home: Home, supervisor: "Supervisor") -> "Desktop | None":
-    from tray_monitor.desktop.app import NoTray, open_desktop
+    from tray_monitor.desktop.app import open_desktop
+    from tray_monitor.desktop.shell import NoTray
 
     try:
         return open_desktop(home, supervisor)
@@ -114,7 +138,7 @@ def _open_desktop(home: Home, supervisor: "Supervisor") -> "Desktop | None":
 
 def _this_pc() -> "Pc | None":
     if sys.platform == "win32":
-        from tray_monitor.desktop.windows.presence import WindowsPc
+        from tray_monitor.desktop.windows.session import WindowsPc
 
         return WindowsPc()
     return None

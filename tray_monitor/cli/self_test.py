@@ -20,6 +20,7 @@ from tray_monitor.hook.deploy import hook_kind, hook_path
 from tray_monitor.system.home import HOME_VARIABLE, Home
 from tray_monitor.text import LANGUAGES, say
 
+_BUNDLE = Path(sys.executable).with_name("_internal")
 _TIMEOUT_S = 60
 _EVENT = {
     "hook_event_name": "beforeSubmitPrompt",
@@ -53,23 +54,19 @@ def _passes(check: Callable[[], None]) -> bool:
     return True
 
 
-def _bundle() -> Path:
-    return Path(sys.executable).with_name("_internal")
-
-
 def _listed(kind: str) -> list[str]:
     """What the build meant to put in."""
-    contents: dict[str, list[str]] = json.loads((_bundle() / "contents.json").read_bytes())
+    contents: dict[str, list[str]] = json.loads((_BUNDLE / "contents.json").read_bytes())
     return contents[kind]
 
 
 def _files() -> None:
-    if missing := [name for name in _listed("files") if not (_bundle() / name).is_file()]:
+    if missing := [name for name in _listed("files") if not (_BUNDLE / name).is_file()]:
         raise FileNotFoundError(", ".join(missing))
 
 
 def _libraries() -> None:
-    for extension in _bundle().rglob("*.pyd"):
+    for extension in _BUNDLE.rglob("*.pyd"):
         ctypes.CDLL(str(extension))
 
 

@@ -7,6 +7,7 @@ _WORDED_ERRNOS = {
     errno.EACCES: "os_denied",
     errno.EPERM: "os_denied",
     errno.ENOENT: "os_missing",
+    errno.EEXIST: "os_exists",
     errno.ENOSPC: "os_disk_full",
     errno.EROFS: "os_read_only",
     errno.EISDIR: "os_is_a_folder",

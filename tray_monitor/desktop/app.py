@@ -24,13 +24,11 @@ from tray_monitor.desktop.labels import APP_NAME, tooltip
 from tray_monitor.desktop.menu import build_menu
 from tray_monitor.desktop.notifier import Notifier
 from tray_monitor.desktop.problems import brief
-from tray_monitor.desktop.shell import Glance, NoTray, Shell
+from tray_monitor.desktop.shell import Glance, Shell
 from tray_monitor.desktop.toasts import Toast, already_running_toast, notice, welcome_toast
 from tray_monitor.system.home import Home
 from tray_monitor.system.language import phrase, use_language
 from tray_monitor.text.alerts import result_text
-
-__all__ = ["Desktop", "NoTray", "open_desktop"]
 
 # A new state shows at once. The rest, such as the tool in use, changes far more often and can wait.
 _BETWEEN_LOOKS_S = 0.01

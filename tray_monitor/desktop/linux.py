@@ -78,12 +78,8 @@ class _LinuxShell(Shell):
         self._icon.notify(html.escape("\n".join((*toast.lines, toast.footer)).strip(), quote=False), toast.title)
         return Outcome.SHOWN
 
-    def remove_toast(self, tag: str) -> None:
-        if tag == self._toast_tag:
-            self.clear_toasts()
-
-    def clear_toasts(self) -> None:
-        if self._toast_tag is not None:
+    def remove_toast(self, tag: str | None) -> None:
+        if self._toast_tag is not None and tag in (None, self._toast_tag):
             self._toast_tag = None
             self._icon.remove_notification()
 

@@ -47,7 +47,7 @@ class Notifier:
     def clear(self) -> None:
         """Take away everything that has been shown."""
         self._summarised.clear()
-        self._shell.clear_toasts()
+        self._shell.remove_toast(None)
 
     def deliver(self, snapshot: Snapshot, now_s: float) -> None:
         self.due_s = None

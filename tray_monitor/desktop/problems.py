@@ -31,6 +31,6 @@ def report_crash(home: Home, cause: Message) -> None:
         print(f"{title}: {text}", file=sys.stderr)
     windowed = sys.stderr is None or Path(sys.executable).name.lower() in (WINDOWED_PROGRAM.lower(), "pythonw.exe")
     if sys.platform == "win32" and windowed:
-        from tray_monitor.desktop.windows.dialogs import message_box
+        from tray_monitor.desktop.windows.dialogs import ERROR, message_box
 
-        message_box(title, text, error=True)
+        message_box(title, text, ERROR)

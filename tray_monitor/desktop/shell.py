@@ -56,9 +56,8 @@ class Shell(Protocol):
     def show_toast(self, toast: Toast) -> Outcome:
         """Returns the outcome for the alert's record."""
 
-    def remove_toast(self, tag: str) -> None: ...
-
-    def clear_toasts(self) -> None: ...
+    def remove_toast(self, tag: str | None) -> None:
+        """Without a tag, remove them all."""
 
     def is_presenting(self) -> bool:
         return False

@@ -10,7 +10,7 @@ from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.overview import group_of
 from tray_monitor.core.records import SECOND_US, Alert, AlertKind, Conversation, State
 from tray_monitor.desktop import labels
-from tray_monitor.desktop.links import key_in, link_to
+from tray_monitor.desktop.links import link_to
 from tray_monitor.desktop.text import joined, shorten
 from tray_monitor.system.language import phrase, say
 from tray_monitor.text import alerts as wording
@@ -30,10 +30,6 @@ class Toast(Struct, frozen=True):
     tone: Literal["info", "waiting", "error"] = "info"
     sound: bool = False
     quietly: bool = False  # Update the notification centre without popping up.
-
-    @property
-    def key(self) -> str | None:
-        return key_in(self.link)
 
 
 def alert_toast(alert: Alert, snapshot: Snapshot) -> Toast:

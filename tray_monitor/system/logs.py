@@ -3,30 +3,37 @@
 import faulthandler
 import logging
 from contextlib import suppress
-from logging.handlers import RotatingFileHandler
+from typing import Any
 
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.system.home import Home
 from tray_monitor.text import say
 
 
+def word_logged_messages() -> None:
+    """Have every log show a message as an English sentence: the app's, the server's, and a command's terminal."""
+
+    def make_record(*arguments: Any, **options: Any) -> logging.LogRecord:
+        record = logging.LogRecord(*arguments, **options)
+        if isinstance(record.args, tuple):
+            record.args = tuple(say(each) if isinstance(each, Message | UserError) else each for each in record.args)
+        return record
+
+    logging.setLogRecordFactory(make_record)
+
+
 def start_logging(home: Home) -> None:
+    from logging.handlers import RotatingFileHandler  # Commands need not load it.
+
     # With `delay`, a log that cannot be opened stops nothing, and is tried again for each line.
     file = home.logs / "tray-monitor.log"
     handler = RotatingFileHandler(file, maxBytes=1_000_000, backupCount=3, encoding="utf-8", delay=True)
-    handler.addFilter(_in_english)
     logging.basicConfig(level=logging.INFO, handlers=[handler], format="%(asctime)s %(levelname)s %(name)s %(message)s")
     logging.raiseExceptions = False  # A full disk is no reason to write to a console that may not exist.
     # aiohttp quotes malformed requests.
     logging.getLogger("aiohttp.server").addFilter(_without_exception_text)
     with suppress(OSError):
         faulthandler.enable((home.logs / "crash.log").open("a"))
-
-
-def _in_english(record: logging.LogRecord) -> bool:
-    if isinstance(record.args, tuple):
-        record.args = tuple(say(each) if isinstance(each, Message | UserError) else each for each in record.args)
-    return True
 
 
 def _without_exception_text(record: logging.LogRecord) -> bool:

@@ -227,7 +227,7 @@ def _syntax_fault(line: str, complaint: str) -> Message:
         return Message("toml_line_not_utf8")
     if found := _LOOKALIKE.search(_STRING_OR_COMMENT.sub("", line)):
         code = "toml_odd_space" if found[0].isspace() else "toml_odd_character"
-        return Message(code, character=found[0], name=unicodedata.name(found[0]))
+        return Message(code, character=found[0], name=f"U+{ord(found[0]):04X}")
     name, equals, _ = (part.strip() for part in line.partition("="))
     code = next((code for words, code in _SYNTAX_FAULTS.items() if re.search(words, complaint)), "toml_bad_line")
     if not equals or name not in Settings.__struct_fields__:

@@ -115,11 +115,13 @@ class FolderLink:
     def _message(self, code: str, listed: Iterable[object] = ()) -> Message:
         """Make a message about this folder. Its sentence may use any of these values."""
         setup, name = self._setup, self._agent.name
-        is_implied = self._site.wsl or (not self._others and self._folder == setup.usual_folder())
-        options = f"--agent {name}{self._site.option}" + ("" if is_implied else f' --folder "{self._folder}"')
+        is_usual = not self._others and self._folder == setup.usual_folder()
+        where = f" --wsl {self._site.wsl}" if self._site.wsl else "" if is_usual else f' --folder "{self._folder}"'
         paths = {"folder": self._folder, "file": self._path, "hook": hook_path(self._site.home)}
         agent = {"agent": self._agent.label, "name": name, "approval": setup.approval}
-        return Message(code, options=options, list=printable(", ".join(map(str, listed))), **paths, **agent)
+        return Message(
+            code, options=f"--agent {name}{where}", list=printable(", ".join(map(str, listed))), **paths, **agent
+        )
 
     def _repair(self) -> Connection:
         connection = self._inspect()

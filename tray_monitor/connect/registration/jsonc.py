@@ -2,7 +2,6 @@
 
 import json
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
@@ -114,7 +113,8 @@ class Document:
             return JsoncError(self.text, error.pos, Message("json_open_comment"))
         # Such as a full-width space or comma, which is hard to see.
         if not (found := self.code[error.pos : error.pos + 1]).isascii():
-            name = f"U+{ord(found):04X} {unicodedata.name(found, '')}".rstrip()
+            visible = f"{found} " if found.isprintable() else ""
+            name = Message("json_odd_space") if found.isspace() else f"{visible}U+{ord(found):04X}"
             return JsoncError(self.text, error.pos, Message("json_not_ascii", character=name))
         return JsoncError(self.text, error.pos, Message(_COMPLAINTS.get(error.msg, "json_invalid")))
 

@@ -18,7 +18,6 @@ class Site:
     """This site is this computer. A subclass stands for another system whose agents can start our hook."""
 
     wsl: str | None = None  # The distribution's name.
-    option = ""  # What selects it on the command line.
 
     def __init__(self, home: Home, platform: str = sys.platform) -> None:
         self.home = home

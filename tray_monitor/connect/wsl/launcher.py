@@ -21,15 +21,10 @@ class WslError(UserError):
     """wsl.exe or a distribution failed."""
 
 
-def has_wsl() -> bool:
-    """Return whether WSL has any distribution, without starting a process."""
-    if IGNORE_VARIABLE in os.environ:
+def _has_wsl() -> bool:
+    """Ask the registry too, because Windows has a wsl.exe even without WSL, and that one offers to install it."""
+    if IGNORE_VARIABLE in os.environ or "SYSTEMROOT" not in os.environ or not _program().is_file():
         return False
-    return "SYSTEMROOT" in os.environ and _any_is_registered() and _program().is_file()
-
-
-def _any_is_registered() -> bool:
-    """Ask the registry, because Windows has a wsl.exe even without WSL, and that one offers to install it."""
     if sys.platform == "win32":
         import winreg
 
@@ -60,7 +55,7 @@ def _program() -> Path:
 
 def installed(*options: str) -> list[str]:
     """List distributions by name. Without --quiet there would be headings and states, in the user's language."""
-    if not has_wsl():
+    if not _has_wsl():
         return []
     output = _run([str(_program()), "--list", "--quiet", *options], b"", _LIST_S)
     names = (line.strip("\ufeff ") for line in output.decode("utf-16-le", "replace").splitlines())

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from tray_monitor.agents import AGENTS
-from tray_monitor.agents.quoting import WSL_OPTION, HookProgram, InteropProgram
+from tray_monitor.agents.quoting import HookProgram, InteropProgram
 from tray_monitor.agents.setup import HookSetup, JsonObject
 from tray_monitor.connect.registration.hooks_file import Refusal
 from tray_monitor.connect.registration.ledger import Ledger, real_name
@@ -52,7 +52,6 @@ class WslSite(Site):
     def __init__(self, home: Home, name: str) -> None:
         super().__init__(home, "linux")
         self.wsl = name
-        self.option = f" {WSL_OPTION} {name}"
         self.distribution = _examine(home, name)
         _check_share(self.distribution)
 

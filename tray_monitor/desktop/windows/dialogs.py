@@ -10,20 +10,17 @@ from ctypes.wintypes import BOOL, HWND, LPCWSTR, UINT
 
 from tray_monitor.desktop.windows.api import declare
 
-_MB_YESNO, _MB_ICONERROR, _MB_ICONWARNING, _MB_ICONINFORMATION, _MB_SETFOREGROUND = 0x4, 0x10, 0x30, 0x40, 0x10000
+INFORMATION, ERROR, QUESTION = 0x40, 0x10, 0x34  # The last is MB_ICONWARNING with MB_YESNO.
+_MB_SETFOREGROUND = 0x10000
 _IDYES = 6
 
 _MessageBox = declare("user32", "MessageBoxW", c_int, HWND, LPCWSTR, LPCWSTR, UINT)
 _SetDllDirectory = declare("kernel32", "SetDllDirectoryW", BOOL, LPCWSTR)
 
 
-def message_box(title: str, text: str, *, error: bool = False) -> None:
-    """Blocks until it is dismissed."""
-    _MessageBox(None, text, title, (_MB_ICONERROR if error else _MB_ICONINFORMATION) | _MB_SETFOREGROUND)
-
-
-def question_box(title: str, text: str) -> bool:
-    return bool(_MessageBox(None, text, title, _MB_YESNO | _MB_ICONWARNING | _MB_SETFOREGROUND) == _IDYES)
+def message_box(title: str, text: str, style: int = INFORMATION) -> bool:
+    """Block until the box is dismissed, and return whether that was with Yes."""
+    return bool(_MessageBox(None, text, title, style | _MB_SETFOREGROUND) == _IDYES)
 
 
 def start(target: str, *, file: str | None = None) -> None:

@@ -35,8 +35,8 @@ class NativeToasts:
                 return Outcome.OFF_IN_WINDOWS
         return Outcome.IN_CENTRE if toast.quietly else Outcome.SHOWN
 
-    def remove(self, tag: str) -> None:
-        ToastNotificationManager.history.remove(tag, _GROUP, APP_ID)
-
-    def clear(self) -> None:
-        ToastNotificationManager.history.clear(APP_ID)
+    def remove(self, tag: str | None) -> None:
+        if tag is None:
+            ToastNotificationManager.history.clear(APP_ID)
+        else:
+            ToastNotificationManager.history.remove(tag, _GROUP, APP_ID)

@@ -16,6 +16,7 @@ from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.records import Conversation
 from tray_monitor.desktop.focus import choose_window
 from tray_monitor.desktop.intents import Reveal
+from tray_monitor.desktop.links import key_in
 from tray_monitor.desktop.shell import Glance, Listener, NoTray, Shell
 from tray_monitor.desktop.toasts import Toast
 from tray_monitor.desktop.windows import dialogs, foreground, session
@@ -80,17 +81,11 @@ class _WindowsShell(Shell):
         self._tray.post(lambda: self._tray.show_balloon(toast))
         return Outcome.SHOWN
 
-    def remove_toast(self, tag: str) -> None:
+    def remove_toast(self, tag: str | None) -> None:
         self._tray.post(lambda: self._tray.remove_balloon(tag))
         if self._native:
             with contextlib.suppress(OSError):
                 self._native.remove(tag)
-
-    def clear_toasts(self) -> None:
-        self._tray.post(lambda: self._tray.remove_balloon(None))
-        if self._native:
-            with contextlib.suppress(OSError):
-                self._native.clear()
 
     def is_presenting(self) -> bool:
         return session.is_presenting()
@@ -111,7 +106,7 @@ class _WindowsShell(Shell):
         dialogs.message_box(title, text)
 
     def ask(self, title: str, text: str) -> bool:
-        return dialogs.question_box(title, text)
+        return dialogs.message_box(title, text, dialogs.QUESTION)
 
     @cached_property
     def _native(self) -> "NativeToasts | None":
@@ -125,7 +120,7 @@ class _WindowsShell(Shell):
             return None
 
     def _on_balloon_click(self, toast: Toast) -> None:
-        if toast.key:
-            self._listener.perform(Reveal(toast.key))
+        if key := key_in(toast.link):
+            self._listener.perform(Reveal(key))
         elif toast.link:
             dialogs.start(toast.link)
