@@ -65,6 +65,7 @@ def test_tables_follow_the_language_and_stay_aligned_while_json_and_csv_stay_eng
     assert columns(header.removesuffix("タイトル")) == columns(row.removesuffix("fix"))
     header, day, total = cli("usage").stdout.splitlines()[:3]
     assert (total.split()[0], columns(day), columns(total)) == ("合計", columns(header), columns(header))
+    assert [row[3].partition("（")[0] for row in cells(cli("history").stdout)[1:3]] == ["作業中", "完了"]
     assert cli("status", "--json").stdout.isascii()
     assert cli("usage", "--csv").stdout == english_csv
 

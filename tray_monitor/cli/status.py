@@ -45,10 +45,10 @@ def history(as_json: bool) -> None:
     """List state changes and alerts, oldest first."""
     with Database.reading(Home.locate()) as database:
         document = history_document(database)
-    entries: list[tuple[Document, object]] = [(change, change["state"]) for change in document["changes"]]
+    entries = [(change, _state_name(change["state"])) for change in document["changes"]]
     for alert in document["alerts"]:
         trace = ", ".join(f"{each['channel']} {say(each['text'])}" for each in alert["deliveries"])
-        entries.append((alert, Message("history_alert", kind=alert["kind"], trace=trace)))
+        entries.append((alert, phrase("history_alert", kind=phrase(f"last_alert_kind_{alert['kind']}"), trace=trace)))
     entries.sort(key=lambda entry: entry[0]["at"])
     if as_json:
         print_json(document)
@@ -89,6 +89,10 @@ def _state(conversation: Document) -> str:
     if last_known := conversation.get("offline_state"):
         was = Message("tray_was_waiting" if last_known == State.NEEDS_YOU else "tray_was_working")
         return phrase("status_offline", machine=conversation["machine"], was=was)
-    state = phrase(f"tray_state_{conversation['state']}").lower()
+    state = _state_name(conversation["state"])
     note = "status_ended" if conversation["ended"] else conversation.get("maybe_answered") and "tray_maybe_answered"
     return f"{state} ({phrase(note)})" if note else state
+
+
+def _state_name(state: str) -> str:
+    return phrase(f"tray_state_{state}").lower()
