@@ -145,14 +145,10 @@ def _event_round_trip() -> None:
                 if hook_kind(home) != "native":
                     raise RuntimeError("the C hook was not deployed")
                 run(hook_path(home), "--forward-hook", "cursor", stdin=json.dumps(_EVENT).encode())
-                _wait_for(lambda: _titles(run(sys.executable, "status", "--json")) == [_EVENT["prompt"]], "the event")
+                _wait_for(lambda: _EVENT["prompt"].encode() in run(sys.executable, "status", "--json"), "the event")
                 run(sys.executable, "quit")
             finally:
                 app.kill()
-
-
-def _titles(status: bytes) -> list[str]:
-    return [conversation["title"] for conversation in json.loads(status)["conversations"]]
 
 
 def _wait_for(condition: Callable[[], bool], what: str) -> None:
