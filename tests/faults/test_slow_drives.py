@@ -65,15 +65,15 @@ def test_an_agents_own_drive_holds_up_no_hook(app, home):
         assert rows(app, "state") == {"x-1": ("needs_you",), "c-1": ("done",)}
 
 
-def test_settings_that_are_linked_to_another_drive_hold_up_no_hook(app, home, tmp_path):
+def test_settings_that_are_linked_to_another_drive_hold_up_no_hook_or_command(app, home, tmp_path):
     (target := tmp_path / "synced.toml").write_text("hide_text = true")
-    client = Client(home)  # It reads the settings itself, for the language.
     with stalled(target):
         home.settings.unlink()
         home.settings.symlink_to(target)
         for number in range(3):
             run_hook_only(*cursor("stop", f"c-{number}", status="completed"))
-        assert (spool.spooled(home), len(client.request("GET", "/api/v1/conversations")["conversations"])) == ([], 3)
+        assert (spool.spooled(home), len(app.conversations())) == ([], 3)
+        assert app.get("/api/v1/settings")["settings"]["hide_text"] is False  # So no command waited for the drive.
     eventually(lambda: app.get("/api/v1/settings")["settings"]["hide_text"])
 
 

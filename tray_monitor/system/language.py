@@ -2,18 +2,25 @@
 
 import os
 import sys
+from threading import Thread
 
 from tray_monitor import text
 from tray_monitor.core.messages import Message
 from tray_monitor.system.home import Home
-from tray_monitor.system.settings_file import settings_in_force
+from tray_monitor.system.settings_file import read_last_good, settings_in_force
 
+_STALLED_AFTER_S = 2  # The file may be a link to another drive.
 _in_force: text.Language | None = None
 
 
 def user_language(home: Home) -> text.Language:
-    """The language that the settings ask for. This works with a broken or missing settings file too."""
-    return language_for(settings_in_force(home).language)
+    """The language that the settings ask for. This works with a broken, missing or stalled settings file too."""
+    found = []
+    reading = Thread(target=lambda: found.append(settings_in_force(home)), daemon=True)
+    reading.start()
+    reading.join(_STALLED_AFTER_S)
+    settings = found[0] if found else read_last_good(home)
+    return language_for(settings.language if settings else "auto")
 
 
 def language_for(setting: str) -> text.Language:
