@@ -20,9 +20,9 @@ from tray_monitor.store.devices import Role
 
 
 class Running:
-    def __init__(self, home):
-        self.home, self.now_us = home, time.time_ns() // 1000
-        self.server = Server(home, Options(), lambda: self.now_us)
+    def __init__(self, home, ahead_s=0, **options):
+        self.home, self.now_us = home, time.time_ns() // 1000 + ahead_s * SECOND_US
+        self.server = Server(home, Options(**options), lambda: self.now_us)
         self.loop, self.stopping, self.port = asyncio.new_event_loop(), asyncio.Event(), None
         self.thread = threading.Thread(target=self.loop.run_until_complete, args=(self._serve(),))
         self.thread.start()

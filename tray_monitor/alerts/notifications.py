@@ -1,6 +1,7 @@
 """The one record of what is due, showing or being withdrawn on each channel. A PC and the server each keep theirs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -8,12 +9,12 @@ from msgspec.structs import replace
 
 from tray_monitor.alerts.channels import Channel
 from tray_monitor.core.alerts import is_stale, still_holds
-from tray_monitor.core.delivery import Notification, Outcome, Result
+from tray_monitor.core.delivery import TOAST, Notification, Outcome, Result, status_of
 from tray_monitor.core.parts import Clock
 from tray_monitor.core.records import Alert, Conversation
 from tray_monitor.store import history
 from tray_monitor.store import notifications as stored
-from tray_monitor.store.database import Database
+from tray_monitor.store.database import Database, StoreError
 
 _MAX_KEPT = 500  # Beyond this, the oldest results are left for the user to swipe away.
 
@@ -55,12 +56,14 @@ class Notifications:
 
     def withdraw_if(self, is_over: Callable[[Notification], bool]) -> None:
         for each in [each for each in self._kept.values() if each.stage != "withdrawing" and is_over(each)]:
-            self._note_overtaken(each)
-            self._call_channel(self._keep(replace(each, stage="withdrawing")))
+            with self._despite_the_store():
+                self._note_overtaken(each)
+            bare = Alert(each.alert.id, each.alert.kind, each.alert.at_us, each.alert.group)  # It may be deleted.
+            self._call_channel(self._keep(Notification(each.channel, bare, None, "withdrawing")))
 
     def is_over(self, notification: Notification) -> bool:
-        if notification.key is None:
-            return False
+        if notification.key is None:  # A plan limit holds until the history is deleted.
+            return bool(notification.alert.limit) and history.trace_of(self._database, notification.alert.id) is None
         kind, now = notification.alert.kind, self._find(notification.key)
         if notification.stage == "due" and now and now.offline_state == kind:
             return False  # After a restart, the server may not have heard from the request's machine yet.
@@ -70,11 +73,17 @@ class Notifications:
         """Take up what the last run left unfinished. Call it once the conversations are up to date."""
         if self._from_last_run:
             self.withdraw_if(self.is_over)
-        while self._from_last_run:
-            each = self._from_last_run.pop(0)
-            if each.stage == "due" and self._is_kept(each) and is_stale(each.alert, self._clock()):
+        unfinished, self._from_last_run = self._from_last_run, []
+        for each in unfinished:
+            if each.stage == "shown":
+                self._note_if_lost(each)
+            elif not self._is_kept(each):
+                continue
+            elif each.stage == "due" and is_stale(each.alert, self._clock()):
                 self._take_report(each, Outcome.STALE)
-            elif each.stage != "shown" and self._is_kept(each):
+            elif each.key and (now := self._find(each.key)) and now.offline_state:
+                self._from_last_run.append(each)  # It may have been answered. A later call knows.
+            else:
                 self._call_channel(each)
 
     def _call_channel(self, notification: Notification) -> None:
@@ -87,17 +96,23 @@ class Notifications:
             channel.show(replace(alert, conversation=alert.conversation or (self._find(key) if key else None)), report)
 
     def _take_report(self, notification: Notification, result: Result) -> None:
-        is_showing = notification.stage == "due"
-        with self._database.transaction():
-            is_traced = result is not Outcome.PENDING and (is_showing or result is Outcome.CLEARED)
-            is_news = is_traced and self._trace(notification, result)
-            if result is not Outcome.RETRYING and self._is_kept(notification):
-                if is_showing and not notification.alert.limit:  # Nothing withdraws a plan limit.
-                    self._keep(replace(notification, stage="shown"))
-                else:
-                    self._forget(notification)
+        is_showing, is_news = notification.stage == "due", False
+        if result is not Outcome.PENDING and (is_showing or result is Outcome.CLEARED):
+            with self._despite_the_store():
+                is_news = self._trace(notification, result)
+        if result is not Outcome.RETRYING and self._is_kept(notification):
+            if is_showing and not notification.alert.limit:  # Nothing withdraws a plan limit that is showing.
+                self._keep(replace(notification, stage="shown"))
+            else:
+                self._forget(notification)
         if is_news:
             self._changed()
+
+    def _note_if_lost(self, notification: Notification) -> None:
+        """Trace a toast as never shown if it was still in the desktop's queue when the last run ended."""
+        trace = history.trace_of(self._database, notification.alert.id) if notification.channel == TOAST else None
+        if trace and status_of(trace[TOAST]) in ("pending", "held"):
+            self._take_report(replace(notification, stage="due"), Outcome.WITHDRAWN)
 
     def _note_overtaken(self, notification: Notification | None) -> None:
         """Trace one that was still due as never shown. If it is on the wire, its report corrects that."""
@@ -111,10 +126,18 @@ class Notifications:
         return self._kept.get((notification.channel, notification.alert.group)) is notification
 
     def _keep(self, notification: Notification) -> Notification:
-        stored.save(self._database, notification)
         self._kept[notification.channel, notification.alert.group] = notification
+        with self._despite_the_store():
+            stored.save(self._database, notification)
         return notification
 
     def _forget(self, notification: Notification) -> None:
-        stored.delete(self._database, notification)
         del self._kept[notification.channel, notification.alert.group]
+        with self._despite_the_store():
+            stored.delete(self._database, notification)
+
+    @contextmanager
+    def _despite_the_store(self) -> Iterator[None]:
+        """A full disk must stop no retry and no withdrawal. At worst, a restart repeats a step."""
+        with suppress(StoreError), self._database.watched():
+            yield

@@ -98,6 +98,8 @@ class PhoneTiming:
         is_summed = phone.is_scripted(alert)
         due_us = phone.sum_due_us(waiting[0].alert.at_us, self._summed_us.get(group)) if is_summed else 0
         verdict = phone.judge(alert, situation, at_pc=at_pc, last=last, not_before_us=due_us)
+        if not self.is_set_up:  # Its last channel was removed while it waited.
+            verdict = Outcome.TURNED_OFF
         if verdict.status == "sent":
             self._release(waiting, verdict)
         for each in (each for each in waiting if verdict.status != "sent" and each.verdict is not verdict):

@@ -53,9 +53,8 @@ class AlertRaiser:
             if still_holds(alert.kind, alert.conversation) and not reason_to_hold(alert, self.rules.situation()):
                 self.notifications.send(self.notifications.queue(alert, self.toasts))
         self.phone.review()
-        # Last, so that what has just been replaced is not withdrawn as well. Another machine's alert has no id.
-        is_over = self.notifications.is_over
-        self.notifications.withdraw_if(lambda each: (each.key in keys or not each.alert.id) and is_over(each))
+        # Last, so that what has just been replaced is not withdrawn as well.
+        self.notifications.withdraw_if(lambda each: _may_have_changed(each, keys) and self.notifications.is_over(each))
 
     def _raise_for(self, key: str) -> None:
         if (tracked := self.conversations.tracked.get(key)) is None:
@@ -81,3 +80,8 @@ class AlertRaiser:
         if self.phone.is_set_up:
             self.phone.take(alert)
         self.notifications.send(toasts)
+
+
+def _may_have_changed(notification: Notification, keys: Collection[str]) -> bool:
+    """No key announces a plan limit's change, or another machine's, whose alerts have no id."""
+    return notification.key in keys or notification.key is None or not notification.alert.id

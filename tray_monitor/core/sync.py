@@ -181,6 +181,7 @@ class Batch(Struct, frozen=True, kw_only=True):
     at_pc: bool = False
     hushed: bool = False  # If the machine falls silent now, the phone is not to be told.
     leaving: bool = False
+    reconnects: bool = False  # The last receipt may have been lost, so its deliveries are to be told again.
     status_only: bool = False
     nameless: bool = False
     discreet: bool = False  # No notification about this machine shows a name or an excerpt.

@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct
@@ -18,7 +17,6 @@ from tray_monitor.core.phone import would_be_missed
 from tray_monitor.core.records import ImportProgress
 from tray_monitor.core.server_api import SECRET_HEADER
 from tray_monitor.core.sharing import Sharing
-from tray_monitor.core.zones import Zone
 from tray_monitor.link import older_server, pairing
 from tray_monitor.link.client import LinkError, ServerClient
 from tray_monitor.store import forgetting, history, lineage, outbox
@@ -49,18 +47,6 @@ class _State(Struct, frozen=True):
         return Sharing.NAMELESS if self.nameless else Sharing.STATUS if self.status_only else Sharing.EXCERPTS
 
 
-class _Standing(NamedTuple):
-    """What each batch says of the machine itself."""
-
-    machine: str
-    at_pc: bool
-    hushed: bool
-    discreet: bool
-    limits_deleted_us: int
-    zone: Zone
-    importing: ImportProgress | None
-
-
 class _About(Struct):
     protocol: int = sync.FIRST_PROTOCOL
 
@@ -78,7 +64,7 @@ class Forwarder:
 
     def __post_init__(self) -> None:
         self.rejected = 0
-        self._told: _Standing | None = None
+        self._told: sync.Batch | None = None
         self._limit = sync.MAX_BATCH_RECORDS
         self._headers = {SECRET_HEADER: lineage.secret(self._database)}
         self._older = older_server.OlderServer(self._database)
@@ -104,7 +90,7 @@ class Forwarder:
 
     async def send(self, client: ServerClient, *, leaving: bool = False) -> None:
         """Send one batch, or a heartbeat if there is nothing to send. Raises LinkError."""
-        if client is not self._greeted and not leaving:
+        if reconnects := client is not self._greeted and not leaving:
             await self._greet(client)
         batch = self._next_batch()
         while self._must_start_over():  # The settings can change at any moment, and a batch must have one level.
@@ -112,7 +98,7 @@ class Forwarder:
         if batch.to != batch.start:
             self._database.pin_seq()
             self._save(replace(self._state, attempted=batch.to))
-        self._take(await self._post(client, replace(batch, leaving=leaving)), batch.to)
+        self._take(await self._post(client, replace(batch, leaving=leaving, reconnects=reconnects)), batch.to)
 
     async def _greet(self, client: ServerClient) -> None:
         """Ask for the server's protocol, because it may have been upgraded, or be another one."""
@@ -138,18 +124,7 @@ class Forwarder:
         # After a lost answer, a heartbeat first finds out whether that batch arrived.
         to, records = (start, []) if self._state.attempted else self._next_records(start)
         self._told = self._standing()
-        return sync.Batch(
-            machine_id=self._conversations.machine.id,
-            now_us=self._clock(),
-            start=start,
-            to=to,
-            records=records,
-            status_only=self._state.status_only,
-            nameless=self._state.nameless,
-            protocol=sync.PROTOCOL,
-            stay=self._stay,
-            **self._told._asdict(),
-        )
+        return replace(self._told, now_us=self._clock(), start=start, to=to, records=records)
 
     async def _post(self, client: ServerClient, batch: sync.Batch) -> sync.Receipt:
         try:
@@ -164,18 +139,27 @@ class Forwarder:
         self._limit = sync.MAX_BATCH_RECORDS
         return replace(receipt, rejected=(f"a record of {len(batch.records[0])} bytes is too large",))
 
-    def _standing(self) -> _Standing:
-        situation = self._situation()
+    def _standing(self) -> sync.Batch:
+        """Return what each batch says of the machine itself, as a batch with no time and no marks."""
+        situation, state = self._situation(), self._state
         discreet = situation.settings.hide_text
-        would_be_named = discreet and self._is_for_older_server and not self._state.nameless
-        return _Standing(
-            self._disclosure.machine_name(self._conversations.machine),
-            self._is_at_pc(),
-            would_be_named or not would_be_missed(self._conversations.records(), situation),
-            discreet,
-            forgetting.limits_deleted_us(self._database),
-            local_zone(self._clock()),
-            self._progress(),
+        would_be_named = discreet and self._is_for_older_server and not state.nameless
+        return sync.Batch(
+            machine_id=self._conversations.machine.id,
+            machine=self._disclosure.machine_name(self._conversations.machine),
+            now_us=0,
+            start=sync.Mark(),
+            to=sync.Mark(),
+            at_pc=self._is_at_pc(),
+            hushed=would_be_named or not would_be_missed(self._conversations.records(), situation),
+            status_only=state.status_only,
+            nameless=state.nameless,
+            discreet=discreet,
+            limits_deleted_us=forgetting.limits_deleted_us(self._database),
+            protocol=sync.PROTOCOL,
+            stay=self._stay,
+            zone=local_zone(self._clock()),
+            importing=self._progress(),
         )
 
     def _progress(self) -> ImportProgress | None:

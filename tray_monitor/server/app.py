@@ -12,16 +12,14 @@ from msgspec import Struct
 
 from tray_monitor.core import sync
 from tray_monitor.core.messages import UserError, os_cause
-from tray_monitor.core.records import DAY_US, Alert, Conversation
 from tray_monitor.server.hub import Hub
 from tray_monitor.server.machines import Machines
 from tray_monitor.server.offers import Offers
-from tray_monitor.server.phones import Phones
 from tray_monitor.server.push_routes import push_routes
 from tray_monitor.server.rate import RateLimit
 from tray_monitor.server.routes import server_routes
 from tray_monitor.server.web_push import WebPush
-from tray_monitor.store import damage, forgetting, scrubbing
+from tray_monitor.store import damage, scrubbing
 from tray_monitor.store.database import Database, StoreError
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.system.clock import system_clock
@@ -56,36 +54,21 @@ class Server:
         self.database = database or Database.open(home, durable=True)
         self.devices = Devices(self.database, clock)
         self._machines = Machines(self.database, self.devices, clock)
-        self.hub = hub = Hub(self.database, self._machines, clock)
+        push = WebPush(self.database, options.push_hosts)
+        self.hub = hub = Hub(self.database, self._machines, push, self._tell_readers, clock)
         self._options = options
-        self._clock = clock
         self._now = LiveStream("now", lambda: now_document(hub.snapshot()), self.devices)
         self._peers = LiveStream("peers", hub.peers, self.devices, limit=MAX_MACHINE_STREAMS, pace_s=_PEERS_EVERY_S)
-        push = WebPush(self.database, options.push_hosts)
-        self._phones = Phones(self.database, hub, push, clock)
-        hub.observers.append(self)
         self.routes = [
             *server_routes(self.database, hub, self._machines, self.devices, self._now.changed),
             *Offers(self._machines, self.devices, self._now.changed).routes(),
-            *push_routes(self.database, self._phones, push),
+            *push_routes(self.database, hub.phones, push),
             *read_routes(home, clock, hub.view, server=hub.snapshot),
             *sign_in_routes(self.devices, host="server", protocol=sync.PROTOCOL),
             *page_routes(),
             Route("GET", "/api/v1/events", self._now.serve, READERS),
             Route("GET", sync.PEERS_PATH, self._serve_peers, {Role.MACHINE}),
         ]
-
-    def changed(self) -> None:
-        self._now.changed()
-        self._peers.changed()
-        self._phones.changed()
-
-    def for_phone(self, record: sync.AlertRecord, alert: Alert) -> None:
-        self._phones.for_phone(record, alert)
-
-    def went_silent(self, machine: sync.MachineStatus, at_work: list[Conversation]) -> None:
-        log.warning("%s went silent with %d conversations at work", machine.id, len(at_work))
-        self._phones.went_silent(machine, at_work)
 
     @asynccontextmanager
     async def serving(self) -> AsyncIterator[int]:
@@ -109,24 +92,24 @@ class Server:
                 ) from error
             except UnicodeError as error:
                 raise UserError("server_host_is_no_address", host=options.host) from error
-            self._phones.changed()  # Takes up the pushes that were due when the server last stopped.
+            self.hub.phones.changed()  # Takes up the pushes that were due when the server last stopped.
             yield port
         finally:
             housekeeping.cancel()
             self._now.close()
             self._peers.close()
             await http.close()
-            await self._phones.close()
+            await self.hub.phones.close()
             self.database.close()
 
     async def tidy(self) -> None:
-        self.hub.tidy()
         self._machines.save_last_seen()
-        days = self._options.keep_days
-        while days and (key := forgetting.thin_out_one(self.database, self._clock() - days * DAY_US)):
-            self.hub.forget(key)
-            await asyncio.sleep(0)
+        await self.hub.tidy(self._options.keep_days)
         scrubbing.finish_scrubbing(self.database)
+
+    def _tell_readers(self) -> None:
+        self._now.changed()
+        self._peers.changed()
 
     async def _serve_peers(self, request: web.Request) -> web.StreamResponse:
         if sync.MACHINE_HEADER in request.headers or request.transport is None:

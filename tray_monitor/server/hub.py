@@ -1,16 +1,16 @@
 """All machines' conversations and fresh alerts, as they are now."""
 
+import asyncio
 from collections.abc import Callable, Iterator
-from contextlib import suppress
-from typing import Protocol
 
 from msgspec.structs import replace
 
 from tray_monitor.core import sync
 from tray_monitor.core.alerts import group_for, still_holds
-from tray_monitor.core.delivery import PUSH, Outcome, status_of
+from tray_monitor.core.delivery import PUSH, Notification, Outcome, status_of
 from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.frontend import Snapshot
+from tray_monitor.core.parts import Clock
 from tray_monitor.core.records import DAY_US, MINUTE_US, Alert, Change, Conversation, State
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.sharing import Sharing, shared
@@ -18,9 +18,11 @@ from tray_monitor.server import stays
 from tray_monitor.server.board import Board
 from tray_monitor.server.ingest import Ingested, ingest
 from tray_monitor.server.kin import Kin
-from tray_monitor.server.machines import AnotherCopy, Machine, Machines, NotYourMachine
+from tray_monitor.server.machines import Machine, Machines, NotYourMachine
+from tray_monitor.server.phones import Phones
 from tray_monitor.server.roll_call import RollCall
-from tray_monitor.store import history, limits, received, retracting, scrubbing, timelines
+from tray_monitor.server.web_push import WebPush
+from tray_monitor.store import forgetting, history, limits, received, retracting, scrubbing, timelines
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import StoredMachine
 from tray_monitor.text.alerts import result_sentence
@@ -30,40 +32,31 @@ _MAX_PEER_CONVERSATIONS = 200
 _SETTINGS = Settings()
 
 
-class Observer(Protocol):
-    """Called on the event loop, after the commit. Nothing here may block."""
-
-    def changed(self) -> None: ...
-
-    def for_phone(self, record: sync.AlertRecord, alert: Alert) -> None:
-        """A machine has just released this alert to the phone."""
-
-    def went_silent(self, machine: sync.MachineStatus, at_work: list[Conversation]) -> None:
-        """A machine stopped sending while these were working or waiting."""
-
-
 class Hub:
-    def __init__(self, database: Database, machines: Machines, clock: Callable[[], int]) -> None:
-        self.observers: list[Observer] = []
+    def __init__(
+        self, database: Database, machines: Machines, push: WebPush, tell_readers: Callable[[], None], clock: Clock
+    ) -> None:
         self.roll_call = RollCall(self._changed)
+        self.phones = Phones(database, machines, self.roll_call, push, self.conversation, self.snapshot, clock)
+        self._tell_readers = tell_readers
         self._database = database
         self._machines = machines
         self._clock = clock
         self._board = Board(received.current_conversations(database, clock() - DAY_US), self.view)
         self._limits = limits.newest_limits(database)
         self._alerts: dict[str, Alert] = {}  # The latest of each group, oldest first.
-        self._reported_seq: dict[str, int] = {}  # By machine that has spoken since the start: see `_deliveries`.
 
     async def receive(self, device: str, secret: str, batch: sync.Batch) -> tuple[bool, sync.Receipt]:
         """Take in a batch, and return whether it was stored, and the answer. Raises NotYourMachine."""
-        rival = self._machines.rival(device, secret, batch)
+        known = self._machines.known(device, secret, batch)
         if batch.stay:
             self.roll_call.hear(batch.machine_id)
-        elif self._machines.displaces_newer(device, secret, batch):
-            self.roll_call.call(batch.machine_id)  # Only the newer of the two can take an id of its own.
-        with suppress(AnotherCopy):
-            if not (rival and await self.roll_call.is_answered_by(rival)):
-                return self._receive(*self._machines.claim(device, secret, batch), batch)
+        elif known:  # A PC of the first protocol. If a newer one spoke last, only that can take an id of its own.
+            self.roll_call.call(known.stored)
+        rival = known if known and known.online and stays.arrives(known.stored, batch.stay) else None
+        runs_elsewhere = rival and await self.roll_call.is_answered_by(rival)
+        if not runs_elsewhere and (claimed := self._machines.claim(device, secret, batch)):
+            return self._receive(*claimed, batch)
         return False, sync.Receipt(sync.Mark(), is_copy=True, protocol=sync.PROTOCOL)
 
     async def give_up(self, device: str, place: str) -> bool:
@@ -74,9 +67,6 @@ class Hub:
         old = next((each for each in own if each.online and stays.is_old(each.stored)), None)
         return old is not None and await self.roll_call.is_answered_by(old)
 
-    def held_keys(self, machine_ids: list[str]) -> list[str]:
-        return [key for id in machine_ids for key in received.keys_of(self._database, id)]
-
     def delete(self, machine_ids: list[str], deletions: list[sync.DeletionRecord]) -> None:
         """Delete conversations that their machine no longer has, and so cannot forward. Raises NotYourMachine."""
         if not all(each.key.startswith(tuple(machine_ids)) for each in deletions):
@@ -86,26 +76,20 @@ class Hub:
         self._take_in(Ingested(dict.fromkeys(deleted), deleted=True))
         self._changed()
 
-    def ask_for_heartbeat(self, machine_id: str) -> None:
-        """Have a machine fetch a receipt now. A PC of the first protocol cannot be asked, and waits for its next."""
-        if not stays.is_old(self._machines.by_id[machine_id].stored):
-            self.roll_call.call(machine_id)
-
     def notice_silence(self) -> None:
-        """Tell the observers of each machine that has fallen silent. Call it every few seconds."""
+        """Show each machine that has fallen silent as offline, and tell the phones. Call it every few seconds."""
         for machine in self._machines.notice_silence():
-            own = self._board.of_machines([machine.stored.id])
-            at_work = [each for each in own if each.state in sync.LIVE and not each.provisional]
             self._changed()
-            for observer in self.observers if at_work else ():
-                observer.went_silent(machine.status, at_work)
+            own = self._board.of_machines([machine.stored.id])
+            if at_work := sum(each.state in sync.LIVE and not each.provisional for each in own):
+                self.phones.went_silent(machine, at_work)
 
-    def tidy(self) -> None:
+    async def tidy(self, keep_days: int) -> None:
+        """Let go of the conversations that ended a day ago, and thin out those that are older than `keep_days`."""
         self._board.remove_ended(self._clock() - DAY_US)
-
-    def forget(self, key: str) -> None:
-        """Drop a conversation that has been thinned out. One that never ended would otherwise stay in memory."""
-        self._board.remove(key)
+        while keep_days and (key := forgetting.thin_out_one(self._database, self._clock() - keep_days * DAY_US)):
+            self._board.remove(key)  # One that never ended would otherwise stay in memory.
+            await asyncio.sleep(0)
 
     def view(self, conversation: Conversation) -> Conversation:
         """Return a conversation as shown: on our clock, and not live while its machine is offline. For any thread."""
@@ -120,22 +104,11 @@ class Hub:
         conversation = self._board.get(key)
         return conversation and self.view(conversation)
 
-    def would_be_missed(self, machine_id: str) -> bool:
-        """Whether a machine's silence is worth a push, by its pause and settings when it last spoke."""
-        return not self._machines.by_id[machine_id].hushed
-
-    def may_show(self, machine_id: str) -> Sharing:
-        """What a notification about a machine may say, by its settings when it last spoke. Those are not stored."""
-        return self._machines.by_id[machine_id].may_show if machine_id in self._reported_seq else Sharing.NAMELESS
-
     def snapshot(self) -> Snapshot:
         now_us = self._clock()
         limits = tuple(limit for limit in self._limits if limit.is_current(now_us))
-        overview, machines, importing = (
-            self._board.overview(now_us),
-            self._machines.statuses(),
-            self._machines.importing(),
-        )
+        overview = self._board.overview(now_us)
+        machines, importing = self._machines.statuses(), self._machines.importing()
         return Snapshot(now_us, overview, _SETTINGS, limits=limits, machines=machines, importing=importing)
 
     def peers(self) -> sync.Peers:
@@ -152,7 +125,7 @@ class Hub:
         accepted = restarts or batch.start == before.mark
         stored = replace(before, mark=batch.to, name=batch.machine, has_left=batch.leaving, zone=batch.zone)
         stored = replace(stored, limits_deleted_us=batch.limits_deleted_us)
-        is_news = machine.hear(batch, now_us)
+        is_news, pushes = machine.hear(batch, now_us), []
         if accepted and (restarts or retired or batch.records or stored != before):
             stored = replace(stored, last_seen_us=now_us, behind_us=machine.behind_us)
             past = self._machines.past_ids(stored)
@@ -161,23 +134,27 @@ class Hub:
                 self._close([stored.id, *past] if restarts else retired, result)
                 self._retract([stored.id, *past], before, batch, result, restarts=restarts)
                 ingest(self._database, batch, past, kin, result)
+                pushes = self._queue_pushes(result, batch.now_us)
                 self._machines.save(stored)
             machine.stored, is_news = stored, True
+        self.phones.notifications.send(pushes)
         self._take_in(result)
-        self._pass_on_alerts(result, batch.now_us)
+        for record in result.new_alerts:
+            if alert := self._if_news(record, batch.now_us - record.at_us, result):
+                self._keep_fresh(alert)
         if is_news:
             self._changed()
-        deliveries = self._deliveries(batch, accepted)
+        deliveries = self._deliveries(machine, batch, accepted)
         for other in self._machines.kin_of(stored) if result.conversations else ():
             if self._kin(other).running_elsewhere():
-                self.roll_call.call(other.id)
+                self.roll_call.call(other)
         receipt = sync.Receipt(machine.stored.mark, tuple(result.rejected), deliveries, protocol=sync.PROTOCOL)
         return accepted, replace(receipt, running_elsewhere=self._kin(stored).running_elsewhere())
 
-    def _deliveries(self, batch: sync.Batch, accepted: bool) -> tuple[sync.Delivery, ...]:
-        """Return the results of pushes that the machine has not been told. After a restart, they are told again."""
-        since = self._reported_seq.get(batch.machine_id, 0) if accepted else 0
-        self._reported_seq[batch.machine_id] = self._database.last_seq()
+    def _deliveries(self, machine: Machine, batch: sync.Batch, accepted: bool) -> tuple[sync.Delivery, ...]:
+        """Return the results of pushes that the machine has not been told. When in doubt, they are told again."""
+        since = machine.reported_seq if accepted and not batch.reconnects else 0
+        machine.reported_seq = self._database.last_seq()
         return tuple(
             sync.Delivery(uid, PUSH, result_sentence(result) if batch.protocol == sync.FIRST_PROTOCOL else result)
             for uid, result in history.pushes_after(self._database, batch.machine_id, since)
@@ -228,6 +205,7 @@ class Hub:
             self._limits = limits.newest_limits(self._database)
         if result.deleted or result.erased_from:
             self._alerts = {each.group: each for each in self._alerts_as_now(result.erased_from)}
+            self.phones.withdraw_what_is_over()
             scrubbing.scrub(self._database)
 
     def _alerts_as_now(self, erased_from: list[str]) -> Iterator[Alert]:
@@ -236,17 +214,17 @@ class Hub:
             if alert.conversation and (present := self.conversation(alert.conversation.key)):
                 yield replace(alert, conversation=present) if present.machine_id in erased_from else alert
 
-    def _pass_on_alerts(self, result: Ingested, machine_now_us: int) -> None:
-        for record in result.new_alerts:
-            if alert := self._if_news(record, machine_now_us - record.at_us):
-                self._keep_fresh(alert)
+    def _queue_pushes(self, result: Ingested, machine_now_us: int) -> list[Notification]:
+        """Store the pushes in their batch's transaction, because a machine releases an alert only once."""
+        queued = []
         for record in result.for_phone:
             id = history.alert_id(self._database, record.uid)
-            if alert := self._if_news(record, machine_now_us - (record.phone_us or 0)):
-                for observer in self.observers:
-                    observer.for_phone(record, replace(alert, id=id))
+            if alert := self._if_news(record, machine_now_us - (record.phone_us or 0), result):
+                own = replace(alert, id=id, runs=record.runs, discreet=record.discreet)
+                queued += self.phones.queue(replace(own, machine_id=sync.machine_of(record.uid)))
             else:
                 history.record_delivery(self._database, id, PUSH, Outcome.STALE)
+        return queued
 
     def _keep_fresh(self, alert: Alert) -> None:
         self._alerts.pop(alert.group, None)
@@ -254,9 +232,9 @@ class Hub:
         while alert.at_us - (oldest := next(iter(self._alerts.values()))).at_us >= _FRESH_US:
             del self._alerts[oldest.group]
 
-    def _if_news(self, record: sync.AlertRecord, age_us: int) -> Alert | None:
+    def _if_news(self, record: sync.AlertRecord, age_us: int, result: Ingested) -> Alert | None:
         """Make an alert of a record that is fresh and still holds. Its age is by its own machine's clock."""
-        conversation = self._board.get(record.key or "")
+        conversation = result.conversations.get(record.key or "", self._board.get(record.key or ""))
         still_waits = record.kind == "needs_you" and conversation is not None and conversation.since_us <= record.at_us
         if abs(age_us) >= _FRESH_US and not still_waits:
             return None
@@ -268,5 +246,5 @@ class Hub:
         return Alert(0, record.kind, self._clock(), group_for(conversation), self.view(conversation))
 
     def _changed(self) -> None:
-        for observer in self.observers:
-            observer.changed()
+        self._tell_readers()
+        self.phones.changed()

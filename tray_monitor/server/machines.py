@@ -23,17 +23,14 @@ class NotYourMachine(Exception):
     pass
 
 
-class AnotherCopy(Exception):
-    """Two copies of a data folder speak for one machine. This one must take an id of its own."""
-
-
 class Machine(Struct):
     stored: StoredMachine
     last_seen_us: int
-    online: bool
+    online: bool = False
     at_pc: bool = False
     hushed: bool = False
-    may_show: Sharing = Sharing.EXCERPTS  # In a notification.
+    may_show: Sharing = Sharing.NAMELESS  # In a notification. It is not stored, so it is strict until a batch says.
+    reported_seq: int = 0  # It has been told the results of its pushes up to here.
     behind_us: int = 0  # Its clock, compared with ours.
     importing: ImportProgress | None = None
     runs: stays.Runs = field(default_factory=stays.Runs)
@@ -61,15 +58,10 @@ class Machines:
         self._devices = devices
         self._clock = clock
         self._started_us = clock()
-        self.by_id = {
-            each.id: Machine(
-                each,
-                each.last_seen_us,
-                online=not each.has_left and self._is_recent(each.last_seen_us),
-                behind_us=each.behind_us,
-            )
-            for each in received.load_machines(database)
-        }
+        self.by_id: dict[str, Machine] = {}
+        for each in received.load_machines(database):
+            online = not each.has_left and self._is_recent(each.last_seen_us)
+            self.by_id[each.id] = Machine(each, each.last_seen_us, online, behind_us=each.behind_us)
 
     def ids_of(self, device: str) -> list[str]:
         """More than one if its database was started afresh, or its data folder was copied with the token."""
@@ -100,21 +92,23 @@ class Machines:
         busy = [each.importing for each in self.by_id.values() if each.online and each.importing]
         return ImportProgress(sum(each.done for each in busy), sum(each.total for each in busy)) if busy else None
 
-    def rival(self, device: str, secret: str, batch: sync.Batch) -> Machine | None:
-        """The batch's machine, if that seems to be running at another place. Raises NotYourMachine."""
-        machine = self._known(device, secret, batch)
-        return machine if machine and machine.online and stays.arrives(machine.stored, batch.stay) else None
+    def known(self, device: str, secret: str, batch: sync.Batch) -> Machine | None:
+        """Return the batch's machine, or None if it is new. Raises NotYourMachine.
 
-    def displaces_newer(self, device: str, secret: str, batch: sync.Batch) -> bool:
-        """Whether a PC of the first protocol speaks for a machine that a newer one last spoke for."""
-        machine = self._known(device, secret, batch)
-        return machine is not None and batch.stay is None and not stays.is_old(machine.stored)
+        An id is its first device's. Another device takes it over only with the same secret: it was paired again.
+        """
+        machine = self.by_id.get(batch.machine_id)
+        if machine is None or machine.stored.device == device:
+            return machine
+        if secret and hmac.compare_digest(_hash(secret), machine.stored.secret_hash):
+            return machine
+        raise NotYourMachine
 
-    def claim(self, device: str, secret: str, batch: sync.Batch) -> tuple[Machine, list[str]]:
-        """The batch's machine, and the ids that it retires. Raises NotYourMachine and AnotherCopy."""
-        machine, now_us = self._known(device, secret, batch), self._clock()
+    def claim(self, device: str, secret: str, batch: sync.Batch) -> tuple[Machine, list[str]] | None:
+        """Return the batch's machine and the ids that it retires, or None if the sender is another copy of it."""
+        machine, now_us = self.known(device, secret, batch), self._clock()
         if machine and batch.stay and (stays.was_left(machine.stored, batch.stay) or machine.runs.clash(batch.stay)):
-            raise AnotherCopy
+            return None
         new = StoredMachine(batch.machine_id, batch.machine, device, sync.Mark(), 0)
         known = machine.stored if machine else new
         claimed = replace(known, device=device, secret_hash=_hash(secret), retired=False, successor="")
@@ -138,7 +132,7 @@ class Machines:
         for stored in retired:
             each = self.by_id[stored.id]
             each.stored, each.online, each.at_pc = stored, False, False
-        machine = self.by_id.setdefault(claimed.id, Machine(claimed, now_us, online=False))
+        machine = self.by_id.setdefault(claimed.id, Machine(claimed, now_us))
         machine.stored, machine.online = claimed, False
         return machine, [each.id for each in retired]
 
@@ -181,15 +175,6 @@ class Machines:
 
     def _all(self) -> list[StoredMachine]:
         return [each.stored for each in self.by_id.values()]
-
-    def _known(self, device: str, secret: str, batch: sync.Batch) -> Machine | None:
-        """An id is its first device's. Another device takes it over only with the same secret: it was paired again."""
-        machine = self.by_id.get(batch.machine_id)
-        if machine is None or machine.stored.device == device:
-            return machine
-        if secret and hmac.compare_digest(_hash(secret), machine.stored.secret_hash):
-            return machine
-        raise NotYourMachine
 
     def _retired_by(self, claimed: StoredMachine, known: StoredMachine) -> list[StoredMachine]:
         """The other databases that the same folder has had."""

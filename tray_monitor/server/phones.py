@@ -9,19 +9,19 @@ from functools import partial
 from typing import Any
 
 import msgspec
-from msgspec.structs import replace
 
 from tray_monitor.alerts.channels import Report, agent_of
 from tray_monitor.alerts.notifications import Notifications
 from tray_monitor.alerts.retries import Retrier, Undelivered
-from tray_monitor.core import sync
 from tray_monitor.core.delivery import PUSH, Notification, Outcome
+from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.messages import Message
 from tray_monitor.core.overview import Overview
 from tray_monitor.core.parts import Clock
 from tray_monitor.core.records import SECOND_US, Alert, Conversation, State
 from tray_monitor.core.sharing import Sharing, machine_alias
-from tray_monitor.server.hub import Hub
+from tray_monitor.server.machines import Machine, Machines
+from tray_monitor.server.roll_call import RollCall
 from tray_monitor.server.web_push import EXPIRED, WebPush
 from tray_monitor.store import history
 from tray_monitor.store import notifications as stored
@@ -36,7 +36,6 @@ _SUMMARY = "summary"
 _MAX_SHOWING = 24  # Their tags go into every message, which must stay under 3 KB.
 _SETTLE_S = 1
 _BETWEEN_SUMMARIES_S = 60
-_TTL_S = 4 * 3600
 
 
 @dataclass
@@ -59,30 +58,44 @@ class _Phone:
         report(Outcome.WITHDRAWN)
 
 
+@dataclass
 class Phones:
     """Pushes the hub's alerts and summary to each subscribed phone. Nothing here blocks."""
 
-    def __init__(self, database: Database, hub: Hub, push: WebPush, clock: Clock) -> None:
-        self._database = database
-        self._hub = hub
-        self._push = push
-        self._clock = clock
+    _database: Database
+    _machines: Machines
+    _roll_call: RollCall
+    _push: WebPush
+    _find: Callable[[str], Conversation | None]
+    _snapshot: Callable[[], Snapshot]
+    _clock: Clock
+
+    def __post_init__(self) -> None:
+        self.notifications = Notifications(self._database, self._phone, self._find, self.changed, self._clock)
         self._retrier = Retrier()
         self._phones: dict[str, _Phone] = {}
-        self._notifications = Notifications(database, self._phone, hub.conversation, self.changed, clock)
         self._timer: asyncio.TimerHandle | None = None
 
     def changed(self) -> None:
         self._review_in(_SETTLE_S)
 
-    def for_phone(self, record: sync.AlertRecord, alert: Alert) -> None:
-        alert = replace(alert, runs=record.runs, discreet=record.discreet, machine_id=sync.machine_of(record.uid))
-        if not self._notify(alert):
+    def queue(self, alert: Alert) -> list[Notification]:
+        """As `Notifications.queue`, for every subscribed phone."""
+        phones = [self._phone(each.device) for each in stored.subscriptions(self._database)]
+        if not phones:
             history.record_delivery(self._database, alert.id, PUSH, Outcome.NO_PHONE)
+        return self.notifications.queue(alert, phones)
 
-    def went_silent(self, machine: sync.MachineStatus, at_work: list[Conversation]) -> None:
-        if self._hub.would_be_missed(machine.id):
-            self._notify(Alert(0, "quiet", self._clock(), machine.id, runs=len(at_work), machine_id=machine.id))
+    def went_silent(self, machine: Machine, at_work: int) -> None:
+        id = machine.stored.id
+        log.warning("%s went silent with %d conversations at work", id, at_work)
+        if not machine.hushed:
+            with self._database.transaction():
+                queued = self.queue(Alert(0, "quiet", self._clock(), id, runs=at_work, machine_id=id))
+            self.notifications.send(queued)
+
+    def withdraw_what_is_over(self) -> None:
+        self.notifications.withdraw_if(self._is_over)
 
     def subscribe(self, subscription: Subscription) -> None:
         if subscription != stored.subscription_of(self._database, subscription.device):
@@ -108,28 +121,22 @@ class Phones:
         new = _Phone(f"{PUSH} {device}", self._retrier, partial(self._send_alert, device))
         return self._phones.setdefault(device, new)
 
-    def _notify(self, alert: Alert) -> bool:
-        phones = [self._phone(each.device) for each in stored.subscriptions(self._database)]
-        with self._database.transaction():
-            queued = self._notifications.queue(alert, phones)
-        self._notifications.send(queued)
-        return bool(queued)
-
     async def _send_alert(self, device: str, alert: Alert) -> Outcome:
         try:
             return await self._send(device, alert.group, partial(self._notification, alert))
         finally:
             if alert.id:  # The machine's own trace says "pending" until a receipt tells it the result.
-                self._hub.ask_for_heartbeat(alert.machine_id)
+                self._roll_call.call(self._machines.by_id[alert.machine_id].stored)
 
     def _notification(self, alert: Alert, language: Language) -> dict[str, Any]:
         """Word an alert anew for each attempt, because its machine's settings may have been tightened since."""
-        sharing = Sharing.NAMELESS if alert.discreet else self._hub.may_show(alert.machine_id)
+        machine = self._machines.by_id[alert.machine_id]
+        sharing = Sharing.NAMELESS if alert.discreet else machine.may_show
         if alert.conversation or alert.limit:
             words = wording.phone_words(alert, agent_of(alert), language, sharing=sharing, now_us=self._clock())
         else:
-            names = {each.id: each.name for each in self._hub.snapshot().machines if sharing > Sharing.NAMELESS}
-            words = wording.silence_words(names.get(alert.group) or machine_alias(alert.group), alert.runs, language)
+            name = machine.stored.name if sharing > Sharing.NAMELESS else machine_alias(alert.machine_id)
+            words = wording.silence_words(name, alert.runs, language)
         key, kind = (alert.conversation.key, alert.kind) if alert.conversation else (None, None)
         # One that is `tracked` is taken away once its tag is missing from a later message's `keep`.
         return {"tag": alert.group, "key": key, "kind": kind, "tracked": alert.limit is None} | words._asdict()
@@ -139,8 +146,8 @@ class Phones:
         if (subscription := stored.subscription_of(self._database, device)) is None:
             raise Undelivered(EXPIRED, Message("push_unsubscribed"))
         phone, language = self._phone(device), language_of(subscription.language)
-        counts = _count_states(self._hub.snapshot().overview)
-        showing = [each.alert for each in self._notifications.showing(phone.name) if not each.alert.limit]
+        counts = _count_states(self._snapshot().overview)
+        showing = [each.alert for each in self.notifications.showing(phone.name) if not each.alert.limit]
         showing.sort(key=lambda each: (each.group == topic, each.kind == "needs_you"))  # A request makes room last.
         message = {
             "at": self._clock() // 1000,
@@ -151,10 +158,7 @@ class Phones:
         }
         phone.told, phone.is_behind = (counts, self._clock()), False
         try:
-            data = msgspec.json.encode(message)
-            await self._push.send(
-                subscription, data, topic=topic, ttl_s=_TTL_S, urgency="high" if notification else "normal"
-            )
+            await self._push.send(subscription, msgspec.json.encode(message), topic, is_urgent=bool(notification))
         except Undelivered as error:
             if error.cause == EXPIRED:
                 stored.unsubscribe(self._database, subscription)
@@ -171,8 +175,8 @@ class Phones:
     def _review(self) -> None:
         self._timer = None
         try:
-            self._notifications.withdraw_if(self._is_over)
-            self._notifications.resume()
+            self.withdraw_what_is_over()
+            self.notifications.resume()
             self._update_summaries([each.device for each in stored.subscriptions(self._database) if each.summary])
         except StoreError as error:
             self._database.note(error)
@@ -180,14 +184,14 @@ class Phones:
 
     def _is_over(self, notification: Notification) -> bool:
         if notification.key or notification.alert.limit:
-            return self._notifications.is_over(notification)
-        return all(each.online for each in self._hub.snapshot().machines if each.id == notification.alert.group)
+            return self.notifications.is_over(notification)
+        return all(each.online for each in self._machines.statuses() if each.id == notification.alert.group)
 
     def _update_summaries(self, devices: list[str]) -> None:
         """Renew the summaries that are due. A browser must show something for each push, so no other goes silently."""
         if not devices:
             return
-        overview, now_us = self._hub.snapshot().overview, self._clock()
+        overview, now_us = self._snapshot().overview, self._clock()
         counts = _count_states(overview)
         for device in devices:
             phone = self._phone(device)

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 from tray_monitor.server import stays
 from tray_monitor.server.machines import Machine
+from tray_monitor.store.shapes import StoredMachine
 from tray_monitor.system.background import is_set_within
 
 ROLL_CALL_S = 4
@@ -21,10 +22,10 @@ class RollCall:
     def ids(self) -> tuple[str, ...]:
         return tuple(sorted({*self._awaited, *self._called}))
 
-    def call(self, machine_id: str) -> None:
-        """Until the machine is next heard from."""
-        if machine_id not in self._called:
-            self._called.add(machine_id)
+    def call(self, machine: StoredMachine) -> None:
+        """Ask until the machine is next heard from. A PC of the first protocol cannot be asked."""
+        if machine.id not in self._called and not stays.is_old(machine):
+            self._called.add(machine.id)
             self._changed()
 
     def hear(self, machine_id: str) -> None:

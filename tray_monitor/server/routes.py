@@ -10,7 +10,7 @@ from tray_monitor.core.messages import Message
 from tray_monitor.core.price_sheet import SHEET_PATH, PriceSheet
 from tray_monitor.server.hub import Hub
 from tray_monitor.server.machines import Machines, NotYourMachine
-from tray_monitor.store import price_sheets
+from tray_monitor.store import price_sheets, received
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.web.document_parts import iso_time
@@ -39,7 +39,7 @@ def server_routes(
         return answer(receipt, status=200 if accepted else 409)
 
     async def held(request: web.Request) -> web.Response:
-        return answer(server_api.Held(hub.held_keys(own_ids(request))))
+        return answer(server_api.Held([key for id in own_ids(request) for key in received.keys_of(database, id)]))
 
     async def delete(request: web.Request) -> web.Response:
         try:

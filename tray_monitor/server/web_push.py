@@ -1,11 +1,11 @@
 """One encrypted message to one browser's push service. pywebpush is loaded with the first, since it is large."""
 
-import base64
 import importlib.util
 import time
+from base64 import urlsafe_b64encode
 from collections.abc import Collection
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 from yarl import URL
 
@@ -16,7 +16,6 @@ from tray_monitor.store.shapes import Subscription
 from tray_monitor.system.outbound import NETWORK_ERRORS, explain, is_loopback, open_session, wait_asked_s
 
 EXPIRED = "expired"
-Urgency = Literal["normal", "high"]
 
 # Chrome, Chromium, Firefox, Safari and Edge. A leading dot stands for any name below it.
 _KNOWN_HOSTS = (
@@ -27,6 +26,7 @@ _KNOWN_HOSTS = (
     ".notify.windows.com",
 )
 _KEY = "vapid_key"
+_TTL_S = 4 * 3600
 _SIGNATURE_LIFE_S = 12 * 3600
 # Apple asks that a signature be renewed at most hourly.
 _SIGN_AGAIN_S = 6 * 3600
@@ -42,14 +42,14 @@ class WebPush:
     @cached_property
     def public_key(self) -> str:
         key = self._vapid.public_key.public_numbers()
-        return _to_base64(b"\x04" + key.x.to_bytes(32) + key.y.to_bytes(32))
+        return urlsafe_b64encode(b"\x04" + key.x.to_bytes(32) + key.y.to_bytes(32)).decode().rstrip("=")
 
     def check(self, subscription: Subscription) -> None:
         """Raises UserError unless messages can be sent to it."""
         self._address(subscription)
         self._encrypt(subscription, b"{}")
 
-    async def send(self, subscription: Subscription, data: bytes, *, topic: str, ttl_s: int, urgency: Urgency) -> None:
+    async def send(self, subscription: Subscription, data: bytes, topic: str, *, is_urgent: bool) -> None:
         """Raises `Undelivered`. The service keeps only the newest undelivered message of a topic."""
         try:
             url, body = self._address(subscription), self._encrypt(subscription, data)
@@ -57,7 +57,8 @@ class WebPush:
             session = open_session(url, "")
         except UserError as error:
             raise Undelivered("refused", error.message) from error
-        headers = headers | {"TTL": str(ttl_s), "Topic": topic, "Urgency": urgency, "Content-Encoding": "aes128gcm"}
+        urgency = "high" if is_urgent else "normal"
+        headers = headers | {"TTL": str(_TTL_S), "Topic": topic, "Urgency": urgency, "Content-Encoding": "aes128gcm"}
         # Not pywebpush's own request, which would follow a redirect to any host.
         try:
             async with session, session.post(url, data=body, headers=headers, allow_redirects=False) as response:
@@ -100,7 +101,7 @@ class WebPush:
         _require_library()
         from pywebpush import WebPusher, WebPushException
 
-        keys = {"p256dh": _padded(subscription.p256dh), "auth": _padded(subscription.auth)}
+        keys = {"p256dh": subscription.p256dh, "auth": subscription.auth}
         try:
             return bytes(WebPusher({"endpoint": subscription.endpoint, "keys": keys}).encode(data)["body"])
         except (ValueError, WebPushException) as error:
@@ -119,11 +120,3 @@ def _require_library() -> None:
     """The Windows installer leaves it out."""
     if importlib.util.find_spec("pywebpush") is None:
         raise UserError("push_not_built")
-
-
-def _to_base64(data: bytes) -> str:
-    return base64.urlsafe_b64encode(data).decode().rstrip("=")
-
-
-def _padded(text: str) -> str:
-    return text + "=" * (-len(text) % 4)

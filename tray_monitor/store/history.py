@@ -1,6 +1,7 @@
 """Alerts, and the queries behind what people read."""
 
 import secrets
+from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
@@ -14,13 +15,6 @@ from tray_monitor.store.shapes import decode
 
 _AGENTS_ID = "json_extract(CAST(record AS TEXT), '$.id')"
 _LATEST_ALERTS = 500
-
-
-class StoredChange(Struct, frozen=True):
-    agent: str
-    id: str
-    state: str
-    at_us: int
 
 
 class StoredAlert(Struct, frozen=True):
@@ -53,14 +47,18 @@ def alert_id(database: Database, uid: str) -> int:
     return int((database.execute("SELECT id FROM alerts WHERE uid = ?", (uid,)).fetchone() or [0])[0])
 
 
+def trace_of(database: Database, id: int) -> Trace | None:
+    row = database.execute("SELECT channels FROM alerts WHERE id = ?", (id,)).fetchone()
+    return decode_trace(row[0]) if row else None
+
+
 def record_delivery(database: Database, id: int, channel: str, result: Result) -> bool:
     """Write a line of an alert's trace, and return whether that changed it.
 
     Only what was sent can be cleared, and nothing else undoes "sent": one phone that has the alert is enough.
     """
-    row, result = database.execute("SELECT channels FROM alerts WHERE id = ?", (id,)).fetchone(), read_result(result)
-    trace = decode_trace(row[0]) if row else {}
-    if not row or trace.get(channel) == result or (trace.get(channel) is Outcome.SENT) != (result is Outcome.CLEARED):
+    trace, result = trace_of(database, id), read_result(result)
+    if trace is None or (old := trace.get(channel)) == result or (old is Outcome.SENT) != (result is Outcome.CLEARED):
         return False
     values = (database.next_seq(), encode_trace(trace | {channel: result}), id)
     database.execute("UPDATE alerts SET seq = ?, channels = ? WHERE id = ?", values)
@@ -112,12 +110,12 @@ def changes_of(database: Database, key: str) -> list[Change]:
     return [Change(State(state), at_us) for state, at_us in rows]
 
 
-def changes(database: Database) -> list[StoredChange]:
-    rows = database.execute(
+def changes(database: Database) -> Iterable[tuple[str, str, str, int]]:
+    """Return every conversation's state changes: the agent, its id for the conversation, the state, and the time."""
+    return database.execute(
         f"""SELECT agent, {_AGENTS_ID}, state, at_us FROM changes JOIN conversations ON key = conversation
             WHERE NOT hidden ORDER BY at_us, changes.rowid"""
     )
-    return [StoredChange(*row) for row in rows]
 
 
 def alerts(database: Database, key: str | None = None) -> list[StoredAlert]:

@@ -3,10 +3,11 @@
 import msgspec
 
 from tray_monitor.core import sync
+from tray_monitor.core.delivery import PUSH, status_of
 from tray_monitor.core.records import Conversation
 from tray_monitor.store import forgetting, old_sums, timelines, tracking
 from tray_monitor.store.database import Database
-from tray_monitor.store.history import encode_trace
+from tray_monitor.store.history import decode_trace, encode_trace
 from tray_monitor.store.responses import NEW_PURCHASE, PURCHASE
 from tray_monitor.store.shapes import StoredMachine, decode
 
@@ -109,7 +110,10 @@ def put_alert(database: Database, record: sync.AlertRecord) -> tuple[bool, bool]
     """Whether the alert is new here, and whether its release to the phone is."""
     if record.key and record.at_us <= forgetting.tombstones(database, record.key)[0]:
         return False, False
-    known = database.execute("SELECT phone_us FROM alerts WHERE uid = ?", (record.uid,)).fetchone()
+    known = database.execute("SELECT phone_us, channels FROM alerts WHERE uid = ?", (record.uid,)).fetchone()
+    trace = record.channels
+    if known and status_of(own := decode_trace(known[1]).get(PUSH, "")) != "pending":
+        trace = trace | {PUSH: own}  # The machine only repeats what it was told, perhaps before another phone had it.
     database.execute(
         """INSERT INTO alerts (uid, conversation, agent, kind, at_us, channels, phone_us, runs)
            VALUES (?, ?, ?, ?, ?, ?, ?, ?)
@@ -117,7 +121,7 @@ def put_alert(database: Database, record: sync.AlertRecord) -> tuple[bool, bool]
                phone_us = coalesce(phone_us, excluded.phone_us), runs = excluded.runs""",
         (
             *(record.uid, record.key, record.agent, record.kind, record.at_us),
-            *(encode_trace(record.channels), record.phone_us, record.runs),
+            *(encode_trace(trace), record.phone_us, record.runs),
         ),
     )
     return known is None, record.phone_us is not None and (known is None or known[0] is None)
@@ -125,8 +129,7 @@ def put_alert(database: Database, record: sync.AlertRecord) -> tuple[bool, bool]
 
 def put_deletion(database: Database, record: sync.DeletionRecord) -> bool:
     """False if it, or a later one, has been carried out before."""
-    query = "SELECT 1 FROM tombstones WHERE conversation = ? AND deleted_us >= ?"
-    if database.execute(query, (record.key, record.at_us)).fetchone():
+    if record.at_us <= forgetting.deletions(database, record.key)[0]:
         return False
     forgetting.delete(database, record.key, record.at_us)
     return True

@@ -93,8 +93,8 @@ def detail_document(
 def history_document(database: Database) -> Document:
     return {
         "changes": [
-            {"agent": change.agent, "id": change.id, "state": change.state, "at": iso_time(change.at_us)}
-            for change in history.changes(database)
+            {"agent": agent, "id": id, "state": state, "at": iso_time(at_us)}
+            for agent, id, state, at_us in history.changes(database)
         ],
         "alerts": [{"agent": each.agent, "id": each.id} | _alert_document(each) for each in history.alerts(database)],
         "answers": [
