@@ -11,7 +11,6 @@ from msgspec import Struct, field
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.agent import Permission
 from tray_monitor.agents.payload import UnusableInput, read_payload
-from tray_monitor.answers.phones import AcceptedPhones
 from tray_monitor.core.answers import WAIT_S, Answer, Answered, Ask, Offer, PhoneAnswer, Refused, answer_fault
 from tray_monitor.core.events import Presence
 from tray_monitor.core.excerpts import excerpt
@@ -29,9 +28,38 @@ from tray_monitor.system.live_settings import LiveSettings
 from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.disclosure import Disclosure
 
+_ACCEPTED = "accepted_phones"
 _MAX_WAITING = 32
 _DIALOG_DUE_US = 5 * SECOND_US
 _MARKS = tuple(mark for agent in AGENTS.values() if (mark := agent.permission_mark))
+
+
+class _Accepted(Struct):
+    server: str = ""  # A device's id means something only on the server that gave it.
+    names: dict[str, str] = {}
+
+
+class AcceptedPhones:
+    """Remembers the phones that the user has accepted on this PC. The server cannot add to the list."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._accepted = database.meta_record(_ACCEPTED, _Accepted) or _Accepted()
+
+    def on(self, server: str) -> dict[str, str]:
+        """Return the names of the phones that were accepted on this server, by device id."""
+        return self._accepted.names if server == self._accepted.server else {}
+
+    def accept(self, server: str, device: str, name: str) -> None:
+        self._save(_Accepted(server, self.on(server) | {device: name}))
+
+    def remove(self, devices: Collection[str]) -> None:
+        names = {id: name for id, name in self._accepted.names.items() if id not in devices}
+        self._save(_Accepted(self._accepted.server, names))
+
+    def _save(self, accepted: _Accepted) -> None:
+        self._database.set_meta_record(_ACCEPTED, accepted)
+        self._accepted = accepted
 
 
 class Waiting(Struct):

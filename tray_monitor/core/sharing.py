@@ -19,19 +19,8 @@ class Sharing(IntEnum):
 # Allow-lists, so that a new field stays on the PC until it is named here.
 _NAMELESS_FIELDS = (
     *("key", "machine_id", "agent", "id", "state", "since_us", "started_us", "updated_us", "turn_started_us"),
-    *(
-        "ended",
-        "model",
-        "usage",
-        "background",
-        "subagents",
-        "scripted",
-        "provisional",
-        "seen",
-        "maybe_answered",
-        "quiet",
-    ),
-    *("offline_state", "active_us"),
+    *("ended", "model", "usage", "background", "subagents", "scripted", "provisional", "seen", "maybe_answered"),
+    *("quiet", "offline_state", "active_us"),
 )
 _STATUS_FIELDS = (*_NAMELESS_FIELDS, "machine", "wsl", "last_tool")
 # What a conversation that began as an imported one still shows of its past once hooks report on it.

@@ -108,12 +108,16 @@ class Link:
         async with await self.client(language) as client:
             return await client.request(method, path, body, shape)
 
-    async def tell_prices(self, sheet: PriceSheet) -> None:
+    async def tell(self, method: str, path: str, body: object) -> None:
+        """Send what a server of version 0.1.0 has no route for, and does without. Its upgrade takes the link down."""
         try:
-            await self.ask("PUT", SHEET_PATH, sheet, object)
+            await self.ask(method, path, body, object)
         except LinkError as error:
-            if error.status not in (404, 405):  # A server of version 0.1.0 prices by its own table.
+            if error.status not in (404, 405):
                 raise
+
+    async def tell_prices(self, sheet: PriceSheet) -> None:
+        await self.tell("PUT", SHEET_PATH, sheet)
 
     async def _cancel(self) -> None:
         task, self._task = self._task, None

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import logging
 import ssl
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
@@ -16,7 +17,6 @@ from tray_monitor.server.hub import Hub
 from tray_monitor.server.machines import Machines
 from tray_monitor.server.offers import Offers
 from tray_monitor.server.push_routes import push_routes
-from tray_monitor.server.rate import RateLimit
 from tray_monitor.server.routes import server_routes
 from tray_monitor.server.web_push import WebPush
 from tray_monitor.store import damage, scrubbing
@@ -34,6 +34,8 @@ from tray_monitor.web.sign_in import sign_in_routes
 log = logging.getLogger(__name__)
 
 MAX_MACHINE_STREAMS = 256
+_REQUESTS_PER_S = 50  # Of one device.
+_BURST = 200
 _PEERS_EVERY_S = 0.5
 _SILENCE_CHECK_S = 2
 _CHECKS_BETWEEN_TIDYING = 15
@@ -57,6 +59,7 @@ class Server:
         push = WebPush(self.database, options.push_hosts)
         self.hub = hub = Hub(self.database, self._machines, push, self._tell_readers, clock)
         self._options = options
+        self._booked_until_s: dict[str, float] = {}  # By device.
         self._now = LiveStream("now", lambda: now_document(hub.snapshot()), self.devices)
         self._peers = LiveStream("peers", hub.peers, self.devices, limit=MAX_MACHINE_STREAMS, pace_s=_PEERS_EVERY_S)
         self.routes = [
@@ -79,7 +82,7 @@ class Server:
             self.routes,
             self.devices.identify,
             max_body_bytes=sync.MAX_BATCH_BYTES,
-            allows=RateLimit().allows,
+            allows=self._is_within_rate,
             on_error=self.database.note,
         )
         housekeeping = asyncio.create_task(self._keep_house())
@@ -106,6 +109,14 @@ class Server:
         self._machines.save_last_seen()
         await self.hub.tidy(self._options.keep_days)
         scrubbing.finish_scrubbing(self.database)
+
+    def _is_within_rate(self, device: str) -> bool:
+        now_s = time.monotonic()
+        booked_s = max(self._booked_until_s.get(device, 0), now_s) + 1 / _REQUESTS_PER_S
+        if booked_s - now_s > _BURST / _REQUESTS_PER_S:
+            return False
+        self._booked_until_s[device] = booked_s
+        return True
 
     def _tell_readers(self) -> None:
         self._now.changed()

@@ -36,10 +36,6 @@ class Machine(Struct):
     runs: stays.Runs = field(default_factory=stays.Runs)
     heard: asyncio.Event = field(default_factory=asyncio.Event)
 
-    @property
-    def status(self) -> sync.MachineStatus:
-        return sync.MachineStatus(self.stored.id, self.stored.name, self.online, self.last_seen_us, self.at_pc)
-
     def hear(self, batch: sync.Batch, now_us: int) -> bool:
         """Whether it is now shown differently."""
         before = (self.online, self.at_pc, self.behind_us, self.importing)
@@ -84,8 +80,11 @@ class Machines:
 
     def statuses(self) -> tuple[sync.MachineStatus, ...]:
         paired = {each.id for each in self._devices.all()}
-        current = (each for each in self.by_id.values() if not each.stored.retired)
-        return tuple(each.status for each in current if each.stored.device in paired)
+        return tuple(
+            sync.MachineStatus(each.stored.id, each.stored.name, each.online, each.last_seen_us, each.at_pc)
+            for each in self.by_id.values()
+            if each.stored.device in paired and not each.stored.retired
+        )
 
     def importing(self) -> ImportProgress | None:
         """Of all that are online."""

@@ -11,7 +11,6 @@ from msgspec import Struct, field
 
 from tray_monitor.core.answers import HOOK_WAIT_S, OFFERS_PATH, Answer, Offer, Outcome, PhoneAnswer, answer_fault
 from tray_monitor.core.messages import Message
-from tray_monitor.server.acceptance import acceptance_routes
 from tray_monitor.server.machines import Machines
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.text.relayed import relayed_refusal
@@ -50,7 +49,6 @@ class Offers:
             Route("POST", OFFERS_PATH + "/{id}/outcome", self._take_outcome, {Role.MACHINE}),
             Route("GET", REQUESTS_ROUTE, self._list, {Role.VIEWER}),
             Route("POST", ANSWER_ROUTE, self._answer, {Role.VIEWER}),
-            *acceptance_routes(self.machines, self.devices, self.changed),
         ]
 
     async def _hold(self, request: web.Request) -> web.StreamResponse:

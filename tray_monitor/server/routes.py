@@ -18,12 +18,19 @@ from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal
 
 log = logging.getLogger(__name__)
 
+_ACCEPTED_PHONES = "phones_accepted_by_machines"
+
 
 def server_routes(
     database: Database, hub: Hub, machines: Machines, devices: Devices, changed: Callable[[], None]
 ) -> list[Route]:
     def own_ids(request: web.Request) -> list[str]:
         return machines.ids_for(request[DEVICE].id, request.headers.get(sync.MACHINE_HEADER))
+
+    def accepted_phones() -> dict[str, list[str]]:
+        """Return them by paired machine. This is only for showing: each machine checks every answer itself."""
+        noted = database.meta_record(_ACCEPTED_PHONES, dict[str, list[str]]) or {}
+        return {each.id: noted[each.id] for each in machines.statuses() if each.id in noted}
 
     async def health(request: web.Request) -> web.Response:
         return answer({"status": "ok"})
@@ -56,6 +63,19 @@ def server_routes(
         changed()
         return answer()
 
+    async def take_acceptance(request: web.Request) -> web.Response:
+        # Two copies of a data folder may share a device, and each has a list of its own.
+        body, machine_id = await read_body(request, server_api.Acceptance), request.headers.get(sync.MACHINE_HEADER, "")
+        if machine_id not in machines.ids_of(request[DEVICE].id):
+            return refusal(403, Message("not_your_machine"))
+        database.set_meta_record(_ACCEPTED_PHONES, accepted_phones() | {machine_id: body.phones})
+        changed()
+        return answer()
+
+    async def tell_acceptance(request: web.Request) -> web.Response:
+        told = [{"id": id, "accepted": request[DEVICE].id in phones} for id, phones in accepted_phones().items()]
+        return answer({"machines": told})
+
     async def invite(request: web.Request) -> web.Response:
         return answer(server_api.Invite(devices.invite(Role.VIEWER)))
 
@@ -86,6 +106,8 @@ def server_routes(
         Route("GET", server_api.HELD_PATH, held, {Role.MACHINE}),
         Route("POST", server_api.HELD_PATH + "/delete", delete, {Role.MACHINE}),
         Route("PUT", SHEET_PATH, take_prices, {Role.MACHINE}),
+        Route("POST", server_api.ACCEPTANCE_PATH, take_acceptance, {Role.MACHINE}),
+        Route("GET", server_api.ACCEPTANCE_PATH, tell_acceptance, {Role.VIEWER}),
         Route("POST", server_api.INVITES_PATH, invite, {Role.MACHINE}),
         Route("GET", server_api.DEVICES_PATH, list_devices, {Role.MACHINE}),
         Route("DELETE", server_api.DEVICES_PATH + "/{id}", revoke, {Role.MACHINE, Role.VIEWER}),

@@ -16,7 +16,6 @@ CODE_LIFE_US = 10 * MINUTE_US
 # Crockford's base 32: people read a code off one screen and type it into another.
 _ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
 _LOOKALIKES = str.maketrans("OIL", "011")
-_ACCEPTED_PHONES = "phones_accepted_by_machines"
 
 
 class Role(StrEnum):
@@ -92,14 +91,6 @@ class Devices:
 
     def revoke(self, id: str) -> bool:
         return self._database.execute("DELETE FROM devices WHERE id = ?", (id,)).rowcount > 0
-
-    def accepted_phones(self) -> dict[str, list[str]]:
-        """On a server: the phones that each machine says it has accepted, by the machine's id."""
-        return self._database.meta_record(_ACCEPTED_PHONES, dict[str, list[str]]) or {}
-
-    def note_accepted_phones(self, by_machine: dict[str, list[str]]) -> None:
-        if by_machine != self.accepted_phones():
-            self._database.set_meta_record(_ACCEPTED_PHONES, by_machine)
 
     def _add(self, device: Device, token: str) -> None:
         row = (device.id, device.name, device.role.value, device.paired_us, hash_token(token))

@@ -4,23 +4,35 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import cache, partial
+from typing import NamedTuple
 
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.records import SECOND_US, Conversation, ImportProgress
-from tray_monitor.core.sync import LIVE
+from tray_monitor.core.sync import LIVE, MachineStatus
 from tray_monitor.core.usage import Figures, added
 from tray_monitor.core.usage_query import Grouping, Step, UsageQuery, bucket_start
-from tray_monitor.store import usage
+from tray_monitor.core.zones import Zone, likely_zone
+from tray_monitor.store import received, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.limits import newest_limits
 from tray_monitor.store.priced_sums import Cell
+from tray_monitor.store.shapes import StoredMachine
 from tray_monitor.store.usage import Days
 from tray_monitor.store.waits import waits_by_day
-from tray_monitor.web.calendars import Calendar, calendars
+from tray_monitor.system.local_time import local_zone
 from tray_monitor.web.costing import Costing, conversation_by_model
 from tray_monitor.web.document_parts import Document, View, as_stored, import_document, limit_document
 
+_DAYS_TO_GUESS_FROM = 30
 _Named = Sequence[tuple[str | None, Figures]]
+
+
+class Calendar(NamedTuple):
+    """Whose days a report counts in: a PC's own, and on a server each machine's. The server's zone plays no part."""
+
+    machine_id: str | None  # None for every machine.
+    zone: Zone
+    today: date
 
 
 def usage_document(
@@ -35,7 +47,7 @@ def usage_document(
     """`server` is the present state of the server whose database this is. `only_table` saves the days and waits."""
     by = query.by
     with usage.one_moment(database):
-        today, machines = calendars(database, now_us, server.machines if server else None)
+        today, machines = _calendars(database, now_us, server.machines if server else None)
         costing = Costing(database, _days(query, machines))
         cells = costing.by_day(by if by in ("agent", "model", "project") else "day", query.bucket)
         named = list(zip(_row_names(cells, by), cells.values(), strict=True))
@@ -70,6 +82,30 @@ def conversation_usage(database: Database, key: str) -> Document:
     with usage.one_moment(database):
         named, unpriced_models = conversation_by_model(database, key)
     return {"rows": _rows(named, "model"), "total": _total(named), "unpriced_models": unpriced_models}
+
+
+def _calendars(database: Database, now_us: int, paired: Sequence[MachineStatus] | None) -> tuple[date, list[Calendar]]:
+    """The date to call today, and a calendar for each machine. `paired` is given by a running server.
+
+    Where the machines' dates differ, today is the latest among those online, or that of the one last heard from.
+    """
+    machines = received.load_machines(database)
+    if not machines:
+        zone = local_zone(now_us) if paired is None else Zone()
+        return zone.day_of(now_us), [Calendar(None, zone, zone.day_of(now_us))]
+    own = {each.id: _calendar(database, each, now_us) for each in machines}
+    last_heard = max(machines, key=lambda each: each.last_seen_us)
+    online = (own[each.id].today for each in paired or () if each.online and each.id in own)
+    today = max(online, default=own[last_heard.id].today)
+    if len({(each.zone, each.today) for each in own.values()}) == 1:
+        return today, [own[last_heard.id]._replace(machine_id=None)]
+    return today, list(own.values())
+
+
+def _calendar(database: Database, machine: StoredMachine, now_us: int) -> Calendar:
+    """A PC of the first protocol does not name its zone."""
+    zone = machine.zone or likely_zone(usage.latest_days(database, machine.id, _DAYS_TO_GUESS_FROM))
+    return Calendar(machine.id, zone, zone.day_of(now_us - machine.behind_us))
 
 
 def _days(query: UsageQuery, machines: Sequence[Calendar]) -> Days:
