@@ -15,6 +15,7 @@ from tests.support.simulation import Simulation
 from tray_monitor.alerts.channels.ntfy_topic import save_topic
 from tray_monitor.core import sync
 from tray_monitor.core.delivery import Outcome
+from tray_monitor.core.messages import Message
 from tray_monitor.link.client import LinkError, ServerClient
 from tray_monitor.store import history
 from tray_monitor.system.home import Home
@@ -142,7 +143,7 @@ def test_a_result_is_told_again_if_its_receipt_was_lost(running, home):
         async def request(self, method, *arguments, **options):
             answer = await super().request(method, *arguments, **options)
             if method == "POST":
-                raise LinkError("no_server")
+                raise LinkError(Message("no_server"))
             return answer
 
     with closing(Simulation(home, server=running.url)) as pc:

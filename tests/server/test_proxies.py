@@ -18,7 +18,7 @@ from tray_monitor.text import say
 class _Refusing(BaseHTTPRequestHandler):
     def do_CONNECT(self):
         self.server.heard = self.headers
-        self.send_response(407)
+        self.send_response(self.server.status)
         self.send_header("Proxy-Authenticate", self.server.scheme)
         self.end_headers()
 
@@ -26,7 +26,7 @@ class _Refusing(BaseHTTPRequestHandler):
         pass
 
 
-def ask_through_proxy(scheme, user=""):
+def ask_through_proxy(scheme, user="", status=407):
     """Why the request failed, and the headers that the proxy got."""
 
     async def ask():
@@ -35,6 +35,7 @@ def ask_through_proxy(scheme, user=""):
 
     with HTTPServer(("127.0.0.1", 0), _Refusing) as proxy:
         proxy.scheme, address = scheme, f"http://{user}127.0.0.1:{proxy.server_port}"
+        proxy.status = status
         threading.Thread(target=proxy.handle_request, daemon=True).start()
         with pytest.raises(LinkError) as raised:
             asyncio.run(ask())
@@ -46,6 +47,11 @@ def test_a_proxys_demand_is_explained_and_it_never_sees_the_token(scheme, cause)
     said, heard = ask_through_proxy(scheme)
     assert cause in said
     assert "the-token" not in str(heard)
+
+
+@pytest.mark.parametrize("status", [401, 403, 502])
+def test_a_proxy_that_blocks_the_server_is_explained(status):
+    assert ask_through_proxy("Basic", status=status)[0] == f"The proxy refused the connection (HTTP {status})."
 
 
 @pytest.mark.parametrize("password", ["secret", "비밀"])

@@ -8,7 +8,7 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from tray_monitor.core.messages import UserError
+from tray_monitor.core.messages import Message, UserError
 from tray_monitor.system import outbound
 from tray_monitor.text import Language
 from tray_monitor.text.relayed import relayed_refusal
@@ -24,8 +24,8 @@ _STREAM_TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=45)
 class LinkError(UserError):
     """A request to the server failed. `status` is set if the server refused it."""
 
-    def __init__(self, code: str, /, *, status: int | None = None, retry_after_s: float = 0, **values: object) -> None:
-        super().__init__(code, **values)
+    def __init__(self, message: Message, *, status: int | None = None, retry_after_s: float = 0) -> None:
+        super().__init__(message.code, **message.values)
         self.status = status
         self.retry_after_s = retry_after_s
 
@@ -61,7 +61,7 @@ class ServerClient:
             async for chunk in response.content.iter_any():
                 *lines, unfinished = (unfinished + chunk).split(b"\n")
                 if len(unfinished) > _MAX_ANSWER_BYTES:
-                    raise LinkError("server_event_too_large", url=self.url)
+                    raise LinkError(Message("server_event_too_large", url=self.url))
                 for line in lines:
                     if line.startswith(b"data:"):
                         yield self._decode(line.removeprefix(b"data:"), shape)
@@ -79,24 +79,24 @@ class ServerClient:
                     raise await self._refusal(response)
                 yield response
         except outbound.NETWORK_ERRORS as error:
-            raise LinkError.of(outbound.explain(error, self.url)) from error
+            raise LinkError(outbound.explain(error, self.url)) from error
 
     def _decode(self, data: bytes, shape: type[Shape]) -> Shape:
         try:
             return msgspec.json.decode(data, type=shape)
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
-            raise LinkError("not_our_server", url=self.url) from error
+            raise LinkError(Message("not_our_server", url=self.url)) from error
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> LinkError:
         if response.status == 407:
-            return LinkError.of(outbound.proxy_refusal(response))
+            return LinkError(outbound.proxy_refusal(response))
+        status: int | None = response.status
         try:
             refusal = self._decode(await outbound.read_at_most(response, _MAX_ANSWER_BYTES), _Refusal)
-            error = LinkError.of(relayed_refusal(refusal.code, refusal.error, "server_refused"))
-            error.status = response.status
+            message = relayed_refusal(refusal.code, refusal.error, "server_refused")
         except LinkError:
+            message = Message("unexpected_http_status", url=self.url, number=status)
             # Something in between answered, and its 401 does not mean that our token was revoked.
-            status = None if response.status == 401 else response.status
-            error = LinkError("unexpected_http_status", status=status, url=self.url, number=response.status)
-        error.retry_after_s = outbound.wait_asked_s(response.headers.get("Retry-After", ""))
-        return error
+            status = None if status == 401 else status
+        wait_s = outbound.wait_asked_s(response.headers.get("Retry-After", ""))
+        return LinkError(message, status=status, retry_after_s=wait_s)

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from tray_monitor.core import sync
 from tray_monitor.core.alerts import Situation
+from tray_monitor.core.messages import Message
 from tray_monitor.core.parts import Changed, Clock
 from tray_monitor.core.phone import would_be_missed
 from tray_monitor.core.records import ImportProgress
@@ -104,7 +105,7 @@ class Forwarder:
         """Ask for the server's protocol, because it may have been upgraded, or be another one."""
         self._protocol = min(sync.PROTOCOL, (await client.request("GET", "/api/v1/me", None, _About)).protocol)
         if self._is_for_older_server and self._older.is_copy and pairing.is_inherited(self._database.home):
-            raise LinkError("link_copy_needs_own_token")
+            raise LinkError(Message("link_copy_needs_own_token"))
         self._greeted = client
 
     @property
@@ -192,7 +193,7 @@ class Forwarder:
         if receipt.is_copy:
             identity.note_copy(self._database)
             self._reopen()
-            raise LinkError("link_copy_becomes_own_machine")
+            raise LinkError(Message("link_copy_becomes_own_machine"))
         mark, self._protocol = receipt.mark, min(sync.PROTOCOL, receipt.protocol)
         if restarts := mark not in (to, self._state.attempted):
             log.warning("The server is at %s, not %s: sending everything again", mark, self._state.acknowledged)

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tray_monitor.core import sync
 from tray_monitor.core.delivery import PUSH, Outcome, as_it_turned_out
+from tray_monitor.core.messages import Message
 from tray_monitor.core.records import Conversation, State
 from tray_monitor.link.client import LinkError
 from tray_monitor.store import forgetting, history, lineage
@@ -60,7 +61,7 @@ class OlderServer:
         times_s = self._restarted_s
         times_s.append(time.monotonic())
         if len(times_s) == _RESTARTS_OF_A_COPY and times_s[-1] - times_s[0] < _RESTARTS_WITHIN_S:
-            raise LinkError("link_copy_forwards_too", retry_after_s=_COPY_WAITS_S)
+            raise LinkError(Message("link_copy_forwards_too"), retry_after_s=_COPY_WAITS_S)
 
     def _as_hidden(self, owner: sync.OwnerRecord) -> sync.ConversationRecord | None:
         """Make a hidden conversation, which an old server needs to count usage. None if it may hold a real one."""

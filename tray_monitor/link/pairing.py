@@ -58,7 +58,7 @@ def is_inherited(home: Home) -> bool:
 async def open_client(home: Home, pairing: Pairing, proxy: str, language: Language) -> ServerClient:
     token = await asyncio.to_thread(credentials.load_token, home, TOKEN_NAME, pairing.token_in)
     if token is None:
-        raise LinkError(f"token_gone_from_{pairing.token_in}", status=401)
+        raise LinkError(Message(f"token_gone_from_{pairing.token_in}"), status=401)
     return ServerClient(URL(pairing.url), proxy, token, language)
 
 
