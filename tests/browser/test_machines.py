@@ -30,10 +30,11 @@ def test_an_offline_pc_is_named_in_its_rows_the_headline_and_the_title(phone):
 
     row(phone, "Asking").get_by_role("link").click()
     expect(phone.locator(".conversation-head")).to_contain_text(re.compile("desk is offline.* was waiting for you"))
+    expect(card(phone, "Turns")).to_contain_text(re.compile(r"\d"))
     turns = card(phone, "Turns").inner_text()
     phone.wait_for_timeout(1100)
     phone.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # Draws the page again.
-    assert card(phone, "Turns").inner_text() == turns
+    expect(card(phone, "Turns")).to_have_text(turns, use_inner_text=True)
 
 
 def test_a_phone_whose_only_pc_is_off_does_not_say_that_nothing_runs(phone):

@@ -52,6 +52,7 @@ def test_a_stopped_app_shows_as_stale_until_the_dashboard_is_opened_again(window
     expect(page.get_by_role("alert")).to_contain_text("tray-monitor open")
     expect(page).to_have_title(re.compile("^Not live"))
     assert axe.violations(page) == []
+    expect(page.get_by_role("timer")).to_have_text(re.compile(r"\d"))
     stopped_at = page.get_by_role("timer").inner_text()
     page.wait_for_timeout(1100)
     go(page, "Usage")

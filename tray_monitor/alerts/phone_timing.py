@@ -9,18 +9,43 @@ from msgspec.structs import replace
 
 from tray_monitor.alerts.channels import Channel
 from tray_monitor.alerts.notifications import Notifications
-from tray_monitor.alerts.presence import UserPresence
 from tray_monitor.alerts.rules import AlertRules
 from tray_monitor.core import phone
-from tray_monitor.core.alerts import Situation, still_holds
+from tray_monitor.core.alerts import NEWS_FOR_US, Situation, still_holds
 from tray_monitor.core.delivery import PHONE, Outcome
 from tray_monitor.core.parts import Changed, Clock
-from tray_monitor.core.records import Alert, Conversation
+from tray_monitor.core.records import Alert, Conversation, State
+from tray_monitor.core.settings import Settings
+from tray_monitor.core.sync import LIVE
+from tray_monitor.link.peers import Peers
 from tray_monitor.store import history
 from tray_monitor.store.database import Database
 
 _LOOK_EVERY_S = 2
 _MAX_WAITING = 20
+
+
+@dataclass
+class UserPresence:
+    """Senses whether the user is at this PC, or at another of theirs."""
+
+    pc: phone.Pc | None  # None where the user cannot be sensed, or would see no toast.
+    peers: Peers
+    settings: Callable[[], Settings]
+
+    def is_here(self) -> bool:
+        return self.pc is not None and phone.is_present(self.pc.presence(), self.settings())
+
+    def is_at_any_pc(self) -> bool:
+        return any(each.online and each.at_pc for each in self.peers.machines) or self.is_here()
+
+    def matters_elsewhere(self, now_us: int) -> bool:
+        """Whether another machine's alert may be waiting for the user to leave this PC."""
+        return self.pc is not None and any(
+            each.state in LIVE
+            or (each.state in (State.DONE, State.FAILED) and not each.seen and now_us - each.since_us < NEWS_FOR_US)
+            for each in self.peers.conversations
+        )
 
 
 class _Waiting(NamedTuple):

@@ -15,8 +15,8 @@ from tray_monitor.store.database import Database
 from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import read_settings, without_folder
 from tray_monitor.web.document_parts import Document
+from tray_monitor.web.documents import price_document
 from tray_monitor.web.guard import AT_THE_PC, Route, answer, read_body, read_query
-from tray_monitor.web.price_document import price_document
 
 _Prices = tuple[OwnPrice, ...]
 

@@ -11,8 +11,7 @@ from tray_monitor.alerts.channels.ntfy import Ntfy
 from tray_monitor.alerts.channels.server import ViaServer
 from tray_monitor.alerts.channels.toast import Toasts
 from tray_monitor.alerts.notifications import Notifications
-from tray_monitor.alerts.phone_timing import PhoneTiming
-from tray_monitor.alerts.presence import UserPresence
+from tray_monitor.alerts.phone_timing import PhoneTiming, UserPresence
 from tray_monitor.alerts.raising import AlertRaiser, find_conversation
 from tray_monitor.alerts.retries import Retrier
 from tray_monitor.alerts.rules import AlertRules

@@ -16,7 +16,7 @@ from tray_monitor.system.control import Client
 from tray_monitor.system.home import Home
 from tray_monitor.system.settings_file import change_settings, read_settings, settings_in_force
 from tray_monitor.web.document_parts import Document
-from tray_monitor.web.price_document import price_document
+from tray_monitor.web.documents import price_document
 
 _RELOAD = "/api/v1/prices/reload"  # So that the app's open pages and its server follow at once.
 _tier_option = click.option("--tier", default="", help="Such as fast or priority. Without it, the standard tier.")

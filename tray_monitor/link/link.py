@@ -52,10 +52,6 @@ class Link:
         self._heartbeat_is_wanted = False
 
     @property
-    def is_paired(self) -> bool:
-        return self.status is not None and self.status.state != "revoked"
-
-    @property
     def is_connected(self) -> bool:
         return self.status is not None and self.status.state == "connected"
 

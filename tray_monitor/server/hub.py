@@ -18,7 +18,7 @@ from tray_monitor.server import stays
 from tray_monitor.server.board import Board
 from tray_monitor.server.ingest import Ingested, ingest
 from tray_monitor.server.kin import Kin
-from tray_monitor.server.machines import Machine, Machines, NotYourMachine
+from tray_monitor.server.machines import Machine, Machines
 from tray_monitor.server.phones import Phones
 from tray_monitor.server.roll_call import RollCall
 from tray_monitor.server.web_push import WebPush
@@ -67,10 +67,8 @@ class Hub:
         old = next((each for each in own if each.online and stays.is_old(each.stored)), None)
         return old is not None and await self.roll_call.is_answered_by(old)
 
-    def delete(self, machine_ids: list[str], deletions: list[sync.DeletionRecord]) -> None:
-        """Delete conversations that their machine no longer has, and so cannot forward. Raises NotYourMachine."""
-        if not all(each.key.startswith(tuple(machine_ids)) for each in deletions):
-            raise NotYourMachine
+    def delete(self, deletions: list[sync.DeletionRecord]) -> None:
+        """Delete conversations that their machine no longer has, and so cannot forward."""
         with self._database.transaction():
             deleted = [each.key for each in deletions if received.put_deletion(self._database, each)]
         self._take_in(Ingested(dict.fromkeys(deleted), deleted=True))

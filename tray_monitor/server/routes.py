@@ -49,10 +49,10 @@ def server_routes(
         return answer(server_api.Held([key for id in own_ids(request) for key in received.keys_of(database, id)]))
 
     async def delete(request: web.Request) -> web.Response:
-        try:
-            hub.delete(own_ids(request), (await read_body(request, server_api.Deletions)).deletions)
-        except NotYourMachine:
+        deletions, own = (await read_body(request, server_api.Deletions)).deletions, tuple(own_ids(request))
+        if not all(each.key.startswith(own) for each in deletions):
             return refusal(403, Message("not_your_conversation"))
+        hub.delete(deletions)
         return answer()
 
     async def take_prices(request: web.Request) -> web.Response:

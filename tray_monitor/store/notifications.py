@@ -33,8 +33,7 @@ def subscriptions(database: Database) -> list[Subscription]:
 
 
 def subscription_of(database: Database, device: str) -> Subscription | None:
-    row = database.execute("SELECT record FROM push_subscriptions WHERE device = ?", (device,)).fetchone()
-    return decode(row[0], Subscription) if row else None
+    return next((each for each in subscriptions(database) if each.device == device), None)
 
 
 def subscribe(database: Database, subscription: Subscription) -> None:

@@ -1,20 +1,27 @@
 """The public JSON documents, the same over HTTP and from the command line."""
 
+from collections.abc import Iterable
+
 from msgspec.structs import asdict
 
-from tray_monitor.core.answers import Answered
+from tray_monitor.core.answers import Answered, Ask
 from tray_monitor.core.delivery import Failure, as_it_turned_out, status_of
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.muting import muted_by, unmuted
+from tray_monitor.core.own_prices import price_key
 from tray_monitor.core.records import Change, Conversation
 from tray_monitor.core.timeline import TurnSpans, split_into_turns
-from tray_monitor.store import answers, history, search
+from tray_monitor.prices.chosen import chosen_lists
+from tray_monitor.prices.downloaded import read_downloaded
+from tray_monitor.store import answers, history, search, usage
 from tray_monitor.store.database import Database
-from tray_monitor.system.settings_file import without_folder
+from tray_monitor.system.settings_file import settings_in_force, without_folder
 from tray_monitor.text.alerts import result_sentence, result_text
 from tray_monitor.web.document_parts import Document, View, as_stored, import_document, iso_time, limit_document
 from tray_monitor.web.usage_document import conversation_usage
 
+REQUESTS_ROUTE = "/api/v1/conversations/{key}/requests"
+ANSWER_ROUTE = "/api/v1/requests/{id}/answer"
 _AS_STORED = (
     *("agent", "id", "machine", "state", "ended", "project", "title", "model", "background", "subagents"),
     *("machine_id", "wsl", "key", "folder", "branch", "worktree", "last_tool", "last_reply", "request", "error"),
@@ -100,6 +107,28 @@ def history_document(database: Database) -> Document:
         "answers": [
             {"agent": agent, "id": id} | _answer_document(each) for agent, id, each in answers.answers(database)
         ],
+    }
+
+
+def requests_document(asks: Iterable[Ask], *, sign_in_again: bool = False) -> Document:
+    requests = [
+        {"id": ask.id, "digest": ask.digest, "expires_at": iso_time(ask.expires_us)} | asdict(ask.content)
+        for ask in asks
+    ]
+    return {"requests": requests, "sign_in_again": sign_in_again}
+
+
+def price_document(database: Database) -> Document:
+    """Describe the prices in force, and the models that have none."""
+    spans, downloaded = usage.products(database), read_downloaded(database.home)
+    lists = chosen_lists(database, spans)
+    unpriced = {
+        price_key(each.model, each.tier): each for each in sorted(spans) if lists[each].rates(*spans[each], 0) is None
+    }
+    return {
+        "downloaded": downloaded and {"at": iso_time(downloaded.at_us), "models": downloaded.models},
+        "own": [asdict(each) | {"tier": each.tier or None} for each in settings_in_force(database.home).prices],
+        "unpriced": [{"model": each.model, "tier": tier or None} for (_, tier), each in unpriced.items()],
     }
 
 

@@ -21,7 +21,7 @@ class ViaServer:
     @property
     def is_set_up(self) -> bool:
         with suppress(UserError):  # The link has no status yet while the spool is read, which can raise alerts too.
-            return self.link.is_paired if self.link.status else read_pairing(self.home) is not None
+            return self.link.status.state != "revoked" if self.link.status else read_pairing(self.home) is not None
         return False
 
     def show(self, alert: Alert, report: Report) -> None:
