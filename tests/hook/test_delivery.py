@@ -78,7 +78,7 @@ def test_hooks_do_not_take_one_another_for_the_collector(posix_hook, home, liste
 
 def test_only_one_collector_holds_the_lock(home):
     first = CollectorLock.acquire(home)
-    assert CollectorLock.acquire(home, patience_s=0) is None
+    assert CollectorLock.acquire(home, wait_s=0) is None
     first.release()
     CollectorLock.acquire(home).release()
 

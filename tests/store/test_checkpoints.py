@@ -40,7 +40,7 @@ def test_the_log_cannot_begin_anew_just_as_a_checkpoint_starts(simulation, home,
     monkeypatch.setattr(checkpoints, "connect_existing", traced)
     monkeypatch.setattr(checkpoints, "LOG_BYTES", 0)
     simulation.send(*claude("UserPromptSubmit", prompt="Only in the log"))
-    asyncio.run(checkpoints.Checkpoints(home, database).run_if_due())
+    asyncio.run(checkpoints.Checkpoints(database).run_if_due())
     assert (refused, b"Only in the log" in home.database.read_bytes()) == ([True], True)
 
 

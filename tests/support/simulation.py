@@ -137,7 +137,7 @@ class Simulation:
 
     def deliver(self, data):
         async def take():
-            await self.parts.receiver.take(data)
+            await self.parts.intake.receive(data, self.parts.follow_hooks)
             await self.parts.intake.settled()
 
         self._runner.run(take())

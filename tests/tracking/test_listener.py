@@ -15,7 +15,7 @@ from tests.support.payloads import claude
 from tests.support.simulation import envelope
 from tray_monitor.hook.endpoint import HOOK_PATH, CollectorLock
 from tray_monitor.hook.spool import spooled
-from tray_monitor.tracking.giving_way import give_way
+from tray_monitor.tracking.steps import give_way
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs loopback to deliver before `send` returns")
 

@@ -122,7 +122,7 @@ def test_a_backlog_alerts_only_for_what_is_current_and_fresh_or_still_waiting(si
 def test_an_event_that_was_acknowledged_survives_a_crash_before_it_was_applied(simulation):
     async def take_and_stop():
         data = envelope(*cursor("stop", status="completed", **tokens()), simulation.now_us)
-        assert await simulation.parts.receiver.take(data)
+        assert await simulation.parts.intake.receive(data, simulation.parts.follow_hooks)
         simulation.parts.intake.close()
 
     asyncio.run(take_and_stop())

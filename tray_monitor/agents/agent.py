@@ -1,4 +1,4 @@
-"""What the collector needs to know about an agent. Each agent's package implements this, and nothing else knows it."""
+"""What the app needs to know about an agent. Each agent's package implements this, and nothing else knows it."""
 
 import copy
 from abc import ABC, abstractmethod
@@ -32,7 +32,7 @@ class Report(Struct):
     transcripts: list[str] = field(default_factory=list)  # As the agent named them; not yet checked.
     of_parent: bool = False  # `conversation` is a subagent's id, and the report is for whoever started it.
     consults: bool = False  # It is applied only once `Agent.consult` has seen it.
-    account: str | None = None  # Filled in by the collector. Empty for the usual folder; None says nothing.
+    account: str | None = None  # Filled in by the app. Empty for the usual folder; None says nothing.
 
     def of_account(self, account: str | None) -> "Report":
         if account is None:

@@ -7,13 +7,12 @@ must therefore arrive at the same numbers.
 import re
 from zlib import crc32
 
-from tray_monitor.agents.fields import Fields
+from tray_monitor.agents.fields import Fields, without_half_emoji
 
 _TARGET_FIELDS = ("command", "file_path", "notebook_path", "url")
 # They bound the hook's work.
 _MAX_DEPTH = 8
 _MAX_ITEMS = 256
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_SIGNIFICANT = re.compile(r"e.*|[^1-9]")
 
 
@@ -38,7 +37,7 @@ def call_by_input(payload: Fields) -> int:
 
 def _digest(value: object, seed: int, depth: int) -> int:
     if isinstance(value, str):
-        return crc32((value if value.isascii() else _SURROGATE.sub("\ufffd", value)).encode(), seed)
+        return crc32(without_half_emoji(value).encode(), seed)
     if isinstance(value, float):  # Programs disagree on where the point goes, but not on the digits.
         return crc32(_NOT_SIGNIFICANT.sub("", repr(value)).encode(), seed)
     if not isinstance(value, dict | list):

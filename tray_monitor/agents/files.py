@@ -1,4 +1,4 @@
-"""Finds transcripts, and looks at how they begin. Blocks: keep it off the event loop."""
+"""Finds transcripts, and looks at how they begin and end. Blocks: keep it off the event loop."""
 
 import os
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from pathlib import Path
 from tray_monitor.agents.fields import Fields
 
 _FIRST_ROWS = 8
+_BLOCK_BYTES = 256 * 1024
 _MAX_ROW_BYTES = 4 * 1024 * 1024
 
 
@@ -28,3 +29,21 @@ def first_rows(path: Path) -> Iterator[Fields]:
             for _ in range(_FIRST_ROWS):
                 if (row := Fields.parse(file.readline(_MAX_ROW_BYTES))).values:
                     yield row
+
+
+def lines_backwards(path: Path, max_bytes: int) -> Iterator[bytes]:
+    """Yield the lines, last first. A very long line loses its end, and a file that cannot be read has no lines."""
+    with suppress(OSError):
+        if not path.is_file():
+            return
+        with path.open("rb") as file:
+            end = file.seek(0, os.SEEK_END)
+            limit, unfinished = max(0, end - max_bytes), b""
+            while end > limit:
+                start = max(limit, end - _BLOCK_BYTES)
+                file.seek(start)
+                first, *lines = (file.read(end - start) + unfinished).split(b"\n")
+                yield from reversed(lines)
+                end, unfinished = start, first[:_MAX_ROW_BYTES]
+            if limit == 0:
+                yield unfinished

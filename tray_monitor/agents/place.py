@@ -23,7 +23,7 @@ class _Repository(NamedTuple):
 
 
 def locate(folder: str | None, *, doubtful: bool = False) -> Place | None:
-    """By the folder's name alone, without touching the disk. The collector then has it looked up."""
+    """By the folder's name alone, without touching the disk. The app then has it looked up."""
     if not folder or len(folder) > _MAX_PATH_CHARACTERS:
         return None
     folder = _SLASH_BEFORE_DRIVE.sub("", folder)

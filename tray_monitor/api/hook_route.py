@@ -11,19 +11,18 @@ from tray_monitor.core.messages import Message
 from tray_monitor.hook.endpoint import HOOK_PATH, Endpoint
 from tray_monitor.store.devices import Role
 from tray_monitor.system.background import is_set_within
-from tray_monitor.tracking.intake import Intake
-from tray_monitor.tracking.receiver import Receiver
+from tray_monitor.tracking.intake import Applied, Intake
 from tray_monitor.web.guard import Route, refusal
 
 _REVIEW_S = 1  # No signal says that a request has expired, or that the settings file was edited.
 
 
 def hook_route(
-    receiver: Receiver, intake: Intake, requests: WaitingRequests, current_endpoint: Callable[[], Endpoint]
+    intake: Intake, applied: Applied, requests: WaitingRequests, current_endpoint: Callable[[], Endpoint]
 ) -> Route:
     async def deliver(request: web.Request) -> web.StreamResponse:
         envelope, endpoint = await request.read(), current_endpoint()
-        if not await receiver.take(envelope):
+        if not await intake.receive(envelope, applied):
             return refusal(503, Message("event_not_stored"))
         if requests.may_open(envelope):
             await intake.settled()

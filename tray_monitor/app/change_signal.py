@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable, Collection, Iterable
 
-from tray_monitor.store.database import StoreError, may_pass
+from tray_monitor.store.database import Database, StoreError, may_pass
 
 log = logging.getLogger(__name__)
 
@@ -11,7 +11,8 @@ log = logging.getLogger(__name__)
 class ChangeSignal:
     """Implements `Changed`. Listeners are called in the order in which they were added, and never inside each other."""
 
-    def __init__(self) -> None:
+    def __init__(self, database: Database) -> None:
+        self._database = database
         self._listeners: list[Callable[[Collection[str]], None]] = []
         self._keys: set[str] = set()
         self._is_due = False
@@ -44,11 +45,12 @@ class ChangeSignal:
             self._keys |= untold
 
     def _tell(self, keys: set[str]) -> bool:
-        """Return False if the store failed a listener. The keys then come again with the next change."""
+        """Call the listeners. Return False if the store failed one: the keys then come again with the next change."""
         is_whole = True
         for listener in self._listeners:
             try:
-                listener(keys)
+                with self._database.watched():
+                    listener(keys)
             except StoreError as error:
                 is_whole = False
                 if not may_pass(error):

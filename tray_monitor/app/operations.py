@@ -18,9 +18,9 @@ from tray_monitor.store.database import Database
 from tray_monitor.system.live_settings import LiveSettings
 from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.eraser import Eraser
-from tray_monitor.tracking.giving_way import give_way
 from tray_monitor.tracking.importing.importer import Importer
 from tray_monitor.tracking.machine_name import MachineName
+from tray_monitor.tracking.steps import in_steps
 from tray_monitor.tracking.watcher import Watcher
 
 _MARKED_AT_ONCE = 50  # One row can stand for thousands of scripted runs, and hooks are answered between the steps.
@@ -78,12 +78,11 @@ class AppOperations:
         history.record_delivery(self.database, alert_id, TOAST, outcome)
 
     async def _mark(self, keys: Sequence[str], event_for: Callable[[Conversation], Event | None]) -> None:
-        for start in range(0, len(keys), _MARKED_AT_ONCE):
+        async for some in in_steps(keys, _MARKED_AT_ONCE):
             with self.conversations.changing() as changed_keys:
-                for key in keys[start : start + _MARKED_AT_ONCE]:
+                for key in some:
                     self.conversations.mark(key, event_for)
             self.changed(changed_keys)
-            await give_way()
 
 
 def _seen(conversation: Conversation) -> Event | None:

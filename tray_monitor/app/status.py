@@ -21,7 +21,7 @@ from tray_monitor.tracking.renaming import Renaming
 
 @dataclass
 class Status:
-    """Any thread may call it."""
+    """Makes the snapshot from what the parts hold in memory. Any thread may call it."""
 
     database: Database
     settings: LiveSettings

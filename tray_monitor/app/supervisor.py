@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 _ANSWER_S = 10
 _RETRY_S = 2
+_LAST_OPERATIONS_S = 2
 _SETTLED_YET_S = 0.5
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EROFS, errno.EACCES)
 
@@ -36,7 +37,7 @@ class AlreadyRunning(UserError):
 
 
 class Supervisor:
-    """Any thread may call its public methods. Creating it takes the data folder's lock."""
+    """Starts and stops the app, from any thread. Creating a supervisor takes the data folder's lock."""
 
     def __init__(self, home: Home, on_locked: Callable[[], None] = lambda: None) -> None:
         try:
@@ -62,7 +63,7 @@ class Supervisor:
         # Windows' default loop cannot watch a socket, and gives up listening when one client dies while connecting.
         self._loop = asyncio.SelectorEventLoop()
         self._is_quitting = False
-        self._is_reopening = False
+        self._is_steady = asyncio.Event()  # The parts run, or `_obstacle` says why they cannot.
         self._parts_must_stop = asyncio.Event()
         self._ready = threading.Event()
         self._stopped = threading.Event()
@@ -84,7 +85,7 @@ class Supervisor:
         return Snapshot(system_clock(), make_overview((), 0, 0), self._settings(), problems=self._problems())
 
     def dashboard_link(self, key: str | None = None) -> str:
-        """A one-time link to the dashboard, at this conversation if one is given. Blocks for an instant."""
+        """Make a one-time link to the dashboard, at this conversation if one is given. Blocks for an instant."""
 
         async def make() -> str:
             return self._running_parts().listener.dashboard_link(key)
@@ -96,14 +97,19 @@ class Supervisor:
 
         async def carry_out() -> None:
             try:
-                await self._running_parts().intake.settled()  # Events that came before it may still wait for a file.
-                await operation(self._running_parts().operations)
+                await self._is_steady.wait()
+                parts = self._running_parts()
+                await parts.intake.settled()  # Events that came before it may still wait for a file.
+                with parts.database.watched():
+                    await operation(parts.operations)
                 self._failed_operation = None
             except (UserError, StoreError) as error:
                 log.warning("%s", error)
                 message = error.message if isinstance(error, UserError) else store_failure(error)
-                self._failed_operation = None  # One that only repeats a standing problem would outlast it.
-                self._failed_operation = None if message in self.snapshot().problems else message
+                # A failure that only repeats a standing problem would be shown long after that problem has passed.
+                self._failed_operation = None
+                if not (may_pass(error) or damage.is_damage(error) or message in self.snapshot().problems):
+                    self._failed_operation = message
             self._announce()
 
         def begin() -> None:
@@ -115,7 +121,6 @@ class Supervisor:
 
     def reopen(self) -> None:
         """Stop the parts, and build new ones."""
-        self._is_reopening = True
         self._call_soon(self._parts_must_stop.set)
 
     def quit(self) -> None:
@@ -155,10 +160,9 @@ class Supervisor:
         """The database reports its own failures here, from whichever part or thread met them."""
         if damage.is_damage(error):
             self._call_soon(self._parts_must_stop.set)
-        else:
-            self._call_soon(self._announce)
-            if parts := self.parts:
-                self._call_soon(parts.watcher.wake)  # The watcher tries again until the store works.
+        elif parts := self.parts:
+            self._call_soon(parts.changed)
+            self._call_soon(parts.watcher.wake)  # The watcher tries again until the store works.
 
     def _run(self, host: Host) -> None:
         try:
@@ -181,10 +185,11 @@ class Supervisor:
             obstacle = await self._serve(host)
             if self._is_quitting:
                 return
-            withdraw_endpoint(self._home)
             if obstacle and obstacle != self._obstacle:
                 log.error("%s", obstacle)
-            self.parts, self._obstacle, self._is_reopening = None, obstacle, False
+            self.parts, self._obstacle = None, obstacle
+            if obstacle:
+                self._is_steady.set()
             self._announce()
             await asyncio.sleep(0)  # The old database's last reports must not stop the next parts.
             self._parts_must_stop.clear()
@@ -207,19 +212,21 @@ class Supervisor:
                 return cannot_write(self._home, cause)
             if isinstance(error, UserError) or not (damage.is_damage(error) or _has_bad_pages(self._home)):
                 raise
-        return None if self._is_reopening else Message("database_being_rescued")
+            return Message("database_being_rescued")
+        return Message("database_being_rescued") if self._home.damage_mark.exists() else None
 
     async def _run_parts(self, parts: Parts) -> None:
-        # On a full disk the app starts all the same: the dashboard is where the user reads of it.
-        with suppress(StoreError), parts.database.watched():
-            await parts.watcher.catch_up()
-        if self._home.damage_mark.exists():
-            return
         tasks: list[asyncio.Task[object]] = []
         try:
+            # On a full disk the app starts all the same: the dashboard is where the user reads of it.
+            with suppress(StoreError), parts.database.watched():
+                await parts.watcher.catch_up()
+            if self._home.damage_mark.exists():
+                return
             await parts.start()
             self._obstacle = None
             self._announce()
+            self._is_steady.set()
             self._ready.set()
             jobs = (_keep_running(job, parts.database) for job in parts.jobs)
             tasks = [asyncio.create_task(each) for each in (*jobs, self._parts_must_stop.wait())]
@@ -227,7 +234,10 @@ class Supervisor:
             for task in finished:
                 task.result()
             await parts.intake.settled()
+            if self._operations:
+                await asyncio.wait(self._operations, timeout=_LAST_OPERATIONS_S)
         finally:
+            self._is_steady.clear()
             for task in tasks:
                 task.cancel()
             await parts.stop()
@@ -249,7 +259,7 @@ async def _keep_running(job: Callable[[], Awaitable[None]], database: Database) 
 
 
 def _has_bad_pages(home: Home) -> bool:
-    """SQLite returns some damaged rows without complaint, and they then fail in any way."""
+    """Check the whole file. SQLite returns some damaged rows without complaint, and they then fail in any way."""
     try:
         with Database.reading(home, any_format=True) as database:
             database.check_pages()

@@ -1,7 +1,7 @@
 """Builds every part of the running app on one database. No other module knows how the parts fit together."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple
@@ -60,8 +60,8 @@ from tray_monitor.tracking.keep_awake import KeepAwake
 from tray_monitor.tracking.machine_name import MachineName, machine_name
 from tray_monitor.tracking.places import Places
 from tray_monitor.tracking.plan_limits import PlanLimits
-from tray_monitor.tracking.receiver import Receiver
 from tray_monitor.tracking.renaming import Renaming
+from tray_monitor.tracking.scanner import Scanner
 from tray_monitor.tracking.watcher import Watcher
 from tray_monitor.web.documents import now_document
 from tray_monitor.web.guard import READERS, Route
@@ -90,26 +90,31 @@ class TrackingParts:
     ) -> None:
         home, self.database, self.settings = database.home, database, settings
         self.first_run = identity.is_first_run(database)
-        self.changed = changed = ChangeSignal()
+        self.changed = changed = ChangeSignal(database)
         self.timekeeper = timekeeper = Timekeeper(database, clock, steady)
         self.disclosure = Disclosure(database, settings, clock)
-        machine = Machine(identity.own_machine_id(home, database), machine_name(settings()))
+        machine = Machine(identity.own_machine_id(database), machine_name(settings()))
         self.conversations = conversations = Conversations(database, machine, self.disclosure, clock)
         self.machine_name = MachineName(home, conversations, settings, changed)
         self.limits = limits = PlanLimits(database, machine.id, changed, clock)
-        accounts, places, checkpoints = Accounts(home), Places(clock), Checkpoints(home, database)
-        enricher = Enricher(home, conversations, accounts, places)
-        self.interpreter, self.backlog = Interpreter(home, timekeeper), Backlog(home, database)
+        accounts, places, checkpoints = Accounts(home), Places(clock), Checkpoints(database)
+        enricher, scanner = Enricher(home, conversations, accounts, places), Scanner(accounts)
+        self.interpreter, self.backlog = Interpreter(home, timekeeper), Backlog(database)
         self.intake = Intake(database, conversations, limits, self.interpreter, self.backlog, enricher, timekeeper)
         self.watcher = watcher = Watcher(
-            database, conversations, self.intake, limits, accounts, places, checkpoints, settings, changed, clock
+            database, conversations, self.intake, limits, scanner, places, checkpoints, settings, changed, clock
         )
         self.importer = Importer(database, conversations, watcher, checkpoints, settings, changed, clock)
-        self.receiver = Receiver(self.intake, self.interpreter, watcher, self.importer, changed)
         self.renaming = Renaming(database, conversations, changed)
         self.eraser = Eraser(database, conversations, limits, watcher, self.renaming, checkpoints, changed, clock)
         changed.listen(self.machine_name.follow_settings, self.disclosure.follow_settings)
         changed.listen_for_keys(watcher.follow_change)
+
+    def follow_hooks(self, keys: set[str]) -> None:
+        """Set off whatever follows once live hooks' events have changed these conversations."""
+        self.watcher.note_hooks(keys)
+        self.importer.note_hooks(keys)
+        self.changed(keys)
 
 
 class Parts(TrackingParts):
@@ -151,18 +156,10 @@ class Parts(TrackingParts):
         relay = Relay(requests, link)
         prices = PriceKeeper(home, settings, lambda: link.is_connected, link.tell_prices, changed, clock)
 
+        watcher, importer, renaming, eraser = self.watcher, self.importer, self.renaming, self.eraser
+        naming = self.machine_name
         self.operations = AppOperations(
-            database,
-            conversations,
-            peers,
-            self.eraser,
-            self.importer,
-            self.watcher,
-            rules,
-            settings,
-            self.machine_name,
-            changed,
-            clock,
+            database, conversations, peers, eraser, importer, watcher, rules, settings, naming, changed, clock
         )
         self.status = status = Status(
             database,
@@ -170,8 +167,8 @@ class Parts(TrackingParts):
             conversations,
             self.limits,
             self.backlog,
-            self.importer,
-            self.renaming,
+            importer,
+            renaming,
             rules,
             link,
             peers,
@@ -199,30 +196,20 @@ class Parts(TrackingParts):
             Route("GET", "/api/v1/events", self._stream.serve, READERS),
         ]
         self.routes = [
-            hook_route(self.receiver, self.intake, requests, lambda: listener.endpoint),
+            hook_route(self.intake, self.follow_hooks, requests, lambda: listener.endpoint),
             *command_routes(self.intake, self.operations, status, listener, host.desktop, host.quit),
             *(after_events(self.intake, route) for route in dashboard),
             *sign_in_routes(listener.devices, host="desktop", machine_id=conversations.machine.id, **abilities),
             *page_routes(on_pc=True),
         ]
-        self.housekeeping = Housekeeping(
-            database, settings, self.timekeeper, self.watcher, self.renaming, self.eraser, listener, link
-        )
+        self.housekeeping = Housekeeping(database, settings, self.timekeeper, watcher, renaming, eraser, listener, link)
 
         changed.listen_for_keys(raiser.follow_change)
         if host.pc:
             changed.listen(KeepAwake(host.pc, conversations, settings).follow_change)
         changed.listen(requests.review, relay.review, prices.follow_change, link.wake)
         changed.listen(self._stream.changed, *([host.desktop.changed] if host.desktop else []))
-        self.jobs: tuple[Callable[[], Awaitable[None]], ...] = (
-            self.watcher.run,
-            self.importer.run,
-            self.renaming.run,
-            self.machine_name.run,
-            phone.run,
-            prices.run,
-            self.housekeeping.run,
-        )
+        self.jobs = (watcher.run, importer.run, renaming.run, naming.run, phone.run, prices.run, self.housekeeping.run)
 
     async def start(self) -> None:
         await self.listener.start(self.routes)

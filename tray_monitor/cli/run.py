@@ -57,7 +57,7 @@ def quit() -> None:
     home = Home.locate()
     deadline, asked = time.monotonic() + _QUIT_TIMEOUT_S, False
     while home.lock.exists():
-        if lock := CollectorLock.acquire(home, patience_s=0.1):
+        if lock := CollectorLock.acquire(home, wait_s=0.1):
             lock.release()
             break
         if time.monotonic() > deadline:

@@ -1,4 +1,4 @@
-"""The collector's half of the handshake: the lock that says it runs, and the file that says where."""
+"""The app's half of the handshake: the lock that says it runs, and the file that says where."""
 
 import os
 import secrets
@@ -58,16 +58,16 @@ class Endpoint(Struct, frozen=True):
 
 
 class CollectorLock:
-    """Held for as long as a collector runs. The system releases it when the process dies."""
+    """Held for as long as the app runs. The system releases it when the process dies."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor
 
     @classmethod
-    def acquire(cls, home: Home, patience_s: float = 0.3) -> "CollectorLock | None":
-        """None if another collector has it. A hook holds it for an instant to test it, hence the patience."""
+    def acquire(cls, home: Home, wait_s: float = 0.3) -> "CollectorLock | None":
+        """Take the lock, or return None if another app has it. A hook holds it for an instant, so this waits a bit."""
         descriptor = os.open(home.lock, os.O_RDWR | os.O_CREAT, 0o600)
-        deadline = time.monotonic() + patience_s
+        deadline = time.monotonic() + wait_s
         while True:
             try:
                 _lock(descriptor)

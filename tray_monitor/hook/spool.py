@@ -1,4 +1,4 @@
-"""The collector's half of the spool. c/spool.c is the hook's half, and explains the tallies. All of it blocks."""
+"""The app's half of the spool. c/spool.c is the hook's half, and explains the tallies. All of it blocks."""
 
 import os
 import shutil
@@ -56,7 +56,7 @@ def size_of(path: Path) -> int:
 
 def resize_tally(tally: Path, size: int) -> None:
     if size_of(tally) != size:
-        with suppress(OSError):  # A read-only folder or a full disk must not stop the collector.
+        with suppress(OSError):  # A read-only folder or a full disk must not stop the app.
             tally.touch(mode=0o600)
             os.truncate(tally, size)
 

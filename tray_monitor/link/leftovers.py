@@ -4,7 +4,7 @@ from tray_monitor.core import sync
 from tray_monitor.core.server_api import HELD_PATH, Deletions, Held
 from tray_monitor.link.client import ServerClient
 from tray_monitor.store import outbox
-from tray_monitor.store.aside import read_aside
+from tray_monitor.store.database import read_aside
 from tray_monitor.system.home import Home
 
 # The server does nothing else while it deletes.

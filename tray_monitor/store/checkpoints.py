@@ -6,7 +6,6 @@ from contextlib import closing, suppress
 
 from tray_monitor.store import scrubbing
 from tray_monitor.store.database import LOG_BYTES, Database, connect_existing
-from tray_monitor.system.home import Home
 
 # The log begins anew only if nothing was written during the last pass. Each has less to do than the one before.
 _PASSES = 3
@@ -15,21 +14,20 @@ _SCRUBBING_PAUSE_S = 0.02
 
 
 class Checkpoints:
-    def __init__(self, home: Home, database: Database) -> None:
-        self._home = home
+    def __init__(self, database: Database) -> None:
         self._database = database
         self._changes = 0
 
     async def run_if_due(self) -> None:
         """Run a checkpoint if the log is large. A failure loses nothing, and the next commit meets the same cause."""
         with suppress(OSError, sqlite3.Error):
-            if self._changes != self._database.changes and self._home.database_log.stat().st_size > LOG_BYTES:
+            if self._changes != self._database.changes and self._database.home.database_log.stat().st_size > LOG_BYTES:
                 await asyncio.to_thread(self._run)
 
     async def scrub(self) -> None:
         """Take deleted text out of the log and the automatic copies. What a reader holds up waits for a later call."""
         keeps = scrubbing.may_keep_copies(self._database)
-        removed = keeps or await asyncio.to_thread(scrubbing.remove_automatic_copies, self._home)
+        removed = keeps or await asyncio.to_thread(scrubbing.remove_automatic_copies, self._database.home)
         for _ in range(_SCRUBBING_TRIES):
             is_whole = await asyncio.to_thread(self._run)
             # With nothing left to move, emptying the log does not wait for the disk.
@@ -48,8 +46,8 @@ class Checkpoints:
         """Move the log into the database, and return whether all of it was moved. This blocks."""
         with (
             self._database.checkpointing,
-            closing(connect_existing(self._home, "rw")) as connection,
-            closing(connect_existing(self._home, "ro")) as reader,
+            closing(connect_existing(self._database.home, "rw")) as connection,
+            closing(connect_existing(self._database.home, "ro")) as reader,
         ):
             for _ in range(_PASSES):
                 self._changes = self._database.changes

@@ -38,7 +38,7 @@ OnFailure = Callable[[BaseException], None]
 
 
 class Damaged(UserError):
-    """Met by a reader."""
+    """A reader has found the database damaged, and has left the mark for the app to act on."""
 
 
 def may_pass(error: BaseException | None) -> bool:
@@ -77,7 +77,7 @@ class Database:
 
     @classmethod
     def open(cls, home: Home, *, durable: bool = False, on_failure: OnFailure | None = None) -> "Database":
-        """If `durable`, each commit reaches the disk, and a write waits longer for another process's."""
+        """Open the database for writing, and rescue it if damaged. If `durable`, each commit reaches the disk."""
         try:
             if not home.database.exists():
                 finish_rescue(home)
@@ -91,7 +91,9 @@ class Database:
             aside = rescue(home)
             log.error("The database was damaged. It is kept as %s, and what could be read is in a new one.", aside)
             database = cls(_open_for_writing(home, durable), home, on_failure)
-            _settle_old_sums(database)
+            from tray_monitor.store import old_sums  # It builds on this module.
+
+            old_sums.settle_all(database)
         except (sqlite3.Error, OSError) as error:
             if damage.error_code(error) == sqlite3.SQLITE_BUSY and home.damage_mark.exists():
                 raise UserError("database_damaged_in_use", file=home.database) from error
@@ -102,7 +104,7 @@ class Database:
     @classmethod
     @contextmanager
     def reading(cls, home: Home, *, any_format: bool = False) -> Iterator["Database"]:
-        """Works whether or not a collector runs. Before the first run there is an empty one.
+        """Open the database for reading, whether or not the app runs. Before the first run it is an empty one.
 
         `any_format` saves upgrading a copy, for a query that every format can answer.
         """
@@ -117,7 +119,7 @@ class Database:
 
     @property
     def changes(self) -> int:
-        """Rises with every write. For any thread."""
+        """The number of rows that this connection has written. Any thread may ask."""
         return self._connection.total_changes
 
     def execute(self, statement: str, values: _Values = ()) -> sqlite3.Cursor:
@@ -132,14 +134,19 @@ class Database:
         with self.watched():
             return self._connection.executemany(statement, rows)
 
+    def has(self, rows: str, *values: object) -> bool:
+        """Whether there is any such row. `rows` is what follows FROM."""
+        return self.execute(f"SELECT 1 FROM {rows} LIMIT 1", values).fetchone() is not None
+
     def check_pages(self) -> None:
-        """Reads the whole file."""
+        """Read the whole file, and raise StoreError if any page is damaged."""
         (verdict,) = self.execute("PRAGMA quick_check(1)").fetchone()
         if verdict != "ok":
             raise damage.corruption(verdict)
 
     def note(self, error: BaseException | None) -> None:
         """Take any error that was met while using the store. `on_failure` hears of damage and of a disk's failure."""
+        error = error.__cause__ if isinstance(error, Damaged) else error
         if error and damage.is_damage(error):
             damage.mark(self.home)
         elif error and may_pass(error) and self.failure is None:
@@ -160,13 +167,14 @@ class Database:
             raise
 
     def try_again(self) -> None:
+        """Clear `failure` if a write now works. Raises StoreError if not."""
         self.flush()
         self.failure = None
         log.info("The database can be written again")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Once this ends, the writes survive a crash of the app. See `flush` for a power cut."""
+        """Run one transaction. Its writes then survive a crash of the app; see `flush` for a power cut."""
         self.execute("BEGIN IMMEDIATE")
         try:
             yield
@@ -197,7 +205,7 @@ class Database:
         return self._seq
 
     def pin_seq(self) -> None:
-        """Before a number is made known: a rollback may have left it on no row, and it must not come again."""
+        """Store the last number before it is made known. A rollback may have left it on no row, to come again."""
         self.set_meta(_SEQ_FLOOR, self.last_seq())
 
     def copy_to(self, path: Path) -> None:
@@ -212,7 +220,7 @@ class Database:
         self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (name, value))
 
     def meta_record(self, name: str, shape: type[_Record]) -> _Record | None:
-        """A garbled one counts as missing. Taken for damage, it would be copied into each new database."""
+        """Read a stored record. A garbled one counts as missing: a rescue would only copy it into the new database."""
         try:
             return msgspec.json.decode(str(stored), type=shape) if (stored := self.meta(name)) else None
         except msgspec.DecodeError:
@@ -224,6 +232,19 @@ class Database:
 
     def close(self) -> None:
         self._connection.close()
+
+
+async def read_aside(home: Home, query: Callable[[Database], _Record]) -> _Record:
+    """Run a query whose time grows with the history, so that no hook has to wait for it."""
+
+    import asyncio  # Slow to load, and a command that only reads has no use for it.
+
+    def run() -> _Record:
+        with Database.reading(home) as database:
+            database.execute("PRAGMA cache_size = 16")  # A scan reads each page once, and the memory would be kept.
+            return query(database)
+
+    return await asyncio.to_thread(run)
 
 
 def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
@@ -250,12 +271,6 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
     return connection
 
 
-def _settle_old_sums(database: Database) -> None:
-    from tray_monitor.store import old_sums  # It builds on this module.
-
-    old_sums.settle_all(database)
-
-
 def _mask_again(database: Database, *, scrub: bool) -> None:
     from tray_monitor.store import remasking, scrubbing  # They build on this module.
 
@@ -266,7 +281,7 @@ def _mask_again(database: Database, *, scrub: bool) -> None:
 
 
 def _open_for_reading(home: Home, any_format: bool) -> sqlite3.Connection:
-    """Only the app upgrades the file, so an older format is upgraded in memory."""
+    """Open a connection that only reads. Only the app upgrades the file, so an older format is upgraded in memory."""
     stored = _connect_to_read(home) if home.database.exists() else sqlite3.connect(":memory:")
     with ExitStack() as unless_returned:
         unless_returned.enter_context(closing(stored))

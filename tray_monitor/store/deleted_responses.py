@@ -24,8 +24,8 @@ def unnoted_us(database: Database) -> int:
 
 
 def has(database: Database, agent: str, response: Response) -> bool:
-    query = "SELECT 1 FROM deleted_responses WHERE digest = ? AND copied <= ?"
-    return database.execute(query, (_digest(agent, response.id), response.copied)).fetchone() is not None
+    digest = _digest(agent, response.id)
+    return database.has("deleted_responses WHERE digest = ? AND copied <= ?", digest, response.copied)
 
 
 def _digest(agent: str, id: str) -> int:

@@ -20,7 +20,7 @@ def unapplied(database: Database) -> list[tuple[EnvelopeId, bytes]]:
 
 
 def is_claimed(database: Database, envelope: EnvelopeId) -> bool:
-    return database.execute("SELECT 1 FROM envelopes WHERE at_us = ? AND id = ?", envelope).fetchone() is not None
+    return database.has("envelopes WHERE at_us = ? AND id = ?", *envelope)
 
 
 def forget_some(database: Database, before_us: int) -> bool:

@@ -49,8 +49,7 @@ def deletions(database: Database, key: str) -> tuple[int, int]:
 
 
 def was_deleted(database: Database, key: str) -> bool:
-    query = "SELECT 1 FROM tombstones WHERE conversation = ? AND deleted_us IS NOT NULL"
-    return database.execute(query, (key,)).fetchone() is not None
+    return database.has("tombstones WHERE conversation = ? AND deleted_us IS NOT NULL", key)
 
 
 def note_timer_prompts(database: Database, key: str, digests: Iterable[int]) -> None:
@@ -59,8 +58,7 @@ def note_timer_prompts(database: Database, key: str, digests: Iterable[int]) -> 
 
 
 def is_timer_prompt(database: Database, key: str, digest: int | None) -> bool:
-    query = "SELECT 1 FROM timer_prompts WHERE conversation = ? AND digest = ?"
-    return database.execute(query, (key, digest)).fetchone() is not None
+    return database.has("timer_prompts WHERE conversation = ? AND digest = ?", key, digest)
 
 
 def all_keys(database: Database) -> list[str]:
@@ -140,8 +138,7 @@ def with_expired_start(database: Database, before_us: int) -> list[str]:
 
 
 def is_sent(database: Database, key: str, sent_seq: int) -> bool:
-    query = "SELECT 1 FROM conversations WHERE key = ? AND seq <= ?"
-    return database.execute(query, (key, sent_seq)).fetchone() is not None
+    return database.has("conversations WHERE key = ? AND seq <= ?", key, sent_seq)
 
 
 def begin_trimming(database: Database, key: str, before_us: int, *, only_text: bool) -> int:
@@ -157,7 +154,7 @@ def expire_limit_alerts(database: Database, before_us: int) -> None:
 
 
 def has_purges(database: Database) -> bool:
-    return database.execute("SELECT 1 FROM purges").fetchone() is not None
+    return database.has("purges")
 
 
 def purge(database: Database, key: str) -> None:

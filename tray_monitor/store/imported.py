@@ -107,11 +107,11 @@ def unmark(database: Database, key: str) -> None:
 
 
 def is_marked(database: Database, key: str) -> bool:
-    return database.execute("SELECT 1 FROM imports WHERE conversation = ?", (key,)).fetchone() is not None
+    return database.has("imports WHERE conversation = ?", key)
 
 
 def has_row(database: Database, key: str) -> bool:
-    return database.execute("SELECT 1 FROM conversations WHERE key = ?", (key,)).fetchone() is not None
+    return database.has("conversations WHERE key = ?", key)
 
 
 def project_of(database: Database, key: str) -> str | None:

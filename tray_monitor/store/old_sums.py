@@ -31,9 +31,8 @@ def latest_us(database: Database, key: str | None = None) -> int:
 
 def may_hold(database: Database, agent: str, at_us: int) -> bool:
     """Whether any sum could include a response of that time, in whichever time zone it was made."""
-    query = "SELECT 1 FROM old_sums WHERE until_us >= ? AND agent = ? AND day BETWEEN ? AND ?"
     days = (local_day(max(0, at_us - DAY_US)), local_day(at_us + DAY_US))
-    return database.execute(query, (at_us, agent, *days)).fetchone() is not None
+    return database.has("old_sums WHERE until_us >= ? AND agent = ? AND day BETWEEN ? AND ?", at_us, agent, *days)
 
 
 def put(database: Database, record: OldSumRecord) -> None:

@@ -38,12 +38,11 @@ def of_conversation(database: Database, key: str) -> Known | None:
 
 
 def is_placed(database: Database, key: str) -> bool:
-    return database.execute("SELECT 1 FROM project_members WHERE conversation = ?", (key,)).fetchone() is not None
+    return database.has("project_members WHERE conversation = ?", key)
 
 
 def awaits_place(database: Database, key: str) -> bool:
-    exists = database.execute("SELECT 1 FROM conversations WHERE key = ?", (key,)).fetchone() is not None
-    return exists and not is_placed(database, key)
+    return database.has("conversations WHERE key = ?", key) and not is_placed(database, key)
 
 
 def put(database: Database, sighting: Sighting) -> set[str]:
@@ -64,7 +63,7 @@ def merge(database: Database, known: Known, into: str) -> set[str]:
 
 def remove_if_empty(database: Database, known: Known) -> set[str]:
     """Remove a project that has no conversation, and return the ids of the projects whose names got shorter."""
-    if database.execute("SELECT 1 FROM project_members WHERE project = ?", (known.id,)).fetchone():
+    if database.has("project_members WHERE project = ?", known.id):
         return set()
     database.execute("DELETE FROM projects WHERE id = ?", (known.id,))
     _set_endings(database, known.id, known.root, None)
@@ -74,8 +73,7 @@ def remove_if_empty(database: Database, known: Known) -> set[str]:
 def cut_path(database: Database, known: Known) -> bool:
     """Forget most of a project's path, unless one of its conversations still holds the path. No name changes."""
     cut = known.root.cut(known.name)
-    query = f"SELECT 1 FROM {_MEMBERS} WHERE id = ? AND record IS NOT NULL"
-    if cut == known.root or database.execute(query, (known.id,)).fetchone():
+    if cut == known.root or database.has(f"{_MEMBERS} WHERE id = ? AND record IS NOT NULL", known.id):
         return False
     database.execute("UPDATE projects SET path = ?, folded_path = ? WHERE id = ?", (cut.text, _folded(cut), known.id))
     _set_endings(database, known.id, known.root, cut)
@@ -169,8 +167,8 @@ def _sharers(database: Database, root: Root) -> set[str]:
 
 def _rename(database: Database, ids: set[str]) -> set[str]:
     def is_taken(ending: str, id: str) -> bool:
-        query = "SELECT 1 FROM project_endings WHERE folded = ? AND project != ? AND coalesce(exact = ?, 1)"
-        return database.execute(query, (ending.casefold(), id, ending)).fetchone() is not None
+        others = "project_endings WHERE folded = ? AND project != ? AND coalesce(exact = ?, 1)"
+        return database.has(others, ending.casefold(), id, ending)
 
     changed = set()
     for known in filter(None, (find(database, id) for id in ids)):

@@ -41,8 +41,7 @@ def withhold(database: Database, key: str, texts: Iterable[str]) -> None:
 
 
 def is_withheld(database: Database, key: str, text: str) -> bool:
-    query = "SELECT 1 FROM withheld WHERE conversation = ? AND digest = ?"
-    return database.execute(query, (key, _digest(text))).fetchone() is not None
+    return database.has("withheld WHERE conversation = ? AND digest = ?", key, _digest(text))
 
 
 def _digest(text: str) -> int:

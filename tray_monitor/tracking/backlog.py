@@ -15,7 +15,6 @@ from tray_monitor.hook.envelope import MAX_ENVELOPE_BYTES, is_from_newer_version
 from tray_monitor.hook.losses import Gap
 from tray_monitor.store import envelopes
 from tray_monitor.store.database import Database
-from tray_monitor.system.home import Home
 from tray_monitor.tracking.steps import in_steps
 
 log = logging.getLogger(__name__)
@@ -27,9 +26,9 @@ _GROUP = 25  # A hook may have to wait while one group is stored.
 
 
 class Backlog:
-    def __init__(self, home: Home, database: Database) -> None:
+    def __init__(self, database: Database) -> None:
         self.lost = 0
-        self._home = home
+        self._home = database.home
         self._database = database
         self._left: dict[Path, Message] = {}  # The files that stay in the spool, each with the reason.
         self._stored: set[Path] = set()  # The files that are stored, but not yet deleted.

@@ -16,7 +16,7 @@ from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.parts import Clock
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US, Conversation, Response
-from tray_monitor.core.sync import under
+from tray_monitor.core.sync import LIVE, under
 from tray_monitor.store import forgetting, lineage, projects, responses, tracking, usage
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import Position, Tracking
@@ -40,6 +40,10 @@ class Tracked(Struct, frozen=True):
     def progress(self) -> Progress:
         return self.journal.progress
 
+    @property
+    def is_at_work(self) -> bool:
+        return self.record.state in LIVE
+
 
 class Conversations:
     """Holds the open conversations. Change them only inside `changing`. Any thread may call `records`."""
@@ -49,7 +53,7 @@ class Conversations:
         self.tracked: dict[str, Tracked] = {}
         self.ended = EndedConversations()
         self.projects = Projects(database)
-        self.earliest_added_us = 2**62  # The oldest signal added since retention last looked.
+        self._earliest_added_us = 2**62
         self._journals = Journals(database)
         self._database = database
         self._disclosure = disclosure
@@ -151,6 +155,11 @@ class Conversations:
         self._undo.setdefault(key, current)
         self.tracked[key] = replace(current, positions=current.positions | {name: position})
 
+    def take_earliest_added_us(self) -> int:
+        """Return the time of the oldest signal that was added since the last call."""
+        earliest_us, self._earliest_added_us = self._earliest_added_us, 2**62
+        return earliest_us
+
     def is_ahead_of_clock(self, current: Tracked) -> bool:
         return current.journal.latest_us > self._clock() + _CLOCK_SLACK_US
 
@@ -182,6 +191,9 @@ class Conversations:
 
     def find(self, key: str) -> Tracked | None:
         return self.tracked.get(key) or self._load(key)
+
+    def rename_machine(self, name: str) -> None:
+        self.machine = replace(self.machine, name=name)
 
     def rename(self, key: str) -> None:
         """Give a conversation the machine's present name."""
@@ -255,7 +267,7 @@ class Conversations:
     def _with_signals(self, current: Tracked, signals: Sequence[Signal]) -> Tracked:
         key, journal, alerted = current.record.key, current.journal, current.alerted
         earliest_us = min(signal.at_us for signal in signals)
-        self.earliest_added_us = min(self.earliest_added_us, earliest_us)
+        self._earliest_added_us = min(self._earliest_added_us, earliest_us)
         if self.is_ahead_of_clock(current):
             # The clock was set back. The past moves back too, or every new signal would be taken for a late one.
             by_us = journal.latest_us - min(earliest_us, self._clock()) + 1

@@ -8,15 +8,13 @@ from dataclasses import dataclass
 from tray_monitor.core.parts import Changed, Clock
 from tray_monitor.core.records import DAY_US, HOUR_US, State
 from tray_monitor.store import envelopes, forgetting, imported, scrubbing
-from tray_monitor.store.aside import read_aside
 from tray_monitor.store.checkpoints import Checkpoints
-from tray_monitor.store.database import Database, StoreError, may_pass
+from tray_monitor.store.database import Database, StoreError, may_pass, read_aside
 from tray_monitor.system.home import Home
 from tray_monitor.tracking.conversations import Conversations
-from tray_monitor.tracking.giving_way import give_way
 from tray_monitor.tracking.plan_limits import PlanLimits
 from tray_monitor.tracking.renaming import Renaming
-from tray_monitor.tracking.steps import in_steps
+from tray_monitor.tracking.steps import give_way, in_steps
 from tray_monitor.tracking.watcher import Watcher
 
 log = logging.getLogger(__name__)
@@ -66,9 +64,9 @@ class Eraser:
         database, conversations = self.database, self.conversations
         while forgetting.begin_thinning(database, before_us, sent_seq):
             await self._pause()
-        if before_us == self._trimmed_before_us and conversations.earliest_added_us >= before_us:
+        if conversations.take_earliest_added_us() >= before_us and before_us == self._trimmed_before_us:
             return
-        conversations.earliest_added_us, is_complete = before_us, True
+        self._trimmed_before_us, is_complete = 0, True
         forgetting.expire_limit_alerts(database, before_us)
         for key in await read_aside(database.home, lambda reader: forgetting.with_expired_start(reader, before_us)):
             if self.watcher.is_reading(key):

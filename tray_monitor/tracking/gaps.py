@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from tray_monitor.agents.agent import Report
 from tray_monitor.core.events import EventsLost, Signal
-from tray_monitor.core.records import State
 from tray_monitor.hook.losses import Gap, conversation_digest
 from tray_monitor.store.timekeeping import Timekeeper
 from tray_monitor.tracking.conversations import Conversations, Tracked
@@ -28,6 +27,6 @@ def _gaps_of(tracked: Tracked, starts_us: dict[int | None, list[int]]) -> list[i
     ids = (tracked.record.id, *tracked.progress.subagents, *tracked.progress.past_subagents)
     own = [at_us for id in ids for at_us in starts_us.get(conversation_digest(id), ())]
     latest_us = tracked.journal.latest_us
-    if tracked.record.state in (State.WORKING, State.NEEDS_YOU) and latest_us < max(starts_us.get(None, [0])):
+    if tracked.is_at_work and latest_us < max(starts_us.get(None, [0])):
         own.append(latest_us + 1)
     return [at_us for at_us in own if at_us > tracked.record.started_us]

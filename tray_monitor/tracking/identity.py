@@ -28,13 +28,12 @@ def is_first_run(database: Database) -> bool:
     return lineage.machine_id(database) is None
 
 
-def own_machine_id(home: Home, database: Database) -> str:
+def own_machine_id(database: Database) -> str:
     """Return the folder's machine id, making one for a new folder or a copy. Call it before conversations load."""
     if is_first_run(database):
         with database.transaction():
             lineage.begin(database, secrets.token_hex(8))
-    id = str(lineage.machine_id(database))
-    present = lineage.residence(database)
+    home, id, present = database.home, str(lineage.machine_id(database)), lineage.residence(database)
     if present is None or present.place != place_of(home):
         present = _arrive(home, database, id, present)
         lineage.save_residence(database, present)

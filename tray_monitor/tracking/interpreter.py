@@ -1,5 +1,6 @@
 """Has the right agent say what an envelope means, and counts the envelopes that cannot be used."""
 
+import codecs
 import logging
 import traceback
 from collections import Counter, deque
@@ -70,6 +71,8 @@ class Interpreter:
 
     async def find_original(self, data: bytes) -> Payload | None:
         """Fetch the agent's own copy of a payload that was garbled on its way. It exists only while the hook waits."""
+        if codecs.BOM_UTF8 not in data:  # Only Windows PowerShell garbles a payload, and it adds a BOM.
+            return None
         try:
             envelope = parse_envelope(data)
             payload = read_payload(envelope.head, envelope.tail)

@@ -6,12 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
 
-from msgspec.structs import replace
-
 from tray_monitor.core.parts import Changed
 from tray_monitor.core.settings import Settings
 from tray_monitor.store import tracking
-from tray_monitor.store.aside import read_aside
+from tray_monitor.store.database import read_aside
 from tray_monitor.system.home import Home
 from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.steps import in_steps
@@ -35,7 +33,7 @@ class MachineName:
 
     def follow_settings(self) -> None:
         if (name := machine_name(self.settings())) != self.conversations.machine.name:
-            self.conversations.machine = replace(self.conversations.machine, name=name)
+            self.conversations.rename_machine(name)
             self._renamed.set()
 
     async def run(self) -> None:

@@ -10,8 +10,7 @@ from tray_monitor.agents.place import is_local, look_up
 from tray_monitor.core.events import Place
 from tray_monitor.core.parts import Changed
 from tray_monitor.store import imported, projects, scrubbing
-from tray_monitor.store.aside import read_aside
-from tray_monitor.store.database import Database
+from tray_monitor.store.database import Database, read_aside
 from tray_monitor.system.background import ends_within, in_background
 from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.steps import in_steps

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -14,18 +15,17 @@ from tray_monitor.core import events
 from tray_monitor.core.events import Signal
 from tray_monitor.core.parts import Changed, Clock
 from tray_monitor.core.placing import place_rows
-from tray_monitor.core.records import SECOND_US, PlanLimit, Response, State
+from tray_monitor.core.records import SECOND_US, PlanLimit, Response
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.timers import next_timer, slept
 from tray_monitor.store.checkpoints import Checkpoints
 from tray_monitor.store.database import Database, may_pass
 from tray_monitor.system.background import is_set_within
-from tray_monitor.tracking.accounts import Accounts
 from tray_monitor.tracking.conversations import Conversations, Tracked
 from tray_monitor.tracking.intake import Intake
 from tray_monitor.tracking.places import Places
 from tray_monitor.tracking.plan_limits import PlanLimits
-from tray_monitor.tracking.scan import PIECE_BYTES, Findings, Watch
+from tray_monitor.tracking.scan import PIECE_BYTES, Findings, Target, Watch
 from tray_monitor.tracking.scanner import Scanner
 from tray_monitor.tracking.wsl_scanner import WslScanner
 
@@ -44,33 +44,23 @@ _SMALL_PIECE_BYTES = 256 * 1024
 _Stamped = TypeVar("_Stamped", Response, PlanLimit, Signal)
 
 
+@dataclass
 class Watcher:
-    def __init__(
-        self,
-        database: Database,
-        conversations: Conversations,
-        intake: Intake,
-        limits: PlanLimits,
-        accounts: Accounts,
-        places: Places,
-        checkpoints: Checkpoints,
-        settings: Callable[[], Settings],
-        changed: Changed,
-        clock: Clock,
-    ) -> None:
-        self._database = database
-        self._conversations = conversations
-        self._intake = intake
-        self._limits = limits
-        self._changed = changed
-        self._scanner = Scanner(accounts)
-        self._places = places
-        self._settings = settings
-        self._clock = clock
-        self._wsl_scanner = WslScanner(database.home)
-        self._checkpoints = checkpoints
+    _database: Database
+    _conversations: Conversations
+    _intake: Intake
+    _limits: PlanLimits
+    _scanner: Scanner
+    _places: Places
+    _checkpoints: Checkpoints
+    _settings: Callable[[], Settings]
+    _changed: Changed
+    _clock: Clock
+
+    def __post_init__(self) -> None:
+        self._wsl_scanner = WslScanner(self._database.home)
         self._watches: dict[str, Watch] = {}
-        self._unannounced: set[str] = set(conversations.tracked)
+        self._unannounced: set[str] = set(self._conversations.tracked)
         self._wake = asyncio.Event()
         self._last_hook_us = 0
 
@@ -106,10 +96,8 @@ class Watcher:
         """Take in what happened while the app was not running. Call it once, at the start."""
         await self._intake.catch_up(self._unannounced)
         for session, account in await self._scanner.running_sessions():
-            known = self._conversations.tracked.get(
-                self._conversations.key_of(account.agent.name, session.conversation)
-            )
-            if known is None or known.record.ended:
+            key = self._conversations.key_of(account.agent.name, session.conversation)
+            if (known := self._conversations.tracked.get(key)) is None or known.record.ended:
                 await self._adopt(account.agent.name, session, account.name)
 
     async def read_all(self) -> None:
@@ -144,35 +132,33 @@ class Watcher:
     async def poll(self) -> float | None:
         """Look once at each conversation that is due. Returns the seconds to the next look, or None for no need."""
         now_us = self._clock()
-        targets = [(each, self._watch(key)) for key, each in self._conversations.tracked.items()]
-        targets = [(each, watch) for each, watch in targets if self._is_due(each, watch, now_us)]
-        in_wsl = [(each, watch) for each, watch in targets if each.record.wsl]
-        targets = [(each, watch) for each, watch in targets if not each.record.wsl]
+        due = [(each, watch) for each, watch in self._targets() if self._is_due(each, watch, now_us)]
+        on_pc = [(each, watch) for each, watch in due if not each.record.wsl]
         piece_bytes = PIECE_BYTES if self.is_lull() else _SMALL_PIECE_BYTES
-        sightings = [*await self._scanner.look(targets, now_us, piece_bytes), *self._wsl_scanner.take()]
+        sightings = [*await self._scanner.look(on_pc, now_us, piece_bytes), *self._wsl_scanner.take()]
         # A hook that ran just before its agent exited may be in the spool.
         await self._take_backlog()
-        self._correct_places()
+        for agent, report in self._places.corrections():
+            self._report(agent, report)
         settings = self._settings()
         for (each, watch), found in sightings:
             if self._watches.get(each.record.key) is watch:  # Else the conversation was deleted meanwhile.
                 self._apply(each.record.key, watch, found, now_us)
                 if not watch.behind:
                     self._fire_timers(each.record.key, settings, now_us)
-        for each, watch in in_wsl:  # Timers run even while a distribution does not answer.
-            if self._watches.get(each.record.key) is watch:
-                watch.looked_us = now_us
+        for each, watch in due:  # Timers run even while a distribution, or an account's drive, does not answer.
+            if (each.record.wsl or watch.stalled) and self._watches.get(each.record.key) is watch:
+                watch.looked_us = now_us if each.record.wsl else watch.looked_us
                 self._fire_timers(each.record.key, settings, now_us)
-        for each, watch in targets:  # Likewise while an account's drive stalls.
-            if watch.stalled and self._watches.get(each.record.key) is watch:
-                self._fire_timers(each.record.key, settings, now_us)
-        self._wsl_scanner.send(((each, self._watch(key)) for key, each in self._conversations.tracked.items()), now_us)
-        self._announce()
+        self._wsl_scanner.send(self._targets(), now_us)
+        if self._unannounced:
+            keys, self._unannounced = self._unannounced, set()
+            self._changed(keys)
         self._retire(settings, now_us)
         if self._database.failure and not self._intake.is_behind:
             self._database.try_again()
             self._changed()
-        intervals = [self._interval_s(each, self._watch(key)) for key, each in self._conversations.tracked.items()]
+        intervals = [self._interval_s(*target) for target in self._targets()]
         intervals.append(_RETRY_S if self._intake.is_behind else None)
         return min((interval for interval in intervals if interval is not None), default=None)
 
@@ -182,15 +168,12 @@ class Watcher:
             await self._places.look(named)
             place = self._places.best(agent, session.conversation, session.at_us, named)
             session = replace(session, details=replace(session.details, place=place or replace(named, doubtful=True)))
-        with self._conversations.changing() as changed:
-            self._conversations.apply(agent, Report(session.conversation, _opening(session), account=account))
-        self._unannounced |= changed
+        self._report(agent, Report(session.conversation, _opening(session), account=account))
 
-    def _correct_places(self) -> None:
-        for agent, report in self._places.corrections():
-            with self._conversations.changing() as changed:
-                self._conversations.apply(agent, report)
-            self._unannounced |= changed
+    def _report(self, agent: str, report: Report) -> None:
+        with self._conversations.changing() as changed:
+            self._conversations.apply(agent, report)
+        self._unannounced |= changed
 
     async def _take_backlog(self) -> None:
         backlog, changed = self._intake.backlog, set[str]()
@@ -205,6 +188,9 @@ class Watcher:
         if problems != (backlog.problem, backlog.lost):
             self._changed()
 
+    def _targets(self) -> list[Target]:
+        return [(each, self._watch(key)) for key, each in self._conversations.tracked.items()]
+
     def _watch(self, key: str) -> Watch:
         if key not in self._watches:
             # A conversation that ended a while ago needs a single look.
@@ -218,8 +204,7 @@ class Watcher:
             return _BUSY_INTERVAL_S
         if watch.behind:
             return _BUSY_INTERVAL_S if tracked.record.wsl else 0
-        at_work = tracked.record.state in (State.WORKING, State.NEEDS_YOU)
-        if at_work or watch.looked_us < watch.touched_us + _AFTERMATH_US:
+        if tracked.is_at_work or watch.looked_us < watch.touched_us + _AFTERMATH_US:
             return _BUSY_INTERVAL_S
         return None if tracked.record.ended else _OPEN_INTERVAL_S
 
@@ -270,16 +255,8 @@ class Watcher:
             timer = next_timer(tracked.progress, settings, reports_requests=reports_requests)
             if timer is None or timer.at_us > now_us:
                 return
-            with self._conversations.changing():
-                self._conversations.add_signal(
-                    key, replace(timer, at_us=max(timer.at_us, tracked.journal.latest_us + 1))
-                )
-            self._unannounced.add(key)
-
-    def _announce(self) -> None:
-        if self._unannounced:
-            keys, self._unannounced = self._unannounced, set()
-            self._changed(keys)
+            timer = replace(timer, at_us=max(timer.at_us, tracked.journal.latest_us + 1))
+            self._report(tracked.record.agent, Report(tracked.record.id, [timer]))
 
     def _retire(self, settings: Settings, now_us: int) -> None:
         conversations = self._conversations

@@ -45,7 +45,7 @@ class ClaudeSetup(HookSetup):
             call = {"command": hook.for_powershell("claude"), "shell": "powershell"}
         else:
             call = {"command": hook.for_sh("claude"), "shell": "bash"}
-        # Only the collector can make the hook wait, so the switch for answers never has to touch this file.
+        # Only the app can make the hook wait, so the switch for answers never has to touch this file.
         timeout_s = REGISTERED_TIMEOUT_S if event == "PermissionRequest" else TIMEOUT_S
         return {"type": "command", **call, "timeout": timeout_s}
 

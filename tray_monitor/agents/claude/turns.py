@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 
 from tray_monitor.agents.agent import Reading
-from tray_monitor.agents.backwards import lines_backwards
 from tray_monitor.agents.claude.row import Message, Row
 from tray_monitor.agents.fields import Fields
+from tray_monitor.agents.files import lines_backwards
 from tray_monitor.core.events import ChoreEnded, Details, Event, Noted, OutcomeRead, Signal, TitleRead, TriggerRead
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import State

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from tray_monitor.agents.backwards import lines_backwards
 from tray_monitor.agents.codex.meta import is_exec
 from tray_monitor.agents.codex.row import row_type
 from tray_monitor.agents.codex.turns import turn_trigger
 from tray_monitor.agents.fields import Fields
+from tray_monitor.agents.files import lines_backwards
 
 _ABOUT_THE_TURN = re.compile(rb'"(?:turn_context|task_started|thread_settings_applied)"')
 _ATTENDED = {"user": True, "exec": False}

@@ -12,11 +12,11 @@ from tray_monitor.core.parts import Changed, Clock
 from tray_monitor.store import imported
 from tray_monitor.store.checkpoints import Checkpoints
 from tray_monitor.store.shapes import Position
-from tray_monitor.tracking.giving_way import give_way
 from tray_monitor.tracking.importing.history_writer import HistoryWriter, Kept, PastConversation
 from tray_monitor.tracking.importing.progress_meter import ProgressMeter
 from tray_monitor.tracking.importing.read_job import Result
 from tray_monitor.tracking.importing.survey import Transcript
+from tray_monitor.tracking.steps import give_way
 
 ROWS_AT_ONCE = 160
 ROWS_AMONG_HOOKS = 30
