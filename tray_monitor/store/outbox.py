@@ -1,7 +1,8 @@
 """What the server has not had yet. Each write takes the next sequence number, so the outbox is only a cursor."""
 
 import heapq
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -56,14 +57,12 @@ def _active_us(progress: Progress) -> int:
     return max(progress.started_us, progress.active_us, turn.ended_us if turn and was_stopped else 0)
 
 
-def _conversation(
-    database: Database, owner: sync.OwnerRecord, record: bytes | None, tracking: bytes, *, hidden: bool
-) -> sync.Record:
-    conversation = decode(record, Conversation) if record else None
+def _conversation(database: Database, record: bytes | None, tracking: bytes, hidden: int, *owned: Any) -> sync.Record:
+    owner, conversation = sync.OwnerRecord(*owned), decode(record, Conversation) if record else None
     if conversation is None or conversation.imported:
         return owner
     active_us = _active_us(decode_or_refold(database, owner.key, tracking).progress)
-    return sync.ConversationRecord(replace(conversation, active_us=active_us), hidden)
+    return sync.ConversationRecord(replace(conversation, active_us=active_us), bool(hidden))
 
 
 def _response(key: str, agent: str, id: str, at_us: int, day: str, *purchase: Any) -> sync.ResponseRecord:
@@ -80,46 +79,27 @@ def _old_sum(
     return sync.OldSumRecord(key, agent, until_us, day, model, band, count, Usage(*tokens))
 
 
+def _alert(trace: str, plan: bytes | None, phone_us: int | None, runs: int, *subject: Any) -> sync.Record:
+    uid, key, agent, kind, at_us = subject
+    limit = decode(plan, PlanLimit) if plan else None
+    return sync.AlertRecord(uid, key, agent, kind, at_us, decode_trace(trace), limit, phone_us, runs)
+
+
 def _records_after(database: Database, cursor: int, limit: int) -> Iterator[Numbered]:
-    def rows(columns: str, table: str, condition: str = "1") -> list[Any]:
+    def records(table: str, columns: str, make: Callable[..., sync.Record], condition: str = "1") -> Iterator[Numbered]:
         query = f"SELECT seq, {columns} FROM {table} WHERE seq > ? AND {condition} ORDER BY seq LIMIT ?"
-        return database.execute(query, (cursor, limit)).fetchall()
+        return ((seq, make(*row)) for seq, *row in database.execute(query, (cursor, limit)).fetchall())
 
-    def plan_limit(record: bytes) -> PlanLimit:
-        return decode(record, PlanLimit)
-
-    kinds: list[Iterator[Numbered]] = [
-        (
-            (seq, _conversation(database, sync.OwnerRecord(*owner), record, tracking, hidden=bool(hidden)))
-            for seq, record, tracking, hidden, *owner in rows(
-                "record, tracking, hidden, key, agent, project, since_us", "conversations"
-            )
-        ),
-        (
-            (seq, timelines.stretch(database, key, from_us))
-            for seq, key, from_us in rows("conversation, from_us", "timelines", _NOT_IMPORTED)
-        ),
-        (
-            (seq, _response(*row))
-            for seq, *row in rows(
-                f"conversation, agent, id, at_us, day, {PURCHASE}", "responses", f"NOT {old_sums.IS_REMAINDER}"
-            )
-        ),
-        ((seq, _old_sum(*row)) for seq, *row in rows(old_sums.COLUMNS, "old_sums")),
-        (
-            (
-                seq,
-                sync.AlertRecord(uid, key, agent, kind, at_us, decode_trace(trace), plan and plan_limit(plan), *phone),
-            )
-            for seq, uid, key, agent, kind, at_us, trace, plan, *phone in rows(
-                "uid, conversation, agent, kind, at_us, channels, plan_limit, phone_us, runs", "alerts"
-            )
-        ),
-        ((seq, sync.LimitRecord(plan_limit(record))) for seq, record in rows("record", "plan_limits")),
-        ((seq, sync.AnswerRecord(decode(record, Answered))) for seq, record in rows("record", "answers")),
-        (
-            (seq, sync.DeletionRecord(key, at_us))
-            for seq, key, at_us in rows("conversation, deleted_us", "tombstones", "deleted_us IS NOT NULL")
-        ),
-    ]
+    conversation = "record, tracking, hidden, key, agent, project, since_us"
+    response = f"conversation, agent, id, at_us, day, {PURCHASE}"
+    kinds = (
+        records("conversations", conversation, partial(_conversation, database)),
+        records("timelines", "conversation, from_us", partial(timelines.stretch, database), _NOT_IMPORTED),
+        records("responses", response, _response, f"NOT {old_sums.IS_REMAINDER}"),
+        records("old_sums", old_sums.COLUMNS, _old_sum),
+        records("alerts", "channels, plan_limit, phone_us, runs, uid, conversation, agent, kind, at_us", _alert),
+        records("plan_limits", "record", lambda record: sync.LimitRecord(decode(record, PlanLimit))),
+        records("answers", "record", lambda record: sync.AnswerRecord(decode(record, Answered))),
+        records("tombstones", "conversation, deleted_us", sync.DeletionRecord, "deleted_us IS NOT NULL"),
+    )
     return heapq.merge(*kinds, key=lambda numbered: numbered[0])
