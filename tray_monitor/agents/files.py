@@ -20,6 +20,15 @@ def files_under(folder: Path, endings: tuple[str, ...]) -> Iterator[Path]:
     yield from (Path(error.filename) for error in errors if isinstance(error, PermissionError))
 
 
+def head_of(path: Path, max_bytes: int) -> bytes:
+    """Read the start of a file. A file that cannot be read is empty."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return file.read(max_bytes)
+    return b""
+
+
 def first_rows(path: Path) -> Iterator[Fields]:
     """A file that cannot be read has none."""
     with suppress(OSError):

@@ -1,6 +1,6 @@
 """The tables, as numbered migrations. Once released, a migration never changes: add the next one."""
 
-from tray_monitor.store import import_schema, ledger_schema, project_schema, usage_schema
+from tray_monitor.store import ledger_schema, usage_schema
 
 # On a PC, each write to one of these takes the next sequence number as its `seq`. The server's numbers mean nothing.
 SEQUENCED_TABLES = (
@@ -217,8 +217,45 @@ MIGRATIONS = (
         WHERE name = 'phones_showing' AND shown.type = 'object');
     DELETE FROM meta WHERE name = 'phones_showing';
     {ledger_schema.LEDGER}
-    {project_schema.TABLES}
-    {import_schema.TABLES}
+
+    -- One row for each root folder. `conversations.project` follows `name`, a few rows at a time. A server has none.
+    CREATE TABLE projects (
+        id TEXT PRIMARY KEY,  -- a digest of the whole path
+        name TEXT NOT NULL,
+        path TEXT NOT NULL,   -- only its end, once the project has nothing but totals
+        folded_path TEXT NOT NULL,
+        is_certain INTEGER NOT NULL,
+        is_repository INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    CREATE INDEX uncertain_projects ON projects (folded_path) WHERE NOT is_certain;
+
+    -- Each name that a project could go by. It takes the first that no other project has here.
+    CREATE TABLE project_endings (
+        folded TEXT, project TEXT,
+        exact TEXT,  -- null where case does not matter
+        PRIMARY KEY (folded, project)
+    ) WITHOUT ROWID;
+
+    CREATE TABLE project_members (
+        conversation TEXT PRIMARY KEY,
+        project TEXT  -- null if its folder does not tell its root
+    ) WITHOUT ROWID;
+    CREATE INDEX members_by_project ON project_members (project);
+    CREATE TRIGGER member_deleted AFTER DELETE ON conversations BEGIN
+        DELETE FROM project_members WHERE conversation = old.key;
+    END;
+
+    -- How far the import has read each file. A path names a project's folder, so only its digest is kept.
+    CREATE TABLE past_files (
+        folder INTEGER, name INTEGER,
+        size INTEGER, modified_ns INTEGER,  -- null until it has been read to its end
+        unlisted_us INTEGER NOT NULL,       -- its last row's time, if that was too old for the history; else 0
+        position BLOB NOT NULL,
+        PRIMARY KEY (folder, name)
+    ) WITHOUT ROWID;
+
+    -- The conversations that began as imported ones. Their titles and paths stay on the PC, also once they go on.
+    CREATE TABLE imports (conversation TEXT PRIMARY KEY) WITHOUT ROWID;
     {usage_schema.SUMS}
     """,
 )

@@ -9,10 +9,8 @@ from tray_monitor.agents.agent import Agent, Reading, Report
 from tray_monitor.agents.codex import folder, log, payloads, rollout, setup
 from tray_monitor.agents.codex.asking import read_asking
 from tray_monitor.agents.codex.purchases import Purchases
-from tray_monitor.agents.payload import Payload
 from tray_monitor.core.events import InputRequested, RequestAnswered, Signal, ToolUsed
 from tray_monitor.core.progress import Progress
-from tray_monitor.hook.envelope import Envelope
 
 
 class Codex(Agent):
@@ -20,9 +18,7 @@ class Codex(Agent):
     label = "Codex"
     setup = setup.SETUP
     transcript_endings = folder.ENDINGS
-
-    def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
-        return payloads.interpret(payload, envelope)
+    interpret = staticmethod(payloads.interpret)
 
     def consult(self, report: Report) -> Report:
         path = self.own_transcript(report.transcripts[0]) if report.transcripts else None

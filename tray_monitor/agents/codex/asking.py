@@ -9,7 +9,7 @@ from tray_monitor.agents.codex.meta import is_exec
 from tray_monitor.agents.codex.row import row_type
 from tray_monitor.agents.codex.turns import turn_trigger
 from tray_monitor.agents.fields import Fields
-from tray_monitor.agents.files import lines_backwards
+from tray_monitor.agents.files import head_of, lines_backwards
 
 _ABOUT_THE_TURN = re.compile(rb'"(?:turn_context|task_started|thread_settings_applied)"')
 _ATTENDED = {"user": True, "exec": False}
@@ -51,9 +51,8 @@ def read_asking(path: Path, turn: str | None) -> Asking:
             trigger = turn_trigger(body)
             if turn or trigger:  # A compaction is a task too, and says nothing of who is there.
                 break
-    asking = Asking(
-        _was_started_by_script(path), _ATTENDED.get(trigger or ""), _is_reviewed(context or latest_settings)
-    )
+    meta = Fields.parse(head_of(path, _MAX_META_BYTES).partition(b"\n")[0]).child("payload")
+    asking = Asking(is_exec(meta), _ATTENDED.get(trigger or ""), _is_reviewed(context or latest_settings))
     if turn and context and context.id("turn_id") == turn:
         if len(_remembered) >= _MAX_REMEMBERED:
             _remembered.clear()
@@ -67,13 +66,3 @@ def _is_reviewed(settings: Fields | None) -> bool:
         and settings.text("approvals_reviewer") in _REVIEWERS
         and settings.text("approval_policy") not in _NOT_REVIEWED_POLICIES
     )
-
-
-def _was_started_by_script(path: Path) -> bool:
-    try:
-        if not path.is_file():
-            return False
-        with path.open("rb") as file:
-            return is_exec(Fields.parse(file.readline(_MAX_META_BYTES)).child("payload"))
-    except OSError:
-        return False

@@ -18,16 +18,11 @@ class Cursor(Agent):
     label = "Cursor"
     setup = setup.SETUP
     reports_requests = False
+    may_be_garbled = staticmethod(garbling.may_be_garbled)
+    find_original = staticmethod(garbling.find_original)
 
     def recognises(self, payload: Payload) -> bool:
         return payload.text("cursor_version") is not None
-
-    def may_be_garbled(self, payload: Payload) -> bool:
-        return garbling.may_be_garbled(payload)
-
-    def find_original(self, payload: Payload) -> Payload | None:
-        original = garbling.find_original(payload)
-        return None if original is None else Payload(original.values)
 
     def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
         return payloads.interpret(payload, envelope, doubtful=garbling.may_be_garbled(payload))

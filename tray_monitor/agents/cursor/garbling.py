@@ -25,7 +25,8 @@ def find_original(payload: Payload) -> Payload | None:
     """The same event from Cursor's own file, if exactly one matches. Each of an event's hooks gets an equal file."""
     names = [*_IDENTITY, *(name for name in ("tool_use_id",) if name in payload)]
     matches = [each for each in _payload_files() if all(each.text(name) == payload.text(name) for name in names)]
-    return matches[0] if matches and all(each.values == matches[0].values for each in matches) else None
+    is_certain = matches and all(each.values == matches[0].values for each in matches)
+    return Payload(matches[0].values) if is_certain else None
 
 
 def _payload_files() -> Iterator[Payload]:

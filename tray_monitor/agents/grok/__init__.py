@@ -3,24 +3,22 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from tray_monitor.agents.agent import Agent, Reading, Report
+from tray_monitor.agents.agent import Agent
 from tray_monitor.agents.common import is_file_name
-from tray_monitor.agents.grok import payloads, setup, summary, updates
+from tray_monitor.agents.grok import payloads, setup, updates
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.progress import Progress
-from tray_monitor.hook.envelope import Envelope
 
 
 class Grok(Agent):
     name = "grok"
     label = "Grok"
     setup = setup.SETUP
+    interpret = staticmethod(payloads.interpret)
+    read_rows = staticmethod(updates.read_rows)
 
     def recognises(self, payload: Payload) -> bool:
         return "hookEventName" in payload
-
-    def interpret(self, payload: Payload, envelope: Envelope) -> list[Report]:
-        return payloads.interpret(payload, envelope)
 
     def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
         if not known and is_file_name(conversation):
@@ -31,7 +29,4 @@ class Grok(Agent):
 
     def conversation_of(self, path: Path) -> str | None:
         """A subagent's tokens are in its parent's turn already."""
-        return None if summary.is_subagents(path) else path.parent.name
-
-    def read_rows(self, lines: Iterable[bytes], reading: Reading) -> None:
-        updates.read_rows(lines, reading)
+        return None if updates.is_subagents(path) else path.parent.name

@@ -1,22 +1,28 @@
-"""Grok's `updates.jsonl`, which has one row with the tokens of each turn."""
+"""Grok's `updates.jsonl`, which has one row with the tokens of each turn, and the `summary.json` beside it."""
 
 import hashlib
 from collections.abc import Iterable
+from pathlib import Path
 from urllib.parse import unquote
 
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.common import usage_with_cache_in_input, user_query
 from tray_monitor.agents.fields import Fields
-from tray_monitor.agents.grok.summary import read_summary
+from tray_monitor.agents.files import head_of
 from tray_monitor.core.events import Details, Noted, OutcomeRead, Signal
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import Response, State, Terms
 
 _OUTCOMES = {"end_turn": State.DONE, "cancelled": State.INTERRUPTED}
+_MAX_SUMMARY_BYTES = 256 * 1024
+
+
+def is_subagents(updates: Path) -> bool:
+    return (_read_summary(updates).text("session_kind") or "").startswith("subagent")
 
 
 def read_rows(lines: Iterable[bytes], reading: Reading) -> None:
-    summary, outline = read_summary(reading.path), reading.outline
+    summary, outline = _read_summary(reading.path), reading.outline
     outline.folder = summary.child("info").text("cwd") or unquote(reading.path.parent.parent.name)
     outline.branch, outline.scripted = summary.text("head_branch"), summary.text("session_kind") == "headless"
     for line in lines:
@@ -33,6 +39,10 @@ def read_rows(lines: Iterable[bytes], reading: Reading) -> None:
         elif update.text("sessionUpdate") == "turn_completed":
             id = meta.id("eventId") or update.id("prompt_id") or hashlib.sha256(line).hexdigest()
             _read_turn(update, id, at_us, summary, reading)
+
+
+def _read_summary(updates: Path) -> Fields:
+    return Fields.parse(head_of(updates.with_name("summary.json"), _MAX_SUMMARY_BYTES))
 
 
 def _read_prompt(update: Fields, reading: Reading) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections import defaultdict, deque
-from collections.abc import Awaitable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Future
 from functools import partial
 
@@ -61,8 +61,13 @@ class Pass:
         size = sum(map(_weight, self._waiting))
         # Storing takes about as long as reading, and keeps one core busy.
         lanes = 2 if size >= TWO_WORKERS_BYTES and (os.cpu_count() or 1) > 2 else 1
-        readers = [self._read_all(has_process=size >= ONE_WORKER_BYTES) for _ in range(lanes)]
-        await _run_together(*readers, self._store_all(lanes))
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(lanes):
+                    group.create_task(self._read_all(has_process=size >= ONE_WORKER_BYTES))
+                group.create_task(self._store_all(lanes))
+        except ExceptionGroup as errors:  # The first error has cancelled the other tasks.
+            raise errors.exceptions[0] from errors.exceptions[0].__cause__
         return self._leftovers
 
     async def _store_all(self, lanes: int) -> None:
@@ -153,14 +158,3 @@ class Pass:
 
 def _weight(unread: _Unread) -> int:
     return unread.transcript.unread_bytes + _FILE_BYTES
-
-
-async def _run_together(*jobs: Awaitable[None]) -> None:
-    """Run the jobs side by side. The first error cancels the others, and is raised without an exception group."""
-    tasks = [asyncio.ensure_future(job) for job in jobs]
-    try:
-        await asyncio.gather(*tasks)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
