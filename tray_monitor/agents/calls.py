@@ -22,14 +22,14 @@ def target_of(tool_input: Fields) -> str | None:
 
 
 def call_by_target(payload: Fields) -> int:
-    """Of the tool's name and its target."""
+    """Digest the tool's name and its target."""
     if (spooled := payload.count("tray_monitor_target")) is not None:
         return spooled
     return crc32(f"{payload.text('tool_name')}\0{target_of(payload.child('tool_input'))}".encode())
 
 
 def call_by_input(payload: Fields) -> int:
-    """Of the tool's name and its input, whatever the order of the keys and the spelling of the JSON."""
+    """Digest the tool's name and its input, whatever the order of the keys and the spelling of the JSON."""
     if (spooled := payload.count("tray_monitor_input")) is not None:
         return spooled
     return _digest(payload.child("tool_input").values, _digest(payload.text("tool_name") or "", 0, 0), 0)

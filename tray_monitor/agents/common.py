@@ -57,7 +57,7 @@ def running_tasks(payload: Fields, name: str) -> tuple[tuple[str, ...] | None, i
 
 
 def running_task_ids(payload: Fields, name: str) -> tuple[int, ...]:
-    """As digests."""
+    """Return the digests of the running tasks' ids."""
     return tuple(filter(None, (digest(task.id("id")) for task in _running(payload, name))))
 
 
@@ -74,5 +74,5 @@ def usage_with_cache_in_input(fields: Fields, input: str, write: str, read: str,
 
 
 def process_named(ancestors: Iterable[Process], program: str) -> Process | None:
-    """The first that is this program. The hook's own parent is often a shell that lives for an instant."""
+    """Find the first ancestor that is this program. The hook's own parent is often a shell that lives for an instant."""
     return next((each for each in ancestors if each.name.lower().removesuffix(".exe") == program), None)

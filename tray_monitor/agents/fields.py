@@ -16,7 +16,7 @@ MAX_ID_CHARACTERS = 512
 
 
 def without_half_emoji(text: str) -> str:
-    """Nothing can store one, so it becomes U+FFFD."""
+    """Replace each lone surrogate, which nothing can store, by U+FFFD."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
@@ -40,7 +40,7 @@ class Fields:
         return name in self.values
 
     def text(self, name: str) -> str | None:
-        """None if empty, too."""
+        """Return a string field, or None if it is empty."""
         value = self.values.get(name)
         if not value or not isinstance(value, str):
             return None

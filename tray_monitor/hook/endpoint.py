@@ -58,7 +58,7 @@ class Endpoint(Struct, frozen=True):
 
 
 class CollectorLock:
-    """Held for as long as the app runs. The system releases it when the process dies."""
+    """Holds the data folder's lock for as long as the app runs. The system releases it when the process dies."""
 
     def __init__(self, descriptor: int) -> None:
         self._descriptor = descriptor

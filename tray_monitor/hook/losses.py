@@ -41,7 +41,7 @@ def conversation_digest(id: str) -> int:
 
 
 def gap_marks(home: Home) -> list[Path]:
-    """Also the files that keep the hook from marking the same gap again. Delete them all once the gaps are stored."""
+    """List the gaps' marks, and the files that keep a hook from marking one again. Delete all once they are stored."""
     try:
         names = os.listdir(home.root)
     except OSError:
@@ -72,7 +72,7 @@ def take_losses(home: Home) -> int:
 
 
 def mark_unmarked_gaps(home: Home) -> None:
-    """The hook of 0.1.0 only counted what it dropped, as does one that cannot create a file. Call it at start."""
+    """Mark, at the start, the gaps that were only counted: by the hook of 0.1.0, or one that could create no file."""
     tally = home.root / "spool.lost"
     if size_of(tally) in (0, size_of(home.root / "spool.reported")) or gap_marks(home):
         return
@@ -85,7 +85,7 @@ def mark_unmarked_gaps(home: Home) -> None:
 
 
 def _requests_without_answer(home: Home) -> Iterator[tuple[Envelope, int]]:
-    """With its conversation, each request that was followed by no tool event once those were being dropped."""
+    """Yield each request, with its conversation, whose answering tool event the hook of 0.1.0 may have dropped."""
     paths = spooled(home)
     used = max(0, size_of(home.root / "spool.used") - sum(map(blocks_of, paths)))
     asked: dict[int, list[Envelope]] = {}

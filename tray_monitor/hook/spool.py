@@ -38,7 +38,7 @@ def recount(home: Home) -> None:
 
 
 def give_back(home: Home, sizes: Iterable[int]) -> None:
-    """Quicker than `recount`, and less exact. A full spool then has room again while it is still being read."""
+    """Free these envelopes' room at once, so that a full spool takes events while it is read. `recount` is exact."""
     tally = home.root / "spool.used"
     resize_tally(tally, max(0, size_of(tally) - sum(-(-size // BLOCK_BYTES) for size in sizes)))
 

@@ -63,7 +63,7 @@ def store_failure(error: BaseException) -> Message:
 
 
 class Database:
-    """One connection, for one thread at a time. Only the app's, or the server's, may write."""
+    """Wraps one connection, for one thread at a time. Only the app's connection, or the server's, may write."""
 
     def __init__(self, connection: sqlite3.Connection, home: Home, on_failure: OnFailure | None = None) -> None:
         """With `on_failure`, every statement that fails is noted, so that a caller need not report it."""

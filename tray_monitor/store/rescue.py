@@ -22,7 +22,7 @@ _ONLY_FOR_ITS_TOTALS = {"ended": 1, "hidden": 1, "watched": 0, "words": "", "rec
 
 
 def rescue(home: Home) -> Path:
-    """Returns where the damaged one went. After a crash or an error at any point, it can be begun again."""
+    """Rescue the database, and return where the damaged one went. A rescue that is cut short can be begun again."""
     gc.collect()  # A half-read cursor in an error's traceback keeps the file open after its connection is closed.
     draft = _draft(home)
     for suffix in ("-journal", ""):
@@ -42,7 +42,7 @@ def rescue(home: Home) -> Path:
 
 
 def finish_rescue(home: Home) -> None:
-    """Call it when there is no database: the damaged one may have been moved just before a crash."""
+    """Put the rescued copy in place. Call this whenever there is no database, since a crash may have come between."""
     home.damage_mark.unlink(missing_ok=True)
     with suppress(FileNotFoundError):
         _draft(home).rename(home.database)
@@ -85,7 +85,7 @@ def _copy(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
 
 
 def _keep_lost_usage(damaged: sqlite3.Connection, new: sqlite3.Connection) -> None:
-    """The stored sums still count the responses of a bad page. `old_sums.settle` makes remainders of the difference."""
+    """Keep the usage of a bad page's responses, which the stored sums still count, as old sums: see old_sums.py."""
     columns = new.execute("SELECT count(*) FROM pragma_table_info('usage_days')").fetchone()[0]
     stored = _from_both_ends(damaged, "usage_days", ["kind", "day", "conversation"])
     new.execute("CREATE TEMP TABLE stored_sums AS SELECT * FROM usage_days LIMIT 0")

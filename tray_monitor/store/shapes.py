@@ -34,7 +34,7 @@ class Position(Struct, frozen=True, omit_defaults=True):
 
 
 class KnownStay(Struct, frozen=True):
-    """See `sync.Stay`."""
+    """Holds what the server knows of one `sync.Stay`."""
 
     id: str
     place: str
@@ -86,7 +86,7 @@ SHAPES: dict[tuple[str, str], type] = {
 
 
 def decode(stored: bytes | str, shape: type[_Shape]) -> _Shape:
-    """SQLite has no checksums, so a changed byte may show only here."""
+    """Decode a stored value, and treat a failure as damage: SQLite has no checksums to find a changed byte."""
     try:
         return msgspec.json.decode(stored, type=shape)
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -94,7 +94,7 @@ def decode(stored: bytes | str, shape: type[_Shape]) -> _Shape:
 
 
 def decode_own_record(key: str, stored: bytes, origin_id: str | None = None) -> Conversation:
-    """On a PC, the key is a digest of whose conversation it is, and so vouches for that. See `lineage.origin_id`."""
+    """Decode a PC's own record, and check it against its key, which is a digest of its machine, agent and id."""
     record = decode(stored, Conversation)
     derived = conversation_key(origin_id or record.machine_id, record.agent, record.id)
     if not key == record.key == sync.under(record.machine_id, derived):

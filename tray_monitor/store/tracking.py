@@ -27,7 +27,7 @@ def load(database: Database, key: str) -> tuple[Conversation, Tracking] | None:
 
 
 def decode_or_refold(database: Database, key: str, stored: bytes) -> Tracking:
-    """The stored progress is a cache. If it cannot be read, fold the conversation's signals again."""
+    """Read the stored progress. It is only a cache: if it is garbled, fold the conversation's signals again."""
     with suppress(msgspec.DecodeError, UnicodeDecodeError):
         return msgspec.json.decode(stored, type=Tracking)
     journal = snapshots.before(database, key, 2**62)
@@ -60,7 +60,7 @@ def rename_machine(database: Database, key: str, machine: str) -> None:
 
 
 def save(database: Database, record: Conversation, tracking: Tracking, saved: Conversation | None) -> None:
-    """`saved` is the record as it is stored and watched now. Most events change nothing that is looked up."""
+    """Store a record in place of `saved`. Most events change no column that is looked up, and need a cheaper write."""
     hidden = tracking.progress.is_subagent
     if saved and _looked_up(saved) == _looked_up(record) and not hidden:
         row = (database.next_seq(), _encode(record), _encode(tracking), record.key)
@@ -70,13 +70,13 @@ def save(database: Database, record: Conversation, tracking: Tracking, saved: Co
 
 
 def save_record(database: Database, record: Conversation) -> None:
-    """Only for a change of nothing that is looked up."""
+    """Store a record whose change touches no column that is looked up."""
     row = (database.next_seq(), _encode(record), record.key)
     database.execute("UPDATE conversations SET seq = ?, record = ? WHERE key = ?", row)
 
 
 def put_row(database: Database, record: Conversation, tracking: Tracking | None, *, hidden: bool) -> None:
-    """The server has no `tracking`, and watches nothing."""
+    """Write a conversation's whole row. The server has no `tracking`, and watches nothing."""
     database.execute(
         "INSERT OR REPLACE INTO conversations VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
@@ -100,7 +100,7 @@ def add_signals(database: Database, key: str, signals: Iterable[Signal]) -> None
 
 
 def load_signals(database: Database, key: str, after_us: int, until_us: int = 2**62) -> list[Signal]:
-    """In order of time."""
+    """Return the signals of that span, in order of time."""
     query = "SELECT signal FROM signals WHERE conversation = ? AND at_us > ? AND at_us <= ? ORDER BY at_us"
     return [decode(blob, Signal) for (blob,) in database.execute(query, (key, after_us, until_us))]
 
