@@ -74,5 +74,5 @@ def usage_with_cache_in_input(fields: Fields, input: str, write: str, read: str,
 
 
 def process_named(ancestors: Iterable[Process], program: str) -> Process | None:
-    """Find the first ancestor that is this program. The hook's own parent is often a shell that lives for an instant."""
+    """Find the first ancestor that is this program. The hook's parent is often a shell that lives for an instant."""
     return next((each for each in ancestors if each.name.lower().removesuffix(".exe") == program), None)
