@@ -21,32 +21,32 @@ def thinned_us(database: Database, key: str) -> int:
 
 
 def is_stored(database: Database, key: str) -> bool:
-    return _has(database, "conversations WHERE key = ?", key)
+    return database.has("conversations WHERE key = ?", key)
 
 
 def has_timeline(database: Database, key: str) -> bool:
-    return _has(database, "changes WHERE conversation = ?", key)
+    return database.has("changes WHERE conversation = ?", key)
 
 
 def has_change(database: Database, key: str, change: Change) -> bool:
-    return _has(database, "changes WHERE (conversation, at_us, state) = (?, ?, ?)", key, change.at_us, change.state)
+    return database.has("changes WHERE (conversation, at_us, state) = (?, ?, ?)", key, change.at_us, change.state)
 
 
 def has_response(database: Database, machine_id: str, record: sync.ResponseRecord) -> bool:
-    return _has(database, "responses WHERE (machine_id, agent, id) = (?, ?, ?)", machine_id, record.agent, record.id)
+    return database.has("responses WHERE (machine_id, agent, id) = (?, ?, ?)", machine_id, record.agent, record.id)
 
 
 def has_usage(database: Database, key: str, until_us: int) -> bool:
-    has_sums = _has(database, "old_sums WHERE conversation = ?", key)
-    return has_sums or _has(database, "responses WHERE conversation = ? AND at_us <= ?", key, until_us)
+    has_sums = database.has("old_sums WHERE conversation = ?", key)
+    return has_sums or database.has("responses WHERE conversation = ? AND at_us <= ?", key, until_us)
 
 
 def has_alert(database: Database, uid: str) -> bool:
-    return _has(database, "alerts WHERE uid = ?", uid)
+    return database.has("alerts WHERE uid = ?", uid)
 
 
 def has_answer(database: Database, key: str, id: str) -> bool:
-    return _has(database, "answers WHERE (conversation, id) = (?, ?)", key, id)
+    return database.has("answers WHERE (conversation, id) = (?, ?)", key, id)
 
 
 def delete_changes(database: Database, key: str, changes: Sequence[Change], up_to_us: int) -> None:
@@ -104,7 +104,3 @@ def keep_only_totals(database: Database, conversation: Conversation, active_us: 
     )
     for table in ("changes", "alerts", "answers"):
         database.execute(f"DELETE FROM {table} WHERE conversation = ?", (conversation.key,))
-
-
-def _has(database: Database, rows: str, *values: object) -> bool:
-    return database.execute(f"SELECT 1 FROM {rows} LIMIT 1", values).fetchone() is not None
