@@ -9,7 +9,7 @@ def test_no_summary_in_the_help_is_cut_short():
     for group in ([], ["hooks"], ["server"]):
         summaries = cli(*group, "--help").stdout.partition("Commands:")[2].strip().splitlines()
         assert len(summaries) >= 3
-        assert [line for line in summaries if line.endswith("...")] == []
+        assert [line for line in summaries if line.endswith("...") or not line.endswith(".")] == []
 
 
 @pytest.mark.parametrize(

@@ -52,7 +52,7 @@ def refusals(url, routes, tokens):
 
 
 def faulty(found):
-    return {(code, error) for code, error in found if code not in catalogue() or not is_only_in("ja", error)}
+    return {(code, error) for code, error in found if code not in catalogue("en") or not is_only_in("ja", error)}
 
 
 def test_the_pc_refuses_every_bad_request_in_japanese_with_a_code(collector, page):
@@ -120,7 +120,7 @@ def test_each_reader_of_the_stream_gets_the_links_cause_in_their_own_language(ho
 @pytest.mark.parametrize(
     ("outcome", "refusal"),
     [
-        ({"refusal": "Over.", "code": "request_is_over"}, ("request_is_over", catalogue()["request_is_over"]["ja"])),
+        ({"refusal": "Over.", "code": "request_is_over"}, ("request_is_over", catalogue("ja")["request_is_over"])),
         ({"refusal": "Over."}, ("pc_refused", "PC に拒否されました：Over.")),
     ],
     ids=["with a code", "from version 0.1.0"],

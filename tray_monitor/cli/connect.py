@@ -7,6 +7,7 @@ from contextlib import suppress
 import click
 
 from tray_monitor.cli.output import tell
+from tray_monitor.cli.worded import Command
 from tray_monitor.core.messages import Message
 from tray_monitor.core.sharing import Sharing
 from tray_monitor.link import pairing
@@ -17,12 +18,11 @@ from tray_monitor.system.language import user_language
 from tray_monitor.system.settings_file import settings_in_force
 
 
-@click.command()
+@click.command(cls=Command, help="help_connect")
 @click.argument("url")
 @click.argument("code")
-@click.option("--allow-http", is_flag=True, help="Allow an address that is neither encrypted nor on this machine.")
+@click.option("--allow-http", is_flag=True, help="help_allow_http")
 def connect(url: str, code: str, allow_http: bool) -> None:
-    """Pair this machine with your server. `tray-monitor server invite` prints the CODE."""
     home = Home.locate()
     settings = settings_in_force(home)
     # The server renames the device after its machine with the first batch.
@@ -38,9 +38,8 @@ def connect(url: str, code: str, allow_http: bool) -> None:
         tell(Message("forwarding_begins_at_start"))
 
 
-@click.command()
+@click.command(cls=Command, help="help_disconnect")
 def disconnect() -> None:
-    """Stop forwarding, and give up this machine's token."""
     home = Home.locate()
     with suppress(NotRunning):
         click.echo(Client(home).request("POST", "/api/v1/server/disconnect")["message"])

@@ -18,6 +18,7 @@ from tray_monitor.cli.output import tell
 from tray_monitor.cli.run import run_app
 from tray_monitor.cli.samples import STEPS
 from tray_monitor.cli.status import print_conversations
+from tray_monitor.cli.worded import Command
 from tray_monitor.connect.connector import IGNORE_VARIABLE, Connector, Target
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.desktop.problems import cause_of_failure
@@ -30,11 +31,10 @@ _AGENT_VARIABLES = (*FOLDER_VARIABLES, "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTEND
 _STEP_S = 1.2
 
 
-@click.command()
-@click.option("--headless", is_flag=True, help="Play without the tray.")
-@click.option("--stay", is_flag=True, help="Keep running after the samples, even without a tray.")
+@click.command(cls=Command, help="help_demo")
+@click.option("--headless", is_flag=True, help="help_demo_headless")
+@click.option("--stay", is_flag=True, help="help_stay")
 def demo(headless: bool, stay: bool) -> None:
-    """Play sample conversations. They go through the real hook, in a throwaway data folder."""
     with tempfile.TemporaryDirectory(prefix="tray-monitor-demo-", ignore_cleanup_errors=True) as folder:
         language = settings_in_force(Home.locate()).language
         home = _move_into(Path(folder))

@@ -5,6 +5,7 @@ import sys
 import click
 
 from tray_monitor.cli.output import tell
+from tray_monitor.cli.worded import Command
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.desktop.browser import open_app_window
 from tray_monitor.desktop.links import key_in
@@ -14,10 +15,9 @@ from tray_monitor.system.home import Home
 from tray_monitor.system.language import phrase
 
 
-@click.command()
-@click.option("--print", "only_print", is_flag=True, help="Print the one-time link instead.")
+@click.command(cls=Command, help="help_open")
+@click.option("--print", "only_print", is_flag=True, help="help_print_link")
 def open(only_print: bool) -> None:
-    """Open the dashboard."""
     link = Client(Home.locate()).request("POST", "/api/v1/link")["link"]
     if only_print:
         click.echo(link)
@@ -31,7 +31,7 @@ def activate(link: str) -> None:
     """Bring up the window behind a toast's link. Windows runs this on a click."""
     key = key_in(link)
     if key is None:
-        raise click.BadParameter(phrase("not_a_toast_link"), param_hint="LINK")
+        raise click.UsageError(phrase("not_a_toast_link"))
     if sys.platform == "win32":
         from tray_monitor.desktop.windows.foreground import pass_on_foreground_right
 
@@ -39,10 +39,9 @@ def activate(link: str) -> None:
     Client(Home.locate()).request("POST", "/api/v1/reveal", {"key": key})
 
 
-@click.command()
+@click.command(cls=Command, help="help_autostart")
 @click.argument("choice", type=click.Choice(["on", "off", "status"]), default="status")
 def autostart(choice: str) -> None:
-    """Start Tray Monitor when you log in."""
     from tray_monitor.desktop.autostart import is_enabled, set_enabled
 
     if choice != "status":

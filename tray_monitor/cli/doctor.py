@@ -8,6 +8,7 @@ from msgspec.structs import asdict
 
 from tray_monitor.cli.hooks import command_connector
 from tray_monitor.cli.output import print_json, tell
+from tray_monitor.cli.worded import Command
 from tray_monitor.connect.connector import Finding, Status
 from tray_monitor.core.messages import Message
 from tray_monitor.system.home import Home
@@ -16,11 +17,10 @@ from tray_monitor.system.language import phrase, say
 _COLOURS = {Status.OK: "green", Status.WARNING: "yellow", Status.FAILURE: "red"}
 
 
-@click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option("--repair", "repair_first", is_flag=True, help="First renew the hook and any overwritten entries.")
+@click.command(cls=Command, help="help_doctor")
+@click.option("--json", "as_json", is_flag=True, help="help_json")
+@click.option("--repair", "repair_first", is_flag=True, help="help_repair")
 def doctor(as_json: bool, repair_first: bool) -> None:
-    """Find out why a toast did not come. Exits 1 if a check fails."""
     connector = command_connector(Home.locate())
     repairs = connector.repair().lines if repair_first else []
     findings = connector.diagnose()

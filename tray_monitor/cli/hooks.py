@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.cli.output import print_json, tell
+from tray_monitor.cli.worded import Group
 from tray_monitor.connect.connector import Connector, Offer, Report, Target
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.hook.endpoint import CollectorLock, withdraw_endpoint
@@ -17,35 +18,32 @@ from tray_monitor.system.home import Home
 from tray_monitor.system.language import phrase, say
 
 _AGENT_NAME = click.Choice(list(AGENTS), case_sensitive=False)
-_AGENT_HELP = "Only this agent; may be repeated. Default: the agents found."
 _COMMON_OPTIONS = (
-    click.Option(["--agent", "names"], multiple=True, type=_AGENT_NAME, help=_AGENT_HELP),
-    click.Option(["--folder"], metavar="PATH", help="Only this folder of the agent that --agent names."),
-    click.Option(["--wsl"], metavar="NAME", help="The agents in this WSL distribution."),
-    click.Option(["--json", "as_json"], is_flag=True, help="Print JSON."),
+    click.Option(["--agent", "names"], multiple=True, type=_AGENT_NAME, help="help_agent"),
+    click.Option(["--folder"], metavar="PATH", help="help_folder"),
+    click.Option(["--wsl"], metavar="NAME", help="help_wsl"),
+    click.Option(["--json", "as_json"], is_flag=True, help="help_json"),
 )
 
 
-@click.group()
+@click.group(cls=Group, help="help_hooks")
 def hooks() -> None:
-    """Connect and disconnect agents. Exits 1 if a file was refused; the others are still done."""
+    """This only groups the commands below."""
 
 
-@hooks.command(params=[*_COMMON_OPTIONS])
-@click.option("--status-line", is_flag=True, help="Also read Claude Code's plan limits from its status line.")
-@click.option("--force", is_flag=True, help="Edit even a file that the agent is expected to reject.")
+@hooks.command(params=[*_COMMON_OPTIONS], help="help_install")
+@click.option("--status-line", is_flag=True, help="help_status_line")
+@click.option("--force", is_flag=True, help="help_force")
 def install(
     names: Sequence[str], folder: str | None, wsl: str | None, status_line: bool, force: bool, as_json: bool
 ) -> None:
-    """Register the hook in the agents' own files."""
     connector, target = command_connector(Home.locate()), _target(names, folder, wsl)
     _print(connector.connect(target, status_line=status_line, force=force), as_json, _offers(connector, target))
 
 
-@hooks.command(params=[*_COMMON_OPTIONS])
-@click.option("--strict", is_flag=True, help="Exit 1 also if an entry that you wrote still starts the hook.")
+@hooks.command(params=[*_COMMON_OPTIONS], help="help_uninstall")
+@click.option("--strict", is_flag=True, help="help_strict")
 def uninstall(names: Sequence[str], folder: str | None, wsl: str | None, strict: bool, as_json: bool) -> None:
-    """Remove what `install` added, and nothing else. With no option, from every folder and WSL distribution."""
     report = command_connector(Home.locate()).disconnect(_target(names, folder, wsl))
     for note in report.notes:
         tell(note, err=True)
@@ -54,9 +52,8 @@ def uninstall(names: Sequence[str], folder: str | None, wsl: str | None, strict:
         raise SystemExit(1)
 
 
-@hooks.command(params=[*_COMMON_OPTIONS])
+@hooks.command(params=[*_COMMON_OPTIONS], help="help_hooks_status")
 def status(names: Sequence[str], folder: str | None, wsl: str | None, as_json: bool) -> None:
-    """Show which agents are connected. Starts no WSL distribution."""
     connector, target = Connector(Home.locate()), _target(names, folder, wsl)
     report = connector.inspect(target)
     if wsl and report.notes:  # It is not running, so only our receipts tell what is connected in it.

@@ -3,12 +3,12 @@
 import importlib
 import io
 import sys
-from typing import Any
 
 import click
 
 from tray_monitor import __version__
-from tray_monitor.core.messages import Message, UserError
+from tray_monitor.cli.worded import Group, complain
+from tray_monitor.core.messages import UserError
 from tray_monitor.system.logs import word_logged_messages
 
 # Each command's module is loaded only when it runs, so that `status` does not pay for the tray.
@@ -22,7 +22,7 @@ _MODULES = {"quit": "run", "history": "status", "disconnect": "connect"}
 _MODULES |= dict.fromkeys(("open", "autostart", "activate"), "desktop")
 
 
-class _Commands(click.Group):
+class _Commands(Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return _COMMANDS
 
@@ -33,22 +33,11 @@ class _Commands(click.Group):
         command: click.Command = getattr(importlib.import_module(f"tray_monitor.cli.{_MODULES.get(name, name)}"), name)
         return command
 
-    def invoke(self, ctx: click.Context) -> Any:
-        word_logged_messages()
-        try:
-            return super().invoke(ctx)
-        except UserError as error:
-            from tray_monitor.cli.output import tell
 
-            tell(Message("command_error", what=error.message), err=True)
-            ctx.exit(1)
-
-
-@click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, message="Tray Monitor %(version)s")
+@click.group(cls=_Commands, help="help_program", invoke_without_command=True)
+@click.version_option(__version__, message="Tray Monitor %(version)s", help="help_version")
 @click.pass_context
 def _tray_monitor(context: click.Context) -> None:
-    """Live status of your coding agents. With no command, runs the tray."""
     if context.invoked_subcommand is None:
         from tray_monitor.cli.run import run
 
@@ -60,4 +49,12 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
-    _tray_monitor(prog_name="tray-monitor", windows_expand_args=False)
+    word_logged_messages()
+    options = {"help_option_names": ["-h", "--help"], "windows_expand_args": False, "standalone_mode": False}
+    try:
+        _tray_monitor(prog_name="tray-monitor", **options)
+    except (UserError, click.UsageError) as error:
+        complain(error)
+        sys.exit(1 if isinstance(error, UserError) else 2)
+    except click.Abort:  # Ctrl+C
+        sys.exit(1)

@@ -7,6 +7,7 @@ from decimal import Decimal
 import click
 
 from tray_monitor.cli.output import column_names, local_time, print_json, print_table, tell
+from tray_monitor.cli.worded import Group
 from tray_monitor.core.messages import Message
 from tray_monitor.core.own_prices import FIGURES, OwnPrice, price_key, typed_price, with_price, without_price
 from tray_monitor.store import usage
@@ -19,14 +20,13 @@ from tray_monitor.web.document_parts import Document
 from tray_monitor.web.documents import price_document
 
 _RELOAD = "/api/v1/prices/reload"  # So that the app's open pages and its server follow at once.
-_tier_option = click.option("--tier", default="", help="Such as fast or priority. Without it, the standard tier.")
+_tier_option = click.option("--tier", default="", help="help_tier")
 
 
-@click.group(invoke_without_command=True)
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.group(invoke_without_command=True, cls=Group, help="help_prices")
+@click.option("--json", "as_json", is_flag=True, help="help_json")
 @click.pass_context
 def prices(context: click.Context, as_json: bool) -> None:
-    """Update the price table, or give a price of your own. Alone, lists the models that have none."""
     context.obj = context.obj() if context.obj else Home.locate()
     if context.invoked_subcommand is None:
         with Database.reading(context.obj) as database:
@@ -37,11 +37,10 @@ def prices(context: click.Context, as_json: bool) -> None:
             _print_text(document, context.command_path)
 
 
-@prices.command()
-@click.option("--url", help="A mirror of the feed of genai-prices.")
+@prices.command(help="help_update")
+@click.option("--url", help="help_feed_url")
 @click.pass_obj
 def update(home: Home, url: str | None) -> None:
-    """Download the newest price table."""
     from tray_monitor.prices.feed import update_table  # Loads aiohttp.
 
     downloaded = asyncio.run(update_table(home, settings_in_force(home).proxy, system_clock(), url))
@@ -54,18 +53,17 @@ def update(home: Home, url: str | None) -> None:
         _print_unpriced(unpriced)
 
 
-@prices.command("set")
+@prices.command("set", help="help_set_price")
 @click.argument("model")
 @_tier_option
-@click.option("--input", required=True, metavar="USD", help="For a million input tokens.")
-@click.option("--output", required=True, metavar="USD", help="For a million output tokens.")
-@click.option("--cache-read", metavar="USD", help="For a million tokens read from the cache.")
-@click.option("--cache-write", metavar="USD", help="For a million tokens written to it.")
-@click.option("--cache-write-1h", metavar="USD", help="For a million tokens written to it for an hour.")
-@click.option("--web-searches", metavar="USD", help="For a thousand web searches.")
+@click.option("--input", required=True, metavar="USD", help="help_input_price")
+@click.option("--output", required=True, metavar="USD", help="help_output_price")
+@click.option("--cache-read", metavar="USD", help="help_cache_read_price")
+@click.option("--cache-write", metavar="USD", help="help_cache_write_price")
+@click.option("--cache-write-1h", metavar="USD", help="help_cache_write_1h_price")
+@click.option("--web-searches", metavar="USD", help="help_web_search_price")
 @click.pass_obj
 def set_price(home: Home, /, model: str, tier: str, **figures: str | None) -> None:
-    """Give MODEL a price of your own, for the past too."""
     price = typed_price(model, tier, figures)
     _save(home, with_price(read_settings(home).prices, price))
     with Database.reading(home) as database:
@@ -73,12 +71,11 @@ def set_price(home: Home, /, model: str, tier: str, **figures: str | None) -> No
     tell(Message("own_price_saved" if is_used else "own_price_saved_unused"))
 
 
-@prices.command()
+@prices.command(help="help_remove_price")
 @click.argument("model")
 @_tier_option
 @click.pass_obj
 def remove(home: Home, model: str, tier: str) -> None:
-    """Take back your price for MODEL."""
     _save(home, without_price(read_settings(home).prices, model, tier))
     tell(Message("own_price_removed"))
 

@@ -11,6 +11,7 @@ import click
 
 from tray_monitor import __version__
 from tray_monitor.cli.output import tell
+from tray_monitor.cli.worded import Command
 from tray_monitor.core.messages import Message, UserError
 from tray_monitor.desktop.problems import cause_of_failure, report_crash
 from tray_monitor.hook.deploy import deploy_hook
@@ -32,11 +33,10 @@ _STOP_S = 5
 _QUIT_TIMEOUT_S = 20
 
 
-@click.command()
-@click.option("--headless", is_flag=True, help="Run the collector without the tray.")
-@click.option("--install-hooks", is_flag=True, help="First register the hooks of the agents found.")
+@click.command(cls=Command, help="help_run")
+@click.option("--headless", is_flag=True, help="help_headless")
+@click.option("--install-hooks", is_flag=True, help="help_install_hooks")
 def run(headless: bool, install_hooks: bool) -> None:
-    """Run the tray and the collector."""
     home = Home.locate()
     try:
         if install_hooks:
@@ -51,9 +51,8 @@ def run(headless: bool, install_hooks: bool) -> None:
         raise UserError.of(message) from error
 
 
-@click.command()
+@click.command(cls=Command, help="help_quit")
 def quit() -> None:
-    """Stop the running app, and wait until it has stopped."""
     home = Home.locate()
     deadline, asked = time.monotonic() + _QUIT_TIMEOUT_S, False
     while home.lock.exists():

@@ -11,6 +11,7 @@ import click
 
 from tray_monitor.cli.output import local_time, print_json, print_table, tell
 from tray_monitor.cli.prices import prices
+from tray_monitor.cli.worded import Group
 from tray_monitor.core.messages import Message, UserError, os_cause
 from tray_monitor.hook.endpoint import CollectorLock
 from tray_monitor.store.database import Database, StoreError, cause_of
@@ -25,25 +26,23 @@ _DAYS = click.IntRange(0, 36_500)
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 
-@click.group()
+@click.group(cls=Group, help="help_server")
 @click.pass_context
 def server(context: click.Context) -> None:
-    """Run your own server, so that a phone sees every machine."""
     context.obj = _server_home  # For `prices`.
 
 
 server.add_command(prices)
 
 
-@server.command()
-@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
-@click.option("--port", default=8377, show_default=True, type=click.IntRange(0, 65535), help="0 is any free one.")
-@click.option("--cert", type=_EXISTING_FILE, help="Serve HTTPS with this certificate chain (PEM).")
-@click.option("--key", type=_EXISTING_FILE, help="Its private key, unless that is in the same file.")
-@click.option("--keep-days", default=90, show_default=True, type=_DAYS, help="Days of detail to keep; 0 is for ever.")
-@click.option("--push-host", multiple=True, metavar="HOST[:PORT]", help="Also send Web Push to this push service.")
+@server.command(help="help_server_run")
+@click.option("--host", default="127.0.0.1", show_default=True, help="help_host")
+@click.option("--port", default=8377, show_default=True, type=click.IntRange(0, 65535), help="help_port")
+@click.option("--cert", type=_EXISTING_FILE, help="help_cert")
+@click.option("--key", type=_EXISTING_FILE, help="help_key")
+@click.option("--keep-days", default=90, show_default=True, type=_DAYS, help="help_keep_days")
+@click.option("--push-host", multiple=True, metavar="HOST[:PORT]", help="help_push_host")
 def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: int, push_host: tuple[str, ...]) -> None:
-    """Run the server."""
     from tray_monitor.server.app import Options, load_server
 
     home = _server_home()
@@ -65,11 +64,10 @@ def run(host: str, port: int, cert: Path | None, key: Path | None, keep_days: in
     asyncio.run(serve())
 
 
-@server.command()
-@click.option("--viewer", is_flag=True, help="For a phone or a browser, instead of a machine.")
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@server.command(help="help_invite")
+@click.option("--viewer", is_flag=True, help="help_viewer")
+@click.option("--json", "as_json", is_flag=True, help="help_json")
 def invite(viewer: bool, as_json: bool) -> None:
-    """Print a code that pairs one device, within 10 minutes."""
     with _devices() as paired:
         code = paired.invite(Role.VIEWER if viewer else Role.MACHINE)
     if as_json:
@@ -78,10 +76,9 @@ def invite(viewer: bool, as_json: bool) -> None:
         tell(Message("steps_for_a_phone" if viewer else "steps_for_a_pc", code=code))
 
 
-@server.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@server.command(help="help_devices")
+@click.option("--json", "as_json", is_flag=True, help="help_json")
 def devices(as_json: bool) -> None:
-    """List the paired machines and phones."""
     with _devices() as paired:
         rows = [(each.id, each.role, each.name, iso_time(each.paired_us) or "") for each in paired.all()]
     if as_json:
@@ -93,20 +90,18 @@ def devices(as_json: bool) -> None:
         tell((Message("nothing_paired"), Message("how_to_invite")))
 
 
-@server.command()
+@server.command(help="help_revoke")
 @click.argument("id")
 def revoke(id: str) -> None:
-    """Withdraw a device's token. What it has sent stays."""
     with _devices() as paired:
         if not paired.revoke(id):
             raise UserError("no_device_to_revoke", id=id)
     tell(Message("device_revoked"))
 
 
-@server.command()
+@server.command(help="help_backup")
 @click.argument("file", type=click.Path(path_type=Path))
 def backup(file: Path) -> None:
-    """Copy the database to a new FILE. The server may be running."""
     home = _server_home()
     if not home.database.exists():
         raise UserError("nothing_to_back_up", folder=home.root)

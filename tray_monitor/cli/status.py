@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 import click
 
 from tray_monitor.cli.output import column_names, local_time, print_json, print_table, tell
+from tray_monitor.cli.worded import Command
 from tray_monitor.core.messages import Message
 from tray_monitor.core.records import State
 from tray_monitor.store.database import Database
@@ -18,11 +19,10 @@ from tray_monitor.web.documents import history_document
 _TITLE_CHARACTERS = 50
 
 
-@click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option("--all", "include_ended", is_flag=True, help="Include ended conversations.")
+@click.command(cls=Command, help="help_status")
+@click.option("--json", "as_json", is_flag=True, help="help_json")
+@click.option("--all", "include_ended", is_flag=True, help="help_all")
 def status(as_json: bool, include_ended: bool) -> None:
-    """List the conversations. Exits 1 when the app is not running."""
     home = Home.locate()
     document = Client(home, english=as_json).request("GET", "/api/v1/conversations" + "?all=1" * include_ended)
     if as_json:
@@ -39,10 +39,9 @@ def print_conversations(conversations: list[Document], *, hide_text: bool = Fals
     print_table(header, [_row(_without_names(each) if hide_text else each) for each in by_urgency])
 
 
-@click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+@click.command(cls=Command, help="help_history")
+@click.option("--json", "as_json", is_flag=True, help="help_json")
 def history(as_json: bool) -> None:
-    """List state changes and alerts, oldest first."""
     with Database.reading(Home.locate()) as database:
         document = history_document(database)
     entries = [(change, _state_name(change["state"])) for change in document["changes"]]

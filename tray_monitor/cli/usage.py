@@ -9,6 +9,7 @@ import click
 from msgspec.structs import replace
 
 from tray_monitor.cli.output import column_names, local_time, print_json, print_table, tell
+from tray_monitor.cli.worded import Command
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.limits import window_length
 from tray_monitor.core.messages import Message, UserError
@@ -31,18 +32,17 @@ _FIGURES = (*_COUNTS, "cache_share", "cost")
 _TITLE_COLUMNS, _PROJECT_COLUMNS = 40, 24
 
 
-@click.command()
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@click.option("--csv", "as_csv", is_flag=True, help="Print CSV.")
-@click.option("--by", type=click.Choice(get_args(Grouping)), default="day", show_default=True, help="One row for each.")
-@click.option("--since", metavar="DATE", help="The first day to count, such as 2026-12-01.")
-@click.option("--until", metavar="DATE", help="The last day to count.")
-@click.option("--days", type=click.IntRange(1, MAX_DAYS), metavar="N", help="Only the last N days, with today.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", help="Only the N most expensive conversations.")
+@click.command(cls=Command, help="help_usage")
+@click.option("--json", "as_json", is_flag=True, help="help_json")
+@click.option("--csv", "as_csv", is_flag=True, help="help_csv")
+@click.option("--by", type=click.Choice(get_args(Grouping)), default="day", show_default=True, help="help_by")
+@click.option("--since", metavar="DATE", help="help_since")
+@click.option("--until", metavar="DATE", help="help_until")
+@click.option("--days", type=click.IntRange(1, MAX_DAYS), metavar="N", help="help_days")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="help_limit")
 def usage(
     as_json: bool, as_csv: bool, by: Grouping, since: str | None, until: str | None, days: int | None, limit: int | None
 ) -> None:
-    """Sum the tokens, with an estimate of their cost at list prices. With no dates, of all time."""
     if as_json and as_csv:
         raise click.UsageError(phrase("json_or_csv"))
     try:

@@ -12,7 +12,7 @@ Text = Message | str  # A string is a name, or is empty.
 def fix_for(message: Message) -> Text:
     """Return what to do about a message, if anything: the catalogue's entry `<code>_fix`, with the same values."""
     code = f"{message.code}_fix"
-    return Message(code, **message.values) if code in catalogue() else ""
+    return Message(code, **message.values) if code in catalogue("en") else ""
 
 
 def sentences(*parts: Text) -> Text:

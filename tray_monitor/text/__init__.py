@@ -31,9 +31,10 @@ def say(what: object, language: Language = "en") -> str:
         return ("" if language == "ja" else " ").join(say(each, language) for each in what)
     if not isinstance(what, Message):
         return str(what)
-    if (entry := catalogue().get(what.code)) is None:  # Another machine may run a newer version.
+    if (template := catalogue(language).get(what.code)) is None:  # Another machine may run a newer version.
         return what.code
-    template = entry.get(f"{language}_one" if what.values.get("count") == 1 else language) or entry[language]
+    if language == "en" and what.values.get("count") == 1:
+        template = catalogue("en_one").get(what.code, template)
     worded = {
         name: each if isinstance(each, int | float) else say(each, language) for name, each in what.values.items()
     }
@@ -48,9 +49,10 @@ def encode_json(document: object, language: Language = "en") -> bytes:
 
 
 @cache
-def catalogue() -> dict[str, dict[str, str]]:
-    files = sorted(Path(__file__).with_name("catalogue").glob("*.json"))
-    return {code: entry for file in files for code, entry in msgspec.json.decode(file.read_bytes()).items()}
+def catalogue(form: Language | Literal["en_one"]) -> dict[str, str]:
+    """Each code's template. Only the languages in use are kept in memory."""
+    topics = (msgspec.json.decode(file.read_bytes()) for file in Path(__file__).with_name("catalogue").glob("*.json"))
+    return {code: entry[form] for topic in topics for code, entry in topic.items() if form in entry}
 
 
 def _say_message(what: object, language: Language) -> str:

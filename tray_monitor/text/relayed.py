@@ -7,6 +7,6 @@ from tray_monitor.text import catalogue
 
 def relayed_refusal(code: str, sentence: str, quoting_code: str) -> Message:
     """The sentence is quoted if it holds values, or if its code is missing (version 0.1.0) or unknown (a newer one)."""
-    if code in catalogue() and "{" not in catalogue()[code]["en"]:
+    if code in catalogue("en") and "{" not in catalogue("en")[code]:
         return Message(code)
     return Message(quoting_code, text=plain(sentence) or "")
