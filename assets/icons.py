@@ -5,13 +5,24 @@ from pathlib import Path
 from PIL import Image
 
 from tray_monitor.core.records import State
-from tray_monitor.desktop.icon import app_icon, state_icon
+from tray_monitor.desktop.icon import Canvas, state_icon
 
 ASSETS = Path(__file__).parent
 SIZES = (256, 64, 48, 40, 32, 24, 20, 16)
 TASKBARS = ("#f3f3f3", "#202020")
 COUNTS = (1, 3, 12)
 WEB_ICONS = ASSETS.parent / "tray_monitor/web/static/icons"
+
+
+def app_icon(size: int) -> Image.Image:
+    """A list of three conversations."""
+    canvas = Canvas(size)
+    canvas.box(0, 0, 16, 16, 3.5, "#3a424e")
+    canvas.box(0.4, 0.4, 15.6, 15.6, 3.1, "#20262f")
+    for y, colour, end in ((4, "#f5a300", 12.4), (8, "#2fc56b", 10.4), (12, "#4593ff", 11.4)):
+        canvas.strokes([[(4, y)]], colour, 2.9)
+        canvas.strokes([[(7.6, y), (end, y)]], "#e8ecf1", 1.6)
+    return canvas.finish()
 
 
 def sheet() -> Image.Image:

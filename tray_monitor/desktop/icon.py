@@ -41,7 +41,7 @@ _DIGITS: dict[int, Strokes] = {
 _PLUS: Strokes = [[(9.9, 8), (12.7, 8)], [(11.3, 6.6), (11.3, 9.4)]]
 
 
-class _Canvas:
+class Canvas:
     """Draws large and scales down, since Pillow does not smooth edges."""
 
     _OVERSAMPLING = 8
@@ -75,7 +75,7 @@ class _Canvas:
 
 def state_icon(state: State, count: int, size: int) -> Image.Image:
     """One conversation shows the state's sign; several show their number."""
-    canvas = _Canvas(size)
+    canvas = Canvas(size)
     ink = _draw_outline(canvas, state)
     rise = 1 if state is State.NEEDS_YOU else 0  # Above the speech bubble's tail.
     if count <= 1:
@@ -88,18 +88,7 @@ def state_icon(state: State, count: int, size: int) -> Image.Image:
     return canvas.finish()
 
 
-def app_icon(size: int) -> Image.Image:
-    """A list of three conversations."""
-    canvas = _Canvas(size)
-    canvas.box(0, 0, 16, 16, 3.5, "#3a424e")
-    canvas.box(0.4, 0.4, 15.6, 15.6, 3.1, "#20262f")
-    for y, colour, end in ((4, _AMBER, 12.4), (8, "#2fc56b", 10.4), (12, "#4593ff", 11.4)):
-        canvas.strokes([[(4, y)]], colour, 2.9)
-        canvas.strokes([[(7.6, y), (end, y)]], "#e8ecf1", 1.6)
-    return canvas.finish()
-
-
-def _draw_outline(canvas: _Canvas, state: State) -> str:
+def _draw_outline(canvas: Canvas, state: State) -> str:
     """Returns the colour that can be read on it."""
     match state:
         case State.NEEDS_YOU:
