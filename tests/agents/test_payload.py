@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.payloads import BASH, claude, codex, cursor, grok, tokens
 from tests.support.recordings import RECORDINGS, read_lines
-from tray_monitor.text import say
+from tray_monitor.text import encode_json, say
 
 BOM = b"\xef\xbb\xbf"
 
@@ -80,7 +80,7 @@ def test_no_damage_to_a_payload_trips_the_collector(simulation, seed):
         simulation.send(agent, data)
     simulation.wait(1)
     assert "input_fault" not in simulation.parts.interpreter.unusable
-    assert json.dumps([simulation.conversations(), simulation.history()], ensure_ascii=False).encode()
+    assert encode_json([simulation.conversations(), simulation.history()])  # A lone surrogate would raise.
 
 
 @pytest.mark.parametrize(

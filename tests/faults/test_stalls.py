@@ -96,7 +96,7 @@ def test_each_is_dropped_in_time_but_an_event_stream_is_not(tmp_path, monkeypatc
                 with suppress(ConnectionError):
                     await reader.read()
                 writer.close()
-            server.changed()
+            server.hub.delete([])  # Any change will do.
             event = await stream.readuntil(b"\n\n")
             streaming.close()
             return json.loads(event.partition(b"data: ")[2])
