@@ -78,6 +78,8 @@ def test_an_idle_app_writes_once_a_day_while_its_past_grows_old(simulation, home
         return simulation.parts.database.execute("SELECT total_changes()").fetchone()
 
     home.settings.write_text("keep_days = 2")
+    # Begin at noon in UTC, so that two midnights fall among the looks whenever the test is run.
+    simulation.wait((43_200 - simulation.now_us / 1e6) % 86_400)
     for hour in range(24):
         converse(simulation, f"s-{hour}")
         simulation.send(*claude("SessionEnd", f"s-{hour}"))
