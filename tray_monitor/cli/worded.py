@@ -4,7 +4,6 @@ click has these in English only. Here, the `help` of a command or an option is a
 """
 
 from collections.abc import Iterable, Iterator
-from difflib import get_close_matches
 
 import click
 
@@ -98,6 +97,8 @@ def _mistake(error: click.UsageError, ctx: click.Context) -> Message | str:
 
 
 def _unknown(code: str, name: str, known: Iterable[str]) -> Message:
+    from difflib import get_close_matches  # Only a mistake needs it.
+
     what, similar = Message(code, name=name), get_close_matches(name, known, 1)
     return Message("misuse_suggestion", what=what, name=similar[0]) if similar else what
 

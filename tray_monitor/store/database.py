@@ -23,6 +23,7 @@ log = logging.getLogger(__name__)
 
 StoreError = sqlite3.Error
 LOG_BYTES = 8 * 1024 * 1024  # Past this, a checkpoint is due.
+_SMALL_CACHE = "PRAGMA cache_size = -256"  # In KiB. The system caches the file too, so SQLite's 2 MB would buy little.
 _SEQ_FLOOR = "seq_floor"
 _PASSING = {
     sqlite3.SQLITE_FULL: "store_full",
@@ -241,7 +242,6 @@ async def read_aside(home: Home, query: Callable[[Database], _Record]) -> _Recor
 
     def run() -> _Record:
         with Database.reading(home) as database:
-            database.execute("PRAGMA cache_size = 16")  # A scan reads each page once, and the memory would be kept.
             return query(database)
 
     return await asyncio.to_thread(run)
@@ -256,6 +256,7 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
         connection.execute("PRAGMA journal_mode = WAL")
         connection.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
         connection.execute("PRAGMA secure_delete = ON")
+        connection.execute(_SMALL_CACHE)
         connection.execute(f"PRAGMA journal_size_limit = {LOG_BYTES}")
         connection.execute("PRAGMA wal_autocheckpoint = 8000")  # In pages. On a PC, checkpoints.py comes first.
         if 0 < version < len(MIGRATIONS):
@@ -287,6 +288,7 @@ def _open_for_reading(home: Home, any_format: bool) -> sqlite3.Connection:
         unless_returned.enter_context(closing(stored))
         version = _version(stored, home)
         if version == len(MIGRATIONS) or (version and any_format):
+            stored.execute(_SMALL_CACHE)
             unless_returned.pop_all()
             return stored
         copy = sqlite3.connect(":memory:", isolation_level=None)

@@ -71,11 +71,6 @@ def forget_all_files(database: Database) -> None:
     database.execute("UPDATE transcripts SET position = CAST('{}' AS BLOB)")
 
 
-def free_cache(database: Database) -> None:
-    """Empty SQLite's cache, which an import fills with pages that nothing will ask for again."""
-    database.execute("PRAGMA shrink_memory")
-
-
 def progress(database: Database) -> ImportProgress | None:
     """Return the progress of an unfinished import, or None if there is none."""
     return database.meta_record(_PROGRESS, ImportProgress)

@@ -135,7 +135,6 @@ class Importer:
         if due:
             self._meter.begin(sum(each.unread_bytes for each in due))
             leftovers = await Pass(due, self._writer, lookups, self.clock).run()
-            imported.free_cache(self.database)
             give_back()
         for folder, found in surveys.items():
             if found.gone:
