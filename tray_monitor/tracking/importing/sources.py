@@ -30,9 +30,9 @@ class Source(Struct, frozen=True):
 
     def is_connected(self, home: Home) -> bool:
         """Whether the folder is connected. This may read the agent's own file, and so block on its drive."""
-        return not self.is_doubtful or any(
-            each.connected for each in connections.inspect(home, [self.agent], folder=self.folder)
-        )
+        if self.is_doubtful and os.path.isdir(self.folder):
+            return any(each.connected for each in connections.inspect(home, [self.agent], folder=self.folder))
+        return not self.is_doubtful
 
 
 def sources(home: Home) -> list[Source]:
