@@ -27,6 +27,7 @@ from tray_monitor.tracking.places import Places
 from tray_monitor.tracking.plan_limits import PlanLimits
 from tray_monitor.tracking.scan import PIECE_BYTES, Findings, Target, Watch
 from tray_monitor.tracking.scanner import Scanner
+from tray_monitor.tracking.steps import give_way
 from tray_monitor.tracking.wsl_scanner import WslScanner
 
 log = logging.getLogger(__name__)
@@ -125,7 +126,8 @@ class Watcher:
                     log.exception("Watching failed")
                 wait_s = _RETRY_S
             await self._checkpoints.run_if_due()  # Here, so that no transcript is written meanwhile.
-            await asyncio.sleep(_BUSY_INTERVAL_S if wait_s is None else min(wait_s, _BUSY_INTERVAL_S))
+            pause_s = _BUSY_INTERVAL_S if wait_s is None else min(wait_s, _BUSY_INTERVAL_S)
+            await (asyncio.sleep(pause_s) if pause_s else give_way())
             if wait_s is None or wait_s > _BUSY_INTERVAL_S:
                 await is_set_within(self._wake, wait_s and wait_s - _BUSY_INTERVAL_S)
 
@@ -136,6 +138,8 @@ class Watcher:
         on_pc = [(each, watch) for each, watch in due if not each.record.wsl]
         piece_bytes = PIECE_BYTES if self.is_lull() else _SMALL_PIECE_BYTES
         sightings = [*await self._scanner.look(on_pc, now_us, piece_bytes), *self._wsl_scanner.take()]
+        if any(watch.behind for _, watch in on_pc):
+            await give_way()  # Or a hook would wait both for the reading of a piece and for its storing.
         # A hook that ran just before its agent exited may be in the spool.
         await self._take_backlog()
         for agent, report in self._places.corrections():
