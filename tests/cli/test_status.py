@@ -129,7 +129,7 @@ def test_history_needs_no_running_app(simulation):
         (["usage"], 0, "No usage yet."),
         (["quit"], 0, "was not running"),
         (["usage", "--json", "--csv"], 2, "not both"),
-        (["usage", "--by", "year"], 2, "'day', 'week', 'month', 'project'"),
+        (["usage", "--by", "year"], 2, "day, week, month, project"),
     ],
 )
 def test_before_the_first_run_commands_say_so_and_create_nothing(monkeypatch, tmp_path, arguments, code, said):
