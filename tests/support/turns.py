@@ -19,4 +19,4 @@ def turns(simulation):
 
 
 def waited_s(simulation):
-    return sum(day["waited_s"] for day in simulation.usage()["days"])
+    return simulation.usage()["waited_s"]  # Not the sum of the days, each of which is rounded down.
