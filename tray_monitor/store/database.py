@@ -24,6 +24,8 @@ log = logging.getLogger(__name__)
 StoreError = sqlite3.Error
 LOG_BYTES = 8 * 1024 * 1024  # Past this, a checkpoint is due.
 _SMALL_CACHE = "PRAGMA cache_size = -256"  # In KiB. The system caches the file too, so SQLite's 2 MB would buy little.
+# A connection that is opened across a rescue would pair the old file with the new one's log, and crash the process.
+_opening = threading.Lock()
 _SEQ_FLOOR = "seq_floor"
 _PASSING = {
     sqlite3.SQLITE_FULL: "store_full",
@@ -89,7 +91,8 @@ class Database:
             except sqlite3.DatabaseError as error:
                 if not damage.is_damage(error):
                     raise
-            aside = rescue(home)
+            with _opening:
+                aside = rescue(home)
             log.error("The database was damaged. It is kept as %s, and what could be read is in a new one.", aside)
             database = cls(_open_for_writing(home, durable), home, on_failure)
             from tray_monitor.store import old_sums  # It builds on this module.
@@ -302,7 +305,11 @@ def _open_for_reading(home: Home, any_format: bool) -> sqlite3.Connection:
 
 def connect_existing(home: Home, mode: Literal["ro", "rw"]) -> sqlite3.Connection:
     uri = f"file:{quote(os.fsencode(home.database), safe='')}?mode={mode}"
-    return sqlite3.connect(uri, uri=True, isolation_level=None)
+    with _opening, ExitStack() as unless_returned:
+        connection = unless_returned.enter_context(closing(sqlite3.connect(uri, uri=True, isolation_level=None)))
+        connection.execute("PRAGMA user_version").fetchall()  # From here on, its own lock holds off a rescue.
+        unless_returned.pop_all()
+    return connection
 
 
 def _connect_to_read(home: Home) -> sqlite3.Connection:
