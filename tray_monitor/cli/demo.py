@@ -7,7 +7,6 @@ import site
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from pathlib import Path
 
@@ -42,7 +41,7 @@ def demo(headless: bool, stay: bool) -> None:
         change_settings(home, {"language": language})
         tell(Message("demo_begins"))
         try:
-            run_app(home, headless=headless, on_ready=lambda has_tray: _start_playing(home, has_tray, stay))
+            run_app(home, headless=headless, meanwhile=lambda has_tray: _play(home, has_tray, stay))
         finally:
             logging.shutdown()
 
@@ -57,10 +56,6 @@ def _move_into(folder: Path) -> Home:
     os.environ.update({"HOME": str(folder), "USERPROFILE": str(folder), HOME_VARIABLE: str(folder / "data")})
     os.environ[IGNORE_VARIABLE] = "1"  # A distribution has a home of its own, which cannot be moved.
     return Home.locate()
-
-
-def _start_playing(home: Home, has_tray: bool, stay: bool) -> None:
-    threading.Thread(target=_play, args=(home, has_tray, stay), daemon=True).start()
 
 
 def _play(home: Home, has_tray: bool, stay: bool) -> None:

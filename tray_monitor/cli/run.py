@@ -5,6 +5,7 @@ import sqlite3
 import sys
 import time
 from collections.abc import Callable
+from threading import Thread
 from typing import TYPE_CHECKING
 
 import click
@@ -70,7 +71,7 @@ def quit() -> None:
     tell(Message("app_has_stopped" if asked else "app_was_not_running"))
 
 
-def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = lambda has_tray: None) -> None:
+def run_app(home: Home, *, headless: bool, meanwhile: Callable[[bool], None] | None = None) -> None:
     from tray_monitor.app.supervisor import AlreadyRunning, Supervisor
 
     home.create()
@@ -89,7 +90,8 @@ def run_app(home: Home, *, headless: bool, on_ready: Callable[[bool], None] = la
         for problem in supervisor.snapshot().problems:
             tell(problem, err=True)
         tell(Message("app_is_running", folder=home.root))
-        on_ready(desktop is not None)
+        if meanwhile:
+            Thread(target=meanwhile, args=(desktop is not None,), daemon=True).start()
         try:
             if desktop:
                 desktop.run()
