@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import is_local
+from tray_monitor.agents.recall import Recall
 from tray_monitor.agents.setup import HookSetup, Location
 from tray_monitor.core.answers import Content
 from tray_monitor.core.events import Details, Presence, Signal
@@ -118,6 +119,7 @@ class Agent(ABC):
     name: str
     label: str
     setup: HookSetup
+    recall: Recall = Recall()
     transcript_endings: tuple[str, ...] = (".jsonl",)
     reports_requests = True  # Whether its hooks say when it waits for the user.
     permission_mark: bytes | None = None  # Is in every payload that `read_permission` makes something of.

@@ -11,8 +11,8 @@ from tray_monitor.core.messages import Message
 from tray_monitor.core.server_api import DEVICES_PATH, DeviceList, ListedDevice
 from tray_monitor.link.link import Link
 from tray_monitor.store.devices import Role
-from tray_monitor.web.documents import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
 from tray_monitor.web.guard import DEVICE, LANGUAGE, Route, answer, read_body, refusal
+from tray_monitor.web.request_documents import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
 
 _MAX_PHONES = 100
 # While the app was down, a script may have sent its token to whatever program had the port.

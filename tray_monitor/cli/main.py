@@ -18,7 +18,7 @@ _COMMANDS = [
 ]
 _HIDDEN_COMMANDS = ["activate", "list-prices", "read-past", "self-test"]
 # Any other command is in the module of its own name.
-_MODULES = {"quit": "run", "history": "status", "disconnect": "connect"}
+_MODULES = {"quit": "run", "disconnect": "connect"}
 _MODULES |= dict.fromkeys(("open", "autostart", "activate"), "desktop")
 
 

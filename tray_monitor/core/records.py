@@ -92,6 +92,24 @@ class PlanLimit(Struct, frozen=True, omit_defaults=True):
         return now_us < (self.resets_at_us or self.at_us + self.window_minutes * MINUTE_US)
 
 
+RequestKind = Literal["tool", "question", "plan"]
+
+
+class TaskCount(Struct, frozen=True):
+    """How far the agent is through its own to-do list."""
+
+    done: int
+    total: int
+
+
+class Context(Struct, frozen=True, omit_defaults=True):
+    """How full the model's context window is, in tokens."""
+
+    used: int
+    size: int
+    compacts_soon: bool = False
+
+
 class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     key: str  # Opaque, and safe in a URL or a toast's tag.
     machine_id: str
@@ -110,11 +128,16 @@ class Conversation(Struct, frozen=True, kw_only=True, omit_defaults=True):
     worktree: str | None = None
     wsl: str | None = None  # The WSL distribution that it runs in.
     account: str | None = None  # Its agent's folder, where several are connected and this is not the usual one.
-    title: str | None = None
+    title: str | None = None  # The user's name for it, else its agent's, else its first real prompt.
+    prompt: str | None = None  # The user's latest.
+    activity: str | None = None  # What runs now, in `working`, such as "Bash: npm test".
+    tasks: TaskCount | None = None
+    context: Context | None = None
     model: str | None = None
     last_tool: str | None = None
     last_reply: str | None = None
     request: str | None = None  # What it waits for, in `needs_you`.
+    request_kind: RequestKind | None = None  # None if its agent does not say.
     maybe_answered: bool = False  # In `needs_you`: its agent would give no sign of an answer yet.
     quiet: bool | None = None  # In a turn: whether it may be waiting, having fallen silent. 0.1.0 does not tell.
     error: str | None = None  # Why it failed, in `failed`.

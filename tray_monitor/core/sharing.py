@@ -20,12 +20,12 @@ class Sharing(IntEnum):
 _NAMELESS_FIELDS = (
     *("key", "machine_id", "agent", "id", "state", "since_us", "started_us", "updated_us", "turn_started_us"),
     *("ended", "model", "usage", "background", "subagents", "scripted", "provisional", "seen", "maybe_answered"),
-    *("quiet", "offline_state", "active_us"),
+    *("quiet", "offline_state", "active_us", "tasks", "context", "request_kind"),
 )
 _STATUS_FIELDS = (*_NAMELESS_FIELDS, "machine", "wsl", "last_tool")
 # What a conversation that began as an imported one still shows of its past once hooks report on it.
 PAST_FIELDS = ("title", "folder", "branch", "worktree", "account")
-TEXT_FIELDS = (*PAST_FIELDS, "last_reply", "request", "error")
+TEXT_FIELDS = (*PAST_FIELDS, "prompt", "activity", "last_reply", "request", "error")
 _FIELDS = {
     Sharing.NAMELESS: _NAMELESS_FIELDS,
     Sharing.STATUS: _STATUS_FIELDS,

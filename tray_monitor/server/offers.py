@@ -14,8 +14,8 @@ from tray_monitor.core.messages import Message
 from tray_monitor.server.machines import Machines
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.text.relayed import relayed_refusal
-from tray_monitor.web.documents import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal, token_of
+from tray_monitor.web.request_documents import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
 
 _MAX_OFFERS_PER_MACHINE = 64
 _KEEP_ALIVE_S = 5  # Also how soon a revocation is noticed: `server revoke` is another process.

@@ -1,10 +1,8 @@
 """The public JSON documents, the same over HTTP and from the command line."""
 
-from collections.abc import Iterable
-
 from msgspec.structs import asdict
 
-from tray_monitor.core.answers import Answered, Ask
+from tray_monitor.core.answers import Answered
 from tray_monitor.core.delivery import Failure, as_it_turned_out, status_of
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.muting import muted_by, unmuted
@@ -17,20 +15,26 @@ from tray_monitor.store import answers, history, search, usage
 from tray_monitor.store.database import Database
 from tray_monitor.system.settings_file import settings_in_force, without_folder
 from tray_monitor.text.alerts import result_sentence, result_text
+from tray_monitor.text.failures import failure_code, failure_words
 from tray_monitor.web.document_parts import Document, View, as_stored, import_document, iso_time, limit_document
 from tray_monitor.web.usage_document import conversation_usage
 
-REQUESTS_ROUTE = "/api/v1/conversations/{key}/requests"
-ANSWER_ROUTE = "/api/v1/requests/{id}/answer"
 _AS_STORED = (
     *("agent", "id", "machine", "state", "ended", "project", "title", "model", "background", "subagents"),
-    *("machine_id", "wsl", "key", "folder", "branch", "worktree", "last_tool", "last_reply", "request", "error"),
+    *("machine_id", "wsl", "key", "folder", "branch", "worktree", "last_tool", "last_reply", "request"),
     *("scripted", "provisional", "seen", "account", "maybe_answered", "offline_state", "imported"),
+    *("prompt", "activity", "request_kind"),
 )
 
 
 def conversation_document(conversation: Conversation) -> Document:
+    context = conversation.context
     return {name: getattr(conversation, name) for name in _AS_STORED} | {
+        "error": failure_words(conversation.error),
+        "error_code": failure_code(conversation.error),
+        "tasks": asdict(conversation.tasks) if conversation.tasks else None,
+        "context": {"used": context.used, "size": context.size} if context else None,
+        "compacts_soon": context.compacts_soon if context else None,
         "usage": asdict(conversation.usage) if conversation.usage else None,
         "started_at": iso_time(conversation.started_us),
         "updated_at": iso_time(conversation.updated_us),
@@ -108,14 +112,6 @@ def history_document(database: Database) -> Document:
             {"agent": agent, "id": id} | _answer_document(each) for agent, id, each in answers.answers(database)
         ],
     }
-
-
-def requests_document(asks: Iterable[Ask], *, sign_in_again: bool = False) -> Document:
-    requests = [
-        {"id": ask.id, "digest": ask.digest, "expires_at": iso_time(ask.expires_us)} | asdict(ask.content)
-        for ask in asks
-    ]
-    return {"requests": requests, "sign_in_again": sign_in_again}
 
 
 def price_document(database: Database) -> Document:

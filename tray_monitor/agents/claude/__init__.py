@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Agent, Report, Session
 from tray_monitor.agents.claude import folder, payloads, permissions, sessions, setup, transcript, turns
+from tray_monitor.agents.claude.recall import ClaudeRecall
 from tray_monitor.agents.common import is_file_name
 from tray_monitor.core.events import Signal, TurnEnded
 from tray_monitor.core.progress import Progress
@@ -16,6 +17,7 @@ class Claude(Agent):
     name = "claude"
     label = "Claude Code"
     setup = setup.SETUP
+    recall = ClaudeRecall()
     transcript_endings = folder.ENDINGS
     permission_mark = f'"{permissions.EVENT}"'.encode()
     interpret = staticmethod(payloads.interpret)

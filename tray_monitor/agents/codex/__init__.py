@@ -9,6 +9,7 @@ from tray_monitor.agents.agent import Agent, Reading, Report
 from tray_monitor.agents.codex import folder, log, payloads, rollout, setup
 from tray_monitor.agents.codex.asking import read_asking
 from tray_monitor.agents.codex.purchases import Purchases
+from tray_monitor.agents.codex.recall import CodexRecall
 from tray_monitor.core.events import InputRequested, RequestAnswered, Signal, ToolUsed
 from tray_monitor.core.progress import Progress
 
@@ -17,6 +18,7 @@ class Codex(Agent):
     name = "codex"
     label = "Codex"
     setup = setup.SETUP
+    recall = CodexRecall()
     transcript_endings = folder.ENDINGS
     interpret = staticmethod(payloads.interpret)
 

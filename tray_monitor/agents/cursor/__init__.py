@@ -6,6 +6,7 @@ from pathlib import Path
 from tray_monitor.agents.agent import Agent, Reading, Report
 from tray_monitor.agents.common import is_file_name, user_query
 from tray_monitor.agents.cursor import garbling, payloads, setup
+from tray_monitor.agents.cursor.recall import CursorRecall
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.events import Signal, TitleRead
@@ -17,6 +18,7 @@ class Cursor(Agent):
     name = "cursor"
     label = "Cursor"
     setup = setup.SETUP
+    recall = CursorRecall()
     reports_requests = False
     may_be_garbled = staticmethod(garbling.may_be_garbled)
     find_original = staticmethod(garbling.find_original)

@@ -6,6 +6,7 @@ from pathlib import Path
 from tray_monitor.agents.agent import Agent
 from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.grok import payloads, setup, updates
+from tray_monitor.agents.grok.recall import GrokRecall
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.progress import Progress
 
@@ -14,6 +15,7 @@ class Grok(Agent):
     name = "grok"
     label = "Grok"
     setup = setup.SETUP
+    recall = GrokRecall()
     interpret = staticmethod(payloads.interpret)
     read_rows = staticmethod(updates.read_rows)
 
