@@ -267,5 +267,11 @@ def while_offline(conversation: Conversation, heard_us: int) -> Conversation:
     """As it is shown once its machine, last heard from at that time, is offline."""
     if conversation.state not in LIVE:
         return conversation
-    unknown = replace(conversation, state=State.UNKNOWN, request=None, maybe_answered=False, seen=False)
+    unknown = replace(no_longer_live(conversation), maybe_answered=False, seen=False)
     return replace(unknown, offline_state=conversation.state, since_us=max(heard_us, conversation.since_us))
+
+
+def no_longer_live(conversation: Conversation) -> Conversation:
+    """Without what holds only while its machine vouches for it: that it works or waits, and at or for what."""
+    state = State.UNKNOWN if conversation.state in LIVE else conversation.state
+    return replace(conversation, state=state, request=None, request_kind=None, activity=None)

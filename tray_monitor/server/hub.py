@@ -11,7 +11,7 @@ from tray_monitor.core.delivery import PUSH, Notification, Outcome, status_of
 from tray_monitor.core.describe import opaque_key
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.parts import Clock
-from tray_monitor.core.records import DAY_US, MINUTE_US, Alert, Change, Conversation, State
+from tray_monitor.core.records import DAY_US, MINUTE_US, Alert, Change, Conversation
 from tray_monitor.core.settings import Settings
 from tray_monitor.core.sharing import Sharing, shared
 from tray_monitor.server import stays
@@ -165,12 +165,11 @@ class Hub:
     def _close(self, machine_ids: list[str], result: Ingested) -> None:
         """End these machines' conversations. One that starts over sends again only those that it still knows."""
         for each in self._board.of_machines(machine_ids):
-            state = State.UNKNOWN if each.state in sync.LIVE else each.state
-            record = result.conversations[each.key] = replace(each, ended=True, state=state, request=None)
+            record = result.conversations[each.key] = replace(sync.no_longer_live(each), ended=True)
             if record != each:
                 received.put_conversation(self._database, record, hidden=False)
-            if state != each.state:  # Or its last turn, and the time that it waited, would grow for ever.
-                ended = Change(state, max(each.updated_us, each.since_us + 1))
+            if record.state != each.state:  # Or its last turn, and the time that it waited, would grow for ever.
+                ended = Change(record.state, max(each.updated_us, each.since_us + 1))
                 timelines.insert_changes(self._database, each.key, [ended])
 
     def _retract(

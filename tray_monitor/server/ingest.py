@@ -116,6 +116,7 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
             _check_times(each.since_us, each.started_us, each.updated_us, each.turn_started_us, each.active_us)
             _require(0 <= each.background < _MAX_COUNT and 0 <= each.subagents < _MAX_COUNT, "a count is out of range")
             _check_usage(each.usage or Usage())
+            _check_progress(each)
         case sync.TimelineRecord(key, changes):
             keys = [key]
             _check_times(*(change.at_us for change in changes))
@@ -134,6 +135,13 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
         case sync.DeletionRecord(key) | sync.OwnerRecord(key):
             keys = [key]
     _require(all(key is None or key.startswith(machine_id) for key in keys), "the record is another machine's")
+
+
+def _check_progress(conversation: Conversation) -> None:
+    tasks, context = conversation.tasks, conversation.context
+    _require(tasks is None or 0 <= tasks.done <= tasks.total < _MAX_COUNT, "a count of tasks is out of range")
+    if context:  # It can overflow, but its share needs a size to divide by.
+        _require(0 <= context.used < _MAX_COUNT and 0 < context.size < _MAX_COUNT, "the context is out of range")
 
 
 def _check_purchase(record: sync.ResponseRecord) -> None:
