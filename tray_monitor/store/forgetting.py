@@ -13,7 +13,7 @@ from tray_monitor.store.database import Database
 _ALL_US = 2**62
 _ROWS_AT_ONCE = 300
 _SHORT_TABLES = ("timelines", "transcripts", "withheld")
-_BY_TIME = ("signals", "snapshots")  # These have no rowid.
+_BY_TIME = ("signals", "snapshots", "prompts")  # These have no rowid.
 _BY_ROWID = ("changes", "alerts", "answers")
 _Extent = Literal["text", "details", "all"]
 _PURGED: dict[_Extent, tuple[str, ...]] = {

@@ -205,6 +205,14 @@ MIGRATIONS = (
         FROM changes WHERE at_us > 0 AND conversation IN (SELECT conversation FROM timelines) GROUP BY 1, 2)
     WHERE place > 1 AND place % 8 = 1;
 
+    -- Excerpts of the user's prompts: see `Prompt` in core/timeline.py. store/upgrading.py adds those of format 1.
+    CREATE TABLE prompts (
+        conversation TEXT, at_us INTEGER, turn_us INTEGER, queue_us INTEGER, by_timer INTEGER NOT NULL,
+        words TEXT NOT NULL,  -- what a search looks through
+        text TEXT NOT NULL,
+        PRIMARY KEY (conversation, at_us)
+    ) WITHOUT ROWID;
+
     -- What is due, showing or being withdrawn on each channel. Format 1 noted only what the server's phones showed.
     CREATE TABLE notifications (channel TEXT, tag TEXT, record BLOB NOT NULL, PRIMARY KEY (channel, tag)) WITHOUT ROWID;
     INSERT INTO notifications

@@ -1,9 +1,11 @@
-"""Each conversation's state changes, cut into short stretches so that a new one forwards only its neighbours."""
+"""Each conversation's state changes and prompts, in short stretches, so that a new one forwards only its neighbours."""
 
 from collections.abc import Sequence
 
 from tray_monitor.core import sync
 from tray_monitor.core.records import Change, State
+from tray_monitor.core.timeline import Prompt
+from tray_monitor.store import prompts
 from tray_monitor.store.database import Database
 
 _CHANGES_IN_A_STRETCH = 8
@@ -24,6 +26,15 @@ def insert_changes(database: Database, key: str, changes: Sequence[Change]) -> N
     """Store changes without cutting stretches. That is enough for the server, which forwards nothing."""
     rows = [(key, each.at_us, each.state.value) for each in changes]
     database.execute_many("INSERT INTO changes VALUES (?, ?, ?)", rows)
+
+
+def replace_prompts(database: Database, key: str, old: Sequence[Prompt], new: Sequence[Prompt]) -> None:
+    """Write only what differs, because whatever is written is forwarded again."""
+    gone, added = set(old) - set(new), set(new) - set(old)
+    if gone or added:
+        prompts.delete(database, key, gone)
+        prompts.put(database, key, added)
+        _cut_stretches(database, key, min(each.at_us for each in gone | added))
 
 
 def stretch(database: Database, key: str, from_us: int) -> sync.StretchRecord:

@@ -1,16 +1,19 @@
-"""Keeps a conversation's stored signals, snapshots and state changes in step with its journal."""
+"""Keeps a conversation's stored signals, snapshots, state changes and prompts in step with its journal."""
 
 from collections.abc import Sequence
 from itertools import zip_longest
 
 import msgspec
+from msgspec.structs import replace
 
 from tray_monitor.core.events import Signal
 from tray_monitor.core.journal import Journal, add_signals, moved_back
 from tray_monitor.core.masking import with_texts
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Change
-from tray_monitor.store import forgetting, snapshots, timelines, tracking
+from tray_monitor.core.timeline import Prompt
+from tray_monitor.core.turn_prompts import Moment, fold, prompts_after
+from tray_monitor.store import forgetting, prompts, snapshots, timelines, tracking
 from tray_monitor.store.database import Database
 
 _SIGNALS_BETWEEN_SNAPSHOTS = 64
@@ -29,11 +32,13 @@ class Journals:
         if not journal.reaches(earliest_us):
             return self._fold_in_late(key, journal, earliest_us, max(signal.at_us for signal in signals))
         count = self._since_snapshot.get(key, 0) + len(signals)
-        if earliest_us <= journal.latest_us:
+        if is_late := earliest_us <= journal.latest_us:
             timelines.delete_changes(database, key, journal.first_open_us(earliest_us))
             count += _SIGNALS_BETWEEN_SNAPSHOTS * snapshots.delete_from(database, key, earliest_us)
-        journal, changes = add_signals(journal, signals)
+        journal, changes, moments = fold(journal, signals)
         timelines.add_changes(database, key, changes)
+        if moments or is_late:
+            self._replace_prompts(key, earliest_us, moments)
         if count >= _SIGNALS_BETWEEN_SNAPSHOTS:
             snapshots.save(database, key, journal)
             count = 0
@@ -51,7 +56,9 @@ class Journals:
         if origin.latest_us >= 0:
             origin = Journal(origin.progress, origin.latest_us - by_us)
             snapshots.save(database, key, origin, is_origin=True)
-        journal, changes = self._fold(key, origin, past)
+        journal, changes, moments = self._fold(key, origin, past)
+        prompts.delete_span(database, key, 0)
+        prompts.put(database, key, prompts_after((), 0, moments))
         timelines.delete_changes(database, key, 0)
         timelines.add_changes(database, key, changes)
         return journal
@@ -78,32 +85,49 @@ class Journals:
         database = self._database
         folded = snapshots.before(database, key, earliest_us)
         from_us, changes = folded.first_open_us(earliest_us), list[Change]()
+        refolded_us, moments = folded.latest_us + 1, list[Moment]()
         while True:
             known = snapshots.after(database, key, folded.latest_us)
             until_us = known.latest_us if known else 2**62
-            folded, more = self._fold(key, folded, tracking.load_signals(database, key, folded.latest_us, until_us))
-            changes += more
+            signals = tracking.load_signals(database, key, folded.latest_us, until_us)
+            folded, more_changes, more_moments = self._fold(key, folded, signals)
+            changes += more_changes
+            moments += more_moments
             if known is None:
                 self._replace_changes(key, from_us, 2**62, changes)
+                self._replace_prompts(key, refolded_us, moments)
                 return folded
             if until_us >= latest_us and folded.progress == known.progress:
                 self._replace_changes(key, from_us, known.progress.since_us, changes)
+                self._replace_prompts(key, refolded_us, moments, known)
                 return Journal(journal.progress, journal.latest_us)  # Its steps may lack some of the new signals.
             folded = Journal(folded.progress, until_us)
             snapshots.save(database, key, folded)
 
-    def _fold(self, key: str, journal: Journal, signals: Sequence[Signal]) -> tuple[Journal, list[Change]]:
+    def _fold(
+        self, key: str, journal: Journal, signals: Sequence[Signal]
+    ) -> tuple[Journal, list[Change], list[Moment]]:
         """Fold signals that are in order and later than the journal's, and take snapshots along a long run."""
-        changes, start = list[Change](), 0
+        changes, moments, start = list[Change](), list[Moment](), 0
         for end in range(1, len(signals) + 1):
             is_last = end == len(signals)
             if is_last or (end - start >= _SIGNALS_BETWEEN_SNAPSHOTS and signals[end].at_us > signals[end - 1].at_us):
-                journal, more = add_signals(journal, signals[start:end])
-                changes += more
+                journal, more_changes, more_moments = fold(journal, signals[start:end])
+                changes += more_changes
+                moments += more_moments
                 start = end
                 if len(signals) - end >= _SIGNALS_BETWEEN_SNAPSHOTS // 2:
                     snapshots.save(self._database, key, journal)
-        return journal, changes
+        return journal, changes, moments
+
+    def _replace_prompts(self, key: str, from_us: int, moments: list[Moment], end: Journal | None = None) -> None:
+        """Store the prompts of a fold from that time on. With `end`, the fold stopped at that snapshot."""
+        stored = prompts.around(self._database, key, from_us, end.latest_us if end else 2**62)
+        found = prompts_after(stored, from_us, moments)
+        if end:
+            by_time = {each.at_us: each for each in stored}
+            found = [_with_later_news(each, by_time.get(each.at_us, each), end) for each in found]
+        timelines.replace_prompts(self._database, key, stored, found)
 
     def _replace_changes(self, key: str, from_us: int, until_us: int, changes: list[Change]) -> None:
         """Replace stored changes from the first difference on, because whatever is written is forwarded again."""
@@ -115,6 +139,15 @@ class Journals:
         later = tracking.load_changes(self._database, key, until_us + 1)
         timelines.delete_changes(self._database, key, first_us)
         timelines.add_changes(self._database, key, [each for each in changes if each.at_us >= first_us] + later)
+
+
+def _with_later_news(found: Prompt, stored: Prompt, end: Journal) -> Prompt:
+    """Keep what the signals after a snapshot said of a prompt: that it began a later turn, or who sent it."""
+    if found.turn_us is None and (stored.turn_us or 0) > end.latest_us:
+        return replace(found, turn_us=stored.turn_us)
+    turn = end.progress.turn
+    is_of_last_turn = turn is not None and found.turn_us == stored.turn_us and found.at_us >= turn.started_us
+    return replace(found, by_timer=stored.by_timer) if is_of_last_turn else found
 
 
 def _without(progress: Progress, expired: set[str], title: str | None) -> Progress:

@@ -1,6 +1,6 @@
 """The public JSON documents, the same over HTTP and from the command line."""
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from tray_monitor.core.answers import Answered
 from tray_monitor.core.delivery import Failure, as_it_turned_out, status_of
@@ -8,10 +8,10 @@ from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
 from tray_monitor.core.muting import muted_by, unmuted
 from tray_monitor.core.own_prices import price_key
 from tray_monitor.core.records import Change, Conversation
-from tray_monitor.core.timeline import TurnSpans, split_into_turns
+from tray_monitor.core.timeline import TurnSpans, opening_prompts, split_into_turns
 from tray_monitor.prices.chosen import chosen_lists
 from tray_monitor.prices.downloaded import read_downloaded
-from tray_monitor.store import answers, history, search, usage
+from tray_monitor.store import answers, history, prompts, search, usage
 from tray_monitor.store.database import Database
 from tray_monitor.system.settings_file import settings_in_force, without_folder
 from tray_monitor.text.alerts import result_sentence, result_text
@@ -92,9 +92,13 @@ def detail_document(
     changes = [Change(each.state, each.at_us + ahead_us) for each in changes]
     if changes and shown.state != conversation.state:  # Its machine is offline, so the turn is not known to go on.
         changes.append(Change(shown.state, max(shown.since_us, changes[-1].at_us)))
+    turns = split_into_turns(changes)
+    opening = [
+        replace(each, turn_us=each.turn_us + ahead_us) for each in prompts.of_user(database, key) if each.turn_us
+    ]
     return {
         "conversation": conversation_document(shown) | (_muting_document(shown, snapshot) if snapshot else {}),
-        "turns": list(map(_turn_document, split_into_turns(changes))),
+        "turns": list(map(_turn_document, turns, opening_prompts(turns, opening))),
         "alerts": list(map(_alert_document, history.alerts(database, key))),
         "answers": [_answer_document(each) for _, _, each in answers.answers(database, key)],
         "usage": conversation_usage(database, key),
@@ -133,8 +137,9 @@ def _muting_document(conversation: Conversation, snapshot: Snapshot) -> Document
     return {"muted_by": muting, "muted_without": unmuted(conversation, snapshot) if muting else None}
 
 
-def _turn_document(turn: TurnSpans) -> Document:
+def _turn_document(turn: TurnSpans, prompt: str | None) -> Document:
     return {
+        "prompt": prompt,
         "started_at": iso_time(turn.spans[0].from_us),
         "ended_at": iso_time(turn.spans[-1].to_us),
         "outcome": turn.outcome,
