@@ -275,6 +275,7 @@ class MockModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Json] = []
         self.claude_usage = claude_usage or {}  # Fields that replace or join those of each response's usage.
+        self.script: list[Reply] = []  # Served in order, in place of whatever a keyword picks.
         self.delay_s = 0.0  # Before each response: the way to slow a request that no keyword reaches.
 
     def start(self) -> MockModel:
@@ -316,6 +317,8 @@ class Handler(BaseHTTPRequestHandler):
         if not for_title and wants_another_call(items):
             keyword = "tool"
         reply, reply_id = plan(keyword, number, claude), new_id("msg" if claude else "resp")
+        if self.server.script and not for_title:
+            reply = self.server.script.pop(0)
         entry: Json = {
             "id": reply_id,
             "keyword": keyword,
