@@ -20,6 +20,7 @@ from tray_monitor.core.records import (
     Usage,
 )
 from tray_monitor.core.sharing import Sharing
+from tray_monitor.core.timeline import Prompt
 from tray_monitor.core.zones import Zone
 
 # Raise it when a server of the one before would reject or drop something. Each PC then sends everything again.
@@ -33,6 +34,7 @@ PLACE_HEADER = "Machine-Place"
 MAX_BATCH_RECORDS = 1000
 MAX_BATCH_BYTES = 1024 * 1024
 MAX_TIMELINE_CHANGES = 5000
+MAX_STRETCH_PROMPTS = 400  # At their longest, they fill less than half of a batch.
 MAX_EARLIER_STAYS = 32
 HEARTBEAT_S = 30
 OFFLINE_AFTER_S = 90
@@ -66,12 +68,13 @@ class TimelineRecord(_Record, frozen=True):
 
 
 class StretchRecord(_Record, frozen=True):
-    """Replaces a conversation's state changes from `from_us` up to `until_us`, or with None to the end."""
+    """Replaces a conversation's state changes and prompts from `from_us` up to `until_us`, or with None to the end."""
 
     key: Key
     from_us: Time
     changes: Annotated[list[Change], Meta(max_length=MAX_TIMELINE_CHANGES)]
     until_us: Time | None = None
+    prompts: Annotated[tuple[Prompt, ...], Meta(max_length=MAX_STRETCH_PROMPTS)] = ()
 
 
 class ResponseRecord(_Record, frozen=True):

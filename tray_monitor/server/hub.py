@@ -22,7 +22,7 @@ from tray_monitor.server.machines import Machine, Machines
 from tray_monitor.server.phones import Phones
 from tray_monitor.server.roll_call import RollCall
 from tray_monitor.server.web_push import WebPush
-from tray_monitor.store import forgetting, history, limits, received, retracting, scrubbing, timelines
+from tray_monitor.store import forgetting, history, limits, prompts, received, retracting, scrubbing, timelines
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import StoredMachine
 from tray_monitor.text.alerts import result_sentence
@@ -83,11 +83,14 @@ class Hub:
                 self.phones.went_silent(machine, at_work)
 
     async def tidy(self, keep_days: int) -> None:
-        """Let go of the conversations that ended a day ago, and thin out those that are older than `keep_days`."""
+        """Let go of the conversations that ended a day ago, and thin out what is older than `keep_days`."""
         self._board.remove_ended(self._clock() - DAY_US)
         while keep_days and (key := forgetting.thin_out_one(self._database, self._clock() - keep_days * DAY_US)):
             self._board.remove(key)  # One that never ended would otherwise stay in memory.
             await asyncio.sleep(0)
+        with self._database.transaction():  # A conversation that goes on for months loses its old prompts too.
+            if keep_days and prompts.delete_before(self._database, self._clock() - keep_days * DAY_US):
+                scrubbing.note_deletion(self._database)
 
     def view(self, conversation: Conversation) -> Conversation:
         """Return a conversation as shown: on our clock, and not live while its machine is offline. For any thread."""

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from tray_monitor.core import sync
-from tray_monitor.core.excerpts import excerpt
+from tray_monitor.core.excerpts import EXCERPT_CHARACTERS, excerpt
 from tray_monitor.core.records import Conversation, PlanLimit, Usage
 from tray_monitor.server.kin import Kin
 from tray_monitor.store import answers, limits, old_sums, received, twins
@@ -124,6 +124,7 @@ def _check(record: sync.Record, machine_id: str, size: int) -> None:
             keys = [key]
             is_within = (from_us <= each.at_us < (until_us or sync.LATEST_US) for each in changes)
             _require(all(is_within), "a state change is outside its stretch")
+            _check_prompts(record)
         case sync.AlertRecord():
             keys = [record.uid, record.key]
             if record.limit:
@@ -142,6 +143,15 @@ def _check_progress(conversation: Conversation) -> None:
     _require(tasks is None or 0 <= tasks.done <= tasks.total < _MAX_COUNT, "a count of tasks is out of range")
     if context:  # It can overflow, but its share needs a size to divide by.
         _require(0 <= context.used < _MAX_COUNT and 0 < context.size < _MAX_COUNT, "the context is out of range")
+
+
+def _check_prompts(stretch: sync.StretchRecord) -> None:
+    for each in stretch.prompts:
+        is_within = stretch.from_us <= each.at_us < (stretch.until_us or sync.LATEST_US)
+        _require(is_within, "a prompt is outside its stretch")
+        _require(0 < len(each.text) <= EXCERPT_CHARACTERS, "a prompt is not an excerpt")
+        _require(each.queue_us is None and not each.by_timer, "a prompt has fields that stay on its PC")
+        _check_times(each.turn_us)
 
 
 def _check_purchase(record: sync.ResponseRecord) -> None:

@@ -85,16 +85,20 @@ class Kin:
         return True
 
     def _admit_stretch(self, record: sync.StretchRecord) -> sync.StretchRecord:
-        database, after_us, changes = self._database, self._forgotten_us(record.key), record.changes
+        database, after_us = self._database, self._forgotten_us(record.key)
+        changes, prompts = record.changes, list(record.prompts)
         for elder in self._elders:
             if twins.has_timeline(database, key := sync.under(elder.id, record.key)):
                 after_us = max(after_us, parted_us(self._machine, elder))
                 changes = [each for each in changes if not twins.has_change(database, key, each)]
+                prompts = [each for each in prompts if not twins.has_prompt(database, key, each)]
         changes = [each for each in changes if each.at_us > after_us]
+        prompts = [each for each in prompts if each.at_us > after_us]
         for younger in self._youngers if changes else ():
             key = sync.under(younger.id, record.key)
             twins.delete_changes(database, key, changes, parted_us(self._machine, younger))
-        return replace(record, changes=changes)
+            twins.delete_prompts(database, key, prompts, parted_us(self._machine, younger))
+        return replace(record, changes=changes, prompts=tuple(prompts))
 
     def _admit_response(self, record: sync.ResponseRecord) -> bool:
         database = self._database

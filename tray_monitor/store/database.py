@@ -268,7 +268,7 @@ def _open_for_writing(home: Home, durable: bool) -> sqlite3.Connection:
                 _mask_again(Database(connection, home), scrub=True)
             home.backups.mkdir(mode=0o700, exist_ok=True)
             Database(connection, home).copy_to(home.backups / f"monitor-format-{version}.db")
-        _migrate(connection, version)
+        _migrate(connection, version, home)
     except BaseException:
         connection.close()
         raise
@@ -299,7 +299,7 @@ def _open_for_reading(home: Home, any_format: bool) -> sqlite3.Connection:
             stored.backup(copy)
     if version == 1:
         _mask_again(Database(copy, home), scrub=False)
-    _migrate(copy, version)
+    _migrate(copy, version, home)
     return copy
 
 
@@ -336,6 +336,11 @@ def _version(connection: sqlite3.Connection, home: Home) -> int:
     return version
 
 
-def _migrate(connection: sqlite3.Connection, version: int) -> None:
+def _migrate(connection: sqlite3.Connection, version: int, home: Home) -> None:
     for number, script in enumerate(MIGRATIONS[version:], version + 1):
-        connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number}; COMMIT;")
+        connection.executescript(f"BEGIN; {script}; PRAGMA user_version = {number};")
+        if (version, number) == (1, 2):
+            from tray_monitor.store.upgrading import finish_format_2  # It builds on this module.
+
+            finish_format_2(Database(connection, home))
+        connection.execute("COMMIT")

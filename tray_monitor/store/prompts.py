@@ -1,11 +1,13 @@
 """The prompts that are kept, for each turn's heading and for search. They are forwarded with the timeline."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from tray_monitor.core.timeline import Prompt
 from tray_monitor.store.database import Database
 
+# Whether a row of `conversations` has a prompt with this folded text in it.
+HAS_TERM = "EXISTS (SELECT 1 FROM prompts WHERE conversation = key AND NOT by_timer AND instr(prompts.words, ?))"
 _SELECT = "SELECT at_us, text, turn_us, queue_us, by_timer FROM prompts WHERE conversation = ?"
 _LONGEST_QUEUE = 32
 
@@ -29,6 +31,14 @@ def around(database: Database, key: str, from_us: int, until_us: int) -> list[Pr
     return [Prompt(at_us, text, turn_us, queue_us, bool(by_timer)) for at_us, text, turn_us, queue_us, by_timer in rows]
 
 
+def best_match(database: Database, key: str, terms: Sequence[str]) -> str | None:
+    """Return the latest of the prompts with the most of these folded terms, or None if none has any."""
+    query = f"""SELECT text, {" + ".join(["(instr(words, ?) > 0)"] * len(terms))} AS hits FROM prompts
+                WHERE conversation = ? AND NOT by_timer AND hits ORDER BY hits DESC, at_us DESC LIMIT 1"""
+    row = database.execute(query, (*terms, key)).fetchone()
+    return row[0] if row else None
+
+
 def put(database: Database, key: str, prompts: Iterable[Prompt]) -> None:
     rows = [
         (key, each.at_us, each.turn_us, each.queue_us, each.by_timer, folded(each.text), each.text) for each in prompts
@@ -39,6 +49,11 @@ def put(database: Database, key: str, prompts: Iterable[Prompt]) -> None:
 def delete(database: Database, key: str, prompts: Iterable[Prompt]) -> None:
     rows = [(key, each.at_us) for each in prompts]
     database.execute_many("DELETE FROM prompts WHERE conversation = ? AND at_us = ?", rows)
+
+
+def delete_before(database: Database, before_us: int) -> bool:
+    """Delete every conversation's prompts from before then, and return whether there were any."""
+    return database.execute("DELETE FROM prompts WHERE at_us < ?", (before_us,)).rowcount > 0
 
 
 def delete_span(database: Database, key: str, from_us: int, until_us: int = 2**62) -> None:

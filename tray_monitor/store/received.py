@@ -5,7 +5,7 @@ import msgspec
 from tray_monitor.core import sync
 from tray_monitor.core.delivery import PUSH, status_of
 from tray_monitor.core.records import Conversation
-from tray_monitor.store import forgetting, old_sums, timelines, tracking
+from tray_monitor.store import forgetting, old_sums, prompts, timelines, tracking
 from tray_monitor.store.database import Database
 from tray_monitor.store.history import decode_trace, encode_trace
 from tray_monitor.store.responses import NEW_PURCHASE, PURCHASE
@@ -55,6 +55,8 @@ def put_stretch(database: Database, record: sync.StretchRecord) -> None:
     query = "DELETE FROM changes WHERE conversation = ? AND at_us >= ? AND at_us < ?"
     database.execute(query, (record.key, record.from_us, until_us))
     timelines.insert_changes(database, record.key, [each for each in record.changes if each.at_us > forgotten_us])
+    prompts.delete_span(database, record.key, record.from_us, until_us)
+    prompts.put(database, record.key, [each for each in record.prompts if each.at_us > forgotten_us])
 
 
 def put_owner(database: Database, machine: str, record: sync.OwnerRecord) -> None:

@@ -20,6 +20,7 @@ def tighten(database: Database, machine_id: str, sharing: Sharing) -> None:
            WHERE conversation GLOB ?""",
         own,
     )
+    database.execute("DELETE FROM prompts WHERE conversation GLOB ?", own)
     # The cause of a failed delivery can name a host or a path.
     database.execute(
         """UPDATE alerts SET channels = (

@@ -40,7 +40,8 @@ def replace_prompts(database: Database, key: str, old: Sequence[Prompt], new: Se
 def stretch(database: Database, key: str, from_us: int) -> sync.StretchRecord:
     until_us, first_us = database.execute(
         """SELECT (SELECT min(from_us) FROM timelines WHERE conversation = ?1 AND from_us > ?2),
-                  (SELECT min(at_us) FROM changes WHERE conversation = ?1)""",
+                  (SELECT min(at_us) FROM (SELECT min(at_us) AS at_us FROM changes WHERE conversation = ?1
+                                           UNION ALL SELECT min(at_us) FROM prompts WHERE conversation = ?1))""",
         (key, from_us),
     ).fetchone()
     from_us = max(from_us, first_us or 0)  # The server may keep for longer what has expired here.
@@ -48,7 +49,10 @@ def stretch(database: Database, key: str, from_us: int) -> sync.StretchRecord:
         "SELECT state, at_us FROM changes WHERE conversation = ? AND at_us >= ? AND at_us < ? ORDER BY at_us, rowid",
         (key, from_us, until_us or sync.LATEST_US),
     )
-    return sync.StretchRecord(key, from_us, [Change(State(state), at_us) for state, at_us in rows], until_us)
+    changes = [Change(State(state), at_us) for state, at_us in rows]
+    sent = prompts.of_user(database, key, from_us, until_us or sync.LATEST_US)
+    sent.sort(key=lambda each: each.turn_us is not None)  # If there are too many, those that began a turn are kept.
+    return sync.StretchRecord(key, from_us, changes, until_us, tuple(sent[-sync.MAX_STRETCH_PROMPTS :]))
 
 
 def _cut_stretches(database: Database, key: str, changed_us: int) -> None:

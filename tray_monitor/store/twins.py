@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from tray_monitor.core import sync
 from tray_monitor.core.records import Change, Conversation
-from tray_monitor.store import tracking
+from tray_monitor.core.timeline import Prompt
+from tray_monitor.store import prompts, tracking
 from tray_monitor.store.database import Database
 from tray_monitor.store.shapes import decode
 
@@ -32,6 +33,10 @@ def has_change(database: Database, key: str, change: Change) -> bool:
     return database.has("changes WHERE (conversation, at_us, state) = (?, ?, ?)", key, change.at_us, change.state)
 
 
+def has_prompt(database: Database, key: str, prompt: Prompt) -> bool:
+    return database.has("prompts WHERE (conversation, at_us) = (?, ?)", key, prompt.at_us)
+
+
 def has_response(database: Database, machine_id: str, record: sync.ResponseRecord) -> bool:
     return database.has("responses WHERE (machine_id, agent, id) = (?, ?, ?)", machine_id, record.agent, record.id)
 
@@ -56,6 +61,12 @@ def delete_changes(database: Database, key: str, changes: Sequence[Change], up_t
     database.execute_many("DELETE FROM changes WHERE (conversation, at_us, state) = (?, ?, ?)", rows)
 
 
+def delete_prompts(database: Database, key: str, sent: Sequence[Prompt], up_to_us: int) -> None:
+    """Delete these prompts of a conversation, and all of its prompts up to `up_to_us`."""
+    prompts.delete_span(database, key, 0, up_to_us + 1)
+    prompts.delete(database, key, sent)
+
+
 def delete_answer(database: Database, key: str, id: str) -> None:
     database.execute("DELETE FROM answers WHERE (conversation, id) = (?, ?)", (key, id))
 
@@ -75,12 +86,14 @@ def take_alert(database: Database, uid: str, record: sync.AlertRecord) -> None:
 
 
 def hand_over(database: Database, key: str, heir: str, up_to_us: int) -> None:
-    """Give a twin the alerts, the answers, and those state changes up to that time that it lacks."""
+    """Give a twin the alerts, the answers, and those state changes and prompts up to that time that it lacks."""
     database.execute(
         """UPDATE changes SET conversation = ?2 WHERE conversation = ?1 AND at_us <= ?3
            AND (at_us, state) NOT IN (SELECT at_us, state FROM changes WHERE conversation = ?2)""",
         (key, heir, up_to_us),
     )
+    query = "UPDATE OR IGNORE prompts SET conversation = ?2 WHERE conversation = ?1 AND at_us <= ?3"
+    database.execute(query, (key, heir, up_to_us))
     database.execute("UPDATE alerts SET conversation = ?2 WHERE conversation = ?1", (key, heir))
     database.execute(
         """UPDATE OR IGNORE answers SET conversation = ?2,
@@ -102,5 +115,5 @@ def keep_only_totals(database: Database, conversation: Conversation, active_us: 
         "UPDATE conversations SET ended = ?, since_us = ?, words = '', record = NULL WHERE key = ?",
         (conversation.state not in sync.LIVE, active_us, conversation.key),
     )
-    for table in ("changes", "alerts", "answers"):
+    for table in ("changes", "prompts", "alerts", "answers"):
         database.execute(f"DELETE FROM {table} WHERE conversation = ?", (conversation.key,))

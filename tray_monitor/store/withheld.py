@@ -8,6 +8,7 @@ from msgspec import Struct
 from tray_monitor.store.database import Database
 
 _LEDGER = "private_periods"
+_DOUBTFUL_PROMPTS = "doubtful_prompts_until_us"
 
 
 class PrivatePeriods(Struct, frozen=True):
@@ -34,6 +35,22 @@ def forwarded_status_only(database: Database) -> bool | None:
     """How format 1 last forwarded, as its migration noted. None if it never did."""
     noted = database.meta("format_1_status_only")
     return None if noted is None else bool(noted)
+
+
+def note_upgraded_prompts(database: Database) -> None:
+    """Keep format 1's prompts on the PC if `status_only` may ever have been on while it forwarded.
+
+    That format did not note when it was. But each change of the setting began a new epoch.
+    """
+    database.execute(
+        """INSERT OR REPLACE INTO meta SELECT ?, (SELECT max(at_us) FROM prompts) FROM meta WHERE name = 'forwarding'
+           AND iif(json_valid(value), json_extract(value, '$.acknowledged.epoch') > 1, 1)""",
+        (_DOUBTFUL_PROMPTS,),
+    )
+
+
+def doubtful_prompts_until_us(database: Database) -> int:
+    return int(database.meta(_DOUBTFUL_PROMPTS) or 0)
 
 
 def withhold(database: Database, key: str, texts: Iterable[str]) -> None:

@@ -12,6 +12,7 @@ from tray_monitor.core.events import Signal, TitleRead
 from tray_monitor.core.masking import texts_of
 from tray_monitor.core.records import Conversation, PlanLimit
 from tray_monitor.core.sharing import PAST_FIELDS, TEXT_FIELDS, Sharing, machine_alias, shared, shared_project
+from tray_monitor.core.timeline import Prompt
 from tray_monitor.store import imported, withheld
 from tray_monitor.store.database import Database
 from tray_monitor.store.withheld import PrivatePeriods
@@ -26,6 +27,7 @@ class Disclosure:
         self._settings = settings
         self._clock = clock
         self._periods = withheld.load_periods(database) or self._first_periods()
+        self._doubtful_prompts_until_us = withheld.doubtful_prompts_until_us(database)
         if database.set_aside and self._periods != PrivatePeriods():  # The rescue may have lost withheld digests.
             self._save(replace(self._periods, all_before_us=clock()))
 
@@ -77,6 +79,8 @@ class Disclosure:
         match record:
             case sync.ConversationRecord(conversation):
                 return replace(record, conversation=self.shareable(conversation))
+            case sync.StretchRecord(key, prompts=prompts) if prompts:
+                return replace(record, prompts=tuple(each for each in prompts if self._may_send(key, each)))
             case sync.OwnerRecord():
                 return replace(record, project=shared_project(record.project, self._strictest))
             case sync.AnswerRecord(answered) if not self._may_quote(answered):
@@ -115,6 +119,10 @@ class Disclosure:
 
     def _may_quote(self, answered: Answered) -> bool:
         return not (self.was_private_at(answered.at_us) or self._is_withheld(answered.key, answered.request))
+
+    def _may_send(self, key: str, prompt: Prompt) -> bool:
+        is_private = self.was_private_at(prompt.at_us) or prompt.at_us <= self._doubtful_prompts_until_us
+        return not (is_private or self._is_withheld(key, prompt.text))
 
     def _is_withheld(self, key: str, text: str | None) -> bool:
         return text is not None and withheld.is_withheld(self._database, key, text)

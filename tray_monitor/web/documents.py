@@ -77,7 +77,11 @@ def now_document(snapshot: Snapshot) -> Document:
 
 def search_document(database: Database, query: search.Query, view: View = as_stored) -> Document:
     found, after = search.find(database, query)
-    return {"conversations": [conversation_document(view(each)) for each in found], "next": after}
+    results = [
+        conversation_document(view(each)) | {"matched_prompt": search.matched_prompt(database, each, query.q)}
+        for each in found
+    ]
+    return {"conversations": results, "next": after}
 
 
 def detail_document(
