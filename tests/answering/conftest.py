@@ -8,8 +8,8 @@ def ask():
     """Starts a hook, and does not wait for it."""
     hooks = []
 
-    def ask(agent, payload):
-        hooks.append(WaitingHook(agent, payload))
+    def ask(agent, payload, **options):
+        hooks.append(WaitingHook(agent, payload, **options))
         return hooks[-1]
 
     yield ask
@@ -20,6 +20,13 @@ def ask():
 @pytest.fixture
 def pc(app):
     return Device.on_pc(app)
+
+
+@pytest.fixture(params=["pc", "phone"])
+def device(request, app):
+    """Either way of answering, with only its own switch on."""
+    switch(app, answer_on_pc=request.param == "pc")
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -118,7 +118,7 @@ def damaged(old, new):
 
 NO_ALLOW = {
     "question": ("not_showable", lambda: request_for(tool_name="AskUserQuestion", tool_input={"questions": []})),
-    "plan": ("not_showable", lambda: request_for(tool_name="ExitPlanMode", tool_input={"plan": "1. Build"})),
+    "plan": ("not_showable", lambda: request_for(tool_name="ExitPlanMode", tool_input={})),
     "unknown-tool": ("not_showable", lambda: request_for(tool_name="Teleport")),
     "too-long": ("cut_short", lambda: request_for("x" * MAX_SHOWN_CHARACTERS)),
     "not-utf-8": ("cut_short", lambda: damaged(b"build", b"b\xffld")),

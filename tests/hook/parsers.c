@@ -14,7 +14,7 @@ static void judge(const char *data, size_t size, const char *proof) {
     if (proof) {
         snprintf(endpoint.proof, sizeof endpoint.proof, "%s", proof);
         Reply reply = parse_reply(data, size, &endpoint);
-        char buffer[MAX_OUTPUT_BYTES];
+        static char buffer[MAX_OUTPUT_BYTES];
         Text output = TEXT_IN(buffer);
         add_decision(&output, &reply);
         if (reply.verdict >= REPLY_STORED) printf("(b'%s', ", output.size > 0 ? output.data : "{}");

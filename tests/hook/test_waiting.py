@@ -11,6 +11,7 @@ import pytest
 from tests.hook.hooks import PATIENCE_S, PROMPT, own_errors, spooled_envelopes
 from tests.hook.stand_in import http_reply
 from tray_monitor.core.answers import MAX_MESSAGE_CHARACTERS, denial_message
+from tray_monitor.hook.endpoint import MAX_REPLY_BYTES
 
 
 def decision_of(hook):
@@ -54,7 +55,7 @@ def test_a_denials_message_stays_inside_its_string(hook, collector, message):
 DOUBTFUL_LINES = {
     "nothing": lambda endpoint: b"",
     "unproven": lambda endpoint: f"{endpoint.token} allow\n".encode(),
-    "oversize": lambda endpoint: endpoint.deny_line("x" * 1100),
+    "oversize": lambda endpoint: endpoint.deny_line("x" * (MAX_REPLY_BYTES // 4)),
 }
 
 

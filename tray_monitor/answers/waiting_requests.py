@@ -7,10 +7,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from tray_monitor.agents import AGENTS
 from tray_monitor.agents.agent import Permission
-from tray_monitor.agents.payload import UnusableInput, read_payload
+from tray_monitor.agents.payload import Payload, UnusableInput, read_payload
+from tray_monitor.answers.older_versions import for_older_hook, for_older_server
+from tray_monitor.answers.present_file import FileLook
+from tray_monitor.connect.wsl.agents import distribution_of
 from tray_monitor.core.answers import WAIT_S, Answer, Answered, Ask, Offer, PhoneAnswer, Refused, answer_fault
 from tray_monitor.core.events import Presence
 from tray_monitor.core.excerpts import excerpt
@@ -19,11 +23,11 @@ from tray_monitor.core.parts import Changed, Clock
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US
 from tray_monitor.core.settings import Settings
-from tray_monitor.core.sharing import Sharing
-from tray_monitor.hook.envelope import EnvelopeError, parse_envelope
+from tray_monitor.hook.envelope import Envelope, EnvelopeError, parse_envelope
 from tray_monitor.store.answers import put_answer
 from tray_monitor.store.database import Database
 from tray_monitor.store.devices import Device
+from tray_monitor.system.language import language_for
 from tray_monitor.system.live_settings import LiveSettings
 from tray_monitor.tracking.conversations import Conversations
 from tray_monitor.tracking.disclosure import Disclosure
@@ -66,8 +70,20 @@ class Waiting(Struct):
     ask: Ask
     permission: Permission
     opened_us: int
+    tool_input: dict[str, object]
+    file: FileLook | None  # Of a write.
     answer: Answer | None = None
     settled: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def on_pc(self) -> Ask:
+        return self.file.ask if self.file else self.ask
+
+    def is_replaced_by(self, later: "Waiting") -> bool:
+        """The user could not tell two equal requests apart. And an agent has one plan at a time."""
+        same_asker = (self.ask.key, self.permission.actor) == (later.ask.key, later.permission.actor)
+        are_plans = self.ask.content.layout.kind == later.ask.content.layout.kind == "plan"
+        return self.permission == later.permission or (same_asker and are_plans)
 
 
 @dataclass
@@ -94,18 +110,13 @@ class WaitingRequests:
         """Hold the request that a live hook has just delivered. Return None if that hook is not to wait."""
         if not self.may_open(envelope) or len(self._waiting) >= _MAX_WAITING:
             return None
-        if (found := self._permission_in(envelope)) is None:
-            return None
-        key, permission = found
-        now_us = self.clock()
-        ask = Ask(secrets.token_hex(16), key, now_us + WAIT_S * SECOND_US, permission.content)
-        waiting = Waiting(ask, permission, now_us)
-        if not self._may_go_on(waiting):
+        waiting = self._request_in(envelope)
+        if waiting is None or not self._may_go_on(waiting):
             return None
         for other in list(self._waiting.values()):
-            if other.permission == permission:  # The user could not tell them apart.
+            if other.is_replaced_by(waiting):
                 self.release(other)
-        self._waiting[ask.id] = waiting
+        self._waiting[waiting.ask.id] = waiting
         self.changed()
         return waiting
 
@@ -136,8 +147,11 @@ class WaitingRequests:
         waiting = list(self._waiting.values())
         return tuple(each.ask.key for each in waiting) if waiting and self._settings().answer_on_pc else ()
 
-    def asks_on_pc(self, key: str) -> list[Ask]:
-        return [each.ask for each in self._waiting.values() if each.ask.key == key and self._settings().answer_on_pc]
+    async def asks_on_pc(self, is_wanted: Callable[[Ask], bool] = lambda ask: True) -> list[Ask]:
+        """Return the wanted requests for this PC's dashboard, each write with what its file holds now."""
+        wanted = [each for each in self._waiting.values() if is_wanted(each.ask) and self._settings().answer_on_pc]
+        await asyncio.gather(*(each.file.renew() for each in wanted if each.file))
+        return [each.on_pc for each in wanted if not each.settled.is_set()]
 
     def offers(self) -> list[Offer]:
         """Return the requests that may be offered to the phones now, each with as much text as may be sent."""
@@ -161,16 +175,18 @@ class WaitingRequests:
         self.review()
         if (waiting := self._waiting.get(id)) is None:
             raise Refused("request_is_over")
-        ask = waiting.ask if via == "pc" else self._for_phone(waiting)
+        ask = waiting.on_pc if via == "pc" else self._for_phone(waiting)
         if fault := answer_fault(ask, answer):
+            if fault.code == "allow_needs_newer_hook":  # The user's choice is one that only the terminal can take.
+                self.release(waiting)
             raise Refused.of(fault)
-        excerpts = excerpt(waiting.permission.summary), excerpt(answer.message) if answer.behavior == "deny" else None
-        answered = Answered(ask.id, ask.key, self.clock(), answer.behavior, via, name, device, *excerpts)
+        excerpts, kind = (excerpt(waiting.permission.summary), _excerpt_of(answer, ask)), ask.content.layout.kind
+        answered = Answered(id, ask.key, self.clock(), answer.behavior, via, name, device, *excerpts, kind, answer.mode)
         put_answer(self.database, answered)  # First, so that nothing is allowed without a record.
         waiting.answer = answer
         self.release(waiting)
 
-    def _permission_in(self, data: bytes) -> tuple[str, Permission] | None:
+    def _request_in(self, data: bytes) -> Waiting | None:
         try:
             envelope = parse_envelope(data)
             payload = read_payload(envelope.head, envelope.tail)
@@ -181,8 +197,14 @@ class WaitingRequests:
         if agent is None or any(other.recognises(payload) for other in AGENTS.values() if other is not agent):
             return None
         permission = agent.read_permission(payload, envelope)
-        key_of = self.conversations.key_of
-        return (key_of(agent.name, permission.conversation), permission) if permission else None
+        return self._waiting_for(agent.name, permission, payload, envelope) if permission else None
+
+    def _waiting_for(self, agent: str, permission: Permission, payload: Payload, envelope: Envelope) -> Waiting:
+        now_us, key = self.clock(), self.conversations.key_of(agent, permission.conversation)
+        content = permission.content if envelope.hook_version > 1 else for_older_hook(permission.content)
+        ask = Ask(secrets.token_hex(16), key, now_us + WAIT_S * SECOND_US, content)
+        file = FileLook(ask, self.database.home, distribution_of(envelope)) if content.layout.write else None
+        return Waiting(ask, permission, now_us, payload.child("tool_input").values, file)
 
     def _may_go_on(self, waiting: Waiting) -> bool:
         tracked = self.conversations.tracked.get(waiting.ask.key)
@@ -198,9 +220,8 @@ class WaitingRequests:
         if not progress.attended:
             return False
         if waiting.permission.holds_dialog:
-            sends_text = settings.sharing is Sharing.EXCERPTS
-            can_be_allowed = not waiting.ask.content.no_allow and (settings.answer_on_pc or sends_text)
-            return settings.answer_subagents and can_be_allowed
+            shown = waiting.ask if settings.answer_on_pc else self._for_phone(waiting)
+            return settings.answer_subagents and not shown.content.no_allow
         return progress.presence is not Presence.BUSY or self.clock() < waiting.opened_us + _DIALOG_DUE_US
 
     def _can_be_answered(self) -> bool:
@@ -213,9 +234,18 @@ class WaitingRequests:
 
     def _for_phone(self, waiting: Waiting) -> Ask:
         is_private = self.disclosure.was_private_at(waiting.opened_us)
-        return waiting.ask.without_text() if is_private else waiting.ask
+        ask, link = waiting.ask.without_text() if is_private else waiting.ask, self.link_status()
+        if link and link.older_server:
+            return replace(ask, content=for_older_server(ask.content, language_for(self._settings().language)))
+        return ask
 
     def _settings(self) -> Settings:
         """Return the settings, or the defaults while the file has a mistake: the user may be turning answers off."""
         settings = self.live_settings()
         return Settings() if self.live_settings.problem else settings
+
+
+def _excerpt_of(answer: Answer, ask: Ask) -> str | None:
+    if answer.answers:
+        return excerpt(" / ".join(answer.answers[each.question] for each in ask.content.layout.questions))
+    return excerpt(answer.message) if answer.behavior == "deny" else None

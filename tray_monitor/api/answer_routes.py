@@ -12,7 +12,14 @@ from tray_monitor.core.server_api import DEVICES_PATH, DeviceList, ListedDevice
 from tray_monitor.link.link import Link
 from tray_monitor.store.devices import Role
 from tray_monitor.web.guard import DEVICE, LANGUAGE, Route, answer, read_body, refusal
-from tray_monitor.web.request_documents import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
+from tray_monitor.web.request_documents import (
+    ANSWER_ROUTE,
+    REQUESTS_ROUTE,
+    SHORT_REQUESTS_ROUTE,
+    refused_answer,
+    requests_document,
+    short_requests_document,
+)
 
 _MAX_PHONES = 100
 # While the app was down, a script may have sent its token to whatever program had the port.
@@ -21,18 +28,26 @@ _SIGN_IN_AGAIN = Message("token_from_earlier_run")
 
 def answer_routes(waiting: WaitingRequests, link: Link, changed: Callable[[], None]) -> list[Route]:
     async def requests(request: web.Request) -> web.Response:
-        asks = waiting.asks_on_pc(request.match_info["key"])
-        is_outdated = request[DEVICE].from_earlier_run
-        return answer(requests_document([], sign_in_again=bool(asks)) if is_outdated else requests_document(asks))
+        key = request.match_info["key"]
+        if request[DEVICE].from_earlier_run:
+            return answer(await requests_document([], sign_in_again=key in waiting.answerable()))
+        return answer(await requests_document(await waiting.asks_on_pc(lambda ask: ask.key == key)))
+
+    async def short_requests(request: web.Request) -> web.Response:
+        if request[DEVICE].from_earlier_run:
+            return answer(await short_requests_document([], sign_in_again=bool(waiting.answerable())))
+        return answer(await short_requests_document(await waiting.asks_on_pc()))
 
     async def give_answer(request: web.Request) -> web.Response:
         if request[DEVICE].from_earlier_run:
             return refusal(403, _SIGN_IN_AGAIN)
-        given = await read_body(request, Answer)
+        id, given = request.match_info["id"], await read_body(request, Answer)
+        if given.behavior == "allow":  # A file that has changed since it was shown makes the digest outdated.
+            await waiting.asks_on_pc(lambda ask: ask.id == id)
         try:
-            waiting.answer_on_pc(request.match_info["id"], given, request[DEVICE])
+            waiting.answer_on_pc(id, given, request[DEVICE])
         except Refused as error:
-            return refusal(409, error.message)
+            return refused_answer(error.message)
         return answer()
 
     async def paired_phones() -> tuple[str, list[ListedDevice]]:
@@ -73,6 +88,7 @@ def answer_routes(waiting: WaitingRequests, link: Link, changed: Callable[[], No
     browser, phone_path = {Role.OWNER}, "/api/v1/answering/phones/{id:[0-9a-f]{1,64}}"
     return [
         Route("GET", REQUESTS_ROUTE, requests, browser),
+        Route("GET", SHORT_REQUESTS_ROUTE, short_requests, browser),
         Route("POST", ANSWER_ROUTE, give_answer, browser),
         Route("GET", "/api/v1/answering/phones", phones, browser),
         Route("PUT", phone_path, accept, browser),

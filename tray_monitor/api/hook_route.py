@@ -6,7 +6,7 @@ from contextlib import suppress
 from aiohttp import web
 
 from tray_monitor.answers.waiting_requests import Waiting, WaitingRequests
-from tray_monitor.core.answers import HOOK_WAIT_S, denial_message
+from tray_monitor.core.answers import HOOK_WAIT_S, Answer, denial_message
 from tray_monitor.core.messages import Message
 from tray_monitor.hook.endpoint import HOOK_PATH, Endpoint
 from tray_monitor.store.devices import Role
@@ -40,15 +40,22 @@ def hook_route(
                 while not waiting.settled.is_set():
                     await is_set_within(waiting.settled, _REVIEW_S)
                     requests.review()
-                if waiting.answer and waiting.answer.behavior == "allow":
-                    await response.write(endpoint.allow_line)
-                elif waiting.answer:
-                    await response.write(endpoint.deny_line(denial_message(waiting.answer.message)))
+                if waiting.answer:
+                    await response.write(_decision_line(endpoint, waiting, waiting.answer))
         finally:
             requests.release(waiting)
         return response
 
     return Route("POST", HOOK_PATH, deliver, {Role.HOOK})
+
+
+def _decision_line(endpoint: Endpoint, waiting: Waiting, answer: Answer) -> bytes:
+    kind = waiting.ask.content.layout.kind
+    if answer.behavior == "deny":
+        return endpoint.deny_line(denial_message(answer.message, kind))
+    if kind == "tool":
+        return endpoint.allow_line
+    return endpoint.input_line(waiting.tool_input, answer.answers, accept_edits=answer.mode == "accept_edits")
 
 
 def after_events(intake: Intake, route: Route) -> Route:

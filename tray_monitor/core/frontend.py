@@ -24,6 +24,7 @@ class LinkStatus(Struct, frozen=True):
     waiting: int = 0  # Records that the server has not had yet.
     rejected: int = 0  # Records that it would not take, since the app started.
     cause: Message | None = None  # Why it is offline or revoked.
+    older_server: bool = False  # It is connected to a server of version 0.1.0.
 
 
 class Snapshot(Struct, frozen=True):

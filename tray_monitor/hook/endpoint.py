@@ -1,5 +1,6 @@
 """The app's half of the handshake: the lock that says it runs, and the file that says where."""
 
+import json
 import os
 import secrets
 import sys
@@ -11,6 +12,7 @@ from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
 
 HOOK_PATH = "/hook/v1"
+MAX_REPLY_BYTES = 4 * 1024 * 1024
 
 if sys.platform == "win32":
     import msvcrt
@@ -52,6 +54,12 @@ class Endpoint(Struct, frozen=True):
     @property
     def allow_line(self) -> bytes:
         return f"{self.proof} allow\n".encode()
+
+    def input_line(self, tool_input: dict[str, object], answers: dict[str, str] | None, *, accept_edits: bool) -> bytes:
+        """Allow a question or a plan. Claude Code ignores that unless it gets the input back, with any answers."""
+        # msgspec cannot write ASCII, which is all that the hook takes, and which no shell on the way can garble.
+        echoed = json.dumps(tool_input | ({"answers": answers} if answers else {}), separators=(",", ":"))
+        return f"{self.proof} {'accept-edits' if accept_edits else 'input'} {echoed}\n".encode()
 
     def deny_line(self, message: str) -> bytes:
         return f"{self.proof} deny {message.encode('utf-16-be').hex()}\n".encode()

@@ -28,6 +28,7 @@ class Envelope(Struct, frozen=True):
     variables: dict[str, str]
     head: bytes
     tail: bytes  # Empty unless the input was too long, and its middle was left out.
+    hook_version: int = 1  # From 2, the hook can print the answer to a question or a plan.
 
     @property
     def agent(self) -> str | None:
@@ -64,6 +65,7 @@ def parse_envelope(data: bytes) -> Envelope:
             variables=dict(value.split("=", 1) for value in repeated["env"]),
             head=body[:head],
             tail=body[head:],
+            hook_version=_number(single.get("hook", "1")),
         )
     except (KeyError, ValueError) as error:
         raise EnvelopeError("the envelope's header is damaged") from error

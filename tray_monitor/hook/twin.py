@@ -8,13 +8,16 @@ import _thread
 import sys
 import time
 
+_HOOK_VERSION = 2
 _MAX_ARGUMENTS = 16
 _MAX_ANCESTORS = 12
 _MAX_VALUE_BYTES = 256
 _MAX_INPUT_BYTES = 1024 * 1024
 _HALF_BYTES = _MAX_INPUT_BYTES // 2
 _MAX_ENDPOINT_BYTES = 512
-_MAX_REPLY_BYTES = 4096
+_MAX_UNPROVEN_BYTES = 4096
+_MAX_REPLY_BYTES = 4 * 1024 * 1024
+_MAX_INPUT_DEPTH = 8
 _INPUT_SILENCE_S = 3.0
 _DELIVERY_S = 1.0
 _MAX_WAIT_S = 3600
@@ -25,6 +28,7 @@ _DEPLOYED_MARKER = "tray-monitor-hook.kind"
 _HEX_DIGITS = b"0123456789abcdef"
 _NO_DECISION = b"{}"
 _DECISION = b'{"hookSpecificOutput":{"hookEventName":"PermissionRequest","decision":{"behavior":%s}}}'
+_ACCEPT_EDITS = b',"updatedPermissions":[{"type":"setMode","mode":"acceptEdits","destination":"session"}]'
 
 Ancestor = tuple[int, int, bytes]  # Process id, start time, program name.
 
@@ -229,6 +233,7 @@ def _read_event(arguments: list[str]) -> tuple[str, int, bytes, bytes, bytes]:
     event_id = f"{wall_us:016x}{monotonic_us & 0xFFFFFFFF:08x}{os.getpid():08x}"
     lines = [b"tray-monitor-envelope 1", b"id " + event_id.encode()]
     lines += [b"wall_us %d" % wall_us, b"monotonic_us %d" % monotonic_us, b"platform " + _PLATFORM]
+    lines += [b"hook %d" % _HOOK_VERSION]
     lines += [b"arg " + _escape(_encode(argument)) for argument in arguments[:_MAX_ARGUMENTS]]
     lines += [b"ancestor %d %d %s" % (pid, start, _escape(name)) for pid, start, name in _find_ancestors()]
     for name in _FORWARDED_VARIABLES:
@@ -276,14 +281,32 @@ def parse_reply(data: bytes, proof: bytes) -> tuple[bytes | None, int | None]:
 
 
 def _decision(line: bytes, proof: bytes) -> bytes:
-    """Only hex digits of a reply are ever copied, inside one string."""
-    if line == proof + b" allow":
-        return _DECISION % b'"allow"'
-    start, _, units = line.rpartition(b" ")
-    if start != proof + b" deny" or not units or len(units) % 4 or units.strip(_HEX_DIGITS):
-        return _NO_DECISION
-    message = b"".join(b"\\u" + units[at : at + 4] for at in range(0, len(units), 4))
-    return _DECISION % (b'"deny","message":"%s"' % message)
+    """Of a reply, only hex digits inside one string are ever copied, or one whole object as the tool's input."""
+    match line.split(b" ", 2) if line.startswith(proof + b" ") else []:
+        case [_, b"allow"]:
+            return _DECISION % b'"allow"'
+        case [_, b"deny", units] if units and not len(units) % 4 and not units.strip(_HEX_DIGITS):
+            message = b"".join(b"\\u" + units[at : at + 4] for at in range(0, len(units), 4))
+            return _DECISION % (b'"deny","message":"%s"' % message)
+        case [_, b"input" | b"accept-edits" as verb, tool_input] if _is_one_object(tool_input):
+            mode = _ACCEPT_EDITS if verb == b"accept-edits" else b""
+            return _DECISION % (b'"allow","updatedInput":%s%s' % (tool_input, mode))
+    return _NO_DECISION
+
+
+def _is_one_object(text: bytes) -> bool:
+    """JSON in printable ASCII, with no white space and no number. `json` would accept more than c/protocol.c does."""
+    import re  # Slow, but needed only for such an answer.
+
+    if not re.fullmatch(rb"\{[ -~]*", text):
+        return False
+    # Each string becomes byte 0 and any other value byte 1, from the inside out.
+    text = re.sub(rb'\\(?:["\\bfnrt]|u[0-9a-f]{4})', b"~", text)
+    text = re.sub(rb'"[^"\\]*"', b"\0", text)
+    text = re.sub(rb"true|false|null", b"\1", text)
+    for _ in range(_MAX_INPUT_DEPTH):
+        text = re.sub(rb"\[(?:[\0\1](?:,[\0\1])*)?\]|\{(?:\0:[\0\1](?:,\0:[\0\1])*)?\}", b"\1", text)
+    return text == b"\1"
 
 
 def _find_collector(home: str) -> tuple[int, bytes, bytes] | None:
@@ -308,17 +331,19 @@ def _post(envelope: bytes, port: int, token: bytes, proof: bytes) -> bytes | Non
         connection.settimeout(max(deadline - time.monotonic(), 0))
         return connection
 
-    reply, output, waiting = b"", None, False
+    reply, room, output, waiting = bytearray(), _MAX_UNPROVEN_BYTES, None, False
     try:
         until_deadline().connect((b"127.0.0.1", port))  # A str would load the IDNA codec.
         until_deadline().sendall(request + envelope)
-        while len(reply) < _MAX_REPLY_BYTES and (chunk := until_deadline().recv(_MAX_REPLY_BYTES - len(reply))):
+        while len(reply) < room and (chunk := until_deadline().recv(room - len(reply))):
             reply += chunk
-            output, wait_s = parse_reply(reply, proof)
+            if waiting and b"\n" not in chunk:  # A long line is read once.
+                continue
+            output, wait_s = parse_reply(bytes(reply), proof)
             if wait_s is None:
                 break
             if wait_s and not waiting:
-                deadline, waiting = time.monotonic() + wait_s, True
+                deadline, room, waiting = time.monotonic() + wait_s, _MAX_REPLY_BYTES, True
     except OSError:
         return output
     finally:
@@ -420,6 +445,17 @@ def _spool(home: str, event_id: str, monotonic_us: int, opening: bytes, head: by
         append_zeros(f"{home}/spool.lost", 1)
 
 
+def _print(output: bytes) -> None:
+    """An answer can be longer than a pipe holds, and the agent may have made stdout non-blocking."""
+    left, last_taken = memoryview(output), time.monotonic()
+    while left and time.monotonic() < last_taken + _INPUT_SILENCE_S:
+        try:
+            left = left[os.write(1, left) :]
+            last_taken = time.monotonic()
+        except BlockingIOError:
+            time.sleep(0.001)
+
+
 def main() -> None:
     """Prints {} or the user's answer, and ends the process with status 0, whatever happens."""
     output = None
@@ -431,6 +467,6 @@ def main() -> None:
                 _spool(home, event_id, monotonic_us, *parts)
     finally:
         try:
-            os.write(1, output or _NO_DECISION)
+            _print(output or _NO_DECISION)
         finally:
             os._exit(0)

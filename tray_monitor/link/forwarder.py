@@ -104,12 +104,12 @@ class Forwarder:
     async def _greet(self, client: ServerClient) -> None:
         """Ask for the server's protocol, because it may have been upgraded, or be another one."""
         self._protocol = min(sync.PROTOCOL, (await client.request("GET", "/api/v1/me", None, _About)).protocol)
-        if self._is_for_older_server and self._older.is_copy and pairing.is_inherited(self._database.home):
+        if self.is_for_older_server and self._older.is_copy and pairing.is_inherited(self._database.home):
             raise LinkError(Message("link_copy_needs_own_token"))
         self._greeted = client
 
     @property
-    def _is_for_older_server(self) -> bool:
+    def is_for_older_server(self) -> bool:
         return self._protocol == sync.FIRST_PROTOCOL
 
     def _must_start_over(self) -> bool:
@@ -144,7 +144,7 @@ class Forwarder:
         """Return what each batch says of the machine itself, as a batch with no time and no marks."""
         situation, state = self._situation(), self._state
         discreet = situation.settings.hide_text
-        would_be_named = discreet and self._is_for_older_server and not state.nameless
+        would_be_named = discreet and self.is_for_older_server and not state.nameless
         return sync.Batch(
             machine_id=self._conversations.machine.id,
             machine=self._disclosure.machine_name(self._conversations.machine),
@@ -187,7 +187,7 @@ class Forwarder:
         return (start if cursor <= start.cursor else sync.Mark(start.epoch, cursor, secrets.token_hex(8))), records
 
     def _fit(self, record: sync.Record) -> sync.Record | None:
-        return self._older.fit(record, sends_names=not self._state.nameless) if self._is_for_older_server else record
+        return self._older.fit(record, sends_names=not self._state.nameless) if self.is_for_older_server else record
 
     def _take(self, receipt: sync.Receipt, to: sync.Mark) -> None:
         if receipt.is_copy:
@@ -208,7 +208,7 @@ class Forwarder:
             )
         if receipt.running_elsewhere and not self.has_news():  # A hook may have come since.
             self._changed(identity.close_running_elsewhere(self._conversations, receipt.running_elsewhere))
-        if restarts and self._is_for_older_server:
+        if restarts and self.is_for_older_server:
             self._older.note_restart()
 
     def _save(self, state: _State) -> None:

@@ -201,7 +201,8 @@ class Link:
         # While connected, the few records that are just on their way are not reported.
         waiting = self.forwarder.waiting() if self.forwarder.has_news() else 0
         waiting = 0 if state == "connected" and waiting < sync.MAX_BATCH_RECORDS else waiting
-        status = LinkStatus(url, state, waiting, self.forwarder.rejected, cause)
+        is_older = state == "connected" and self.forwarder.is_for_older_server
+        status = LinkStatus(url, state, waiting, self.forwarder.rejected, cause, is_older)
         if status != self.status:
             self.status = status
             self.changed()

@@ -9,13 +9,20 @@ import msgspec
 from aiohttp import web
 from msgspec import Struct, field
 
-from tray_monitor.core.answers import HOOK_WAIT_S, OFFERS_PATH, Answer, Offer, Outcome, PhoneAnswer, answer_fault
+from tray_monitor.core.answers import HOOK_WAIT_S, OFFERS_PATH, Answer, Ask, Offer, Outcome, PhoneAnswer, answer_fault
 from tray_monitor.core.messages import Message
 from tray_monitor.server.machines import Machines
 from tray_monitor.store.devices import Devices, Role
 from tray_monitor.text.relayed import relayed_refusal
 from tray_monitor.web.guard import DEVICE, Route, answer, read_body, refusal, token_of
-from tray_monitor.web.request_documents import ANSWER_ROUTE, REQUESTS_ROUTE, requests_document
+from tray_monitor.web.request_documents import (
+    ANSWER_ROUTE,
+    REQUESTS_ROUTE,
+    SHORT_REQUESTS_ROUTE,
+    refused_answer,
+    requests_document,
+    short_requests_document,
+)
 
 _MAX_OFFERS_PER_MACHINE = 64
 _KEEP_ALIVE_S = 5  # Also how soon a revocation is noticed: `server revoke` is another process.
@@ -48,6 +55,7 @@ class Offers:
             Route("POST", OFFERS_PATH, self._hold, {Role.MACHINE}),
             Route("POST", OFFERS_PATH + "/{id}/outcome", self._take_outcome, {Role.MACHINE}),
             Route("GET", REQUESTS_ROUTE, self._list, {Role.VIEWER}),
+            Route("GET", SHORT_REQUESTS_ROUTE, self._list_short, {Role.VIEWER}),
             Route("POST", ANSWER_ROUTE, self._answer, {Role.VIEWER}),
         ]
 
@@ -91,10 +99,15 @@ class Offers:
         held.conclude(outcome)
         return answer()
 
+    def _offered_to(self, phone: str) -> list[Ask]:
+        return [each.offer.ask for each in self._held.values() if phone in each.offer.phones]
+
     async def _list(self, request: web.Request) -> web.Response:
-        phone, key = request[DEVICE], request.match_info["key"]
-        asks = (each.offer.ask for each in self._held.values() if phone.id in each.offer.phones)
-        return answer(requests_document(ask for ask in asks if ask.key == key))
+        asks = [ask for ask in self._offered_to(request[DEVICE].id) if ask.key == request.match_info["key"]]
+        return answer(await requests_document(asks))
+
+    async def _list_short(self, request: web.Request) -> web.Response:
+        return answer(await short_requests_document(self._offered_to(request[DEVICE].id)))
 
     async def _answer(self, request: web.Request) -> web.Response:
         given, held = await read_body(request, Answer), self._held.get(request.match_info["id"])
@@ -105,7 +118,7 @@ class Offers:
         if held.outcome:
             return refusal(409, Message("answer_under_way"))
         if fault := answer_fault(held.offer.ask, given):
-            return refusal(409, fault)
+            return refused_answer(fault)
         held.outcome = told = asyncio.get_running_loop().create_future()
         held.answers.put_nowait(PhoneAnswer(request[DEVICE].id, given))
         await asyncio.wait([told], timeout=_OUTCOME_S)

@@ -7,18 +7,20 @@ import msgspec
 from tray_monitor.agents import common
 from tray_monitor.agents.agent import Permission
 from tray_monitor.agents.calls import call_by_input, call_by_target
+from tray_monitor.agents.claude import forms
 from tray_monitor.agents.payload import Payload
-from tray_monitor.core.answers import MAX_SHOWN_CHARACTERS, Content, Part
+from tray_monitor.core.answers import MAX_SHOWN_CHARACTERS, Content, NoAllow, Part
 from tray_monitor.core.excerpts import plain
 from tray_monitor.hook.envelope import Envelope
 
 EVENT = "PermissionRequest"
-# Their input says all that they do. A question's or a plan's does not, and of a tool not named here nothing is known.
+# Their input says all that they do. Of a tool that is not named here or in forms.py, nothing is known.
 _SHOWABLE = ("Bash", "PowerShell", "Edit", "MultiEdit", "Write", "Read", "Glob", "Grep", "WebFetch", "WebSearch")
 _MCP_PREFIX = "mcp__"
 # Like MCP tools, these ask in parallel, and two calls may differ in any field.
 _PARALLEL = ("Read", "Glob", "Grep", "WebFetch", "WebSearch")
 _MAX_PARTS = 200
+_MAX_BESIDE_A_PLAN = 10_000  # Characters of its folder, its path and the names.
 
 
 class _Exact(msgspec.Struct):
@@ -33,7 +35,8 @@ def read_permission(payload: Payload, envelope: Envelope) -> Permission | None:
         return None
     actor = payload.id("agent_id")
     subagent = (plain(payload.text("agent_type")) or plain(actor)) if actor else None
-    content = _whole_content(envelope, subagent) or Content(tool, "cut_short", subagent=subagent)
+    whole = _whole_content(envelope, subagent)
+    content = whole or Content(tool, "cut_short", subagent=subagent, form=forms.bare_form(tool))
     call, summary = tool_call(payload), common.request_text(payload)
     # Seen with 2.1.358 for a subagent in the background. The payload does not say where a subagent runs.
     return Permission(conversation, actor, call, summary, content, holds_dialog=actor is not None)
@@ -56,14 +59,16 @@ def _whole_content(envelope: Envelope, subagent: str | None) -> Content | None:
         parts = [Part(name, _as_text(value)) for name, value in exact.tool_input.items()]
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return None
-    tool = exact.tool_name
+    tool, form = exact.tool_name, forms.read_form(exact.tool_name, exact.tool_input)
     size = len(tool) + len(exact.cwd) + sum(len(part.name) + len(part.text) for part in parts)
-    if size > MAX_SHOWN_CHARACTERS or len(parts) > _MAX_PARTS:
+    plan_size = len(exact.tool_input[form.plan]) if form and form.plan else 0
+    room = MAX_SHOWN_CHARACTERS + (_MAX_BESIDE_A_PLAN if plan_size else 0)
+    if size > room or plan_size > MAX_SHOWN_CHARACTERS or len(parts) > _MAX_PARTS:
         return None
     # The description is the model's own account of what it does, and must not come before the facts.
     parts.sort(key=lambda part: part.name == "description")
-    showable = tool in _SHOWABLE or tool.startswith(_MCP_PREFIX)
-    return Content(tool, None if showable else "not_showable", tuple(parts), exact.cwd, subagent)
+    no_allow: NoAllow | None = None if form or tool in _SHOWABLE or tool.startswith(_MCP_PREFIX) else "not_showable"
+    return Content(tool, no_allow, tuple(parts), exact.cwd, subagent, form or forms.bare_form(tool))
 
 
 def _as_text(value: object) -> str:

@@ -50,6 +50,10 @@ class Distribution(Struct, frozen=True, kw_only=True):
             return f"/{path.relative_to(self.share).as_posix()}"
         return str(PurePosixPath(self.drives or "/", path.drive[:1].lower(), *path.parts[1:]))
 
+    def file(self, path: str) -> Path | None:
+        """Return Windows' name for an absolute path, unless Windows would take it for another file."""
+        return self.to_windows(path) if _below(path, "/") else None
+
     def transcript(self, agent: str, path: str) -> str | None:
         """Return Windows' name for a file that an agent named, if the file is inside that agent's folder."""
         if paths := self.agents.get(agent):

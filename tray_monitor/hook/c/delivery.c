@@ -28,16 +28,20 @@ static bool send_request(const Endpoint *endpoint, const Envelope *envelope) {
 }
 
 static bool receive_reply(const Endpoint *endpoint, Text *output) {
-    char buffer[MAX_REPLY_BYTES];
-    size_t size = 0;
+    static char buffer[MAX_REPLY_BYTES];
+    size_t size = 0, room = MAX_UNPROVEN_BYTES;
     Reply reply = {.verdict = REPLY_INCOMPLETE};
-    while ((reply.verdict == REPLY_INCOMPLETE || reply.verdict == REPLY_WAIT) && size < sizeof buffer) {
-        size_t count = loopback_receive(buffer + size, sizeof buffer - size);
+    while ((reply.verdict == REPLY_INCOMPLETE || reply.verdict == REPLY_WAIT) && size < room) {
+        size_t count = loopback_receive(buffer + size, room - size);
         if (count == 0) break;
         size += count;
         bool was_waiting = reply.verdict == REPLY_WAIT;
+        if (was_waiting && !memchr(buffer + size - count, '\n', count)) continue; /* A long line is read once. */
         reply = parse_reply(buffer, size, endpoint);
-        if (reply.verdict == REPLY_WAIT && !was_waiting) loopback_extend(monotonic_us() + reply.wait_s * 1000000ULL);
+        if (reply.verdict == REPLY_WAIT && !was_waiting) {
+            loopback_extend(monotonic_us() + reply.wait_s * 1000000ULL);
+            room = sizeof buffer;
+        }
     }
     add_decision(output, &reply);
     return reply.verdict >= REPLY_STORED;

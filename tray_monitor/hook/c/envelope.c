@@ -97,7 +97,7 @@ void read_envelope(Envelope *envelope, int count, char **arguments) {
     add_number_line(&header, "monotonic_us", monotonic);
     add(&header, "platform ");
     add(&header, PLATFORM);
-    add(&header, "\n");
+    add(&header, "\nhook " HOOK_VERSION "\n");
     add_arguments(&header, count, arguments);
     add_ancestors(&header); /* Before the input: an agent that is exiting does not stay to be looked at. */
     add_variables(&header);

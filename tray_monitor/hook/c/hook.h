@@ -32,6 +32,7 @@ bool equals(Span text, const char *string);
 
 /* envelope.c */
 
+#define HOOK_VERSION "2" /* Tells the collector which answers this hook can print. */
 #define MAX_INPUT_BYTES (1024 * 1024)
 #define MAX_HEADER_BYTES (32 * 1024)
 #define REQUEST_ROOM_BYTES 512
@@ -52,8 +53,10 @@ void add_sizes(Text *header, size_t head, size_t tail); /* Ends the header. */
 
 #define SECRET_DIGITS 64
 #define UNIT_DIGITS 4
-#define MAX_REPLY_BYTES 4096
+#define MAX_UNPROVEN_BYTES 4096 /* Of a reply, until the collector has proved itself. */
+#define MAX_REPLY_BYTES (4 * 1024 * 1024)
 #define MAX_WAIT_S 3600
+#define MAX_INPUT_DEPTH 8
 
 typedef struct {
     uint16_t port;
@@ -61,14 +64,24 @@ typedef struct {
     char proof[SECRET_DIGITS + 1];
 } Endpoint;
 
-/* From REPLY_STORED on, the collector has proved that it has the event. */
-typedef enum { REPLY_INCOMPLETE, REPLY_REFUSED, REPLY_STORED, REPLY_WAIT, REPLY_ALLOW, REPLY_DENY } Verdict;
+/* From REPLY_STORED on, the collector has proved that it has the event. From REPLY_ALLOW on, there is an answer. */
+typedef enum {
+    REPLY_INCOMPLETE,
+    REPLY_REFUSED,
+    REPLY_STORED,
+    REPLY_WAIT,
+    REPLY_ALLOW,
+    REPLY_DENY,
+    REPLY_INPUT,
+    REPLY_ACCEPT_EDITS
+} Verdict;
 
 typedef struct {
     Verdict verdict;
     unsigned wait_s;
     const char *message; /* Of a denial: UTF-16 code units in hex, inside the data that was parsed. */
     size_t message_units;
+    Span input; /* Of a question or a plan that is allowed: one whole JSON object, inside that data too. */
 } Reply;
 
 bool parse_endpoint(const char *data, size_t size, Endpoint *endpoint);

@@ -33,19 +33,21 @@ static size_t read_file(const char *path, char *buffer, size_t capacity) {
     return count > 0 ? (size_t)count : 0;
 }
 
+static bool wait_for(int file, short event, int timeout_ms) {
+    struct pollfd wanted = {.fd = file, .events = event};
+    return poll(&wanted, 1, timeout_ms) > 0;
+}
+
 static bool write_all(int file, const char *data, size_t size) {
     while (size > 0) {
         ssize_t count = write(file, data, size);
+        /* An answer can be longer than a pipe holds, and the agent may have made stdout non-blocking. */
+        if (count < 0 && errno == EAGAIN && wait_for(file, POLLOUT, INPUT_SILENCE_MS)) continue;
         if (count <= 0) return false;
         data += count;
         size -= (size_t)count;
     }
     return true;
-}
-
-static bool wait_for(int file, short event, int timeout_ms) {
-    struct pollfd wanted = {.fd = file, .events = event};
-    return poll(&wanted, 1, timeout_ms) > 0;
 }
 
 /* This process */

@@ -2,7 +2,7 @@
 #include "hook.h"
 
 void run_hook(int count, char **arguments) {
-    char buffer[MAX_OUTPUT_BYTES];
+    static char buffer[MAX_OUTPUT_BYTES]; /* Only the pages that an answer touches cost anything. */
     Text output = TEXT_IN(buffer);
     if (!input_is_terminal()) { /* A person who runs it by hand has no event to give. */
         Envelope envelope;

@@ -76,11 +76,61 @@ static bool take_message(Cursor *cursor, Reply *reply) {
     return digits > 0 && digits % UNIT_DIGITS == 0;
 }
 
+static bool take_escape(Cursor *cursor) {
+    if (take(cursor, "u")) {
+        for (int digit = 0; digit < UNIT_DIGITS; digit++) {
+            if (cursor->left == 0 || !is_hex(*cursor->at)) return false;
+            advance(cursor, 1);
+        }
+        return true;
+    }
+    if (cursor->left == 0 || *cursor->at == '\0' || !strchr("\"\\bfnrt", *cursor->at)) return false;
+    advance(cursor, 1);
+    return true;
+}
+
+static bool take_string(Cursor *cursor) {
+    if (!take(cursor, "\"")) return false;
+    while (cursor->left > 0 && *cursor->at >= ' ' && *cursor->at <= '~') {
+        char byte = *cursor->at;
+        advance(cursor, 1);
+        if (byte == '"') return true;
+        if (byte == '\\' && !take_escape(cursor)) return false;
+    }
+    return false;
+}
+
+/* JSON in printable ASCII, with no white space and no number: all that a question or a plan needs. */
+static bool take_value(Cursor *cursor, int depth_left) {
+    bool is_object = take(cursor, "{");
+    if (!is_object && !take(cursor, "[")) {
+        return take(cursor, "true") || take(cursor, "false") || take(cursor, "null") || take_string(cursor);
+    }
+    const char *end = is_object ? "}" : "]";
+    if (depth_left == 0) return false;
+    if (take(cursor, end)) return true;
+    do {
+        if (is_object && !(take_string(cursor) && take(cursor, ":"))) return false;
+        if (!take_value(cursor, depth_left - 1)) return false;
+    } while (take(cursor, ","));
+    return take(cursor, end);
+}
+
+/* Exactly one object, so that nothing in it can reach the decision around it. */
+static bool take_input(Cursor *cursor, Reply *reply) {
+    const char *start = cursor->at;
+    if (cursor->left == 0 || *start != '{' || !take_value(cursor, MAX_INPUT_DEPTH)) return false;
+    reply->input = (Span){start, (size_t)(cursor->at - start)};
+    return take(cursor, "\n");
+}
+
 /* The line after `wait`. Anything but a proven answer ends the wait with no decision. */
 static Verdict take_answer(Cursor *cursor, const char *proof, Reply *reply) {
     if (!find(cursor->at, cursor->left, "\n")) return REPLY_WAIT;
     if (!take(cursor, proof)) return REPLY_STORED;
     if (take(cursor, " allow\n")) return REPLY_ALLOW;
+    if (take(cursor, " input ")) return take_input(cursor, reply) ? REPLY_INPUT : REPLY_STORED;
+    if (take(cursor, " accept-edits ")) return take_input(cursor, reply) ? REPLY_ACCEPT_EDITS : REPLY_STORED;
     return take(cursor, " deny ") && take_message(cursor, reply) && take(cursor, "\n") ? REPLY_DENY : REPLY_STORED;
 }
 
