@@ -46,6 +46,10 @@ def test_an_answer_reaches_its_own_hook_once_and_is_recorded(app, pc, ask):
         "via": "pc",
         "device": "Edge",
         "device_id": pc.id,
+        "kind": "tool",
+        "mode": None,
+        "project": "shop",
+        "title": None,
     }
     app.request("DELETE", "/api/v1/conversations")
     assert (own.decision(), app.history()["answers"]) == (None, [])

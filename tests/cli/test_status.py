@@ -65,7 +65,7 @@ def test_tables_follow_the_language_and_stay_aligned_while_json_and_csv_stay_eng
     assert columns(header.removesuffix("タイトル")) == columns(row.removesuffix("fix"))
     header, day, total = cli("usage").stdout.splitlines()[:3]
     assert (total.split()[0], columns(day), columns(total)) == ("合計", columns(header), columns(header))
-    assert [row[3].partition("（")[0] for row in cells(cli("history").stdout)[1:3]] == ["作業中", "完了"]
+    assert [row[-1].partition("（")[0] for row in cells(cli("history").stdout)[1:3]] == ["作業中", "完了"]
     assert cli("status", "--json").stdout.isascii()
     assert cli("usage", "--csv").stdout == english_csv
 
@@ -117,7 +117,11 @@ def test_history_needs_no_running_app(simulation):
     [alert] = history["alerts"]
     assert (alert["id"], alert["kind"], "toast" in alert["channels"]) == ("s-1", "failed", True)
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", alert["at"])
-    assert [row[3].split(" (")[0] for row in cells(cli("history").stdout)[1:]] == ["working", "failed", "alert: failed"]
+    assert [row[-1].split(" (")[0] for row in cells(cli("history").stdout)[1:]] == [
+        "working",
+        "failed",
+        "alert: failed",
+    ]
 
 
 @pytest.mark.slow

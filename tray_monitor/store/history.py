@@ -1,7 +1,6 @@
 """Alerts, and the queries behind what people read."""
 
 import secrets
-from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
@@ -11,9 +10,9 @@ from tray_monitor.core.delivery import PHONE, PUSH, Outcome, Result, Trace, read
 from tray_monitor.core.records import Alert, Change, Conversation, PlanLimit, State
 from tray_monitor.core.sync import machine_of
 from tray_monitor.store.database import Database
+from tray_monitor.store.search import AGENTS_ID
 from tray_monitor.store.shapes import decode
 
-_AGENTS_ID = "json_extract(CAST(record AS TEXT), '$.id')"
 _LATEST_ALERTS = 500
 
 
@@ -110,17 +109,9 @@ def changes_of(database: Database, key: str) -> list[Change]:
     return [Change(State(state), at_us) for state, at_us in rows]
 
 
-def changes(database: Database) -> Iterable[tuple[str, str, str, int]]:
-    """Return every conversation's state changes: the agent, its id for the conversation, the state, and the time."""
-    return database.execute(
-        f"""SELECT agent, {_AGENTS_ID}, state, at_us FROM changes JOIN conversations ON key = conversation
-            WHERE NOT hidden ORDER BY at_us, changes.rowid"""
-    )
-
-
 def alerts(database: Database, key: str | None = None) -> list[StoredAlert]:
     rows = database.execute(
-        f"""SELECT alerts.agent, {_AGENTS_ID}, kind, at_us, channels
+        f"""SELECT alerts.agent, {AGENTS_ID}, kind, at_us, channels
             FROM alerts LEFT JOIN conversations ON key = conversation
             {"WHERE conversation = :key" if key else ""} ORDER BY alerts.id""",
         {"key": key},

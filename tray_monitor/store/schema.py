@@ -213,6 +213,10 @@ MIGRATIONS = (
         PRIMARY KEY (conversation, at_us)
     ) WITHOUT ROWID;
 
+    -- For the newest entries of the whole history.
+    CREATE INDEX changes_by_time ON changes (at_us);
+    CREATE INDEX alerts_by_time ON alerts (at_us);
+
     -- What is due, showing or being withdrawn on each channel. Format 1 noted only what the server's phones showed.
     CREATE TABLE notifications (channel TEXT, tag TEXT, record BLOB NOT NULL, PRIMARY KEY (channel, tag)) WITHOUT ROWID;
     INSERT INTO notifications

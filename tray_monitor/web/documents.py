@@ -13,12 +13,14 @@ from tray_monitor.prices.chosen import chosen_lists
 from tray_monitor.prices.downloaded import read_downloaded
 from tray_monitor.store import answers, history, prompts, search, usage
 from tray_monitor.store.database import Database
+from tray_monitor.store.history_filter import HistoryFilter, HistoryQuery, Subject
 from tray_monitor.system.settings_file import settings_in_force, without_folder
 from tray_monitor.text.alerts import result_sentence, result_text
 from tray_monitor.text.failures import failure_code, failure_words
 from tray_monitor.web.document_parts import Document, View, as_stored, import_document, iso_time, limit_document
-from tray_monitor.web.usage_document import conversation_usage
+from tray_monitor.web.usage_document import conversation_usage, machine_calendars
 
+_WHOLE_HISTORY = HistoryQuery()
 _AS_STORED = (
     *("agent", "id", "machine", "state", "ended", "project", "title", "model", "background", "subagents"),
     *("machine_id", "wsl", "key", "folder", "branch", "worktree", "last_tool", "last_reply", "request"),
@@ -109,16 +111,21 @@ def detail_document(
     }
 
 
-def history_document(database: Database) -> Document:
+def history_document(
+    database: Database, query: HistoryQuery = _WHOLE_HISTORY, now_us: int = 0, *, with_keys: bool = False
+) -> Document:
+    """With a date in the query, `now_us` is needed to tell the time zone."""
+
+    def named(whose: Subject) -> Document:
+        names = {"agent": whose.agent, "id": whose.id, "project": whose.project, "title": whose.title}
+        return names | {"key": whose.key} if with_keys else names
+
+    dated = machine_calendars(database, now_us, None)[1] if query.since or query.until else []
+    found = HistoryFilter(database, query, [(each.machine_id, each.zone) for each in dated])
     return {
-        "changes": [
-            {"agent": agent, "id": id, "state": state, "at": iso_time(at_us)}
-            for agent, id, state, at_us in history.changes(database)
-        ],
-        "alerts": [{"agent": each.agent, "id": each.id} | _alert_document(each) for each in history.alerts(database)],
-        "answers": [
-            {"agent": agent, "id": id} | _answer_document(each) for agent, id, each in answers.answers(database)
-        ],
+        "changes": [named(whose) | {"state": state, "at": iso_time(at_us)} for whose, state, at_us in found.changes()],
+        "alerts": [named(whose) | _alert_document(each) for whose, each in found.alerts()],
+        "answers": [named(whose) | _answer_document(each) for whose, each in found.answers()],
     }
 
 
@@ -165,5 +172,5 @@ def _alert_document(alert: history.StoredAlert) -> Document:
 
 
 def _answer_document(answered: Answered) -> Document:
-    names = ("behavior", "request", "message", "via", "device", "device_id")
+    names = ("behavior", "request", "message", "via", "device", "device_id", "kind", "mode")
     return {name: getattr(answered, name) for name in names} | {"at": iso_time(answered.at_us)}

@@ -11,9 +11,10 @@ from msgspec import Meta, Struct
 
 from tray_monitor.core.frontend import Snapshot
 from tray_monitor.core.messages import Message, UserError
-from tray_monitor.core.records import Conversation
+from tray_monitor.core.records import Conversation, State
 from tray_monitor.core.usage_query import MAX_DAYS, Grouping, Step, UsageQuery, read_date
 from tray_monitor.store.database import Database
+from tray_monitor.store.history_filter import HistoryQuery
 from tray_monitor.store.search import Query
 from tray_monitor.system.home import Home
 from tray_monitor.web import documents
@@ -27,6 +28,16 @@ Result = TypeVar("Result")
 
 class _ListQuery(Struct):
     all: bool = False
+
+
+class _HistoryParameters(Struct):
+    limit: Annotated[int, Meta(ge=1)] | None = None
+    agent: str = ""
+    project: str = ""
+    state: State | None = None
+    since: str | None = None
+    until: str | None = None
+    q: Annotated[str, Meta(max_length=200)] = ""
 
 
 class _UsageParameters(Struct):
@@ -86,7 +97,10 @@ def read_routes(
         return answer(await read(lambda database: documents.search_document(database, query, view)))
 
     async def history(request: web.Request) -> web.Response:
-        return answer(await read(documents.history_document))
+        asked = read_query(request, _HistoryParameters)
+        since, until = read_date("since", asked.since), read_date("until", asked.until)
+        query = HistoryQuery(asked.limit, asked.agent, asked.project, asked.state, since, until, asked.q)
+        return answer(await read(partial(documents.history_document, query=query, now_us=now_us())))
 
     async def usage(request: web.Request) -> web.Response:
         try:

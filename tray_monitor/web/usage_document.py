@@ -47,7 +47,7 @@ def usage_document(
     """`server` is the present state of the server whose database this is. `only_table` saves the days and waits."""
     by = query.by
     with usage.one_moment(database):
-        today, machines = _calendars(database, now_us, server.machines if server else None)
+        today, machines = machine_calendars(database, now_us, server.machines if server else None)
         costing = Costing(database, _days(query, machines))
         cells = costing.by_day(by if by in ("agent", "model", "project") else "day", query.bucket)
         named = list(zip(_row_names(cells, by), cells.values(), strict=True))
@@ -84,7 +84,9 @@ def conversation_usage(database: Database, key: str) -> Document:
     return {"rows": _rows(named, "model"), "total": _total(named), "unpriced_models": unpriced_models}
 
 
-def _calendars(database: Database, now_us: int, paired: Sequence[MachineStatus] | None) -> tuple[date, list[Calendar]]:
+def machine_calendars(
+    database: Database, now_us: int, paired: Sequence[MachineStatus] | None
+) -> tuple[date, list[Calendar]]:
     """The date to call today, and a calendar for each machine. `paired` is given by a running server.
 
     Where the machines' dates differ, today is the latest among those online, or that of the one last heard from.
