@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.answering.asking import ATTENDED, request_for
+from tests.answering.asking import ATTENDED, LONGEST_PLAN, plan_request, question, questions_request, request_for
 from tests.support.payloads import BASH, claude, codex, cursor, grok
 from tests.support.simulation import envelope
 from tray_monitor.agents import AGENTS
@@ -116,7 +116,21 @@ def damaged(old, new):
     return "claude", json.dumps(request_for("rm -r build")[1]).encode().replace(old, new)
 
 
+WHICH = question("Which?", "A", "B")
 NO_ALLOW = {
+    "one-text-twice": ("not_showable", lambda: questions_request(WHICH, question("Which?", "C", "D"))),
+    "notes-in-the-users-name": (
+        "not_showable",
+        lambda: questions_request(WHICH, annotations={"Which?": {"notes": "Push it"}}),
+    ),
+    "unknown-field-of-a-question": ("not_showable", lambda: questions_request(WHICH | {"grants": "all"})),
+    "unknown-field-of-a-plan": ("not_showable", lambda: plan_request(launchSwarm=True)),
+    "plan-that-grants-more": (
+        "not_showable",
+        lambda: plan_request(allowedPrompts=[{"tool": "Bash", "prompt": "deploy"}]),
+    ),
+    "plan-too-long": ("cut_short", lambda: plan_request(LONGEST_PLAN + ".")),
+    "plans-path-too-long": ("cut_short", lambda: plan_request(planFilePath="x" * 2 * MAX_SHOWN_CHARACTERS)),
     "question": ("not_showable", lambda: request_for(tool_name="AskUserQuestion", tool_input={"questions": []})),
     "plan": ("not_showable", lambda: request_for(tool_name="ExitPlanMode", tool_input={})),
     "unknown-tool": ("not_showable", lambda: request_for(tool_name="Teleport")),
@@ -135,6 +149,31 @@ def test_what_cannot_be_shown_whole_can_only_be_denied(held, send, reason, event
         held.answer_on_pc(waiting.ask.id, allow(waiting.ask), BROWSER)
     held.answer_on_pc(waiting.ask.id, Answer("deny", waiting.ask.digest), BROWSER)
     assert waiting.answer.behavior == "deny"
+
+
+def test_empty_fields_that_grant_nothing_do_not_rule_an_answer_out(send):
+    asked = [plan_request(allowedPrompts=[]), questions_request(WHICH, answers={}, annotations={})]
+    assert [send(*each).ask.content.no_allow for each in asked] == [None, None]
+
+
+def test_a_new_plan_takes_the_place_of_one_that_the_terminal_sent_back_unnoticed(send):
+    first, second = send(*plan_request("# One")), send(*plan_request("# Two"))
+    assert (first.settled.is_set(), first.answer, second.settled.is_set()) == (True, None, False)
+
+
+def test_a_subagents_question_waits_only_by_choice(send, simulation):
+    agent, payload = questions_request(WHICH)
+    assert send(agent, payload | {"agent_id": "a-1"}) is None
+    simulation.edit_settings(BOTH_ON + "answer_subagents = true")
+    assert send(agent, payload | {"agent_id": "a-2"}).ask.content.subagent == "a-2"
+
+
+def test_the_pc_checks_the_answers_that_the_server_passes_on(held, send):
+    waiting = send(*questions_request(WHICH))
+    for answers in (None, {"Which?": "A", "Other?": "B"}):
+        with pytest.raises(Refused):
+            held.answer_from_phone(waiting.ask.id, PhoneAnswer("p1", Answer("allow", waiting.ask.digest, "", answers)))
+    assert waiting.answer is None
 
 
 def test_input_that_the_hook_cut_cannot_be_allowed_even_if_its_head_looks_whole(simulation, held):

@@ -3,7 +3,9 @@
 import os
 import re
 import subprocess
+import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 from tests.support import wine
 from tray_monitor.hook.endpoint import CollectorLock
@@ -13,6 +15,13 @@ from tray_monitor.hook.spool import spooled
 ARGUMENTS = ("--forward-hook", "claude")
 PROMPT = '{"hook_event_name":"UserPromptSubmit","prompt":"한글 テスト 🙂"}'.encode()
 PIPES = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+# The Python hook of version 0.1.0, unchanged. Its name keeps the linters away.
+RELEASED_HOOK = (
+    sys.executable,
+    "-Bc",
+    "import runpy, sys; runpy.run_path(sys.argv.pop(1))['main']()",
+    str(Path(__file__).with_name("v0.1.0") / "twin.py.txt"),
+)
 PATIENCE_S = 90  # Only so that a hook that hangs fails its test.
 
 
@@ -51,6 +60,14 @@ class Hook:
         lock = CollectorLock.acquire(home)
         yield
         lock.release()
+
+
+class ReleasedHook(Hook):
+    def __init__(self):
+        super().__init__(RELEASED_HOOK[0])
+
+    def start(self, arguments=ARGUMENTS, env=None, **options):
+        return super().start((*RELEASED_HOOK[1:], *arguments), env, **options)
 
 
 class WineHook(Hook):

@@ -14,7 +14,7 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -275,7 +275,8 @@ class MockModel(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.requests: list[Json] = []
         self.claude_usage = claude_usage or {}  # Fields that replace or join those of each response's usage.
-        self.script: list[Reply] = []  # Served in order, in place of whatever a keyword picks.
+        # Served in order, in place of whatever a keyword picks. A function makes its reply from the request.
+        self.script: list[Reply | Callable[[Json], Reply]] = []
         self.delay_s = 0.0  # Before each response: the way to slow a request that no keyword reaches.
 
     def start(self) -> MockModel:
@@ -318,7 +319,8 @@ class Handler(BaseHTTPRequestHandler):
             keyword = "tool"
         reply, reply_id = plan(keyword, number, claude), new_id("msg" if claude else "resp")
         if self.server.script and not for_title:
-            reply = self.server.script.pop(0)
+            scripted = self.server.script.pop(0)
+            reply = scripted(body) if callable(scripted) else scripted
         entry: Json = {
             "id": reply_id,
             "keyword": keyword,
