@@ -10,7 +10,7 @@ import pytest
 from tests.server.in_process import Machine, Pair, Running
 from tests.server.test_copies import copy_of  # noqa: F401 - a fixture
 from tests.server.test_older_versions import batches  # noqa: F401 - a fixture
-from tests.support.payloads import BASH, claude, cursor
+from tests.support.payloads import BASH, claude, claude_says, claude_transcript, cursor
 from tests.support.relay import Relay
 from tests.support.simulation import Simulation, envelope
 from tray_monitor.core import sync
@@ -80,6 +80,25 @@ def test_a_clock_that_is_set_back_leaves_no_second_copy_on_the_server(pair):
     say(pair, "Three")
     assert forwarded(pair) == [["One", "Two", "Three"]]
     assert pair.server.call(lambda: pair.server.server.database.execute("SELECT * FROM prompts").fetchall()[3:]) == []
+
+
+@pytest.mark.parametrize(
+    ("past", "on_the_pc", "is_sent"), [("missed", True, True), ("imported", True, False), ("forked", False, False)]
+)
+def test_a_first_prompt_that_only_the_transcript_shows_is_kept_as_its_title_would_be(pair, past, on_the_pc, is_sent):
+    pc = pair.pc
+    pc.append(claude_transcript(), claude_says("Bygone words", "p-0") | {"sessionId": "s-1", "cwd": "/code/shop"})
+    pc.sleep(60)
+    if past == "imported":
+        pc.import_past()
+    pc.send(*claude("SessionStart", source="fork" if past == "forked" else "resume"))
+    pc.wait(3)
+    pair.forward()
+    pc.send(*claude("UserPromptSubmit", prompt="New words"))
+    assert forwarded(pair) == [["New words"]]
+    assert pc.parts.database.has("prompts WHERE text = 'Bygone words'") is on_the_pc
+    assert pair.server.call(lambda: pair.server.server.database.has("prompts WHERE text = 'Bygone words'")) is is_sent
+    assert (b"bygone" in on_disk(pair.server.home)) is is_sent
 
 
 def test_a_timers_prompt_is_not_sent(pair):
@@ -184,6 +203,18 @@ def test_the_prompts_that_a_copied_folder_shares_are_kept_once(pair, copy_of, co
     assert pair.server.call(lambda: pair.server.server.database.execute("SELECT text FROM prompts").fetchall()) == [
         ("Own",)
     ]
+
+
+def test_prompts_move_with_a_turn_that_goes_on_in_a_copy(pair, copy_of):  # noqa: F811
+    say(pair, "One")
+    pair.pc.send(*cursor("beforeSubmitPrompt", turn="g-2", prompt="Two"))
+    pair.forward()
+    laptop = copy_of(pair, on_another_pc=False)
+    laptop.pc.send(*cursor("postToolUse", turn="g-2"))
+    laptop.forward()
+    [row] = pair.server.conversations()
+    assert (row["machine"], on_server(pair.server)[0][:2]) == ("laptop", ["One", "Two"])
+    assert pair.server.call(lambda: pair.server.server.database.execute("SELECT * FROM prompts").fetchall()[2:]) == []
 
 
 @pytest.mark.slow

@@ -22,7 +22,7 @@ class Prompt(Struct, frozen=True, omit_defaults=True):
 
     at_us: int
     text: str
-    turn_us: int | None = None  # A time within the turn that it began. None if it only joined one that ran.
+    turn_us: int | None = None  # A time within the turn that it began. None if it joined one, or its hook was missed.
     # Only the PC has these, for core/turn_prompts.py:
     queue_us: int | None = None  # If it was queued, when the first prompt of that queue was.
     by_timer: bool = False  # It seems to be a timer's, so it is neither shown nor sent.

@@ -7,7 +7,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tray_monitor.core.events import Event, PromptSubmitted, Signal, TriggerRead
+from tray_monitor.core.events import Event, PromptSubmitted, SessionOpened, Signal, TitleRead, TriggerRead
 from tray_monitor.core.journal import Journal, add_signals
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import SECOND_US, Change
@@ -18,6 +18,7 @@ from tray_monitor.core.turns import SILENCE_US
 _REPEAT_US = SECOND_US // 2
 # An agent goes on to a queued prompt at once. If it only turns busy later, that is other work, such as compacting.
 _TAKEN_UP_US = 10 * SECOND_US
+_ABOUT_PROMPTS = (PromptSubmitted, SessionOpened, TitleRead, TriggerRead)
 
 
 class Moment(Struct, frozen=True):
@@ -46,7 +47,7 @@ def fold(journal: Journal, signals: Iterable[Signal]) -> tuple[Journal, list[Cha
         before, together = journal.progress, list(group)
         journal, more = add_signals(journal, together)
         changes += more
-        events: list[Event] = [each.event for each in together if isinstance(each.event, PromptSubmitted | TriggerRead)]
+        events: list[Event] = [each.event for each in together if isinstance(each.event, _ABOUT_PROMPTS)]
         moment = Moment(at_us, events, before, journal.progress)
         if events or moment.begins_turn:
             moments.append(moment)
@@ -66,6 +67,10 @@ def prompts_after(known: Iterable[Prompt], from_us: int, moments: Iterable[Momen
         for event in moment.events:
             if isinstance(event, TriggerRead):
                 _correct_sender(prompts, moment.after, event)
+            elif isinstance(event, TitleRead) and moment.before.title != event.text == moment.after.title:
+                _add_first(prompts, Prompt(moment.at_us, event.text))
+            elif isinstance(event, SessionOpened) and event.forked and not moment.after.prompted:
+                prompts.clear()  # What its transcript showed so far was copied from another conversation.
     return prompts
 
 
@@ -80,10 +85,18 @@ def _add(prompts: list[Prompt], moment: Moment, event: PromptSubmitted) -> None:
     if last and is_same and not opens and (moment.at_us - last.at_us <= _REPEAT_US or not after.prompt_queued):
         return
     if opens:
+        if last and is_same and last == Prompt(last.at_us, last.text):  # The transcript showed it before the hook did.
+            prompts.pop()
         prompts.append(Prompt(moment.at_us, event.text, moment.at_us, by_timer=after.by_timer))
     elif not (event.by_timer or event.digest in before.scheduled):
         queue_us = (last and before.prompt_queued and last.queue_us) or moment.at_us
         prompts.append(Prompt(moment.at_us, event.text, queue_us=queue_us if after.prompt_queued else None))
+
+
+def _add_first(prompts: list[Prompt], prompt: Prompt) -> None:
+    """Keep a first prompt whose hook was missed, so that it is still found once the conversation has a name."""
+    if not any(each.at_us == prompt.at_us or each.text == prompt.text for each in prompts):
+        prompts.append(prompt)
 
 
 def _take_from_queue(prompts: list[Prompt], moment: Moment) -> None:

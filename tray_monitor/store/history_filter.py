@@ -68,7 +68,9 @@ class HistoryFilter:
 
     def alerts(self) -> list[tuple[Subject, StoredAlert]]:
         """An alert counts as the state that it told of."""
-        conditions = [*self._of_agent("agent"), *self._in_state("kind")]
+        conditions = self._in_state("kind")
+        if self._query.agent:  # Its own column, since a plan limit's alert has no conversation.
+            conditions.append(("agent = ?", (self._query.agent,)))
         rows = self._newest("alerts", "id, conversation, agent, kind, at_us, channels", conditions)
         found = []
         for _, key, agent, kind, at_us, trace in sorted(rows):
@@ -87,8 +89,8 @@ class HistoryFilter:
         query = f"SELECT {columns} FROM {table} WHERE {wanted} ORDER BY at_us DESC, rowid DESC LIMIT ?"
         return self._database.execute(query, (*values, min(self._query.limit or _ALL, _ALL))).fetchall()[::-1]
 
-    def _of_agent(self, column: str = f"({_OWNER.format('agent')})") -> list[Condition]:
-        return [(f"{column} = ?", (self._query.agent,))] if self._query.agent else []
+    def _of_agent(self) -> list[Condition]:
+        return [self._where([("agent = ?", (self._query.agent,))])] if self._query.agent else []
 
     def _in_state(self, column: str) -> list[Condition]:
         return [(f"{column} = ?", (self._query.state.value,))] if self._query.state else []
@@ -97,12 +99,14 @@ class HistoryFilter:
         conditions = search.matching(self._query.text)
         if self._query.project:
             conditions.insert(0, _among("project", projects_named(self._database, self._query.project)))
-        if not conditions:
-            return []
+        return [self._where(conditions)] if conditions else []
+
+    def _where(self, conditions: list[Condition]) -> Condition:
+        """Turn conditions on conversations into one on their entries."""
         wanted, values = all_of(conditions)
         keys = [key for (key,) in self._database.execute(f"SELECT key FROM conversations WHERE {wanted}", values)]
         # The plus sign keeps SQLite from using that column's index.
-        return [_among("conversation" if len(keys) <= _FEW_CONVERSATIONS else "+conversation", keys)]
+        return _among("conversation" if len(keys) <= _FEW_CONVERSATIONS else "+conversation", keys)
 
     def _on_days(self, zones: Sequence[tuple[str | None, Zone]]) -> list[Condition]:
         if not zones:

@@ -58,6 +58,8 @@ class Disclosure:
             # A transcript's first prompt may be stamped with the time of reading.
             first_us = conversation.started_us if isinstance(signal.event, TitleRead) else signal.at_us
             texts = texts_of(signal)
+            if isinstance(signal.event, TitleRead) and imported.is_marked(self._database, conversation.key):
+                withheld.withhold(self._database, conversation.key, [signal.event.text])  # A prompt of its past.
             if texts and (self.was_private_at(signal.at_us) or self._periods.covers(first_us)):
                 withheld.withhold(self._database, conversation.key, [*texts, *filter(None, [conversation.account])])
 
@@ -65,7 +67,8 @@ class Disclosure:
         """Return as much of a conversation as may leave the PC now."""
         sent = shared(conversation, self._strictest)
         if imported.is_marked(self._database, sent.key):
-            sent = replace(sent, **dict.fromkeys(PAST_FIELDS))
+            prompt = None if self._is_withheld(sent.key, sent.prompt) else sent.prompt
+            sent = replace(sent, prompt=prompt, **dict.fromkeys(PAST_FIELDS))
         if self._periods == PrivatePeriods() and not self._keeps_text:
             return sent
         if conversation.started_us < self._periods.all_before_us:
