@@ -13,6 +13,7 @@ from tests.importing.sessions import padding, session
 from tests.installer.computer import PATIENCE_S
 from tests.phone.stand_ins import Service
 from tests.prices.feed import Feed
+from tests.recalling.talk import says
 from tests.support import wine
 from tests.support.app import eventually
 from tests.support.payloads import BASH, claude, claude_reply
@@ -58,7 +59,12 @@ def test_a_turn_is_priced_reaches_ntfy_and_is_answered_from_the_dashboard(runnin
                 waiting.kill()
         assert json.loads(ntfy.requests[0].body)["title"] == "shop: Claude Code 응답 필요"
 
-    wine.run(*hook, stdin=event("Stop"))
+    with transcript.open("a") as file:
+        file.write(json.dumps(says("**완료**", id="m-2")) + "\n")
+    wine.run(*hook, stdin=event("Stop", last_assistant_message="**완료**"))
+    key = pc.call("GET", "conversations")[1]["conversations"][0]["key"]
+    assert pc.call("GET", f"conversations/{key}/reply?formatted=1")[1]["blocks"] == [["p", ["strong", "완료"]]]
+    assert "claude --resume s-1" in pc.call("GET", f"conversations/{key}/resume")[1]["commands"][0]["command"]
     eventually(lambda: len(pc.call("GET", "usage")[1]["rows"]), 1, PATIENCE_S)
     # 100,000 tokens of output at $15 a million, and less than a cent of input.
     for usage in (pc.call("GET", "usage")[1], json.loads(running.cli("usage", "--json").stdout)):

@@ -39,7 +39,7 @@ def self_test() -> None:
     if not getattr(sys, "frozen", False):
         raise UserError("no_self_test")
     checks = (_files, _libraries, _modules, _catalogue, _icon_formats, _prices, _import_worker, _credentials)
-    if [check for check in (*checks, _toast_bindings, _event_round_trip) if not _passes(check)]:
+    if [check for check in (*checks, _markdown, _toast_bindings, _event_round_trip) if not _passes(check)]:
         sys.exit(1)
 
 
@@ -118,6 +118,13 @@ def _import_worker() -> None:
 def _credentials() -> None:
     # Without this backend the app would quietly keep its tokens in a file.
     importlib.import_module("keyring.backends.Windows").WinVaultKeyring().get_password("self-test@TrayMonitor", "none")
+
+
+def _markdown() -> None:
+    from tray_monitor.web.formatted import formatted
+
+    if formatted("**한글**") != [["p", ["strong", "한글"]]]:
+        raise ValueError("the text was not formatted")
 
 
 def _toast_bindings() -> None:
