@@ -55,8 +55,7 @@ class HookProgram(Struct, frozen=True):
         return f"{shlex.quote(self._with_slashes(self.path))} --forward-hook {agent}"
 
     def for_powershell(self, agent: str) -> str:
-        quoted = _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", self.path)
-        return f"& '{quoted}' --forward-hook {agent}"
+        return f"& {powershell_quoted(self.path)} --forward-hook {agent}"
 
     def for_usual_shell(self, agent: str) -> str:
         """Unquoted where possible, because that also suits a user whose shell is not the usual one."""
@@ -88,6 +87,10 @@ class InteropProgram(HookProgram, frozen=True, kw_only=True):
         # From a Linux folder, the Windows process would hold the distribution's share open.
         script = f"exec 2>/dev/null; cd {shlex.quote(folder)} && {_CROSSING} {call} {_OR_NOTHING}"
         return shlex.join(["/bin/sh", "-c", script])
+
+
+def powershell_quoted(text: str) -> str:
+    return "'" + _POWERSHELL_QUOTE.sub(r"\g<0>\g<0>", text) + "'"
 
 
 def is_hook_path(path: str) -> bool:

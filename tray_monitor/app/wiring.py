@@ -26,6 +26,7 @@ from tray_monitor.api.link_routes import ask_server, link_routes
 from tray_monitor.api.listener import Listener
 from tray_monitor.api.ntfy_routes import ntfy_routes
 from tray_monitor.api.price_routes import price_routes
+from tray_monitor.api.recall_routes import recall_routes
 from tray_monitor.app.change_signal import ChangeSignal
 from tray_monitor.app.housekeeping import Housekeeping
 from tray_monitor.app.operations import AppOperations
@@ -97,7 +98,8 @@ class TrackingParts:
         self.conversations = conversations = Conversations(database, machine, self.disclosure, clock)
         self.machine_name = MachineName(home, conversations, settings, changed)
         self.limits = limits = PlanLimits(database, machine.id, changed, clock)
-        accounts, places, checkpoints = Accounts(home), Places(clock), Checkpoints(database)
+        self.accounts = accounts = Accounts(home)
+        places, checkpoints = Places(clock), Checkpoints(database)
         enricher, scanner = Enricher(home, conversations, accounts, places), Scanner(accounts)
         self.interpreter, self.backlog = Interpreter(home, timekeeper), Backlog(database)
         self.intake = Intake(database, conversations, limits, self.interpreter, self.backlog, enricher, timekeeper)
@@ -192,6 +194,7 @@ class Parts(TrackingParts):
             *link_routes(database, link, settings, lambda: disclosure.machine_name(conversations.machine), clock),
             *price_routes(home, prices, self.operations, changed),
             *ntfy_routes(home, ntfy),
+            *recall_routes(home, self.accounts, settings, others.conversations, clock),
             *read_routes(home, clock, others=others, pc=status),
             Route("GET", "/api/v1/events", self._stream.serve, READERS),
         ]
