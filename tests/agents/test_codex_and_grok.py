@@ -110,7 +110,7 @@ def test_codex_running_totals_give_the_plan_limits(simulation):
 def test_a_patch_that_awaits_approval_is_not_kept(simulation):
     patch = {"command": "*** Begin Patch\n*** Add File: .env\n+private"}
     simulation.send(*codex("PermissionRequest", tool_name="apply_patch", tool_input=patch))
-    assert simulation.only()["request"] == "apply_patch"
+    assert simulation.only()["request"] == "apply_patch: .env"
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,7 @@ NAMES = [*blanking.LABELS, *blanking.CONTAINERS, *blanking.TEXTS, *blanking.ERRO
 NAMES += [b"tool_input", b"agent_id", b"x"]
 FRAGMENTS = [*(bytes([byte]) for byte in b'"\\{}[],: \n\0\xff\x80-1e'), b'\\"', b"\\u", b"\\ud83d", b"\\udc00", b"\\n"]
 FRAGMENTS += [b"\xef\xbb\xbf", b"[" * 40, b'{"a":' * 40, b"9" * 40, b'"x":1,' * 300, b"<user_query>", b"1.50E-3"]
+FRAGMENTS += [b"<ide_a>", b"</ide_a>", b"## My request for Codex:", b"*** Begin Patch", b"\\n*** "]
 FRAGMENTS += ["あ".encode() * 1400, b"\\u3042" * 700, b'"id":"%s",' % (b"i" * 4000) * 16]
 CHARACTERS = 'ab "\\/\n\t\b\f\r\0\x7f{}[],:é한あ🙂\ud83d\udc00'
 
@@ -110,6 +111,7 @@ def test_no_cut_and_no_code_page_lets_anything_private_past_the_native_hook(nati
     chance, cases = random.Random(SEED), []
     # A prompt that is cut before its wrapping is like any other prompt.
     samples = [compact(payload) for _, payload in events() if "prompt" not in payload or "attachments" in payload]
+    samples = [each for each in samples if PRIVATE in each]
     for _ in range(ROUNDS // 5):
         # Whatever comes before a quote or a backslash may swallow it.
         data = chance.choice(samples).replace(PRIVATE, PRIVATE + chance.choice(["", "す", "。", "글", "é"]).encode())

@@ -16,9 +16,9 @@ INPUTS = {
     "Edit": {"file_path": "/code/.env", **EDIT},
     "MultiEdit": {"edits": [EDIT], "file_path": "/code/.env"},
     "NotebookEdit": {"notebook_path": "/code/a.ipynb", "new_source": OUTPUT},
-    "ExitPlanMode": {"plan": OUTPUT},
+    "ExitPlanMode": {"plan": f"\n# Add a column\n{OUTPUT}"},
     "AskUserQuestion": {"questions": [{"question": "Which one?", "options": [{"preview": OUTPUT}]}]},
-    "Grep": {"pattern": "PRIVATE", "-n": True, "head_limit": 20},
+    "Grep": {"pattern": "TODO", "glob": "PRIVATE", "-n": True, "head_limit": 20},
     "mcp__files__write": {"files": NESTED, "ratio": 0.00001, "mode": None},
 }
 
@@ -33,6 +33,13 @@ def events():
     yield claude("PostToolBatch", tool_calls=[read | {"tool_response": OUTPUT}])
     yield claude("PostCompact", trigger="manual", compact_summary=OUTPUT)
     yield claude("UserPromptSubmit", prompt=f"<task-notification>\n<result>{OUTPUT}</result></task-notification>")
+    selection = f"<ide_selection>{OUTPUT * 60}</ide_selection>\n<ide_opened_file>{OUTPUT}</ide_opened_file>"
+    yield claude("UserPromptSubmit", prompt=f"{selection}\nFix it", session_title="Fixes")
+    yield codex(
+        "UserPromptSubmit", prompt=f"# Context from my IDE setup:\n{OUTPUT * 60}\n## My request for Codex:\nFix"
+    )
+    for sentences in (150, 600):
+        yield claude("Stop", last_assistant_message="끝났습니다. Fine.\n" * sentences + "Should I go on?")
     yield claude("SubagentStop", agent_id="a-1", agent_type="Explore", last_assistant_message=OUTPUT)
     task = {"id": "b-1", "type": "shell", "status": "running", "command": OUTPUT, "prompt": OUTPUT}
     crons = [{"id": "c-1", "schedule": "*/5 * * * *", "prompt": "Check the build"}]

@@ -14,7 +14,7 @@ from tray_monitor.agents.place import is_local
 from tray_monitor.agents.recall import Recall
 from tray_monitor.agents.setup import HookSetup, Location
 from tray_monitor.core.answers import Content
-from tray_monitor.core.events import Details, Presence, Signal
+from tray_monitor.core.events import Details, NameRead, Presence, Signal
 from tray_monitor.core.masking import masked
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import PlanLimit, Response
@@ -49,7 +49,7 @@ class Outline(Struct):
 
     folder: str | None = None
     branch: str | None = None
-    title: str | None = None  # Not yet masked.
+    title: str | None = None  # Better than any that earlier rows gave. Not yet masked.
     model: str | None = None
     first_us: int | None = None
     last_us: int | None = None
@@ -64,7 +64,7 @@ class Outline(Struct):
         return Outline(
             self.folder or later.folder,
             later.branch or self.branch,
-            self.title or later.title,
+            later.title or self.title,
             later.model or self.model,
             min(times, default=None),
             max(times, default=None),
@@ -102,6 +102,7 @@ class Session(Struct, frozen=True):
     at_us: int
     started_us: int
     details: Details  # Has a process only if that is still running.
+    name: NameRead | None = None  # Not yet masked, nor dated.
 
 
 class Permission(Struct, frozen=True):
@@ -156,7 +157,7 @@ class Agent(ABC):
         return None
 
     def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
-        """Transcripts that no hook names. Runs off the event loop, as do the next four."""
+        """Transcripts that no hook names. Runs off the event loop, as do the next six."""
         return ()
 
     def past_transcripts(self) -> Iterable[Path]:
@@ -170,6 +171,14 @@ class Agent(ABC):
     def read_rows(self, lines: Iterable[bytes], reading: Reading) -> None:
         """`lines` are whole, and follow those of the last call for the same file."""
         return
+
+    def side_files(self, transcripts: Sequence[Path]) -> Iterable[Path]:
+        """Files besides these transcripts that say something of their conversation, such as its name."""
+        return ()
+
+    def read_side_file(self, path: Path, conversation: str) -> list[Signal]:
+        """What one of `side_files` says now. It is read whole whenever it has changed, so no signal needs a time."""
+        return []
 
     def read_sessions(self) -> list[Session]:
         return []

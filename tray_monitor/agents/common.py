@@ -4,12 +4,11 @@ import re
 import zlib
 from collections.abc import Iterable
 
-from tray_monitor.agents.calls import target_of
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.payload import UnusableInput
+from tray_monitor.agents.tools import request_text as request_text
 from tray_monitor.core.records import Process, Usage
 
-_USER_QUERY = re.compile(r"<user_query>(.*?)(?:</user_query>|$)", re.DOTALL)
 _FILE_NAME_SAFE = re.compile(r"[\w-]+")
 _SUBAGENT_TASKS = ("subagent", "workflow")  # A workflow is a script that runs subagents.
 _FINISHED_TASK = ("completed", "failed", "killed", "stopped", "cancelled")
@@ -29,22 +28,6 @@ def digest(text: str | None) -> int | None:
 def is_file_name(conversation: str) -> bool:
     """Whether an id can be put into a path or a glob pattern as it is."""
     return _FILE_NAME_SAFE.fullmatch(conversation) is not None
-
-
-def user_query(prompt: str | None) -> str | None:
-    """What the user typed, without the wrapping that the agent added."""
-    wrapped = _USER_QUERY.search(prompt) if prompt else None
-    return wrapped[1] if wrapped else prompt
-
-
-def request_text(payload: Fields) -> str | None:
-    tool_input = payload.child("tool_input")
-    if questions := tool_input.children("questions"):
-        return questions[0].text("question")
-    tool, target = payload.text("tool_name"), target_of(tool_input)
-    if target and target.startswith("*** Begin Patch"):
-        target = None  # That is file content.
-    return f"{tool}: {target}" if tool and target else tool
 
 
 def running_tasks(payload: Fields, name: str) -> tuple[tuple[str, ...] | None, int]:

@@ -29,6 +29,16 @@ def head_of(path: Path, max_bytes: int) -> bytes:
     return b""
 
 
+def tail_of(path: Path, max_bytes: int) -> bytes:
+    """Read the end of a file. A file that cannot be read is empty."""
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - max_bytes))
+                return file.read()
+    return b""
+
+
 def first_rows(path: Path) -> Iterator[Fields]:
     """A file that cannot be read has none."""
     with suppress(OSError):

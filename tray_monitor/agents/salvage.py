@@ -19,7 +19,7 @@ _TAIL_CHARACTERS = 32_768
 
 
 def leading_members(text: str, *, cut: bool) -> dict[str, Any]:
-    """From the start, past damaged values that hold no object. If `cut`, up to the first, with its text's start."""
+    """From the start, past damaged values that hold no object. If `cut`, up to the first, whose text ends in …"""
     members: dict[str, Any] = {}
     member, failures = _MEMBER.match(text), 0
     while member and failures < _MAX_FAILURES:
@@ -29,7 +29,7 @@ def leading_members(text: str, *, cut: bool) -> dict[str, Any]:
             continue
         if cut:
             start = _STRING_START.match(text, member.end())
-            return members | _members(f'"{member[2]}":{start[0]}"') if start else members
+            return members | _members(f'"{member[2]}":{start[0]}…"') if start else members
         failures += 1
         following = _MEMBER.search(text, member.end())
         member = None if following and _OBJECT_START.search(text, member.end(), following.end()) else following

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Conversation, State, Usage
+from tray_monitor.core.titles import best_title
 
 
 class Machine(Struct, frozen=True):
@@ -40,11 +41,13 @@ def describe(key: str, machine: Machine, agent: str, id: str, progress: Progress
         branch=place.branch if place else None,
         worktree=place.worktree if place else None,
         wsl=progress.wsl,
-        title=progress.title,
+        title=best_title(progress),
+        prompt=progress.prompt,
         model=progress.model,
         last_tool=progress.last_tool,
         last_reply=progress.last_reply,
         request=progress.requests[0].text if state is State.NEEDS_YOU else None,
+        request_kind=progress.requests[0].kind if state is State.NEEDS_YOU else None,
         maybe_answered=progress.maybe_answered,
         quiet=progress.quiet_us > 0 if progress.running else None,
         error=turn.error if turn and state is State.FAILED else None,

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from tray_monitor.core.records import Process, State
+from tray_monitor.core.records import Process, RequestKind, State
 
 
 class Presence(StrEnum):
@@ -53,6 +53,7 @@ class PromptSubmitted(_Event, frozen=True):
     by_timer: bool = False  # The agent's own loop or schedule sent it.
     digest: int | None = None  # Of its text, to be found in `TurnEnded.scheduled`.
     task: int | None = None  # A digest of the id of the background task whose result it brings.
+    wordless: bool = False  # It has no text because nothing was typed, as with only an image or an editor's selection.
 
 
 class TriggerRead(_Event, frozen=True):
@@ -72,6 +73,7 @@ class InputRequested(_Activity, frozen=True):
     text: str | None = None
     answer_unseen: bool = False  # An approval will give no sign until its tool has ended.
     exact_call: bool = False  # Its tool's event will bear the same `call`. Not sure of one that 0.1.0 stored.
+    kind: RequestKind | None = None
 
 
 class RequestAnswered(_Event, frozen=True):
@@ -145,8 +147,19 @@ class PresenceRead(_Event, frozen=True):
 
 
 class TitleRead(_Event, frozen=True):
+    """The transcript shows a prompt that may serve as the title."""
+
     text: str
     corrects: bool = False  # The hook's copy may have been garbled.
+    latest: bool = False  # An earlier prompt is the title. This one is for a conversation whose hooks were missed.
+
+
+class NameRead(_Event, frozen=True):
+    """The conversation has a name. No agent says when it was given, so the signal's time only orders the names."""
+
+    text: str
+    by_user: bool = False  # Such a name outranks the others. False where the agent keeps just one name.
+    since_us: int = 0  # The words in it are no older than this. 0 if they may come from any earlier conversation.
 
 
 class ProcessExited(_Event, frozen=True):
@@ -196,6 +209,7 @@ Event = (
     | ToolsReturned
     | PresenceRead
     | TitleRead
+    | NameRead
     | ProcessExited
     | SystemStopped
     | TimerFired

@@ -30,6 +30,17 @@ def excerpt(text: str | None) -> str | None:
     return line or None
 
 
+def masked_from(text: str, start: int) -> str:
+    """Return the text from `start` on as one line, with each secret masked, even one that begins before."""
+    from tray_monitor.core.secrets import mask_secrets
+
+    return _one_line(mask_secrets(_spaced(text), len(text), start))
+
+
+def _spaced(text: str) -> str:
+    return _UNUSUAL_SPACE.sub(" ", _UNPRINTABLE.sub(" ", text))
+
+
 def _masked_line(text: str) -> str:
     """Masking comes before cutting, so that no secret is cut into a shape that is not recognised."""
     # Compiling the patterns takes a while, and most commands need only `plain`.
@@ -37,7 +48,7 @@ def _masked_line(text: str) -> str:
 
     for examined in _EXAMINED_CHARACTERS:
         read = examined + _CONTEXT_CHARACTERS
-        spaced = _UNUSUAL_SPACE.sub(" ", _UNPRINTABLE.sub(" ", text[:read]))
+        spaced = _spaced(text[:read])
         line = _one_line(mask_secrets(spaced + "…" if len(text) > read else spaced, examined))
         if len(text) <= examined or len(line) > EXCERPT_CHARACTERS:
             return _shortened(line)

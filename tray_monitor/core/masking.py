@@ -6,12 +6,16 @@ from typing import Any, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from tray_monitor.core.events import Noted, Signal, TitleRead
+from tray_monitor.core.events import NameRead, Noted, Signal, TitleRead
 from tray_monitor.core.excerpts import excerpt
+from tray_monitor.core.replies import reply_excerpt
 
 # Ids, paths and names, which must stay as they are to be matched.
-_EXACT = frozenset({"turn", "actor", "id", "wsl", "folder", "project", "branch", "worktree", "model", "tool"})
-_STORED_TEXTS = frozenset({"text", "title", "reply", "last_reply", "request", "error", "message"})
+_EXACT = frozenset({"turn", "actor", "id", "wsl", "folder", "project", "branch", "worktree", "model", "tool", "kind"})
+_STORED_TEXTS = frozenset(
+    {"text", "title", "given_name", "generated_name", "prompt", "activity"}
+    | {"reply", "last_reply", "request", "error", "message"}
+)
 
 _Part = TypeVar("_Part", bound=Struct)
 
@@ -19,7 +23,7 @@ _Part = TypeVar("_Part", bound=Struct)
 def masked(signal: Signal) -> Signal:
     """Return the signal with each text cut to an excerpt and its secrets masked. Masking twice changes nothing."""
     event = _masked(signal.event)
-    if isinstance(event, TitleRead) and not event.text:
+    if isinstance(event, TitleRead | NameRead) and not event.text:
         event = Noted()
     return Signal(signal.at_us, event, _masked(signal.details))
 
@@ -48,5 +52,5 @@ def _text_fields(part: Struct) -> list[str]:
 
 
 def _masked(part: _Part) -> _Part:
-    names = _text_fields(part)
-    return replace(part, **{name: excerpt(getattr(part, name)) for name in names}) if names else part
+    texts = {name: (reply_excerpt if name == "reply" else excerpt)(getattr(part, name)) for name in _text_fields(part)}
+    return replace(part, **texts) if texts else part

@@ -4,16 +4,25 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from tray_monitor.core.events import Noted, OutcomeRead, Signal, TitleRead, ToolsReturned, TriggerRead
+from tray_monitor.core.events import NameRead, Noted, OutcomeRead, Signal, TitleRead, ToolsReturned, TriggerRead
+from tray_monitor.core.journal import Journal
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import State
+from tray_monitor.core.titles import has_name
 
 
-def place_rows(signals: Iterable[Signal], progress: Progress, now_us: int) -> list[Signal]:
-    """Give a transcript's signals their times. Rows from before the conversation began, as in a fork, are dropped."""
-    placed, noted = [], 0
+def place_rows(signals: Iterable[Signal], journal: Journal, now_us: int) -> list[Signal]:
+    """Give a file's signals their times. Rows from before the conversation began, as in a fork, are dropped."""
+    placed, noted, progress = [], 0, journal.progress
     for signal in signals:
         at_us, event = min(signal.at_us, now_us), signal.event
+        if isinstance(event, NameRead):
+            if not has_name(progress, event):
+                # After all that is known, and no later: a timer that is overdue fires after the last signal.
+                placed.append(Signal(journal.latest_us + 1, _dated(event, progress)))
+            continue
+        if isinstance(event, TitleRead) and event.latest and progress.prompted:
+            continue
         if isinstance(event, ToolsReturned) and (signal.at_us > now_us or not progress.requests):
             continue
         if isinstance(event, TriggerRead):
@@ -31,6 +40,12 @@ def place_rows(signals: Iterable[Signal], progress: Progress, now_us: int) -> li
         if at_us >= progress.started_us or isinstance(event, TitleRead):
             placed.append(Signal(at_us, event, signal.details))
     return placed
+
+
+def _dated(name: NameRead, progress: Progress) -> NameRead:
+    """A fork's first name is its original's, whatever date the agent puts on it."""
+    is_inherited = progress.forked and not (progress.given_name or progress.generated_name)
+    return replace(name, since_us=0) if is_inherited else name
 
 
 def _last_moment_of_turn(progress: Progress) -> int:

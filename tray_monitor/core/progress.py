@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from tray_monitor.core.events import Place, Presence, TriggerRead
-from tray_monitor.core.records import Process, State
+from tray_monitor.core.records import Process, RequestKind, State
 
 
 class Turn(Struct, frozen=True, omit_defaults=True):
@@ -30,6 +30,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
     answer_unseen: bool = False
     presumed: bool = False  # One of several requests was answered, and this one stands for it.
     exact_call: bool = False
+    kind: RequestKind | None = None
 
 
 class Task(Struct, frozen=True, omit_defaults=True):
@@ -82,8 +83,12 @@ class Progress(Struct, omit_defaults=True):
 
     introduced: bool = False  # It has had a prompt, a session start or an end of its own.
     prompted: bool = False
+    forked: bool = False
     titled: bool = False
-    title: str | None = None
+    title: str | None = None  # The prompt that stands for it until it has a name.
+    given_name: str | None = None
+    generated_name: str | None = None
+    prompt: str | None = None
     model: str | None = None
     last_tool: str | None = None
     last_reply: str | None = None

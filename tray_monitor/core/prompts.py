@@ -1,6 +1,6 @@
 """What a prompt does: start a turn, or join the one that runs. And who sent it, the user or the agent's own timer."""
 
-from tray_monitor.core import events, tasks, turns
+from tray_monitor.core import events, tasks, titles, turns
 from tray_monitor.core.progress import Progress, Turn
 from tray_monitor.core.records import SECOND_US, State
 
@@ -12,8 +12,10 @@ def prompt_submitted(progress: Progress, at_us: int, event: events.PromptSubmitt
     turn, by_timer = progress.turn, _is_by_timer(progress, event)
     if event.by_user:
         progress.prompted = True
-        if not progress.titled:
-            progress.title, progress.titled = event.text, True
+        if not event.wordless:
+            titles.offer_title(progress, event.text)
+        if not (by_timer or event.turn in progress.past_turns):
+            progress.prompt = event.text
     progress.introduced = True
     if event.turn in progress.past_turns:
         return

@@ -4,7 +4,7 @@ from copy import copy
 
 from msgspec.structs import replace
 
-from tray_monitor.core import chores, events, prompts, tasks, turns, waiting
+from tray_monitor.core import chores, events, prompts, tasks, titles, turns, waiting
 from tray_monitor.core.changes import changes_between
 from tray_monitor.core.events import Details, Place, Presence, Signal
 from tray_monitor.core.progress import Progress, Request
@@ -17,6 +17,7 @@ _GLANCE_US = 5 * SECOND_US
 _DIALOG_US = 150_000
 _NO_NEWS_OF_THE_AGENT = (
     events.TitleRead,
+    events.NameRead,
     events.OutcomeRead,
     events.TriggerRead,
     events.RequestAnswered,
@@ -83,8 +84,10 @@ def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
             _presence_read(progress, at_us, event.presence)
         case events.IdleNoticed() if progress.in_turn and not (progress.requests or progress.subagents):
             turns.settle(progress, at_us, event.assumed)
-        case events.TitleRead() if event.corrects or not progress.titled:
-            progress.title, progress.titled = event.text, True
+        case events.TitleRead():
+            titles.title_read(progress, event)
+        case events.NameRead():
+            titles.name_read(progress, event)
         case events.ProcessExited() if progress.process and event.process.pid == progress.process.pid:
             turns.close(progress, at_us, State.INTERRUPTED, inferred=True)
         case events.SystemStopped() if not progress.ended:
@@ -142,8 +145,9 @@ def _session_opened(progress: Progress, at_us: int, event: events.SessionOpened)
         chores.compacted(progress, at_us)
     progress.introduced = True
     progress.ended = progress.end_inferred = False
+    progress.forked |= event.forked
     if event.forked and not progress.prompted:
-        progress.title, progress.titled = None, False
+        progress.title, progress.titled, progress.prompt = None, False, None
 
 
 def _tool_used(progress: Progress, at_us: int, event: events.ToolUsed) -> None:

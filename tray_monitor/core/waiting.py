@@ -21,7 +21,15 @@ def input_requested(progress: Progress, at_us: int, event: events.InputRequested
         return
     specific = tuple(request for request in progress.requests if request.call is not None)
     if not any((request.actor, request.call) == (event.actor, event.call) for request in specific):
-        request = Request(at_us, event.actor, event.call, event.text, event.answer_unseen, exact_call=event.exact_call)
+        request = Request(
+            at_us,
+            event.actor,
+            event.call,
+            event.text,
+            event.answer_unseen,
+            exact_call=event.exact_call,
+            kind=event.kind,
+        )
         progress.requests = (*specific, request)[-_MAX_REQUESTS:]
     turns.mark_active(progress, at_us)
 

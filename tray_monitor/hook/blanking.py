@@ -21,6 +21,11 @@ _BOM = b"\xef\xbb\xbf"
 _TASK_NOTIFICATION = b"<task-notification>"
 _TASK_ID_END = b"</task-id>"
 _MAX_TASK_ID_END = 96
+_CODEX_CONTEXT = b"# Context from my IDE setup"
+_CODEX_REQUEST = b"## My request for Codex:"
+_EDITOR_TAGS = (b"<ide_", b"<system-reminder>")
+_MAX_TAG_BYTES = 40
+_PATCH = b"*** Begin Patch"
 _SPACE = b" \t\r\n"
 _DIGITS = b"0123456789"
 _ALPHANUMERIC = _DIGITS + b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -35,15 +40,16 @@ LABELS = (
 ).split()
 CONTAINERS = (
     b"workspace workspace_roots background_tasks backgroundTasks session_crons sessionCrons token_usage rate_limits "
-    b"five_hour seven_day model_params"
+    b"five_hour seven_day model_params context_window"
 ).split()
 _SCHEDULES = (b"session_crons", b"sessionCrons")
-TEXTS = (b"prompt", b"message")
+TEXTS = (b"prompt", b"message", b"session_title")
 ERRORS = (b"error", b"error_message")
 REPLIES = (b"last_assistant_message", b"lastAssistantMessage", b"text")
 _OF_A_TOOL = (b"tool_name", b"toolName", b"tool_input", b"toolInput", b"tool_use_id", b"toolUseId")
 _OF_A_SUBAGENT = (b"agent_id", b"subagentType")
 _TARGETS = (b"command", b"file_path", b"notebook_path", b"url")
+_SUBJECTS = b"pattern query path target_file target_directory skill title description".split()
 _CONVERSATIONS = (b"conversation_id", b"sessionId", b"session_id")
 
 Member = tuple[bytes, bytes]  # A name without its quotes, and a value as it was written.
@@ -266,6 +272,52 @@ def _string(content: bytes, *, first_line_only: bool = False) -> bytes:
     return b'"%s%s"' % (content[:size], b" \\u2026" if first_line_only and size < len(content) else b"")
 
 
+def _lines(content: bytes) -> list[bytes]:
+    lines, at = [], 0
+    for line in content.replace(b"\\\\", b"..").split(b"\\n"):
+        lines.append(content[at : at + len(line)])
+        at += len(line) + 2
+    return lines
+
+
+def _patch_headers(patch: bytes) -> bytes:
+    kept = b""
+    for line in _lines(patch):
+        if line.startswith(b"*** ") and len(kept) + len(line) + 2 <= _MAX_TEXT_BYTES:
+            kept += line + b"\\n"
+    return _string(kept)
+
+
+def _reply(content: bytes, is_cut: bool) -> bytes:
+    if len(content) <= _MAX_TEXT_BYTES:
+        return _string(content)
+    start, end = _string(content)[:-1], b""
+    if not is_cut:
+        at = max(len(start) - 1, len(content) - _MAX_TEXT_BYTES)
+        if at == len(start) - 1:
+            return start + _string(content[at:])[1:]
+        breaks = [found for found in (content.find(b" ", at), content.find(b"n", at)) if found >= 0]
+        end = content[min(breaks) + 1 :] if breaks else b""
+    return start + b"\\n\\u2026\\n" + _string(end)[1:]
+
+
+def _without_editor_context(prompt: bytes) -> bytes:
+    _, marker, prompt = prompt.rpartition(_CODEX_REQUEST)
+    if not marker and prompt.startswith(_CODEX_CONTEXT):
+        return b""
+    at = 0
+    while True:
+        while prompt.startswith((b" ", b"\\n", b"\\r"), at):
+            at += 1 if prompt[at] == 0x20 else 2
+        tag_end = prompt.find(b">", at, at + _MAX_TAG_BYTES)
+        if tag_end < 0 or not prompt.startswith(_EDITOR_TAGS, at):
+            return prompt[at:]
+        closing = b"</" + prompt[at + 1 : tag_end + 1]
+        if (found := prompt.find(closing, at)) < 0:
+            return b""
+        at = found + len(closing)
+
+
 def _reduced(value: bytes, has_prompts: bool, depth: int) -> bytes:
     entries = _entries(value) if depth < _MAX_KEPT_DEPTH else []
     if value.startswith(b"{"):
@@ -286,7 +338,7 @@ def _typed_part(prompt: bytes, members: list[Member]) -> bytes:
         head, end, _ = prompt[:_MAX_TASK_ID_END].partition(_TASK_ID_END)
         return head + end if end else _TASK_NOTIFICATION
     start = prompt.find(b"<user_query>") if is_wrapped else -1
-    return prompt if start < 0 else prompt[start:].partition(b"</user_query>")[0]
+    return _without_editor_context(prompt) if start < 0 else prompt[start:].partition(b"</user_query>")[0]
 
 
 def _kept_members(members: list[Member], room: int, is_cut: bool) -> list[bytes]:
@@ -296,7 +348,8 @@ def _kept_members(members: list[Member], room: int, is_cut: bool) -> list[bytes]
     for name, value in members:
         if name in texts and names.isdisjoint(_OF_A_TOOL) and value.startswith(b'"'):
             text = _content(value)
-            reduced = _string(_typed_part(text, members) if name == b"prompt" else text)
+            text = _typed_part(text, members) if name == b"prompt" else text
+            reduced = _reply(text, is_cut) if name in REPLIES else _string(text)
         elif _is_kept(name, value):
             reduced = _reduced(value, name in _SCHEDULES, 0)
         else:
@@ -323,9 +376,20 @@ def _tool_input(members: list[Member]) -> list[bytes]:
     if (is_request or event == b'"PreToolUse"') and (questions := _entries(_value_of(fields, b"questions"))):
         question = _content(_value_of(_entries(questions[0][1]), b"question"))
         kept.append(b'"tool_input":{"questions":[{"question":%s}]}' % _string(question))
-    elif is_request and target:
-        kept.append(b'"tool_input":{"%s":%s}' % (target_name, _string(target, first_line_only=True)))
+    elif is_request and (asked := _asked(fields, target_name, target)):
+        kept.append(b'"tool_input":{"%s":%s}' % asked)
     return kept
+
+
+def _asked(fields: list[Member], name: bytes, target: bytes) -> Member | None:
+    if not target:
+        subjects = ((each, _content(_value_of(fields, each))) for each in (b"plan", *_SUBJECTS))
+        name, target = next((each for each in subjects if each[1]), (b"", b""))
+    if name == b"plan":
+        return name, _string(next(filter(None, _lines(target)), b""))
+    if target.startswith(_PATCH):
+        return name, _patch_headers(target)
+    return (name, _string(target, first_line_only=True)) if target else None
 
 
 def blank(head: bytes, tail: bytes = b"") -> tuple[bytes, int, bool]:

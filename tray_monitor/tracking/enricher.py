@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from tray_monitor.agents.agent import Report
 from tray_monitor.connect.wsl.agents import agents_in
 from tray_monitor.connect.wsl.distribution import recall
-from tray_monitor.core.events import InputRequested, Place, Signal, ToolUsed
+from tray_monitor.core.events import InputRequested, NameRead, Place, Signal, ToolUsed
+from tray_monitor.core.titles import has_name
 from tray_monitor.store.envelopes import EnvelopeId
 from tray_monitor.system.background import ends_within, in_background
 from tray_monitor.system.home import Home
@@ -67,7 +68,13 @@ class Enricher:
 
     def finish(self, agent: str, report: Report, account: Account | None) -> Report:
         """Return the report with its account and its best known places. This reads no file."""
-        signals = [self._placed(agent, report.conversation, signal) for signal in report.signals]
+        tracked = self._conversations.tracked.get(self._conversations.key_of(agent, report.conversation))
+        signals = [
+            self._placed(agent, report.conversation, signal)
+            for signal in report.signals
+            # Each prompt repeats the name, and says less of its age than the file did.
+            if not (isinstance(signal.event, NameRead) and tracked and has_name(tracked.progress, signal.event))
+        ]
         return replace(report, signals=signals).of_account(account.name if account else None)
 
     def _places_to_look_at(self, event: HookEvent, live: bool) -> list[Place]:

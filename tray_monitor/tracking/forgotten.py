@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Report
-from tray_monitor.core.events import PromptSubmitted, Signal, TitleRead, TurnEnded
+from tray_monitor.core.events import Event, NameRead, PromptSubmitted, Signal, TitleRead, TurnEnded
 from tray_monitor.store import forgetting
 from tray_monitor.store.database import Database
 
@@ -21,6 +21,9 @@ def without_forgotten(database: Database, key: str, report: Report, now_us: int)
     """Return the report without the signals that are older than a deletion which covers them."""
     (own_us, any_us), erased_us = forgetting.tombstones(database, key), erased_until_us(database, now_us)
     kept = [each for each in report.signals if each.at_us > erased_us and not _is_forgotten(each, own_us, any_us)]
+    if any(isinstance(each.event, NameRead) for each in kept):
+        deleted_us = max(erased_us, forgetting.deletions(database, key)[1])
+        kept = [each for each in kept if not _is_forgotten_name(each.event, max(own_us, erased_us), deleted_us)]
     return replace(report, signals=kept)
 
 
@@ -34,6 +37,15 @@ def may_begin(database: Database, key: str, report: Report) -> bool:
         elif isinstance(event, PromptSubmitted) and event.by_user and not event.by_timer:
             return not forgetting.is_timer_prompt(database, key, event.digest)
     return False
+
+
+def _is_forgotten_name(event: Event, own_us: int, any_deleted_us: int) -> bool:
+    """A generated name of unknown age may sum up any deleted conversation. The user's is still on their screen."""
+    if not isinstance(event, NameRead):
+        return False
+    if event.since_us:
+        return event.since_us <= own_us
+    return not event.by_user and max(own_us, any_deleted_us) >= 0
 
 
 def _is_forgotten(signal: Signal, own_us: int, any_us: int) -> bool:

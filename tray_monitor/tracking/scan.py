@@ -1,14 +1,17 @@
 """Reads what hooks do not say: processes, status files and transcripts. Blocks: keep it off the event loop."""
 
 import logging
+import stat
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct, field
 from msgspec.structs import replace
 
 from tray_monitor.agents.agent import Agent, Session
-from tray_monitor.core.events import Signal
+from tray_monitor.core.events import NameRead, Signal
+from tray_monitor.core.masking import masked
 from tray_monitor.core.records import SECOND_US, Process
 from tray_monitor.store.shapes import Position
 from tray_monitor.system.processes import has_exited
@@ -27,6 +30,7 @@ class Watch(Struct):
 
     paths: dict[str, Path | None] = field(default_factory=dict)  # None for a name outside the agent's folder.
     stamps: dict[str, Stamp | None] = field(default_factory=dict)
+    side_stamps: dict[Path, Stamp] = field(default_factory=dict)
     account: Account | None = None  # The one whose folder has its files.
     accounts_version: int = 0  # Of the connected folders that `paths` were checked against.
     stalled: bool = False  # Its folder's drive does not answer.
@@ -35,6 +39,8 @@ class Watch(Struct):
     touched_us: int = 0  # When a hook last reported on it.
     session_stamp: object = None
     session_missing: bool = False
+    session_name: NameRead | None = None
+    session_seen_us: int = 0
     behind: bool = False  # A transcript has more to read.
     running_us: int = 0  # In WSL: when its distribution was last seen running,
     read_us: int = 0  # when its files were last asked for,
@@ -48,6 +54,7 @@ class Findings(Struct):
     stopped_us: int = 0  # When its WSL distribution was found shut down.
     account: str | None = None
     answers: list[Signal] = field(default_factory=list)
+    side_files: dict[Path, tuple[Stamp, list[Signal]]] = field(default_factory=dict)  # Those that have changed.
 
 
 Target = tuple[Tracked, Watch]
@@ -73,8 +80,20 @@ def scan(targets: Sequence[Target], now_us: int, accounts: ByAgent, piece_bytes:
         process = tracked.progress.process if tracked.progress.process in exited else None
         reader, progress = (account or own[0]).agent, tracked.progress
         answers = reader.find_answers(tracked.record.id, progress) if progress.requests else []
-        findings.append(Findings(process, session, pieces, account=account.name if account else None, answers=answers))
+        name, side_files = account.name if account else None, _read_side_files(reader, tracked.record.id, watch)
+        findings.append(Findings(process, session, pieces, account=name, answers=answers, side_files=side_files))
     return findings
+
+
+def _read_side_files(agent: Agent, conversation: str, watch: Watch) -> dict[Path, tuple[Stamp, list[Signal]]]:
+    changed = {}
+    for path in agent.side_files([path for path in watch.paths.values() if path]):
+        with suppress(OSError):
+            status = path.lstat()
+            stamp = (status.st_size, status.st_mtime_ns)
+            if stat.S_ISREG(status.st_mode) and stamp != watch.side_stamps.get(path):
+                changed[path] = (stamp, list(map(masked, agent.read_side_file(path, conversation))))
+    return changed
 
 
 def _read_sessions(accounts: list[Account]) -> list[tuple[Session, Account]]:

@@ -13,6 +13,7 @@ from tray_monitor.agents import AGENTS
 from tray_monitor.agents.agent import Report, Session
 from tray_monitor.core import events
 from tray_monitor.core.events import Signal
+from tray_monitor.core.masking import masked
 from tray_monitor.core.parts import Changed, Clock
 from tray_monitor.core.placing import place_rows
 from tray_monitor.core.records import SECOND_US, PlanLimit, Response
@@ -226,17 +227,24 @@ class Watcher:
         signals += slept(tracked.progress, watch.looked_us, now_us)
         exited = None if behind else found.exited
         account = None if tracked.record.account else found.account or None  # A hook's word counts first.
-        if signals or found.pieces or exited or account or conversations.is_ahead_of_clock(tracked):
+        beside = [
+            *_session_name(tracked, watch, found),
+            *(each for _, read in found.side_files.values() for each in read),
+        ]
+        has_news = signals or found.pieces or place_rows(beside, tracked.journal, now_us)
+        if has_news or exited or account or conversations.is_ahead_of_clock(tracked):
             with conversations.changing() as changed:
                 if conversations.is_ahead_of_clock(tracked):
                     signals.append(Signal(now_us, events.Noted()))
                 if signals or account:
                     conversations.apply(tracked.record.agent, Report(tracked.record.id, signals, account=account))
                 for name, piece in found.pieces.items():
-                    placed = place_rows(piece.report.signals, conversations.tracked[key].progress, self._clock())
+                    placed = place_rows(piece.report.signals, conversations.tracked[key].journal, self._clock())
                     responses = [_not_after(each, self._clock()) for each in piece.report.responses]
                     conversations.apply(tracked.record.agent, Report(tracked.record.id, placed, responses))
                     conversations.set_position(key, name, piece.position)
+                if placed := place_rows(beside, conversations.tracked[key].journal, self._clock()):
+                    conversations.apply(tracked.record.agent, Report(tracked.record.id, placed))
                 if exited:
                     # After a sleep or a restart it may have exited long ago, and its last result is no news.
                     watched = now_us - watch.looked_us < _AFTERMATH_US
@@ -249,6 +257,9 @@ class Watcher:
         if signals:
             watch.session_stamp, watch.touched_us = found.session and found.session.stamp, now_us
         watch.session_missing = found.session is None
+        if found.session:
+            watch.session_name, watch.session_seen_us = found.session.name, now_us
+        watch.side_stamps |= {path: stamp for path, (stamp, _) in found.side_files.items()}
         watch.stamps |= {name: piece.stamp for name, piece in found.pieces.items()}
         watch.behind, watch.looked_us = behind, now_us
 
@@ -295,6 +306,16 @@ def _shutdown_signals(tracked: Tracked, watch: Watch, stopped_us: int) -> list[S
     # As for a process: if it was not seen running, it may have stopped long ago.
     watched = stopped_us - watch.running_us < _AFTERMATH_US
     return [Signal(stopped_us if watched else latest_us + 1, events.SystemStopped())]
+
+
+def _session_name(tracked: Tracked, watch: Watch, found: Findings) -> list[Signal]:
+    """The status file's name, if it is new. One that was there at the first look may be of any age."""
+    name = found.session and found.session.name
+    if name is None or name == watch.session_name or tracked.record.ended:
+        return []
+    since_us = watch.session_seen_us if name.by_user else min(watch.session_seen_us, tracked.record.started_us)
+    signal = masked(Signal(0, replace(name, since_us=since_us)))
+    return [signal] if isinstance(signal.event, events.NameRead) else []
 
 
 def _session_signals(tracked: Tracked, watch: Watch, found: Findings, now_us: int) -> list[Signal]:

@@ -26,11 +26,11 @@ class Claude(Agent):
     read_rows = staticmethod(transcript.read_rows)
 
     def consult(self, report: Report) -> Report:
-        [stop] = report.signals
+        stop = report.signals[0]
         path = self.own_transcript(report.transcripts[0]) if report.transcripts else None
         turn = stop.event.turn if isinstance(stop.event, TurnEnded) else None
         trigger = turns.find_trigger(path, turn) if path and turn else None
-        return replace(report, signals=[Signal(stop.at_us - 1, trigger), stop]) if trigger else report
+        return replace(report, signals=[Signal(stop.at_us - 1, trigger), *report.signals]) if trigger else report
 
     def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
         if not known and is_file_name(conversation):

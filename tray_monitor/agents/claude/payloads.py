@@ -3,16 +3,17 @@
 import re
 import sys
 
-from tray_monitor.agents import common
+from tray_monitor.agents import common, tools
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.claude.permissions import tool_call
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
+from tray_monitor.agents.prompts import typed_text
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
 from tray_monitor.core.excerpts import plain
-from tray_monitor.core.records import PlanLimit, Process, State
+from tray_monitor.core.records import PlanLimit, Process, RequestKind, State
 from tray_monitor.hook.envelope import Envelope
 from tray_monitor.system.processes import find_process, started_at_us
 
@@ -45,6 +46,9 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
         attended=_ATTENDED.get(envelope.variables.get("CLAUDE_CODE_SESSION_ATTENDED", "")),
     )
     report = Report(conversation, [Signal(envelope.wall_us, event, details)], transcripts=transcripts)
+    if own and (name := payload.text("session_title")):
+        since_us = envelope.wall_us if payload.text("source") == "startup" else 0  # `/clear` and a fork keep the name.
+        report.signals.append(Signal(envelope.wall_us + 1, events.NameRead(name, by_user=True, since_us=since_us)))
     # A timer may have started this turn, and the watcher may not have read the row that says so.
     report.consults = isinstance(event, events.TurnEnded) and bool(payload.children("session_crons"))
     return [report]
@@ -73,8 +77,10 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "UserPromptSubmit":
             return _prompt(payload, turn)
         case "PermissionRequest":
-            text, call = common.request_text(payload), tool_call(payload)
-            return events.InputRequested(text, exact_call=True, turn=turn, actor=actor, call=call, may_follow_end=True)
+            text, kind, call = tools.request_text(payload), tools.request_kind(payload), tool_call(payload)
+            return events.InputRequested(
+                text, exact_call=True, kind=kind, turn=turn, actor=actor, call=call, may_follow_end=True
+            )
         case "Notification" | "Elicitation":
             return _notification(name, payload, turn)
         case "ElicitationResult":
@@ -107,18 +113,20 @@ def _prompt(payload: Payload, turn: str | None) -> Event:
     if by_timer or (prompt or "").startswith(TASK_NOTIFICATION):
         task = common.digest(named[1]) if (named := _TASK_ID.match(prompt or "")) else None
         return events.PromptSubmitted(turn, by_user=False, joins_turn=True, by_timer=by_timer, task=task)
-    return events.PromptSubmitted(turn, prompt, joins_turn=True, digest=_prompt_digest(payload))
+    text = typed_text(prompt)
+    return events.PromptSubmitted(turn, text, joins_turn=True, digest=_prompt_digest(payload), wordless=not text)
 
 
 def _prompt_digest(holder: Fields) -> int | None:
-    prompt = holder.text("prompt")
+    prompt = typed_text(holder.text("prompt"))
     return common.digest(prompt and prompt[:_COMPARED_CHARACTERS])
 
 
 def _notification(name: str, payload: Payload, turn: str | None) -> Event | None:
     kind = payload.text("notification_type")
     if name == "Elicitation" or kind in ("permission_prompt", "elicitation_dialog"):
-        return events.InputRequested(payload.text("message"), turn=turn, may_follow_end=True)
+        asked: RequestKind | None = None if kind == "permission_prompt" else "question"  # The first may be any dialog.
+        return events.InputRequested(payload.text("message"), kind=asked, turn=turn, may_follow_end=True)
     return events.IdleNoticed(State.INTERRUPTED) if kind == "idle_prompt" else None
 
 

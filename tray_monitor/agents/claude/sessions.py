@@ -7,7 +7,7 @@ from pathlib import Path
 from tray_monitor.agents.agent import Session
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.place import locate
-from tray_monitor.core.events import Details, Place, Presence
+from tray_monitor.core.events import Details, NameRead, Place, Presence
 from tray_monitor.core.records import SECOND_US, Process
 from tray_monitor.system.processes import find_process, started_at_us
 
@@ -15,6 +15,7 @@ _MAX_BYTES = 65_536
 _PRESENCE = {"busy": Presence.BUSY, "idle": Presence.IDLE, "shell": Presence.IDLE}
 # Not "dialog open", which is a menu that the user opened.
 _WAITS_FOR_USER = ("permission prompt", "input needed", "approve ")
+_NAMED_BY_USER = {"user": True, "auto": False}  # Not "derived", which is a placeholder such as "shop-14".
 _ATTENDED = {"cli": True, "sdk-cli": False}
 
 
@@ -45,7 +46,10 @@ def _read_session(path: Path) -> Session | None:
         attended=_ATTENDED.get(fields.text("entrypoint") or ""),
     )
     started_us = min(at_us, fields.milliseconds_as_us("startedAt") or at_us)
-    return Session(conversation, presence, (presence, fields.number("statusUpdatedAt")), at_us, started_us, details)
+    text, by_user = fields.text("name"), _NAMED_BY_USER.get(fields.text("nameSource") or "")
+    name = NameRead(text, by_user) if text and by_user is not None else None
+    stamp = (presence, fields.number("statusUpdatedAt"))
+    return Session(conversation, presence, stamp, at_us, started_us, details, name)
 
 
 @lru_cache(maxsize=256)

@@ -1,8 +1,10 @@
 """Claude Code's transcript. The format is undocumented: a row that is not as expected says nothing."""
 
+import re
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from tray_monitor.agents import naming
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.claude import turns
 from tray_monitor.agents.claude.folder import CALLS_NAME, is_subagents
@@ -11,9 +13,11 @@ from tray_monitor.agents.claude.purchases import responses_of
 from tray_monitor.agents.claude.row import Bill, Message, Row, decode_call, decode_row
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.shapes import time_us
+from tray_monitor.core.events import NameRead, Signal, TitleRead
 from tray_monitor.core.records import SECOND_US, Response, Terms, Usage
 
 _NOT_A_MODEL = "<synthetic>"
+_OF_THE_DIALOGUE = ("user", "assistant", "system")
 _SEARCH_TOOL = "WebSearch"
 # Most of a transcript's bytes are tool results and attachments. Such a row's first inner object gives it away.
 _TOOL_RESULT = (
@@ -23,6 +27,7 @@ _TOOL_RESULT = (
     b'{"role": "user", "content": [{"type": "tool_result"',
 )
 _UNREAD_MEMBERS = (b'"attachment":', b'"snapshot":', b'"data":')
+_TITLE_ROW = re.compile(rb'"(?:custom|ai)-title"').search
 
 
 def read_rows(lines: Iterable[bytes], reading: Reading) -> None:
@@ -53,6 +58,8 @@ class _Reader:
         self._now = datetime.fromtimestamp(reading.now_us / SECOND_US, UTC)
         # Only the truest row of each response is worth working out. With its rank, message id and model.
         self._best: dict[str, tuple[tuple[bool, datetime, int], Row, Bill, str, str | None]] = {}
+        self._latest_prompt: Signal | None = None
+        self._latest_row: Row | None = None  # Of those that have a time.
 
     def read(self, lines: Iterable[bytes]) -> None:
         identities, notes = self._identities, self._reading.notes
@@ -63,6 +70,10 @@ class _Reader:
                     self._read_tool_result(line)
             elif inner > 0 and not line.endswith(_UNREAD_MEMBERS, 0, inner):
                 row = decode_row(line)
+                if row.timestamp and row.type in _OF_THE_DIALOGUE:
+                    if "began" not in notes:
+                        notes["began"] = str(time_us(row.timestamp) or 0)
+                    self._latest_row = row
                 if row.type == "assistant" and (message := row.message):
                     self._count(row, message)
                     if self._is_main and not row.is_sidechain:
@@ -71,8 +82,28 @@ class _Reader:
                     self._read_tool_result(line)
                 elif row.type in ("user", "system"):
                     self._read_turn(row, line)
+                elif row.type in ("custom-title", "ai-title") and self._is_main:  # The name has a brace in it.
+                    self._read_name(Fields.parse(line))
+            elif inner < 0 and self._is_main and _TITLE_ROW(line):
+                self._read_name(Fields.parse(line))
         self._report_responses()
+        self._note_time()
+        if self._latest_prompt:
+            self._reading.report.signals.append(self._latest_prompt)
         self._reading.keep("identities", identities)
+
+    def _note_time(self) -> None:
+        if self._latest_row:
+            self._reading.notes["reached"] = str(time_us(self._latest_row.timestamp) or 0)
+
+    def _read_name(self, row: Fields) -> None:
+        """A name's row has no time. The user gave it after the row before; a generated one sums up all the rows."""
+        self._note_time()
+        notes = self._reading.notes
+        if text := (row.text("customTitle") or "").strip():
+            naming.offer_name(NameRead(text, by_user=True, since_us=int(notes.get("reached", 0))), self._reading)
+        elif text := (row.text("aiTitle") or "").strip():
+            naming.offer_name(NameRead(text, since_us=int(notes.get("began", 0))), self._reading)
 
     def _read_reply(self, row: Row, message: Message, line: bytes) -> None:
         reading, model = self._reading, None if message.model == _NOT_A_MODEL else message.model
@@ -148,15 +179,19 @@ class _Reader:
         is_own, is_prompt = self._is_main and not row.is_sidechain, row.type == "user"
         if is_own and at_us and not self._is_copy(row):
             reading.outline.include(at_us)
-        if reading.past and "titled" in reading.notes and not self._identities.open:
+        if reading.past and not naming.wants_prompt(reading) and not self._identities.open:
             return
         fields = Fields.parse(line)
         if is_prompt and not fields.flag("isMeta"):
             self._identities.note_prompt()
         if "placed" not in reading.notes:
             self._read_place(fields)
-        if is_own and at_us:
-            (turns.read_prompt if is_prompt else turns.read_notice)(fields, at_us, reading)
+        if not (is_own and at_us):
+            return
+        if not is_prompt:
+            turns.read_notice(fields, at_us, reading)
+        elif typed := turns.read_prompt(fields, at_us, reading):
+            self._latest_prompt = Signal(at_us, TitleRead(typed, latest=True))
 
     def _read_place(self, row: Fields) -> None:
         """The first folder is the conversation's. Later ones follow its shell."""

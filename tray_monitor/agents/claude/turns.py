@@ -1,17 +1,20 @@
-"""What the rows of Claude Code's transcript say of its turns: what began one, how it ended, and the first prompt."""
+"""What the rows of Claude Code's transcript say of its turns: what began one, how it ended, and what was typed."""
 
 import re
 from pathlib import Path
 
+from tray_monitor.agents import naming
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.claude.row import Message, Row
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.files import lines_backwards
+from tray_monitor.agents.prompts import typed_text
 from tray_monitor.core.events import ChoreEnded, Details, Event, Noted, OutcomeRead, Signal, TitleRead, TriggerRead
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import State
 
 _INTERRUPTED = ("[Request interrupted by user]", "[Request interrupted by user for tool use]")
+_COMMAND = re.compile(r"<command-name>(.*?)</command-name>(?:.*?<command-args>(.*?)</command-args>)?", re.DOTALL)
 # The watcher has had the time to read the start of any longer turn.
 _SHORT_TURN_BYTES = 1024 * 1024
 
@@ -34,23 +37,28 @@ def read_reply(row: Row, message: Message, model: str | None, error: str | None,
         _add(reading, at_us, Noted(), Details(model=plain(model)))
 
 
-def read_prompt(row: Fields, at_us: int, reading: Reading) -> None:
+def read_prompt(row: Fields, at_us: int, reading: Reading) -> str | None:
+    """Read a row in the user's role, and return its text if the user typed it."""
     message = row.child("message")
-    text = message.text("content") or next(
-        filter(None, (part.text("text") for part in message.children("content"))), ""
-    )
+    parts = [message.text("content"), *(part.text("text") for part in message.children("content"))]
+    text = next(filter(None, map(typed_text, parts)), "")
     if turn := row.id("promptId"):
         reading.notes["turn"] = turn
     if trigger := _trigger(row):
         _add(reading, at_us, trigger)
     if text in _INTERRUPTED:
         _add(reading, at_us, OutcomeRead(State.INTERRUPTED, turn))
-    elif text and "titled" not in reading.notes and _is_typed(row, text):
-        reading.notes["titled"] = ""
-        if title := text.strip():
-            scripted = row.text("entrypoint") == "sdk-cli"
-            reading.outline.title, reading.outline.scripted = title, scripted
-            _add(reading, at_us, TitleRead(title), Details(started_by_script=scripted))
+        return None
+    if not (text and _is_typed(row, text)):
+        return None
+    if text.startswith("<command-") and (command := _COMMAND.search(text)):
+        text = f"{command[1]} {command[2] or ''}".strip()
+    is_first = naming.wants_prompt(reading) and "greeted" not in reading.notes
+    if naming.offer_prompt(text, reading):
+        scripted = is_first and row.text("entrypoint") == "sdk-cli"
+        reading.outline.scripted |= scripted
+        _add(reading, at_us, TitleRead(text), Details(started_by_script=scripted))
+    return text
 
 
 def read_notice(row: Fields, at_us: int, reading: Reading) -> None:

@@ -1,16 +1,18 @@
 """Codex."""
 
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from tray_monitor.agents import naming
 from tray_monitor.agents.agent import Agent, Reading, Report
-from tray_monitor.agents.codex import folder, log, payloads, rollout, setup
+from tray_monitor.agents.codex import folder, log, names, payloads, rollout, setup
 from tray_monitor.agents.codex.asking import read_asking
 from tray_monitor.agents.codex.purchases import Purchases
 from tray_monitor.agents.codex.recall import CodexRecall
-from tray_monitor.core.events import InputRequested, RequestAnswered, Signal, ToolUsed
+from tray_monitor.core.events import InputRequested, NameRead, RequestAnswered, Signal, ToolUsed
 from tray_monitor.core.progress import Progress
 
 
@@ -60,6 +62,19 @@ class Codex(Agent):
         purchases = Purchases(reading, self.folder)
         rollout.read_rows(lines, reading, purchases)
         purchases.keep()
+        is_imported = reading.past and "subagent" not in reading.notes
+        if is_imported and (name := self._name_in(self.folder() / names.INDEX, reading.report.conversation)):
+            naming.offer_name(name, reading)
+
+    def side_files(self, transcripts: Sequence[Path]) -> Iterable[Path]:
+        return [self.folder() / names.INDEX]
+
+    def read_side_file(self, path: Path, conversation: str) -> list[Signal]:
+        name = self._name_in(path, conversation)
+        return [Signal(0, name)] if name else []
+
+    def _name_in(self, index: Path, conversation: str) -> NameRead | None:
+        return None if os.path.islink(index) else names.read_name(index, conversation)
 
     def _sees_answer(self, conversation: str, request: InputRequested) -> bool:
         tool = (request.text or "").partition(":")[0]

@@ -1,11 +1,12 @@
 """Codex's hook payloads."""
 
-from tray_monitor.agents import common
+from tray_monitor.agents import common, tools
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.calls import call_by_target
 from tray_monitor.agents.codex import helpers
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
+from tray_monitor.agents.prompts import typed_text
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
 from tray_monitor.core.excerpts import plain
@@ -56,17 +57,19 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "PreToolUse" if tool != _BLOCKING_QUESTION:
             return events.ToolUsed(tool, turn=turn, actor=actor, may_follow_end=True)
         case "PreToolUse" | "PermissionRequest":
-            text, call = common.request_text(payload), call_by_target(payload)
+            text, kind, call = tools.request_text(payload), tools.request_kind(payload), call_by_target(payload)
             unseen = name == "PermissionRequest" and tool != _PATCH
             return events.InputRequested(
-                text, unseen, exact_call=True, turn=turn, actor=actor, call=call, may_follow_end=True
+                text, unseen, exact_call=True, kind=kind, turn=turn, actor=actor, call=call, may_follow_end=True
             )
         case "SessionStart" if not actor:
             return events.SessionOpened(forked=payload.text("source") == "fork")
         case "UserPromptSubmit" if not actor:
-            prompt = payload.text("prompt")
+            prompt = typed_text(payload.text("prompt"))
             by_timer = (prompt or "").startswith(_HEARTBEAT)
-            return events.PromptSubmitted(turn, prompt, not by_timer, joins_turn=True, by_timer=by_timer)
+            return events.PromptSubmitted(
+                turn, prompt, not by_timer, joins_turn=True, by_timer=by_timer, wordless=not prompt
+            )
         case "SubagentStart" if actor:
             return events.SubagentStarted(actor)
         case "SubagentStop" | "Stop" | "Interrupt" | "SessionEnd" if actor:

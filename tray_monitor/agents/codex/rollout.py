@@ -4,13 +4,15 @@ import re
 from collections import deque
 from collections.abc import Iterable
 
+from tray_monitor.agents import naming
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.codex import turns
 from tray_monitor.agents.codex.meta import is_exec, is_own_chore, parent_of
 from tray_monitor.agents.codex.purchases import Purchases
 from tray_monitor.agents.codex.row import decode_count, decode_record, row_type
 from tray_monitor.agents.fields import Fields
-from tray_monitor.core.events import Details, Noted, Signal, ToolsReturned
+from tray_monitor.agents.prompts import typed_text
+from tray_monitor.core.events import Details, Noted, Signal, TitleRead, ToolsReturned
 from tray_monitor.core.records import PlanLimit
 
 # How Codex begins a row. One that begins otherwise is parsed whole, which is slower.
@@ -21,13 +23,10 @@ _START = re.compile(
 _WRAPPERS = (b"event_msg", b"response_item")
 _UNREAD = frozenset((b"message", b"reasoning", b"function_call", b"custom_tool_call"))  # The commonest, for speed.
 _OF_THE_THREAD = (b"session_meta", b"turn_context", b"thread_settings_applied", b"task_started")
-_OF_THE_PROMPT = (b"user_message", b"item_completed")
 _ENDINGS = (b"task_complete", b"turn_aborted")
 _WITH_APPROVAL = re.compile(rb'"(?:CommandExecution|McpToolCall)"').search
 _ITEM_TYPE_WITHIN_BYTES = 512
 _MAX_LIMIT_ROWS = 64  # The latest ones may be about one model's allowance, and not the plan's.
-# The editor's extension puts the open files before what the user typed.
-_TYPED_AFTER = "## My request for Codex:"
 
 
 def read_rows(lines: Iterable[bytes], reading: Reading, purchases: Purchases) -> None:
@@ -54,8 +53,9 @@ def read_rows(lines: Iterable[bytes], reading: Reading, purchases: Purchases) ->
                 reading.report.signals.append(Signal(returned_us, ToolsReturned(notes.get("subagent"))))
         elif kind in _OF_THE_THREAD:
             _read_of_thread(Fields.parse(line), reading, purchases)
-        elif kind in _OF_THE_PROMPT and "titled" not in notes and _read_title(Fields.parse(line), reading):
-            notes["titled"] = ""
+        elif kind == b"user_message" or (kind == b"item_completed" and _is_users_item(line)):
+            if naming.wants_prompt(reading):
+                _read_title(Fields.parse(line), reading)
         elif reading.past:
             continue
         elif kind.endswith(b"_call_output"):
@@ -111,13 +111,17 @@ def _read_meta(meta: Fields, at_us: int, reading: Reading) -> None:
         reading.report.signals.append(Signal(at_us, Noted(), Details(started_by_script=True)))
 
 
-def _read_title(row: Fields, reading: Reading) -> bool:
+def _is_users_item(line: bytes) -> bool:
+    return line.find(b'"UserMessage"', 0, _ITEM_TYPE_WITHIN_BYTES) > 0
+
+
+def _read_title(row: Fields, reading: Reading) -> None:
     body = row.child("payload")
     item = body.child("item")
     parts = item.children("content") if item.text("type") == "UserMessage" else []
-    prompt = body.text("message") or next(filter(None, (part.text("text") for part in parts)), "")
-    reading.outline.title = prompt.rpartition(_TYPED_AFTER)[2].strip() or None
-    return reading.outline.title is not None
+    prompt = typed_text(body.text("message") or next(filter(None, (part.text("text") for part in parts)), None))
+    if prompt and naming.offer_prompt(prompt, reading):
+        reading.report.signals.append(Signal(row.iso_time_us("timestamp") or reading.now_us, TitleRead(prompt)))
 
 
 def _plan_limits(row: Fields, reading: Reading) -> list[PlanLimit]:

@@ -1,14 +1,17 @@
 """Cursor: the editor and its command line."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from pathlib import Path
 
+from tray_monitor.agents import naming
 from tray_monitor.agents.agent import Agent, Reading, Report
-from tray_monitor.agents.common import is_file_name, user_query
+from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.cursor import garbling, payloads, setup
 from tray_monitor.agents.cursor.recall import CursorRecall
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.payload import Payload
+from tray_monitor.agents.prompts import user_query
 from tray_monitor.core.events import Signal, TitleRead
 from tray_monitor.core.progress import Progress
 from tray_monitor.hook.envelope import Envelope
@@ -38,12 +41,8 @@ class Cursor(Agent):
             yield from self.folder().glob(f"projects/*/agent-transcripts/{conversation}.jsonl")
 
     def read_rows(self, lines: Iterable[bytes], reading: Reading) -> None:
-        if "titled" in reading.notes:
-            return
-        for row in map(Fields.parse, lines):
+        for row in map(Fields.parse, takewhile(lambda _: naming.wants_prompt(reading), lines)):
             parts = row.child("message").children("content")
             text = row.child("message").text("content") or "\n".join(part.text("text") or "" for part in parts)
-            if row.text("role") == "user" and (title := user_query(text)):
-                reading.notes["titled"] = ""
-                reading.report.signals.append(Signal(reading.now_us, TitleRead(title, corrects=True)))
-                return
+            if row.text("role") == "user" and (title := user_query(text)) and naming.offer_prompt(title, reading):
+                reading.report.signals = [Signal(reading.now_us, TitleRead(title, corrects=True))]

@@ -6,6 +6,7 @@ from tray_monitor.agents import common
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
+from tray_monitor.agents.prompts import typed_text
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
 from tray_monitor.core.excerpts import plain
@@ -81,7 +82,7 @@ def _event(name: str, payload: Payload, turn: str | None, doubtful: bool) -> Eve
         case "sessionStart":
             return events.SessionOpened()
         case "beforeSubmitPrompt":
-            return events.PromptSubmitted(turn, _undamaged(payload.text("prompt"), doubtful))
+            return events.PromptSubmitted(turn, _undamaged(typed_text(payload.text("prompt")), doubtful))
         case "stop":
             return events.TurnEnded(_OUTCOMES.get(payload.text("status") or "", State.UNKNOWN), turn)
         case "subagentStart" if subagent:

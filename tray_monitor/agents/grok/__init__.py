@@ -8,6 +8,7 @@ from tray_monitor.agents.common import is_file_name
 from tray_monitor.agents.grok import payloads, setup, updates
 from tray_monitor.agents.grok.recall import GrokRecall
 from tray_monitor.agents.payload import Payload
+from tray_monitor.core.events import Signal
 from tray_monitor.core.progress import Progress
 
 
@@ -25,6 +26,13 @@ class Grok(Agent):
     def find_transcripts(self, conversation: str, progress: Progress, known: Sequence[Path]) -> Iterable[Path]:
         if not known and is_file_name(conversation):
             yield from self.folder().glob(f"sessions/*/{conversation}/updates.jsonl")
+
+    def side_files(self, transcripts: Sequence[Path]) -> Iterable[Path]:
+        return [path.with_name(updates.SUMMARY) for path in transcripts]
+
+    def read_side_file(self, path: Path, conversation: str) -> list[Signal]:
+        name = updates.read_name(path)
+        return [Signal(0, name)] if name else []
 
     def past_transcripts(self) -> Iterable[Path]:
         return self.folder().glob(self.setup.transcripts)

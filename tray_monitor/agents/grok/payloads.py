@@ -4,13 +4,15 @@ from tray_monitor.agents import common
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
+from tray_monitor.agents.prompts import user_query
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
 from tray_monitor.core.excerpts import plain
-from tray_monitor.core.records import SECOND_US, State
+from tray_monitor.core.records import SECOND_US, RequestKind, State
 from tray_monitor.hook.envelope import Envelope
 
 _TOOL_EVENTS = ("pre_tool_use", "post_tool_use", "post_tool_use_failure", "permission_denied")
+_DIALOGS: dict[str, RequestKind] = {"permission_prompt": "tool", "elicitation_dialog": "question"}
 _GAVE_UP = ("max_turns", "no_progress")
 # Grok names the prompts that it sends to itself by how their ids begin.
 _TIMER_PROMPT = "scheduler-fired-"
@@ -54,9 +56,9 @@ def _activity(name: str, payload: Payload, actor: str | None) -> Event | None:
         if name == "permission_denied":
             duration_us = 0  # The tool never ran, so this is the moment of the answer.
         return events.ToolUsed(tool, use, duration_us, turn=turn, actor=actor, may_follow_end=True)
-    if name == "notification" and payload.text("notificationType") in ("permission_prompt", "elicitation_dialog"):
+    if name == "notification" and (kind := _DIALOGS.get(payload.text("notificationType") or "")):
         return events.InputRequested(
-            payload.text("message"), answer_unseen=True, turn=turn, actor=actor, may_follow_end=True
+            payload.text("message"), answer_unseen=True, kind=kind, turn=turn, actor=actor, may_follow_end=True
         )
     return None
 
@@ -68,7 +70,7 @@ def _event(name: str, payload: Payload) -> Event | None:
             return events.SessionOpened()
         case "user_prompt_submit":
             by_user, by_timer = not (turn or "").startswith(_OWN_PROMPTS), (turn or "").startswith(_TIMER_PROMPT)
-            text = common.user_query(payload.text("prompt")) if by_user else None  # Else it may be a task's output.
+            text = user_query(payload.text("prompt")) if by_user else None  # Else it may be a task's output.
             task = None if by_user or by_timer else common.digest((turn or "").partition("-completed-")[2])
             return events.PromptSubmitted(turn, text, by_user, by_timer=by_timer, task=task)
         case "notification" if payload.text("notificationType") == "idle_prompt":

@@ -5,15 +5,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote
 
+from tray_monitor.agents import naming
 from tray_monitor.agents.agent import Reading
-from tray_monitor.agents.common import usage_with_cache_in_input, user_query
+from tray_monitor.agents.common import usage_with_cache_in_input
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.files import head_of
-from tray_monitor.core.events import Details, Noted, OutcomeRead, Signal
+from tray_monitor.agents.prompts import user_query
+from tray_monitor.core.events import Details, NameRead, Noted, OutcomeRead, Signal
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import Response, State, Terms
 
 _OUTCOMES = {"end_turn": State.DONE, "cancelled": State.INTERRUPTED}
+SUMMARY = "summary.json"
 _MAX_SUMMARY_BYTES = 256 * 1024
 
 
@@ -39,17 +42,27 @@ def read_rows(lines: Iterable[bytes], reading: Reading) -> None:
         elif update.text("sessionUpdate") == "turn_completed":
             id = meta.id("eventId") or update.id("prompt_id") or hashlib.sha256(line).hexdigest()
             _read_turn(update, id, at_us, summary, reading)
+    if reading.past and (name := read_name(reading.path)):
+        naming.offer_name(name, reading)
+
+
+def read_name(beside: Path) -> NameRead | None:
+    """Grok keeps one name, which it generates and `/rename` replaces."""
+    summary = _read_summary(beside)
+    text = (summary.text("generated_title") or "").strip()
+    since_us = 0 if "parent_session_id" in summary else summary.iso_time_us("created_at") or 0
+    return NameRead(text, since_us=since_us) if text else None
 
 
 def _read_summary(updates: Path) -> Fields:
-    return Fields.parse(head_of(updates.with_name("summary.json"), _MAX_SUMMARY_BYTES))
+    return Fields.parse(head_of(updates.with_name(SUMMARY), _MAX_SUMMARY_BYTES))
 
 
 def _read_prompt(update: Fields, reading: Reading) -> None:
     if model := plain(update.child("_meta").id("modelId")):
         reading.notes["model"] = model
-    if "titled" not in reading.notes and (title := user_query(update.child("content").text("text"))):
-        reading.notes["titled"], reading.outline.title = "", title.strip() or None
+    if naming.wants_prompt(reading) and (prompt := user_query(update.child("content").text("text"))):
+        naming.offer_prompt(prompt, reading)
 
 
 def _read_turn(update: Fields, id: str, at_us: int, summary: Fields, reading: Reading) -> None:

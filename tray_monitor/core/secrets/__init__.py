@@ -15,15 +15,17 @@ _FULL_WIDTH = re.compile("[\uff01-\uff5e]")
 _FULL_WIDTH_OFFSET = ord("Ａ") - ord("A")
 
 
-def mask_secrets(text: str, length: int) -> str:
-    """Return the first `length` characters, masked. The rest only helps to recognise a secret that starts in them."""
+def mask_secrets(text: str, length: int, skipped: int = 0) -> str:
+    """Return `text[skipped:length]`, masked. The rest only helps to recognise a secret that reaches into that part."""
     # One character for another, so that positions hold for `text` too.
     narrow = _FULL_WIDTH.sub(lambda wide: chr(ord(wide[0]) - _FULL_WIDTH_OFFSET), text)
     pieces: list[str] = []
-    position = 0
+    position = skipped
     for start, end in sorted(span for find in _FINDERS for span in find(narrow)):
         if start >= length:
             break
+        if end <= skipped and skipped:
+            continue
         if start > position or not pieces:
             pieces += text[position:start], MASK
         position = max(position, end)

@@ -14,6 +14,10 @@
 #define TASK_ID_END "</task-id>"
 #define BOM "\xef\xbb\xbf"
 #define TASK_NOTIFICATION "<task-notification>"
+#define CODEX_CONTEXT "# Context from my IDE setup"
+#define CODEX_REQUEST "## My request for Codex:"
+#define MAX_TAG_BYTES 40
+#define PATCH "*** Begin Patch"
 
 static const char LABELS[] =
     "hook_event_name hookEventName tool_name toolName model cwd workspaceRoot transcript_path agent_transcript_path "
@@ -21,15 +25,17 @@ static const char LABELS[] =
     "trigger permission_mode id type value tray_monitor_probe";
 static const char CONTAINERS[] =
     "workspace workspace_roots background_tasks backgroundTasks session_crons sessionCrons token_usage rate_limits "
-    "five_hour seven_day model_params";
+    "five_hour seven_day model_params context_window";
 static const char SCHEDULES[] = "session_crons sessionCrons"; /* Their prompts tell a timer's turn from the user's. */
 /* In a tool event these are the tool's output. So are a subagent's reply, and an error too long to be read whole. */
-static const char TEXTS[] = "prompt message";
+static const char TEXTS[] = "prompt message session_title";
 static const char ERRORS[] = "error error_message";
 static const char REPLIES[] = "last_assistant_message lastAssistantMessage text";
 static const char OF_A_TOOL[] = "tool_name toolName tool_input toolInput tool_use_id toolUseId";
 static const char OF_A_SUBAGENT[] = "agent_id subagentType";
 static const char *const TARGETS[] = {"command", "file_path", "notebook_path", "url"};
+static const char *const SUBJECTS[] = {"plan",  "pattern", "query",      "path", "target_file", "target_directory",
+                                       "skill", "title",   "description"};
 static const char *const CONVERSATIONS[] = {"conversation_id", "sessionId", "session_id"};
 
 static bool is_listed(Span name, const char *list) {
@@ -65,8 +71,10 @@ static bool is_kept(const Member *member) {
     return ends_with(name, "_id") || ends_with(name, "Id") || is_listed(name, LABELS);
 }
 
-/* Cuts between two characters. The later lines of a command are often a file's content. */
-static void add_string(Text *output, Span content, bool first_line_only) {
+static Span after(Span text, size_t size) { return (Span){text.data + size, text.size - size}; }
+
+/* The start of a text, cut between two characters. */
+static Span kept_start(Span content, bool first_line_only) {
     size_t most = content.size < MAX_TEXT_BYTES ? content.size : MAX_TEXT_BYTES, size = 0;
     while (size < most) {
         bool is_escape = content.data[size] == '\\';
@@ -76,9 +84,58 @@ static void add_string(Text *output, Span content, bool first_line_only) {
         size += step;
     }
     while (size > 0 && size < content.size && (content.data[size] & 0xc0) == 0x80) size--;
+    return (Span){content.data, size};
+}
+
+/* The later lines of a command are often a file's content. */
+static void add_string(Text *output, Span content, bool first_line_only) {
+    Span start = kept_start(content, first_line_only);
     add(output, "\"");
-    add_span(output, (Span){content.data, size});
-    add(output, first_line_only && size < content.size ? " \\u2026\"" : "\"");
+    add_span(output, start);
+    add(output, first_line_only && start.size < content.size ? " \\u2026\"" : "\"");
+}
+
+/* Keeps the end too, which may be a question. A line with only an ellipsis stands for what is left out. */
+static void add_reply(Text *output, Span content, bool is_cut) {
+    Span start = kept_start(content, false), end = after(content, start.size);
+    add(output, "\"");
+    add_span(output, start);
+    if (content.size > MAX_TEXT_BYTES) {
+        if (is_cut || end.size > MAX_TEXT_BYTES) {
+            /* No escape and no character goes on after a space or an "n". */
+            size_t at = is_cut ? content.size : content.size - MAX_TEXT_BYTES;
+            while (at < content.size && content.data[at] != ' ' && content.data[at] != 'n') at++;
+            end = after(content, at + (at < content.size));
+            add(output, "\\n\\u2026\\n");
+        }
+        add_span(output, kept_start(end, false));
+    }
+    add(output, "\"");
+}
+
+/* Takes the first line off `rest`. */
+static Span take_line(Span *rest) {
+    Span line = *rest;
+    for (size_t at = 0; at + 1 < line.size; at += line.data[at] == '\\' ? 2 : 1) {
+        if (line.data[at] != '\\' || line.data[at + 1] != 'n') continue;
+        *rest = after(line, at + 2);
+        return (Span){line.data, at};
+    }
+    *rest = after(line, line.size);
+    return line;
+}
+
+/* The lines that name a patch's files. */
+static void add_patch_headers(Text *output, Span patch) {
+    static char storage[MAX_TEXT_BYTES + 1];
+    Text kept = TEXT_IN(storage);
+    while (patch.size > 0) {
+        Span line = take_line(&patch);
+        if (!starts_with(line, "*** ") || kept.size + line.size + 2 > MAX_TEXT_BYTES) continue;
+        add_span(&kept, line);
+        add(&kept, "\\n");
+    }
+    add_string(output, (Span){kept.data, kept.size}, false);
 }
 
 /* Begins an entry of the object or list that is being written. `name` is empty in a list. */
@@ -109,6 +166,37 @@ static void add_value(Text *output, Span value, bool has_prompts, int depth) {
     }
 }
 
+static const char *find_span(Span text, Span wanted) {
+    for (size_t at = 0; at + wanted.size <= text.size; at++) {
+        if (text.data[at] == wanted.data[0] && memcmp(text.data + at, wanted.data, wanted.size) == 0) {
+            return text.data + at;
+        }
+    }
+    return NULL;
+}
+
+/* An editor puts the open files and the selection first, and they can be longer than all that is kept. */
+static Span without_editor_context(Span prompt) {
+    const char *marker = find(prompt.data, prompt.size, CODEX_REQUEST);
+    if (!marker && starts_with(prompt, CODEX_CONTEXT)) return span_of("");
+    for (; marker; marker = find(prompt.data, prompt.size, CODEX_REQUEST)) {
+        prompt = after(prompt, (size_t)(marker - prompt.data) + strlen(CODEX_REQUEST));
+    }
+    for (;;) {
+        while (starts_with(prompt, " ") || starts_with(prompt, "\\n") || starts_with(prompt, "\\r")) {
+            prompt = after(prompt, prompt.data[0] == ' ' ? 1 : 2);
+        }
+        const char *tag_end = find(prompt.data, prompt.size < MAX_TAG_BYTES ? prompt.size : MAX_TAG_BYTES, ">");
+        if (!tag_end || !(starts_with(prompt, "<ide_") || starts_with(prompt, "<system-reminder>"))) return prompt;
+        char tag[MAX_TAG_BYTES + 1] = "</";
+        Span closing = {tag, (size_t)(tag_end - prompt.data) + 2};
+        memcpy(tag + 2, prompt.data + 1, closing.size - 2);
+        const char *found = find_span(prompt, closing);
+        if (!found) return span_of("");
+        prompt = after(prompt, (size_t)(found - prompt.data) + closing.size);
+    }
+}
+
 /* Without a background task's result, and without the files that Grok puts around what was typed. */
 static Span typed_part(Span prompt, const Members *members) {
     Span turn = member_value(members, "promptId");
@@ -121,7 +209,7 @@ static Span typed_part(Span prompt, const Members *members) {
         return (Span){prompt.data, (size_t)(id_end - prompt.data) + strlen(TASK_ID_END)};
     }
     const char *start = is_wrapped ? find(prompt.data, prompt.size, "<user_query>") : NULL;
-    if (!start) return prompt;
+    if (!start) return without_editor_context(prompt);
     size_t size = prompt.size - (size_t)(start - prompt.data);
     const char *end = find(start, size, "</user_query>");
     return (Span){start, end ? (size_t)(end - start) : size};
@@ -136,7 +224,11 @@ static void add_members(Text *output, const Members *members, bool is_cut) {
         if (is_text && !is_of_tool && starts_with(member->value, "\"")) {
             Span text = string_content(member->value);
             add_name(output, member->name);
-            add_string(output, equals(member->name, "prompt") ? typed_part(text, members) : text, false);
+            if (is_listed(member->name, REPLIES)) {
+                add_reply(output, text, is_cut);
+            } else {
+                add_string(output, equals(member->name, "prompt") ? typed_part(text, members) : text, false);
+            }
         } else if (is_kept(member)) {
             add_name(output, member->name);
             add_value(output, member->value, is_listed(member->name, SCHEDULES), 0);
@@ -148,6 +240,27 @@ static void add_members(Text *output, const Members *members, bool is_cut) {
 static void add_digest(Text *output, const char *name, uint32_t digest) {
     add_name(output, span_of(name));
     add_decimal(output, digest);
+}
+
+/* What a request is for: its target, the first line of its plan, or else a field such as a search's pattern. */
+static void add_asked(Text *output, Span input, Span name, Span target) {
+    for (size_t index = 0; index < sizeof SUBJECTS / sizeof *SUBJECTS && target.size == 0; index++) {
+        name = span_of(SUBJECTS[index]);
+        target = string_content(entry_value(input, SUBJECTS[index]));
+    }
+    if (target.size == 0) return;
+    add(output, ",\"tool_input\":{");
+    add_name(output, name);
+    if (equals(name, "plan")) {
+        Span line = span_of("");
+        while (line.size == 0 && target.size > 0) line = take_line(&target);
+        add_string(output, line, false);
+    } else if (starts_with(target, PATCH)) {
+        add_patch_headers(output, target);
+    } else {
+        add_string(output, target, true);
+    }
+    add(output, "}");
 }
 
 /* Of a tool's input there stay its digests, and what the user is asked: a question, or a request's target. */
@@ -170,11 +283,8 @@ static void add_tool_input(Text *output, const Members *members) {
         add(output, ",\"tool_input\":{\"questions\":[{\"question\":");
         add_string(output, string_content(entry_value(first.value, "question")), false);
         add(output, "}]}");
-    } else if (is_request && target.size > 0) {
-        add(output, ",\"tool_input\":{");
-        add_name(output, target_name);
-        add_string(output, target, true);
-        add(output, "}");
+    } else if (is_request) {
+        add_asked(output, input, target_name, target);
     }
 }
 
