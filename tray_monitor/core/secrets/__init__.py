@@ -8,20 +8,25 @@ repetition is bounded or possessive, or starts only once in a run of characters,
 import re
 
 from tray_monitor.core.secrets import addresses, commands, labelled, tokens
-from tray_monitor.core.secrets.values import MASK
+from tray_monitor.core.secrets.values import MASK, Span
 
 _FINDERS = (addresses.find, commands.find, labelled.find, tokens.find)
 _FULL_WIDTH = re.compile("[\uff01-\uff5e]")
 _FULL_WIDTH_OFFSET = ord("Ａ") - ord("A")
 
 
-def mask_secrets(text: str, length: int, skipped: int = 0) -> str:
-    """Return `text[skipped:length]`, masked. The rest only helps to recognise a secret that reaches into that part."""
+def secret_spans(text: str) -> list[Span]:
+    """Where the secrets are, in order. Spans may overlap."""
     # One character for another, so that positions hold for `text` too.
     narrow = _FULL_WIDTH.sub(lambda wide: chr(ord(wide[0]) - _FULL_WIDTH_OFFSET), text)
+    return sorted(span for find in _FINDERS for span in find(narrow))
+
+
+def mask_secrets(text: str, length: int, skipped: int = 0) -> str:
+    """Return `text[skipped:length]`, masked. The rest only helps to recognise a secret that reaches into that part."""
     pieces: list[str] = []
     position = skipped
-    for start, end in sorted(span for find in _FINDERS for span in find(narrow)):
+    for start, end in secret_spans(text):
         if start >= length:
             break
         if end <= skipped and skipped:
