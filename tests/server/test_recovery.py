@@ -108,6 +108,7 @@ def test_a_database_that_was_lost_can_be_restored_later(pair, tmp_path):
 @pytest.mark.slow
 def test_a_record_too_large_for_a_proxy_does_not_block_the_rest(pair):
     pair.pc.send(*cursor("beforeSubmitPrompt", prompt="😀" * 200))
+    large = pair.pc.only()["key"]
     pair.turn("c-2")
     forwarder = pair.pc.parts.forwarder
     with Relay(pair.server.port) as relay:
@@ -116,3 +117,4 @@ def test_a_record_too_large_for_a_proxy_does_not_block_the_rest(pair):
             with suppress(LinkError):
                 pair.forward(forwarder)
     assert (pair.responses(), forwarder.rejected, forwarder.has_news()) == (1, 1, False)
+    assert pair.server.call(lambda: pair.server.server.database.has("changes WHERE conversation = ?", large))

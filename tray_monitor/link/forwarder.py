@@ -136,6 +136,11 @@ class Forwarder:
             if len(batch.records) > 1:  # A proxy has a lower limit than the server.
                 self._limit = len(batch.records) // 2
                 raise
+        record = msgspec.json.decode(batch.records[0], type=sync.Record)
+        if isinstance(record, sync.StretchRecord) and record.prompts:  # Its state changes need not be lost with them.
+            log.warning("%d prompts are left out, because a proxy finds them too large", len(record.prompts))
+            bare = msgspec.Raw(msgspec.json.encode(replace(record, prompts=())))
+            return await self._post(client, replace(batch, records=[bare]))
         receipt = await self._post(client, replace(batch, records=[]))
         self._limit = sync.MAX_BATCH_RECORDS
         return replace(receipt, rejected=(f"a record of {len(batch.records[0])} bytes is too large",))
