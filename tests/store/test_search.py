@@ -53,6 +53,13 @@ def test_any_prompt_finds_its_conversation_and_is_named_unless_the_title_matches
     assert found(simulation.parts.database, text) == [("s-1", prompt)]
 
 
+def test_a_renamed_conversation_is_found_by_its_name_and_by_its_first_prompt(simulation):
+    talk(simulation, "s-1", "Fix the login")
+    simulation.send(*claude("UserPromptSubmit", turn="p-2", prompt="Go on", session_title="Auth rework"))
+    results = [found(simulation.parts.database, text) for text in ("rework", "login")]
+    assert results == [[("s-1", None)], [("s-1", "Fix the login")]]
+
+
 def test_every_word_must_be_in_the_one_conversation(simulation):
     talk(simulation, "s-1", "Hello", "Apples")
     talk(simulation, "s-2", "Hello", "Pears")

@@ -26,10 +26,10 @@ def turn(simulation, id, word, turn="p-1"):
 
 def test_a_field_that_nobody_listed_stays_on_the_pc():
     class Later(Conversation, frozen=True, kw_only=True):
-        activity: str = ""
+        diary: str = ""
 
     times = dict.fromkeys(("since_us", "started_us", "updated_us"), 1)
-    later = Later(key="k", machine_id="m", machine="m", agent="a", id="i", state="done", activity="private", **times)
+    later = Later(key="k", machine_id="m", machine="m", agent="a", id="i", state="done", diary="private", **times)
     assert [level for level in Sharing if b"private" in msgspec.json.encode(shared(later, level))] == []
 
 

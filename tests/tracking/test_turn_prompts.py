@@ -127,6 +127,17 @@ def test_late_events_and_restarts_give_the_same_prompts(simulation, seed):
     assert prompts(simulation) == [f"{kind}-{number}" for number in range(12) for kind in "pq"]
 
 
+@pytest.mark.slow
+def test_the_first_real_prompt_that_is_left_replaces_an_expired_title(simulation):
+    for text, days in (("Old task", 62), ("hi", 1), ("New task", 30)):
+        simulation.send(*cursor("beforeSubmitPrompt", turn=text, prompt=text))
+        simulation.send(*cursor("stop", turn=text, status="completed"))
+        simulation.sleep(days * 86_400)
+        simulation.poll()
+    simulation.tidy()
+    assert (simulation.only()["title"], prompts(simulation)) == ("New task", ["hi", "New task"])
+
+
 @pytest.mark.parametrize("app_runs", [True, False])
 def test_a_clock_that_is_set_back_keeps_each_prompt_with_its_turn(simulation, app_runs):
     for text in ("One", "Two", "Three"):

@@ -2,12 +2,12 @@
 
 import zlib
 from collections.abc import Iterable
-from contextlib import closing, suppress
+from contextlib import suppress
 
 import msgspec
 
 from tray_monitor.core.alerts import Alerted, due_alert
-from tray_monitor.core.events import PromptSubmitted, Signal
+from tray_monitor.core.events import Signal
 from tray_monitor.core.journal import add_signals as fold_signals
 from tray_monitor.core.records import Change, Conversation, State
 from tray_monitor.store import snapshots
@@ -103,14 +103,6 @@ def load_signals(database: Database, key: str, after_us: int, until_us: int = 2*
     """Return the signals of that span, in order of time."""
     query = "SELECT signal FROM signals WHERE conversation = ? AND at_us > ? AND at_us <= ? ORDER BY at_us"
     return [decode(blob, Signal) for (blob,) in database.execute(query, (key, after_us, until_us))]
-
-
-def first_prompt(database: Database, key: str, after_us: int) -> str | None:
-    query = """SELECT signal FROM signals WHERE conversation = ? AND at_us > ?
-               AND instr(signal, CAST('"PromptSubmitted"' AS BLOB)) ORDER BY at_us"""
-    with closing(database.execute(query, (key, after_us))) as rows:
-        events = (decode(blob, Signal).event for (blob,) in rows)
-        return next((each.text for each in events if isinstance(each, PromptSubmitted) and each.by_user), None)
 
 
 def load_changes(database: Database, key: str, from_us: int, until_us: int = 2**62) -> list[Change]:

@@ -22,6 +22,10 @@ class PrivatePeriods(Struct, frozen=True):
             return True
         return at_us < self.all_before_us or any(start <= at_us <= end for start, end in self.closed)
 
+    def covers_any_since(self, since_us: int) -> bool:
+        is_open = self.open_since_us is not None
+        return is_open or since_us < self.all_before_us or any(end >= since_us for _, end in self.closed)
+
 
 def load_periods(database: Database) -> PrivatePeriods | None:
     return database.meta_record(_LEDGER, PrivatePeriods)

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from tray_monitor.agents.agent import Report
 from tray_monitor.core.alerts import Alerted
 from tray_monitor.core.describe import Machine, conversation_key, describe
-from tray_monitor.core.events import Event, Place, Signal, TitleRead
+from tray_monitor.core.events import Event, NameRead, Place, Signal, TitleRead
 from tray_monitor.core.journal import Journal
 from tray_monitor.core.overview import FINISHED
 from tray_monitor.core.parts import Clock
@@ -304,4 +304,4 @@ def _title_of(imported: Conversation) -> list[Signal]:
 def _is_recent(signal: Signal, current: Tracked) -> bool:
     """Whether a signal is too recent to come from a past that was deleted or has expired."""
     is_in_reach = signal.at_us >= current.record.started_us and current.journal.reaches(signal.at_us)
-    return is_in_reach and not isinstance(signal.event, TitleRead)
+    return is_in_reach and not isinstance(signal.event, TitleRead | NameRead)

@@ -8,7 +8,7 @@ from tray_monitor.core import sync
 from tray_monitor.core.answers import Answered
 from tray_monitor.core.delivery import PUSH, Failure, Outcome, Trace
 from tray_monitor.core.describe import Machine, opaque_key
-from tray_monitor.core.events import Signal, TitleRead
+from tray_monitor.core.events import NameRead, Signal, TitleRead
 from tray_monitor.core.masking import texts_of
 from tray_monitor.core.records import Conversation, PlanLimit
 from tray_monitor.core.sharing import PAST_FIELDS, TEXT_FIELDS, Sharing, machine_alias, shared, shared_project
@@ -55,12 +55,10 @@ class Disclosure:
     def note_recorded(self, conversation: Conversation, signals: Iterable[Signal]) -> None:
         """Note which texts must stay on the PC. Call it in the transaction that stores the signals."""
         for signal in signals:
-            # A transcript's first prompt may be stamped with the time of reading.
-            first_us = conversation.started_us if isinstance(signal.event, TitleRead) else signal.at_us
             texts = texts_of(signal)
             if isinstance(signal.event, TitleRead) and imported.is_marked(self._database, conversation.key):
                 withheld.withhold(self._database, conversation.key, [signal.event.text])  # A prompt of its past.
-            if texts and (self.was_private_at(signal.at_us) or self._periods.covers(first_us)):
+            if texts and self._may_be_private(conversation, signal):
                 withheld.withhold(self._database, conversation.key, [*texts, *filter(None, [conversation.account])])
 
     def shareable(self, conversation: Conversation) -> Conversation:
@@ -119,6 +117,15 @@ class Disclosure:
         own = {channel: each for channel, each in trace.items() if (channel, each) != (PUSH, Outcome.PENDING)}
         failed = [channel for channel, each in own.items() if isinstance(each, Failure)]
         return own if self.sharing is Sharing.EXCERPTS else own | dict.fromkeys(failed, Outcome.FAILED)
+
+    def _may_be_private(self, conversation: Conversation, signal: Signal) -> bool:
+        """Whether a signal's words may be from a time when text was to stay on the PC."""
+        match signal.event:
+            case TitleRead() if self._periods.covers(conversation.started_us):  # It may bear the time of reading.
+                return True
+            case NameRead(since_us=since_us) if self._periods.covers_any_since(since_us):
+                return True
+        return self.was_private_at(signal.at_us)
 
     def _may_quote(self, answered: Answered) -> bool:
         return not (self.was_private_at(answered.at_us) or self._is_withheld(answered.key, answered.request))

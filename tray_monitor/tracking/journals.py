@@ -12,6 +12,7 @@ from tray_monitor.core.masking import with_texts
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Change
 from tray_monitor.core.timeline import Prompt
+from tray_monitor.core.titles import is_small_talk
 from tray_monitor.core.turn_prompts import Moment, fold, prompts_after
 from tray_monitor.store import forgetting, prompts, snapshots, timelines, tracking
 from tray_monitor.store.database import Database
@@ -64,7 +65,7 @@ class Journals:
         return journal
 
     def trim(self, key: str, journal: Journal, before_us: int, *, only_text: bool) -> Journal:
-        """Forget what happened before then, and its texts. The first prompt that is left becomes the title."""
+        """Forget what happened before then, and its texts. The first real prompt that is left becomes the title."""
         database = self._database
         until_us = forgetting.begin_trimming(database, key, before_us, only_text=only_text)
         origin = snapshots.before(database, key, until_us + 1)
@@ -74,7 +75,9 @@ class Journals:
         with_texts(msgspec.to_builtins(origin.progress), lambda text: expired.add(text))
         snapshots.delete_from(database, key, -(2**62))  # The later snapshots hold those texts too.
         snapshots.save(database, key, Journal(_without(origin.progress, expired, None), until_us), is_origin=True)
-        title = tracking.first_prompt(database, key, until_us)
+        left = (each for each in prompts.around(database, key, until_us + 1, 2**62) if each.at_us > until_us)
+        best = min(left, key=lambda each: (is_small_talk(each.text), each.by_timer), default=None)
+        title = best.text if best else None
         return Journal(_without(journal.progress, expired, title), max(journal.latest_us, until_us))
 
     def forget(self, key: str) -> None:
