@@ -39,6 +39,7 @@ def test_notices_cover_python_and_the_libraries():
     notices = (FOLDER / "THIRD-PARTY-NOTICES.txt").read_text()
     for expected in ("Python 3.", "openssl", "aiohttp ", "pystray ", "GNU LESSER GENERAL", "GNU GENERAL PUBLIC"):
         assert expected in notices
+    assert "markdown-it-py " in notices
     assert "pytest" not in notices
 
 
