@@ -7,6 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.core.secret_samples import ORDINARY
+from tests.core.test_excerpts import SECRETS, shows_part_of
 from tests.importing.sessions import stored_bytes
 from tests.recalling.talk import Talk, edits, key_of, says
 from tests.support.app import WAIT_S, eventually, run_hook
@@ -46,6 +48,17 @@ def test_the_reply_is_masked_and_neither_it_nor_a_path_is_stored(talk, home):
 )
 def test_masking_keeps_lines_and_indentation(text, expected):
     assert masked(text) == expected
+
+
+def test_every_secret_that_an_excerpt_hides_is_hidden_in_a_long_text_and_ordinary_text_stays():
+    for text, secret in SECRETS:
+        shown = masked(f"Some words.\n\n  {text.replace('§', secret)}\n\n{FILLER[:200]}")
+        assert not shows_part_of(secret.removesuffix("word"), shown), text
+    assert [text for text in ORDINARY if masked(text) != text] == []
+
+
+def test_a_key_of_any_length_is_one_mask():
+    assert masked(f"Use {'ghp_' * 100_000} now") == "Use ••• now"
 
 
 def test_a_key_block_longer_than_a_piece_is_masked_to_its_end():

@@ -60,12 +60,14 @@ def test_a_reply_that_is_written_after_the_stop_is_never_taken_for_the_words_bef
     assert talk.reply() == LONG
 
 
+@pytest.mark.slow
 def test_the_hooks_excerpt_vouches_for_a_reply_from_a_clock_that_is_behind(talk):
     talk.write(says(LONG, timestamp=iso(days_ago(0.1))))
     talk.hook("Stop", last_assistant_message=LONG)
     assert talk.reply() == LONG
 
 
+@pytest.mark.slow
 def test_a_very_long_one_is_cut_and_says_so(talk):
     talk.write(*padding(5_000_000))
     talk.finish("가 " * LONGEST_REPLY)
