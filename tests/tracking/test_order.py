@@ -12,6 +12,7 @@ from tests.support.simulation import Simulation, envelope
 from tray_monitor.system.home import Home
 
 COMPARED = ("id", "state", "ended", "title", "project", "usage", "background", "subagents")
+COMPARED += ("prompt", "activity", "tasks", "context", "request_kind")
 # Those with long waits take longest, and add nothing here.
 SHORT = [name for name in NAMES if Recording(name).steps[-1][0] < 45_000]
 

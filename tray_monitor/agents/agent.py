@@ -81,6 +81,7 @@ class Reading(Struct):
     now_us: int  # Stands in for the time of a row that has none.
     past: bool = False  # Nobody follows the conversation's state, so the report needs no signals.
     outline: Outline = field(default_factory=Outline)
+    folder: str | None = None  # The conversation's, if hooks have named it.
 
     def recall(self, name: str, shape: type[_Noted]) -> _Noted:
         """The struct that `keep` was last given under this name, or a new one."""

@@ -7,6 +7,7 @@ from msgspec import Struct
 from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Conversation, State, Usage
 from tray_monitor.core.titles import best_title
+from tray_monitor.core.work import activity_of, context_of
 
 
 class Machine(Struct, frozen=True):
@@ -43,6 +44,9 @@ def describe(key: str, machine: Machine, agent: str, id: str, progress: Progress
         wsl=progress.wsl,
         title=best_title(progress),
         prompt=progress.prompt,
+        activity=activity_of(progress),
+        tasks=progress.to_do,
+        context=context_of(progress),
         model=progress.model,
         last_tool=progress.last_tool,
         last_reply=progress.last_reply,

@@ -7,7 +7,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from tray_monitor.core.records import Process, RequestKind, State
+from tray_monitor.core.records import Process, RequestKind, State, TaskCount
 
 
 class Presence(StrEnum):
@@ -162,6 +162,31 @@ class NameRead(_Event, frozen=True):
     since_us: int = 0  # The words in it are no older than this. 0 if they may come from any earlier conversation.
 
 
+class CallStarted(_Event, frozen=True):
+    """The transcript shows a tool call that has no result yet."""
+
+    use: int  # As in the `ToolUsed` that will end it, where hooks and transcript share an id.
+    text: str | None = None
+    actor: str | None = None
+    delegates: bool = False  # It only waits for a subagent.
+
+
+class CallsEnded(_Event, frozen=True):
+    uses: tuple[int, ...]
+
+
+class TasksRead(_Event, frozen=True):
+    """The transcript shows the agent's to-do list. None is no list, or one that cannot be counted."""
+
+    count: TaskCount | None = None
+
+
+class ContextRead(_Event, frozen=True):
+    """The agent's files show how many tokens its context holds. None if that is no longer known."""
+
+    used: int | None = None
+
+
 class ProcessExited(_Event, frozen=True):
     process: Process
 
@@ -210,6 +235,10 @@ Event = (
     | PresenceRead
     | TitleRead
     | NameRead
+    | CallStarted
+    | CallsEnded
+    | TasksRead
+    | ContextRead
     | ProcessExited
     | SystemStopped
     | TimerFired
@@ -230,10 +259,18 @@ class Place(Struct, frozen=True, omit_defaults=True):
     in_repository: bool = False
 
 
+class Window(Struct, frozen=True, array_like=True):
+    """A model's context window, in tokens."""
+
+    size: int
+    compacts_at: int  # Where its agent compacts, unless the user has set that otherwise.
+
+
 class Details(Struct, frozen=True, omit_defaults=True):
     """Facts that come along with an event. None and False say nothing."""
 
     model: str | None = None
+    window: Window | None = None
     reply: str | None = None
     place: Place | None = None
     process: Process | None = None

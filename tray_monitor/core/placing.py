@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
+from tray_monitor.core import events, work
 from tray_monitor.core.events import NameRead, Noted, OutcomeRead, Signal, TitleRead, ToolsReturned, TriggerRead
 from tray_monitor.core.journal import Journal
 from tray_monitor.core.progress import Progress
@@ -16,10 +17,9 @@ def place_rows(signals: Iterable[Signal], journal: Journal, now_us: int) -> list
     placed, noted, progress = [], 0, journal.progress
     for signal in signals:
         at_us, event = min(signal.at_us, now_us), signal.event
-        if isinstance(event, NameRead):
-            if not has_name(progress, event):
-                # After all that is known, and no later: a timer that is overdue fires after the last signal.
-                placed.append(Signal(journal.latest_us + 1, _dated(event, progress)))
+        if isinstance(event, NameRead | work.Fact):
+            if _is_news(event, signal.details, progress):
+                placed.append(_placed_fact(Signal(at_us, event, signal.details), journal))
             continue
         if isinstance(event, TitleRead) and event.latest and progress.prompted:
             continue
@@ -40,6 +40,32 @@ def place_rows(signals: Iterable[Signal], journal: Journal, now_us: int) -> list
         if at_us >= progress.started_us or isinstance(event, TitleRead):
             placed.append(Signal(at_us, event, signal.details))
     return placed
+
+
+def _is_news(event: NameRead | work.Fact, details: events.Details, progress: Progress) -> bool:
+    """Whether it would change anything. Each signal is stored for good, and there are some for every tool call."""
+    match event:
+        case NameRead():
+            return not has_name(progress, event)
+        case events.CallStarted():
+            return event.use not in progress.recent_uses
+        case events.CallsEnded():
+            return any(call.use in event.uses for call in progress.calls)
+        case events.TasksRead():
+            return event.count != progress.to_do
+    return event.used != progress.context_used or details.window not in (None, progress.window)
+
+
+def _placed_fact(signal: Signal, journal: Journal) -> Signal:
+    """A call keeps its row's time. The others replace what was read before, so the past need not be folded again."""
+    event, next_us = signal.event, journal.latest_us + 1
+    if isinstance(event, NameRead):  # Not at the time of reading: a timer that is overdue fires after the last signal.
+        return Signal(next_us, _dated(event, journal.progress))
+    if isinstance(event, events.CallStarted):
+        # A turn that only the status file shows is dated by that file, which may have changed since the call.
+        turn = journal.progress.turn
+        return replace(signal, at_us=max(signal.at_us, next_us)) if turn and turn.unconfirmed else signal
+    return replace(signal, at_us=max(signal.at_us, next_us))
 
 
 def _dated(name: NameRead, progress: Progress) -> NameRead:

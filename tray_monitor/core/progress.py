@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from tray_monitor.core.events import Place, Presence, TriggerRead
-from tray_monitor.core.records import Process, RequestKind, State
+from tray_monitor.core.events import CallStarted, Place, Presence, TriggerRead, Window
+from tray_monitor.core.records import Process, RequestKind, State, TaskCount
 
 
 class Turn(Struct, frozen=True, omit_defaults=True):
@@ -90,6 +90,10 @@ class Progress(Struct, omit_defaults=True):
     generated_name: str | None = None
     prompt: str | None = None
     model: str | None = None
+    window: Window | None = None
+    context_used: int | None = None
+    calls: tuple[CallStarted, ...] = ()  # Those that run, oldest first.
+    to_do: TaskCount | None = None
     last_tool: str | None = None
     last_reply: str | None = None
     place: Place | None = None

@@ -31,6 +31,12 @@ def reply_excerpt(reply: str | None) -> str | None:
     return chosen and excerpt(_closing_question(chosen) or chosen)
 
 
+def last_question(line: str) -> tuple[int, int] | None:
+    """Where the last question of an excerpt begins and ends."""
+    ends = [found.end() for found in _QUESTION_END.finditer(line)]
+    return (_question_start(line, ends[-1]), ends[-1]) if ends else None
+
+
 def _closing_question(reply: str) -> str | None:
     if reply.endswith("…") or (reply.startswith(_LEFT_OUT) and "\n" not in reply and len(reply) <= EXCERPT_CHARACTERS):
         return None  # Its true end is not known, or it is an excerpt already.

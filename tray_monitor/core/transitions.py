@@ -4,7 +4,7 @@ from copy import copy
 
 from msgspec.structs import replace
 
-from tray_monitor.core import chores, events, prompts, tasks, titles, turns, waiting
+from tray_monitor.core import chores, events, prompts, tasks, titles, turns, waiting, work
 from tray_monitor.core.changes import changes_between
 from tray_monitor.core.events import Details, Place, Presence, Signal
 from tray_monitor.core.progress import Progress, Request
@@ -18,6 +18,10 @@ _DIALOG_US = 150_000
 _NO_NEWS_OF_THE_AGENT = (
     events.TitleRead,
     events.NameRead,
+    events.CallStarted,
+    events.CallsEnded,
+    events.TasksRead,
+    events.ContextRead,
     events.OutcomeRead,
     events.TriggerRead,
     events.RequestAnswered,
@@ -35,6 +39,7 @@ def advance(before: Progress, signal: Signal) -> tuple[Progress, list[Change]]:
         turns.close(progress, at_us, State.INTERRUPTED, inferred=True)  # The last one died unseen.
     _apply_details(progress, signal.details)
     _apply_event(progress, at_us, event)
+    work.drop_finished(progress, before, event)
     if not isinstance(event, _NO_NEWS_OF_THE_AGENT):
         progress.started_us = progress.started_us or at_us
         progress.updated_us = at_us
@@ -88,6 +93,8 @@ def _apply_event(progress: Progress, at_us: int, event: events.Event) -> None:
             titles.title_read(progress, event)
         case events.NameRead():
             titles.name_read(progress, event)
+        case events.CallStarted() | events.CallsEnded() | events.TasksRead() | events.ContextRead():
+            work.apply_fact(progress, event)
         case events.ProcessExited() if progress.process and event.process.pid == progress.process.pid:
             turns.close(progress, at_us, State.INTERRUPTED, inferred=True)
         case events.SystemStopped() if not progress.ended:
@@ -116,6 +123,7 @@ def _is_another_process(details: Details, progress: Progress) -> bool:
 
 
 def _apply_details(progress: Progress, details: Details) -> None:
+    work.note_window(progress, details)
     progress.model = details.model or progress.model
     progress.last_reply = details.reply or progress.last_reply
     if details.wsl or details.process or details.ancestors:  # It may have been resumed on the other system.

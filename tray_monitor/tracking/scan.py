@@ -121,12 +121,13 @@ def _find_transcripts(accounts: list[Account], tracked: Tracked, watch: Watch, n
 
 
 def _read_transcripts(agent: Agent, tracked: Tracked, watch: Watch, now_us: int, piece_bytes: int) -> dict[str, Piece]:
-    id = tracked.record.id
+    id, folder = tracked.record.id, tracked.record.folder
     pieces, read_bytes = {}, 0
     # Unfinished files come first, or a backlog of many would check all the finished ones at every step.
     for name in sorted(watch.paths, key=lambda name: watch.stamps.get(name) is not None):
         path, position = watch.paths[name], tracked.positions.get(name, Position())
-        if path and (piece := read_piece(agent, id, path, position, watch.stamps.get(name), now_us, piece_bytes)):
+        stamp = watch.stamps.get(name)
+        if path and (piece := read_piece(agent, id, path, position, stamp, now_us, piece_bytes, folder=folder)):
             pieces[name] = piece
             read_bytes += piece.read_bytes
             if read_bytes >= piece_bytes:

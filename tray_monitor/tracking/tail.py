@@ -35,6 +35,7 @@ def read_piece(
     piece_bytes: int,
     *,
     past: bool = False,
+    folder: str | None = None,
 ) -> Piece | None:
     """Read on from `position`. Return None if the file is unchanged since `stamp`, or cannot be read."""
     try:
@@ -45,7 +46,7 @@ def read_piece(
         with path.open("rb", buffering=0) as file:
             if _fingerprint(file, position.offset) != position.fingerprint:
                 position = Position()  # The file was rewritten. Reading a row again changes nothing.
-            reading = Reading(path, Report(conversation), dict(position.notes), now_us, past)
+            reading = Reading(path, Report(conversation), dict(position.notes), now_us, past, folder=folder)
             offset, at_end = read_rows(file, position.offset, agent, reading, piece_bytes)
             reached = Position(offset, _fingerprint(file, offset), notes=reading.notes)
     except OSError:

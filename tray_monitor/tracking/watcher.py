@@ -310,7 +310,7 @@ def _shutdown_signals(tracked: Tracked, watch: Watch, stopped_us: int) -> list[S
 
 def _session_name(tracked: Tracked, watch: Watch, found: Findings) -> list[Signal]:
     """The status file's name, if it is new. One that was there at the first look may be of any age."""
-    name = found.session and found.session.name
+    name = found.session.name if found.session else None
     if name is None or name == watch.session_name or tracked.record.ended:
         return []
     since_us = watch.session_seen_us if name.by_user else min(watch.session_seen_us, tracked.record.started_us)

@@ -11,7 +11,7 @@ from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.agents.prompts import typed_text
 from tray_monitor.core import events
-from tray_monitor.core.events import Details, Event, Signal
+from tray_monitor.core.events import Details, Event, Signal, Window
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import PlanLimit, Process, RequestKind, State
 from tray_monitor.hook.envelope import Envelope
@@ -24,6 +24,7 @@ _LIMIT_WINDOW_MINUTES = {"five_hour": 5 * 60, "seven_day": 7 * 24 * 60}
 _TIMER_SOURCES = ("loop_wakeup", "schedule_wakeup")
 # A stop may list a scheduled prompt cut short.
 _COMPARED_CHARACTERS = 200
+_KEPT_FREE_TOKENS = 33_000  # It compacts when only so many are left.
 _ATTENDED = {"1": True, "0": False}
 _SIGNS_OF_LIFE = ("PreCompact", "PostCompact", "CwdChanged", "PostModelSwitch")
 
@@ -39,6 +40,7 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
     own = "agent_id" not in payload
     details = Details(
         model=plain(payload.text("model")) if own else None,
+        window=_window(payload) if own else None,
         reply=payload.text("last_assistant_message") if own else None,
         place=locate(payload.text("cwd")) if own else None,
         process=_process(envelope),
@@ -128,6 +130,11 @@ def _notification(name: str, payload: Payload, turn: str | None) -> Event | None
         asked: RequestKind | None = None if kind == "permission_prompt" else "question"  # The first may be any dialog.
         return events.InputRequested(payload.text("message"), kind=asked, turn=turn, may_follow_end=True)
     return events.IdleNoticed(State.INTERRUPTED) if kind == "idle_prompt" else None
+
+
+def _window(payload: Payload) -> Window | None:
+    size = payload.child("context_window").count("context_window_size")
+    return Window(size, max(size - _KEPT_FREE_TOKENS, size // 2)) if size else None
 
 
 def _process(envelope: Envelope) -> Process | None:

@@ -40,6 +40,7 @@ class Bill(Tokens, gc=False):
 class Block(Struct, gc=False):
     type: str | None = None
     name: str | None = None
+    id: Id | None = None
 
 
 class Message(Struct, gc=False):

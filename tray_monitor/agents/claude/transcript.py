@@ -11,6 +11,7 @@ from tray_monitor.agents.claude.folder import CALLS_NAME, is_subagents
 from tray_monitor.agents.claude.identity import Identities
 from tray_monitor.agents.claude.purchases import responses_of
 from tray_monitor.agents.claude.row import Bill, Message, Row, decode_call, decode_row
+from tray_monitor.agents.claude.work import Work
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.shapes import time_us
 from tray_monitor.core.events import NameRead, Signal, TitleRead
@@ -58,15 +59,16 @@ class _Reader:
         self._now = datetime.fromtimestamp(reading.now_us / SECOND_US, UTC)
         # Only the truest row of each response is worth working out. With its rank, message id and model.
         self._best: dict[str, tuple[tuple[bool, datetime, int], Row, Bill, str, str | None]] = {}
+        self._work = None if reading.past else Work(reading)
         self._latest_prompt: Signal | None = None
         self._latest_row: Row | None = None  # Of those that have a time.
 
     def read(self, lines: Iterable[bytes]) -> None:
-        identities, notes = self._identities, self._reading.notes
+        identities, notes, work = self._identities, self._reading.notes, self._work
         for line in lines:
             inner = line.find(b"{", 1)
             if line.startswith(_TOOL_RESULT, inner):
-                if identities.open or "searching" in notes:
+                if work or identities.open or "searching" in notes:
                     self._read_tool_result(line)
             elif inner > 0 and not line.endswith(_UNREAD_MEMBERS, 0, inner):
                 row = decode_row(line)
@@ -78,6 +80,8 @@ class _Reader:
                     self._count(row, message)
                     if self._is_main and not row.is_sidechain:
                         self._read_reply(row, message, line)
+                    if work and not (self._is_main and row.is_sidechain):
+                        work.read_reply(message, line, time_us(row.timestamp) or self._reading.now_us)
                 elif row.type == "user" and _has_tool_result(row):
                     self._read_tool_result(line)
                 elif row.type in ("user", "system"):
@@ -88,6 +92,8 @@ class _Reader:
                 self._read_name(Fields.parse(line))
         self._report_responses()
         self._note_time()
+        if work:
+            work.report(None if self._is_main else self._reading.path.stem.removeprefix("agent-"))
         if self._latest_prompt:
             self._reading.report.signals.append(self._latest_prompt)
         self._reading.keep("identities", identities)
@@ -155,6 +161,8 @@ class _Reader:
 
     def _read_tool_result(self, line: bytes) -> None:
         self._identities.note_tool_result()
+        if self._work:
+            self._work.read_results(line)
         if "searching" in self._reading.notes:
             self._read_searches(line)
 
@@ -190,8 +198,12 @@ class _Reader:
             return
         if not is_prompt:
             turns.read_notice(fields, at_us, reading)
-        elif typed := turns.read_prompt(fields, at_us, reading):
+        typed = turns.read_prompt(fields, at_us, reading) if is_prompt else None
+        if self._work and typed:
             self._latest_prompt = Signal(at_us, TitleRead(typed, latest=True))
+            self._work.read_prompt(at_us)
+        elif self._work:
+            self._work.read_other(fields, at_us)
 
     def _read_place(self, row: Fields) -> None:
         """The first folder is the conversation's. Later ones follow its shell."""

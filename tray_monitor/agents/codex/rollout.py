@@ -10,6 +10,7 @@ from tray_monitor.agents.codex import turns
 from tray_monitor.agents.codex.meta import is_exec, is_own_chore, parent_of
 from tray_monitor.agents.codex.purchases import Purchases
 from tray_monitor.agents.codex.row import decode_count, decode_record, row_type
+from tray_monitor.agents.codex.work import CALLS, Work
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.prompts import typed_text
 from tray_monitor.core.events import Details, Noted, Signal, TitleRead, ToolsReturned
@@ -21,7 +22,7 @@ _START = re.compile(
     rb'(?:(?:event_msg|response_item)", ?"payload": ?\{"type": ?")?(\w+)"'
 ).match
 _WRAPPERS = (b"event_msg", b"response_item")
-_UNREAD = frozenset((b"message", b"reasoning", b"function_call", b"custom_tool_call"))  # The commonest, for speed.
+_UNREAD = frozenset((b"message", b"reasoning"))  # The commonest, for speed.
 _OF_THE_THREAD = (b"session_meta", b"turn_context", b"thread_settings_applied", b"task_started")
 _ENDINGS = (b"task_complete", b"turn_aborted")
 _WITH_APPROVAL = re.compile(rb'"(?:CommandExecution|McpToolCall)"').search
@@ -30,7 +31,7 @@ _MAX_LIMIT_ROWS = 64  # The latest ones may be about one model's allowance, and 
 
 
 def read_rows(lines: Iterable[bytes], reading: Reading, purchases: Purchases) -> None:
-    notes, timestamp = reading.notes, None
+    notes, timestamp, work = reading.notes, None, None if reading.past else Work(reading)
     with_limits: deque[bytes] = deque(maxlen=_MAX_LIMIT_ROWS)
     for line in lines:
         if (start := _START(line)) and start[2] not in _WRAPPERS:
@@ -40,8 +41,13 @@ def read_rows(lines: Iterable[bytes], reading: Reading, purchases: Purchases) ->
             timestamp, kind = (row.text("timestamp") or "").encode(), (row_type(row) or "").encode()
         if kind in _UNREAD:
             continue
-        if kind == b"token_count":
+        if kind in CALLS:
+            if work:
+                work.read_call(line, _time_us(timestamp.decode("ascii", "replace")) or reading.now_us)
+        elif kind == b"token_count":
             count = decode_count(line)
+            if work:
+                work.read_count(line)
             purchases.read_count(count)
             if count.payload and count.payload.rate_limits:
                 with_limits.append(line)
@@ -56,12 +62,19 @@ def read_rows(lines: Iterable[bytes], reading: Reading, purchases: Purchases) ->
         elif kind == b"user_message" or (kind == b"item_completed" and _is_users_item(line)):
             if naming.wants_prompt(reading):
                 _read_title(Fields.parse(line), reading)
-        elif reading.past:
+            if work:
+                work.log.drop_finished_tasks(0)
+        elif work is None:
             continue
         elif kind.endswith(b"_call_output"):
+            work.read_output(line)
             notes["returned"] = timestamp.decode("ascii", "replace")
         elif kind in _ENDINGS or (kind == b"item_completed" and _WITH_APPROVAL(line, 0, _ITEM_TYPE_WITHIN_BYTES)):
             _read_event(Fields.parse(line), reading)
+            if kind in _ENDINGS:
+                work.log.end_all_calls()
+    if work and _has_signals(reading):
+        work.log.report(notes.get("subagent"))
     if timestamp and (last_us := _time_us(timestamp.decode("ascii", "replace"))):
         reading.outline.include(last_us)
     limits = (_plan_limits(Fields.parse(line), reading) for line in reversed(with_limits))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tray_monitor.agents.agent import Agent
 from tray_monitor.agents.common import is_file_name
-from tray_monitor.agents.grok import payloads, setup, updates
+from tray_monitor.agents.grok import payloads, setup, updates, work
 from tray_monitor.agents.grok.recall import GrokRecall
 from tray_monitor.agents.payload import Payload
 from tray_monitor.core.events import Signal
@@ -28,9 +28,11 @@ class Grok(Agent):
             yield from self.folder().glob(f"sessions/*/{conversation}/updates.jsonl")
 
     def side_files(self, transcripts: Sequence[Path]) -> Iterable[Path]:
-        return [path.with_name(updates.SUMMARY) for path in transcripts]
+        return [path.with_name(name) for path in transcripts for name in (updates.SUMMARY, work.SIGNALS)]
 
     def read_side_file(self, path: Path, conversation: str) -> list[Signal]:
+        if path.name == work.SIGNALS:
+            return work.read_context(path)
         name = updates.read_name(path)
         return [Signal(0, name)] if name else []
 

@@ -10,7 +10,9 @@ from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.common import usage_with_cache_in_input
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.files import head_of
+from tray_monitor.agents.grok import work
 from tray_monitor.agents.prompts import user_query
+from tray_monitor.agents.work_log import WorkLog
 from tray_monitor.core.events import Details, NameRead, Noted, OutcomeRead, Signal
 from tray_monitor.core.excerpts import plain
 from tray_monitor.core.records import Response, State, Terms
@@ -28,8 +30,10 @@ def read_rows(lines: Iterable[bytes], reading: Reading) -> None:
     summary, outline = _read_summary(reading.path), reading.outline
     outline.folder = summary.child("info").text("cwd") or unquote(reading.path.parent.parent.name)
     outline.branch, outline.scripted = summary.text("head_branch"), summary.text("session_kind") == "headless"
+    log = None if reading.past else WorkLog(reading)
     for line in lines:
-        if b'"turn_completed"' not in line and b'"user_message_chunk"' not in line:
+        is_of_work = log and (b'"toolCallId"' in line or b'"plan"' in line)
+        if not is_of_work and b'"turn_completed"' not in line and b'"user_message_chunk"' not in line:
             continue
         row = Fields.parse(line)
         parameters = row.child("params")
@@ -37,12 +41,16 @@ def read_rows(lines: Iterable[bytes], reading: Reading) -> None:
         # A fork copies its parent's rows and stamps them anew, but leaves `_meta` and the prompt's id alone.
         at_us = meta.milliseconds_as_us("agentTimestampMs") or row.seconds_as_us("timestamp") or reading.now_us
         outline.include(at_us)
+        if log:
+            work.read_update(update, at_us, outline.folder, log)
         if update.text("sessionUpdate") == "user_message_chunk":
             _read_prompt(update, reading)
         elif update.text("sessionUpdate") == "turn_completed":
             id = meta.id("eventId") or update.id("prompt_id") or hashlib.sha256(line).hexdigest()
             _read_turn(update, id, at_us, summary, reading)
-    if reading.past and (name := read_name(reading.path)):
+    if log:
+        log.report(None)
+    elif name := read_name(reading.path):
         naming.offer_name(name, reading)
 
 

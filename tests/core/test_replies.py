@@ -1,0 +1,83 @@
+"""Which part of a reply becomes its excerpt."""
+
+import json
+import random
+
+import pytest
+
+from tests.support.payloads import claude
+from tray_monitor.core.replies import reply_excerpt
+from tray_monitor.hook.blanking import blank
+
+WORK = "I added the column and ran the tests. " * 12
+QUESTION = "Should I also migrate the production table?"
+KEY = "-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEowIBAAKCAQEAsecretsecret\n" * 120
+
+
+@pytest.mark.parametrize(
+    ("ending", "expected"),
+    [
+        (QUESTION, QUESTION),
+        (f"\n\n**{QUESTION}**\n", QUESTION),
+        (f"\n## {QUESTION}", QUESTION),
+        (f"{QUESTION} It takes an hour.", f"{QUESTION} It takes an hour."),
+        ("\nWhich one?\n\n1. Postgres\n2. SQLite\n\nLet me know.", "Which one? 1. Postgres 2. SQLite Let me know."),
+        ("Keep it, e.g. for tests? Or drop it?", "Keep it, e.g. for tests? Or drop it?"),
+        ("追加しました。本番のテーブルも移行しますか？", "本番のテーブルも移行しますか？"),
+        ("追加しました。本番も移行しますか。", "本番も移行しますか。"),
+        ("추가했습니다. 운영 테이블도 옮길까요?", "운영 테이블도 옮길까요?"),
+    ],
+)
+def test_a_long_reply_is_shown_from_its_closing_question(ending, expected):
+    assert reply_excerpt(WORK + ending) == f"… {expected}"
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "All done.",
+        f"Why did it fail? {WORK}",
+        "See https://example.com/a?b=1",
+        "It is now `a ? b : c`.",
+        "\n```sql\nSELECT * FROM t WHERE id =?\n```",
+    ],
+)
+def test_any_other_reply_is_shown_from_its_start(ending):
+    assert reply_excerpt(WORK + ending) == WORK[:199] + "…"
+
+
+def test_a_short_reply_is_shown_whole():
+    assert reply_excerpt(f"Added it.\n\n{QUESTION}") == f"Added it. {QUESTION}"
+
+
+def test_a_question_too_long_to_fit_keeps_its_end():
+    assert reply_excerpt("Should I " + "also " * 100 + "migrate it?").endswith("also also migrate it?")
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "The password:\nsecretsecret9 is it right?",
+        "Send Authorization: Bearer\nsecretsecret1234567890 again?",
+        f"{KEY}secretsecret is that the key?",
+        f"{KEY}secretsecret -----END RSA PRIVATE KEY----- is that the key?",
+        "Is it this one?\n- password=secretsecret9",
+    ],
+)
+def test_choosing_the_end_reveals_no_secret(ending):
+    assert "secretsecret" not in reply_excerpt(WORK + ending)
+
+
+def test_the_excerpt_of_an_excerpt_is_the_same():
+    chance = random.Random(1)
+    parts = [WORK[:38], QUESTION, "\n", "\n- one", "\n```\n", "**", "password=hunter22 ", "しますか？", "… ", "ok? "]
+    for _ in range(300):
+        once = reply_excerpt("".join(chance.choices(parts, k=chance.randrange(1, 14))))
+        assert reply_excerpt(once) == once
+
+
+@pytest.mark.parametrize("sentences", [200, 500, 20_000])
+def test_the_question_of_a_long_reply_survives_the_spool(simulation, sentences):
+    agent, stop = claude("Stop", last_assistant_message="열을 더했습니다. " * sentences + QUESTION)
+    simulation.send(agent, blank(json.dumps(stop, ensure_ascii=False).encode())[0])
+    assert simulation.only()["last_reply"] == f"… {QUESTION}"

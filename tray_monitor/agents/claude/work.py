@@ -1,0 +1,102 @@
+"""What the rows of Claude Code's transcript say of its tool calls, its to-do list and its context."""
+
+import re
+from functools import partial
+
+from msgspec import Struct, field
+
+from tray_monitor.agents.agent import Reading
+from tray_monitor.agents.claude.row import Message
+from tray_monitor.agents.fields import Fields
+from tray_monitor.agents.tools import call_text
+from tray_monitor.agents.work_log import WorkLog
+
+_RESULT_IDS = re.compile(rb'"tool_use_id": ?"([\w.:-]+)"').findall
+_CREATED = re.compile(rb"Task #(\d+) created").search
+_TASK_ID = re.compile(r"\d{1,9}").fullmatch
+_DELEGATING = ("Agent", "Task", "TaskOutput")
+_STATUSES = ("pending", "in_progress", "completed", "deleted")
+_MAX_TASKS = 500
+
+
+class _Tasks(Struct, omit_defaults=True):
+    """The list that `TaskCreate` and `TaskUpdate` build, one change at a time."""
+
+    statuses: dict[str, str] = field(default_factory=dict)  # By the task's number.
+    asked: dict[str, tuple[str | None, str]] = field(default_factory=dict)  # By call: the task, if not new, and status.
+
+
+class Work:
+    def __init__(self, reading: Reading) -> None:
+        self._reading = reading
+        self._log = WorkLog(reading)
+        self._tasks = reading.recall("task list", _Tasks)
+
+    def read_reply(self, message: Message, line: bytes, at_us: int) -> None:
+        bill = message.usage
+        if bill and bill.input_tokens is not None:
+            # After a tool on the server has run, the top-level counts are the sum of several requests.
+            last = next((each for each in reversed(bill.iterations or ()) if each.type == "message"), bill)
+            counts = (last.input_tokens, last.cache_creation_input_tokens, last.cache_read_input_tokens)
+            if used := sum(filter(None, counts)):
+                self._log.set_context(at_us, used)
+        for index, block in enumerate(message.content if isinstance(message.content, list) else ()):
+            if block.type == "tool_use" and block.id and block.name:
+                describe = partial(self._describe, block.name, line, index)
+                self._log.start_call(block.id, at_us, describe, delegates=block.name in _DELEGATING)
+                if block.name in ("TodoWrite", "TaskCreate", "TaskUpdate"):
+                    self._read_task_call(block.name, block.id, _input(Fields.parse(line), index), at_us)
+
+    def read_results(self, line: bytes) -> None:
+        for id in map(bytes.decode, _RESULT_IDS(line) if self._log.has_calls or self._tasks.asked else ()):
+            self._log.end_call(id)
+            if asked := self._tasks.asked.pop(id, None):
+                self._read_task_result(*asked, line)
+
+    def read_prompt(self, at_us: int) -> None:
+        self._log.end_all_calls()
+        self._tasks.asked.clear()
+        if self._log.drop_finished_tasks(at_us):
+            self._tasks.statuses.clear()
+
+    def read_other(self, row: Fields, at_us: int) -> None:
+        """Read a notice, or a row in the user's role that the user did not type."""
+        if "compactMetadata" in row:
+            self._log.set_context(at_us, row.child("compactMetadata").count("postTokens"))
+        text = row.text("content") or row.child("message").text("content") or ""
+        if text.startswith("<local-command-stdout>Set model to"):
+            self._log.set_context(at_us, None)  # The old model's window is all that is known.
+
+    def report(self, actor: str | None) -> None:
+        self._log.report(actor)
+        self._reading.keep("task list", self._tasks)
+
+    def _describe(self, tool: str, line: bytes, index: int) -> str | None:
+        row = Fields.parse(line)
+        return call_text(tool, _input(row, index), self._reading.folder or row.text("cwd"))
+
+    def _read_task_call(self, tool: str, id: str, given: Fields, at_us: int) -> None:
+        task, status = given.text("taskId") or "", given.text("status")
+        if tool == "TodoWrite":
+            self._log.set_tasks(at_us, [each.text("status") for each in given.children("todos")])
+        elif tool == "TaskCreate":
+            self._tasks.asked[id] = (None, "pending")
+        elif task in self._tasks.statuses and status in _STATUSES:
+            self._tasks.asked[id] = (task, status)
+
+    def _read_task_result(self, task: str | None, status: str, line: bytes) -> None:
+        row, statuses = Fields.parse(line), self._tasks.statuses
+        result, blocks = row.child("toolUseResult"), row.child("message").children("content")
+        if result.values.get("success") is False or any(block.flag("is_error") for block in blocks):
+            return
+        task = task or result.child("task").text("id") or ((created := _CREATED(line)) and created[1].decode())
+        if task and _TASK_ID(task) and (task in statuses or len(statuses) < _MAX_TASKS):
+            statuses[task] = status
+            if status == "deleted":
+                del statuses[task]
+            self._log.set_tasks(row.iso_time_us("timestamp") or self._reading.now_us, statuses.values())
+
+
+def _input(row: Fields, index: int) -> Fields:
+    blocks = row.child("message").children("content")
+    return blocks[index].child("input") if index < len(blocks) else Fields(None)
