@@ -6,6 +6,7 @@ import random
 import pytest
 
 from tests.support.payloads import claude
+from tray_monitor.agents.payload import read_payload
 from tray_monitor.core.replies import reply_excerpt
 from tray_monitor.hook.blanking import blank
 
@@ -74,6 +75,12 @@ def test_the_excerpt_of_an_excerpt_is_the_same():
     for _ in range(300):
         once = reply_excerpt("".join(chance.choices(parts, k=chance.randrange(1, 14))))
         assert reply_excerpt(once) == once
+
+
+def test_a_question_where_an_overlong_input_was_cut_is_not_the_closing_one():
+    head = json.dumps({"session_id": "s-1", "last_assistant_message": WORK + QUESTION}).encode()[:-2]
+    reply = read_payload(head, b'the end."}').text("last_assistant_message")
+    assert reply_excerpt(reply) == WORK[:199] + "…"
 
 
 @pytest.mark.parametrize("sentences", [200, 500, 20_000])

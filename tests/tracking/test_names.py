@@ -138,8 +138,10 @@ def test_a_session_that_was_open_before_the_app_has_its_name_and_latest_prompt(s
     client.status("idle", name="shop-14", nameSource="derived")
     simulation.start()
     assert (title(simulation), simulation.only()["prompt"]) == ("Round VAT", "Now tests")
+    before = simulation.only()
     client.status("idle", name="Mine", nameSource="user")
-    assert title(simulation) == "Mine"
+    simulation.wait(10)
+    assert simulation.only() == before | {"title": "Mine"}
 
 
 def test_a_name_from_the_command_line_shows_before_any_prompt(simulation):

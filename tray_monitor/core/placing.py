@@ -50,7 +50,7 @@ def _is_news(event: NameRead | work.Fact, details: events.Details, progress: Pro
         case events.CallStarted():
             return event.use not in progress.recent_uses
         case events.CallsEnded():
-            return any(call.use in event.uses for call in progress.calls)
+            return any(use not in progress.recent_uses for use in event.uses)
         case events.TasksRead():
             return event.count != progress.to_do
     return event.used != progress.context_used or details.window not in (None, progress.window)

@@ -258,6 +258,9 @@ class Watcher:
             watch.session_stamp, watch.touched_us = found.session and found.session.stamp, now_us
         watch.session_missing = found.session is None
         if found.session:
+            watch.session_stamp = (
+                found.session.stamp if _is_only_renamed(tracked, watch, found) else watch.session_stamp
+            )
             watch.session_name, watch.session_seen_us = found.session.name, now_us
         watch.side_stamps |= {path: stamp for path, (stamp, _) in found.side_files.items()}
         watch.stamps |= {name: piece.stamp for name, piece in found.pieces.items()}
@@ -318,11 +321,19 @@ def _session_name(tracked: Tracked, watch: Watch, found: Findings) -> list[Signa
     return [signal] if isinstance(signal.event, events.NameRead) else []
 
 
+def _is_only_renamed(tracked: Tracked, watch: Watch, found: Findings) -> bool:
+    """A rename also sets an idle status anew, which is then no sign of work."""
+    session = found.session
+    if session is None or not watch.session_seen_us or session.name == watch.session_name:
+        return False
+    return session.presence is tracked.progress.presence is events.Presence.IDLE and not tracked.is_at_work
+
+
 def _session_signals(tracked: Tracked, watch: Watch, found: Findings, now_us: int) -> list[Signal]:
     if found.stopped_us:
         return _shutdown_signals(tracked, watch, found.stopped_us)
     session = found.session
-    if session and session.stamp != watch.session_stamp:
+    if session and session.stamp != watch.session_stamp and not _is_only_renamed(tracked, watch, found):
         # The session's place has not been looked up, and is of use only until a hook gives one.
         place = None if tracked.progress.place else session.details.place
         details = replace(session.details, place=place and replace(place, doubtful=True))

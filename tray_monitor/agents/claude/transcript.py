@@ -200,7 +200,7 @@ class _Reader:
             turns.read_notice(fields, at_us, reading)
         typed = turns.read_prompt(fields, at_us, reading) if is_prompt else None
         if self._work and typed:
-            self._latest_prompt = Signal(at_us, TitleRead(typed, latest=True))
+            self._latest_prompt = Signal(at_us + 1, TitleRead(typed, latest=True))  # After a title of the same time.
             self._work.read_prompt(at_us)
         elif self._work:
             self._work.read_other(fields, at_us)

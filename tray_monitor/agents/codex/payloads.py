@@ -4,6 +4,7 @@ from tray_monitor.agents import common, tools
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.calls import call_by_target
 from tray_monitor.agents.codex import helpers
+from tray_monitor.agents.codex.turns import HEARTBEAT
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.agents.prompts import typed_text
@@ -15,7 +16,6 @@ from tray_monitor.hook.envelope import Envelope
 
 _BLOCKING_QUESTION = "request_user_input"
 _PATCH = "apply_patch"  # It takes no time, so its end shows the answer.
-_HEARTBEAT = "<heartbeat>"  # How the desktop app's automations wrap their prompt.
 
 
 def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
@@ -66,7 +66,7 @@ def _event(name: str, payload: Payload) -> Event | None:
             return events.SessionOpened(forked=payload.text("source") == "fork")
         case "UserPromptSubmit" if not actor:
             prompt = typed_text(payload.text("prompt"))
-            by_timer = (prompt or "").startswith(_HEARTBEAT)
+            by_timer = (prompt or "").startswith(HEARTBEAT)
             return events.PromptSubmitted(
                 turn, prompt, not by_timer, joins_turn=True, by_timer=by_timer, wordless=not prompt
             )

@@ -133,7 +133,7 @@ def _read_title(row: Fields, reading: Reading) -> None:
     item = body.child("item")
     parts = item.children("content") if item.text("type") == "UserMessage" else []
     prompt = typed_text(body.text("message") or next(filter(None, (part.text("text") for part in parts)), None))
-    if prompt and naming.offer_prompt(prompt, reading):
+    if prompt and not prompt.startswith(turns.HEARTBEAT) and naming.offer_prompt(prompt, reading):
         reading.report.signals.append(Signal(row.iso_time_us("timestamp") or reading.now_us, TitleRead(prompt)))
 
 

@@ -18,6 +18,7 @@ from tray_monitor.core.events import (
 )
 from tray_monitor.core.records import SECOND_US, State
 
+HEARTBEAT = "<heartbeat>"  # How the desktop app's automations wrap their prompt.
 # Such as "automation_heartbeat_scheduled", from other people's captures of the desktop app.
 _BY_TIMER = re.compile(r"automation_(?:\w+_)?(?:scheduled|timer)")
 # A command that needs no approval starts within this time.
