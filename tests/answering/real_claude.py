@@ -70,7 +70,7 @@ def whole_result(terminal, number):
 
 def told_answers(result):
     """The questions and answers in what the model is told."""
-    return dict(re.findall(r'"([^"]*)"="([^"]*)"', result))
+    return dict(re.findall(r'"([^"]*)"="(.*?)"(?=, "[^"]*"="|\. )', result))
 
 
 def choose_first_option(terminal, until):

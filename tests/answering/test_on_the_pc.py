@@ -95,6 +95,7 @@ def test_a_token_that_a_program_on_the_port_could_have_caught_answers_nothing(ap
         200,
         {"requests": [], "sign_in_again": True},
     )
+    assert pc.short_requests() == {"requests": [], "waiting": [], "sign_in_again": True}
     assert (pc.answer(request), pc.call("PUT", "answering/phones/ab12")[0], hook.is_waiting()) == (403, 403, True)
 
 

@@ -76,7 +76,7 @@ def test_the_model_gets_exactly_the_answers_and_the_terminal_answering_first_win
         assert (pc.answer(request), pc.answer(request, answers={"Which database?": "SQLite"})) == (409, 200)
         assert told_answers(tool_result(terminal, 0)) == {"Which database?": "SQLite"}
 
-        answers = {"어떤 기능이 필요합니까?": "Cache, warm, Export", "名前は？": "주문 서비스、または「注文」🙂"}
+        answers = {"어떤 기능이 필요합니까?": '"Cache, warm", Export', "名前は？": "주문 서비스、または「注文」🙂"}
         request = next_request(pc, after=request)
         assert pc.answer(request, answers=answers) == 200
         assert told_answers(tool_result(terminal, 1)) == answers

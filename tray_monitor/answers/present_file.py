@@ -8,13 +8,16 @@ from pathlib import Path
 
 from tray_monitor.agents.place import is_local
 from tray_monitor.connect.wsl.distribution import recall
-from tray_monitor.core.answers import Ask, PresentFile, WriteOnPc
+from tray_monitor.core.answers import Ask, PresentFile, Write, WriteOnPc
 from tray_monitor.system.background import ends_within, in_background
 from tray_monitor.system.home import Home
 
 MAX_FILE_BYTES = 1024 * 1024
 _MAX_LINKS = 16
 _READ_S = 2
+_NAME_SURROGATE = (
+    0x20000000  # On Windows it marks a junction or a Linux link, but not a file that is kept in the cloud.
+)
 _UNREADABLE = PresentFile("unreadable")
 # If it has become a pipe or a link since it was looked at, opening it must neither block nor follow.
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_BINARY", "O_NONBLOCK", "O_NOFOLLOW"))
@@ -23,8 +26,9 @@ _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, name, 0) for name in ("O_BINARY", "O
 class FileLook:
     """Keeps a write's request together with what its file last held. Only the app's thread may use it."""
 
-    def __init__(self, ask: Ask, home: Home, wsl: str | None) -> None:
+    def __init__(self, ask: Ask, write: Write, home: Home, wsl: str | None) -> None:
         self.ask = ask
+        self._named = ask.content.text_of(write.path) or ""
         self._home = home
         self._wsl = wsl
         self._reading: Future[PresentFile] | None = None
@@ -41,23 +45,23 @@ class FileLook:
             self.ask = ask
 
     def _read(self) -> PresentFile:
-        content, write = self.ask.content, self.ask.content.layout.write
         try:
-            path = self._locate(content.text_of(write and write.path) or "")
+            path = self._locate()
             return _read_text(path) if path else _UNREADABLE
         except FileNotFoundError:
             return PresentFile("nothing")
         except (OSError, ValueError):
             return _UNREADABLE
 
-    def _locate(self, named: str) -> Path | None:
+    def _locate(self) -> Path | None:
         if self._wsl is None:
-            return _without_links(Path(named), follow=True) if is_local(named) else None
+            return _without_links(Path(self._named), follow=True) if is_local(self._named) else None
         distribution = recall(self._home, self._wsl)
-        path = distribution and distribution.file(named)
-        # Windows cannot follow a Linux link. And a share that is gone must not make the file look new.
-        is_there = path and distribution and os.path.isdir(distribution.share) and path.is_absolute()
-        return _without_links(path, follow=False) if path and is_there else None
+        if distribution is None or not os.path.isdir(distribution.share):  # The file would look new.
+            return None
+        path = distribution.file(self._named)
+        # Windows cannot follow a Linux link.
+        return _without_links(path, follow=False) if path and path.is_absolute() else None
 
 
 def _without_links(path: Path, *, follow: bool) -> Path | None:
@@ -78,8 +82,7 @@ def _without_links(path: Path, *, follow: bool) -> Path | None:
 
 def _is_link(path: Path) -> bool:
     found = path.lstat()
-    # On Windows this bit marks a junction and a Linux link too, but not a file that is kept in the cloud.
-    return stat.S_ISLNK(found.st_mode) or bool(getattr(found, "st_reparse_tag", 0) & 0x20000000)
+    return stat.S_ISLNK(found.st_mode) or bool(getattr(found, "st_reparse_tag", 0) & _NAME_SURROGATE)
 
 
 def _read_text(path: Path) -> PresentFile:

@@ -203,7 +203,8 @@ class WaitingRequests:
         now_us, key = self.clock(), self.conversations.key_of(agent, permission.conversation)
         content = permission.content if envelope.hook_version > 1 else for_older_hook(permission.content)
         ask = Ask(secrets.token_hex(16), key, now_us + WAIT_S * SECOND_US, content)
-        file = FileLook(ask, self.database.home, distribution_of(envelope)) if content.layout.write else None
+        write = content.layout.write
+        file = FileLook(ask, write, self.database.home, distribution_of(envelope)) if write else None
         return Waiting(ask, permission, now_us, payload.child("tool_input").values, file)
 
     def _may_go_on(self, waiting: Waiting) -> bool:
