@@ -49,6 +49,7 @@ function update({ tag, text, props, children, node }, old) {
     if (text !== old?.text) node.data = text;
     return;
   }
+  if (children === old?.children) return; // The same description again, such as that of a long text.
   patch(node, children);
   const oldProps = old?.props ?? {};
   for (const name of Object.keys({ ...oldProps, ...props })) {
@@ -70,6 +71,12 @@ function set(node, name, value, oldValue) {
   } else {
     node.setAttribute(name, value);
   }
+}
+
+/** Makes a view of one unchanging value run only once for it, so that a long text costs nothing to draw again. */
+export function remembered(view) {
+  const descriptions = new WeakMap();
+  return (value) => descriptions.get(value) ?? descriptions.set(value, view(value)).get(value);
 }
 
 /** Takes class names, and leaves out whatever is false. */

@@ -29,6 +29,7 @@ export class Resource {
   dataPath = null;
   #path = null;
   #generation = null;
+  #version;
   #request = null;
   #notBeforeMs = 0;
   #timer;
@@ -51,6 +52,13 @@ export class Resource {
       else this.#fetch(path);
     }
     return this;
+  }
+
+  /** For a document that is costly to send: it is fetched again only for another `version`, or after a failure. */
+  readVersion(path, version) {
+    if (version !== this.#version) this.#path = this.dataPath = null;
+    this.#version = version;
+    return path === this.#path && !this.error ? this : this.read(path);
   }
 
   get isLoading() {

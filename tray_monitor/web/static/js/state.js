@@ -51,6 +51,8 @@ export const knownUntilMs = () => state.staleSinceMs ?? serverNowMs();
 export const isDesktop = () => state.me?.host === "desktop";
 /** Only its own machine can show a conversation's window, or delete it. */
 export const isOwn = (conversation) => conversation.machine_id === state.me?.machine_id;
+/** A PC lists only the other machines. */
+export const hasSeveralMachines = () => (state.snapshot?.machines.length ?? 0) > (isDesktop() ? 0 : 1);
 export const hidesText = () => state.snapshot?.hide_text ?? false;
 export const waitingCount = () =>
   state.snapshot?.conversations.filter((each) => each.state === "needs_you").length ?? 0;

@@ -2,6 +2,10 @@
 
 import { deleteConversation } from "../actions.js";
 import { conversationPath } from "../api.js";
+import { answersCard } from "../conversation/answers.js";
+import { changedFiles } from "../conversation/changed-files.js";
+import { replyCard } from "../conversation/reply.js";
+import { resumeCard } from "../conversation/resume.js";
 import { h } from "../dom.js";
 import { moment } from "../format.js";
 import { stateShape } from "../icons.js";
@@ -10,8 +14,20 @@ import { titleOf, unlessHidden } from "../names.js";
 import { alertsCard } from "../parts/alerts.js";
 import { button, card, definitions, facts, pageHead, placeholder } from "../parts/controls.js";
 import { importProgress, isImporting } from "../parts/import-progress.js";
-import { answersCard, waitingRequests } from "../parts/requests.js";
-import { activity, caveat, liveActions, place, shownState, stateWord, timer } from "../parts/row.js";
+import { contextFact, tasksFact } from "../parts/progress.js";
+import { waitingRequests } from "../parts/requests.js";
+import {
+  caveat,
+  liveActions,
+  otherWork,
+  place,
+  promptLine,
+  requestLine,
+  runningNow,
+  shownState,
+  stateWord,
+  timer,
+} from "../parts/row.js";
 import { timelineCard } from "../parts/timeline.js";
 import { usageTable } from "../parts/usage-table.js";
 import { Resource } from "../resource.js";
@@ -36,8 +52,9 @@ export function conversationPage() {
   const conversation = { ...(data?.conversation ?? row), ...listed, runs: 1 };
   const remove = async () => (await deleteConversation(conversation)) && goBack();
   const { imported } = conversation;
+  const turns = () => (imported ? importedCard() : timelineCard(data.turns, changedFiles(conversation)));
   const record = data
-    ? [imported ? importedCard() : timelineCard(data.turns), usageCard(data.usage, imported && isImporting())]
+    ? [turns(), usageCard(data.usage, imported && isImporting())]
     : placeholder(detail, t("conversation.restMissing"));
   const trail = data && !imported && [answersCard(data.answers), alertsCard(data.alerts)];
   return [
@@ -48,7 +65,7 @@ export function conversationPage() {
       "div",
       { class: "with-aside" },
       h("div", { class: "pile" }, excerpts(conversation), record),
-      h("div", { class: "pile" }, trail, detailsCard(conversation)),
+      h("div", { class: "pile" }, resumeCard(conversation), trail, detailsCard(conversation)),
     ),
   ];
 }
@@ -68,6 +85,7 @@ function head(conversation, isListed) {
     "div",
     { class: "conversation-head", "data-state": name },
     h("h1", null, h("bdi", null, titleOf(conversation))),
+    promptLine(conversation),
     h(
       "div",
       { class: "conversation-state" },
@@ -77,7 +95,10 @@ function head(conversation, isListed) {
         h("b", { class: "state-word" }, stateWord(conversation)),
         timer(conversation),
         ended && !imported && t("conversation.ended"),
-        ...activity(conversation),
+        runningNow(conversation),
+        tasksFact(conversation),
+        contextFact(conversation),
+        ...otherWork(conversation),
       ),
     ),
     note && h("p", null, note),
@@ -92,14 +113,15 @@ function head(conversation, isListed) {
 }
 
 function excerpts(conversation) {
-  const { state: name, request, error, last_reply: reply } = conversation;
+  const { state: name, error, error_code: errorCode } = conversation;
   const { cards, hint } = waitingRequests(conversation);
-  const excerpt = (title, text, props) => unlessHidden(text) && card(title, props, h("p", { class: "excerpt" }, text));
+  const excerpt = (title, text, ...more) =>
+    text && card(title, { class: "request", "data-state": name }, h("p", { class: "excerpt" }, text), more);
+  const request = excerpt(t("conversation.request"), requestLine(conversation), hint);
   return [
-    cards.length ? cards : excerpt(t("conversation.request"), request, { class: "request", "data-state": name }),
-    hint,
-    excerpt(t("conversation.error"), error, { class: "request", "data-state": name }),
-    excerpt(t("conversation.reply"), reply, {}),
+    cards.length ? cards : request || hint,
+    excerpt(t("conversation.error"), errorCode ? error : unlessHidden(error)),
+    replyCard(conversation),
   ];
 }
 

@@ -9,6 +9,7 @@ import { limitsCard } from "../parts/limits.js";
 import { machinesCard } from "../parts/machines.js";
 import { offlineNews } from "../parts/offline.js";
 import { isFinished, liveRow, rowGroup } from "../parts/row.js";
+import { quickAnswers } from "../requests/on-now.js";
 import { readAgents } from "../settings/agent-changes.js";
 import { agentList, wasJustConnected } from "../settings/agents.js";
 import { isDesktop, state, waitingCount } from "../state.js";
@@ -67,11 +68,13 @@ function summary(conversations) {
 
 function groups(conversations) {
   if (!conversations.length) return noMatches();
+  const answering = quickAnswers(conversations.filter(GROUPS.needs_you));
+  const row = (conversation) => liveRow(conversation, answering.get(conversation.key));
   return Object.entries(GROUPS).map(([name, belongs]) => {
     const members = conversations.filter(belongs);
     // The server puts the newest first, but whoever has waited longest should be at the top.
     if (name === "needs_you") members.reverse();
-    return members.length > 0 && rowGroup(name, t(`group.${name}`), members.map(liveRow), members.length);
+    return members.length > 0 && rowGroup(name, t(`group.${name}`), members.map(row), members.length);
   });
 }
 

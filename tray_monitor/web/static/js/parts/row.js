@@ -7,9 +7,10 @@ import { stateShape } from "../icons.js";
 import { t } from "../language.js";
 import { agentAndAccount, stateName, titleOf, unlessHidden } from "../names.js";
 import { conversationLink } from "../router.js";
-import { isDesktop, isOwn, knownUntilMs } from "../state.js";
+import { hasSeveralMachines, isDesktop, isOwn, knownUntilMs } from "../state.js";
 import { facts, iconButton, twoEnded } from "./controls.js";
 import { lastHeard } from "./offline.js";
+import { contextFact, tasksFact } from "./progress.js";
 
 const isRunning = ({ state }) => state === "working" || state === "needs_you";
 export const isFinished = (conversation) =>
@@ -41,10 +42,28 @@ export function place({ project, branch, agent, account, machine, wsl }) {
   const name = unlessHidden(project);
   const who = agentAndAccount({ agent, account });
   const distribution = wsl && (unlessHidden(wsl) || t("wsl.title"));
-  return facts("row-place", name && h("b", null, twoEnded(name)), unlessHidden(branch), who, distribution, machine);
+  const where = [distribution, hasSeveralMachines() && machine];
+  return facts("row-place", name && h("b", null, twoEnded(name)), unlessHidden(branch), who, ...where);
 }
 
-export function activity({ runs, scripted, subagents, background }) {
+/** The latest prompt, unless the title says the same. */
+export const promptLine = ({ prompt, title }) => prompt !== title && quotedPrompt(prompt);
+
+export const quotedPrompt = (prompt) =>
+  unlessHidden(prompt) &&
+  h("p", { class: "prompt" }, h("span", { class: "unseen" }, t("row.prompt"), " "), h("bdi", null, prompt));
+
+export const runningNow = ({ activity }) =>
+  unlessHidden(activity) && h("code", { title: activity, translate: "no" }, h("bdi", null, activity));
+
+/** What the request is, in front of its excerpt. A command needs no such word. */
+export function requestLine({ request, request_kind: kind }) {
+  const label = (kind === "question" || kind === "plan") && h("b", null, t(`row.${kind}`));
+  const text = unlessHidden(request);
+  return label ? [label, text && [" ", h("bdi", null, text)]] : text && h("code", null, text);
+}
+
+export function otherWork({ runs, scripted, subagents, background }) {
   return [
     scripted && t("row.scripted", { count: runs ?? 1 }),
     subagents > 0 && t("row.subagents", { count: subagents }),
@@ -68,44 +87,59 @@ export function liveActions(conversation, { isListed }) {
   ];
 }
 
-export function liveRow(conversation) {
-  const { state, request, error, last_reply: reply, counted } = conversation;
-  const detail = unlessHidden({ needs_you: request, failed: error, done: counted && reply }[state]);
-  return row(conversation, timer(conversation), detail, liveActions(conversation, { isListed: true }));
+/** `answering` takes the place of the request's excerpt. */
+export function liveRow(conversation, answering) {
+  const { state, error, error_code: errorCode, last_reply: reply, counted } = conversation;
+  const said = { failed: errorCode ? error : unlessHidden(error), done: counted && unlessHidden(reply) }[state];
+  const detail = state === "needs_you" ? requestLine(conversation) : said;
+  return row(conversation, {
+    time: timer(conversation),
+    prompt: counted !== false && promptLine(conversation),
+    detail: answering || (detail && h("p", { class: "row-detail" }, h("span", null, detail))),
+    progress: counted !== false && [tasksFact(conversation), contextFact(conversation)],
+    actions: liveActions(conversation, { isListed: true }),
+  });
 }
 
 export function pastRow(conversation) {
-  const { key, state_since: at } = conversation;
+  const { key, state_since: at, matched_prompt: matched } = conversation;
   const props = { id: `delete-${key}`, iconName: "trash" };
   const remove = [t("action.delete"), () => deleteConversation(conversation), props];
-  return row(conversation, h("time", { datetime: at }, timeOfDay(at)), null, [isOwn(conversation) && remove]);
+  return row(conversation, {
+    time: h("time", { datetime: at }, timeOfDay(at)),
+    prompt: quotedPrompt(matched),
+    actions: [isOwn(conversation) && remove],
+  });
 }
 
-function row(conversation, time, detail, actions) {
-  const { key, model, last_tool: tool, usage, counted } = conversation;
+function row(conversation, { time, prompt, detail, progress, actions }) {
+  const { key, model, usage, counted } = conversation;
   const state = shownState(conversation);
   const tokens = totalTokens(usage);
   const id = `row-${key}`;
   const note = caveat(conversation);
+  const running = runningNow(conversation);
   const actionButton = ([label, act, props]) => iconButton(label, act, { ...props, "aria-describedby": id });
   return h(
     "li",
     { key, class: classes("row", counted === false && "is-old"), "data-state": state },
     stateShape(state),
-    h("a", { id, class: "row-title", href: conversationLink(key) }, h("bdi", null, titleOf(conversation))),
+    h(
+      "div",
+      { class: "row-names" },
+      h("a", { id, class: "row-title", href: conversationLink(key) }, h("bdi", null, titleOf(conversation))),
+      prompt,
+      place(conversation),
+    ),
     h("p", { class: "row-status" }, h("span", { class: "state-word" }, stateWord(conversation)), " ", time),
-    place(conversation),
-    detail && h("p", { class: "row-detail" }, h("span", null, detail)),
+    detail,
     note && h("p", { class: "row-caveat" }, note),
     h(
       "div",
       { class: "row-work" },
-      facts("", model, tokens !== null && t("row.tokens", { tokens: compact(tokens) })),
-      facts(
-        "",
-        isRunning(conversation) && tool && h("code", { title: t("field.lastTool") }, tool),
-        ...activity(conversation),
-      ),
+      // One line for both, so that a row keeps its height from one tool to the next.
+      running ? facts("", running) : facts("", model, tokens !== null && t("row.tokens", { tokens: compact(tokens) })),
+      facts("", ...(progress || []), ...otherWork(conversation)),
     ),
     isDesktop() &&
       h(

@@ -9,6 +9,7 @@ import { route, setQuery } from "../router.js";
 import { knownUntilMs } from "../state.js";
 import { swatch } from "./chart.js";
 import { button, card, facts } from "./controls.js";
+import { quotedPrompt } from "./row.js";
 
 const FIRST_TURNS = 12;
 
@@ -21,7 +22,8 @@ const waitedText = (spans) => t("timeline.waited", { duration: duration(timeIn(s
 const unknownText = (spans) =>
   timeIn(spans, "unknown") > 0 && t("timeline.unknown", { duration: duration(timeIn(spans, "unknown")) });
 
-export function timelineCard(turns) {
+/** `filesOf` describes what a turn changed. */
+export function timelineCard(turns, filesOf) {
   if (!turns.length) return card(t("timeline.title"), {}, h("p", { class: "soft" }, t("timeline.none")));
   const numbered = turns.map((turn, index) => ({ ...turn, number: index + 1 })).reverse();
   const shown = route().query.has("turns") ? numbered : numbered.slice(0, FIRST_TURNS);
@@ -40,13 +42,13 @@ export function timelineCard(turns) {
     h(
       "ol",
       { class: "turns" },
-      shown.map((turn) => turnRow(turn, longestS)),
+      shown.map((turn) => turnRow(turn, longestS, filesOf(turn))),
     ),
     shown.length < turns.length && button(t("timeline.all", { count: turns.length }), () => setQuery({ turns: "all" })),
   );
 }
 
-function turnRow(turn, longestS) {
+function turnRow(turn, longestS, files) {
   const { number, spans, outcome, started_at: startedAt } = turn;
   const totalS = turnLengthS(turn);
   const state = outcome ?? spans.at(-1)?.state ?? "unknown";
@@ -74,5 +76,7 @@ function turnRow(turn, longestS) {
       h("div", { class: "stack", style: { width: `${(100 * totalS) / longestS}%` } }, spans.map(part)),
     ),
     h("p", { class: "turn-length" }, duration(totalS)),
+    quotedPrompt(turn.prompt),
+    files,
   );
 }

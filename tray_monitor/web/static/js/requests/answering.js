@@ -1,0 +1,94 @@
+// What the user has chosen or typed for each request on the page, and the sending of an answer.
+
+import { attempt } from "../actions.js";
+import { call } from "../api.js";
+import { t } from "../language.js";
+import { button } from "../parts/controls.js";
+import { showNotice } from "../parts/notice.js";
+import { Resource, outdateResources } from "../resource.js";
+import { isStale, onSignOut, redraw } from "../state.js";
+
+export const MAX_DENIAL_CHARACTERS = 400;
+export const MAX_PROSE_CHARACTERS = 4000;
+// A request can appear, or move, under a finger that was aiming at something else.
+const ARMING_MS = 700;
+
+const overview = new Resource(100);
+let forms = new Map(); // By digest, so that nothing carries over to other content.
+let places = "";
+let armed = false;
+let arming;
+
+export function rearm() {
+  armed = false;
+  clearTimeout(arming);
+  arming = setTimeout(() => {
+    armed = !document.hidden;
+    redraw();
+  }, ARMING_MS);
+  redraw();
+}
+
+document.addEventListener("visibilitychange", rearm);
+addEventListener("hashchange", rearm);
+onSignOut(() => forms.clear());
+
+/** The short requests of all conversations, and the digests of all requests. Null until they are known. */
+export function readOverview() {
+  const { data } = overview.read("requests");
+  const kept = (data?.waiting ?? []).filter(({ digest }) => forms.has(digest));
+  if (data) forms = new Map(kept.map(({ digest }) => [digest, forms.get(digest)]));
+  queueMicrotask(noticeMovement);
+  return data;
+}
+
+/** Runs once the page has been drawn. */
+function noticeMovement() {
+  const place = (element) => `${element.dataset.digest} ${element.offsetHeight} ${pageTop(element)}`;
+  const before = places;
+  places = Array.from(document.querySelectorAll("[data-digest]"), place).join();
+  if (places !== before) rearm();
+}
+
+const pageTop = (element) => (element ? element.offsetTop + pageTop(element.offsetParent) : 0);
+
+export function formOf({ digest, questions }) {
+  const replies = () => questions.map(() => ({ chosen: new Set(), text: "" }));
+  if (!forms.has(digest)) forms.set(digest, { message: "", replies: replies(), busy: false, shown: false });
+  return forms.get(digest);
+}
+
+/** Such as "Approved", for an answer that was given. */
+export function answerName({ kind, behavior, mode }) {
+  if (kind === "plan") return t(`answered.plan_${mode ?? behavior}`);
+  return t(kind === "question" ? `answered.question_${behavior}` : `answered.${behavior}`);
+}
+
+async function send(request, answer) {
+  const form = formOf(request);
+  form.busy = true;
+  redraw();
+  const sent = call("POST", `requests/${request.id}/answer`, { ...answer, digest: request.digest });
+  form.busy = (await attempt(sent, { 504: t("answer.unconfirmed") })) !== null;
+  if (form.busy) showNotice(answerName({ ...answer, kind: request.kind }));
+  outdateResources();
+}
+
+/** A button that answers. `makeAnswer` runs at the press, and may return nothing if the form is not complete. */
+export function answerButton(request, label, makeAnswer, props) {
+  const form = formOf(request);
+  const press = () => {
+    const answer = !form.busy && makeAnswer();
+    if (answer) send(request, answer);
+  };
+  return button(label, press, { ...props, busy: form.busy || !armed || isStale() });
+}
+
+export const denial = (request) => ({ behavior: "deny", message: formOf(request).message.toWellFormed() });
+
+/** The field may be drawn anew, and must then show what would be sent. */
+export function messageField(request) {
+  const form = formOf(request);
+  const oninput = ({ target }) => (form.message = target.value);
+  return { id: `message-${request.id}`, autocomplete: "off", value: form.message, oninput };
+}

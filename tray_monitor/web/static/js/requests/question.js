@@ -1,0 +1,94 @@
+// An agent's questions. A lone question with one choice is answered by a single press; the rest are filled in and sent.
+
+import { h } from "../dom.js";
+import { t } from "../language.js";
+import { button } from "../parts/controls.js";
+import { showNotice } from "../parts/notice.js";
+import { legible } from "../parts/visible.js";
+import { redraw } from "../state.js";
+import { MAX_PROSE_CHARACTERS, answerButton, formOf } from "./answering.js";
+
+const isOnePress = ({ questions }) => questions.length === 1 && !questions[0].multi_select;
+const fieldId = (request, index) => `reply-${request.id}-${index}`;
+
+/** Empty while the question has no answer. */
+function answerTo({ options }, { chosen, text }) {
+  const labels = options.filter((_, index) => chosen.has(index)).map(({ label }) => label);
+  return [...labels, text.trim().toWellFormed()].filter(Boolean).join(", ");
+}
+
+function allAnswers(request) {
+  const { replies } = formOf(request);
+  const answers = request.questions.map((each, index) => [each.question, answerTo(each, replies[index])]);
+  const missing = answers.findIndex(([, answer]) => !answer);
+  if (missing < 0) return { behavior: "allow", answers: Object.fromEntries(answers) };
+  showNotice(t("question.incomplete"), "failure");
+  document.getElementById(fieldId(request, missing)).focus();
+  return null;
+}
+
+function optionButton(request, question, reply, index) {
+  const { label, description, preview } = question.options[index];
+  const words = [
+    h("b", null, legible(label)),
+    description && [" ", h("span", { class: "soft" }, legible(description))],
+    preview && [" ", h("code", null, legible(preview))],
+  ];
+  if (request.no_allow) return h("p", { class: "option" }, words);
+  const alone = () => ({ behavior: "allow", answers: { [question.question]: label } });
+  if (isOnePress(request)) return answerButton(request, words, alone, { kind: "option" });
+  const toggle = () => {
+    const wasChosen = reply.chosen.delete(index);
+    if (!question.multi_select) Object.assign(reply, { chosen: new Set(), text: "" });
+    if (!wasChosen) reply.chosen.add(index);
+    redraw();
+  };
+  const kind = question.multi_select ? "option of-many" : "option of-one";
+  return button(words, toggle, { kind, "aria-pressed": reply.chosen.has(index) });
+}
+
+function ownWords(request, question, reply, index) {
+  const oninput = ({ target }) => {
+    reply.text = target.value;
+    if (!question.multi_select && reply.text.trim()) reply.chosen.clear();
+    redraw();
+  };
+  const label = t("question.other");
+  const props = { id: fieldId(request, index), type: "text", autocomplete: "off", maxlength: MAX_PROSE_CHARACTERS };
+  return h("input", { ...props, placeholder: label, "aria-label": label, value: reply.text, oninput });
+}
+
+/** With `brief`, a question that one press answers has no field for the user's own words. */
+export function questionGroups(request, { brief = false } = {}) {
+  const group = (question, index) => {
+    const reply = formOf(request).replies[index];
+    const about = [question.header && legible(question.header), question.multi_select && t("question.several")];
+    return h(
+      "fieldset",
+      { class: "question" },
+      h(
+        "legend",
+        null,
+        about.some(Boolean) && h("span", { class: "help" }, about[0], about.every(Boolean) && " · ", about[1], " "),
+        h("b", null, legible(question.question)),
+      ),
+      question.options.map((_, number) => optionButton(request, question, reply, number)),
+      !request.no_allow && !(brief && isOnePress(request)) && ownWords(request, question, reply, index),
+    );
+  };
+  return request.questions.map(group);
+}
+
+export const sendButton = (request) =>
+  answerButton(request, t("question.send"), () => allAnswers(request), { kind: "primary" });
+
+/** Null if the options are all the buttons that are needed. */
+export const briefQuestionButtons = (request) => !isOnePress(request) && sendButton(request);
+
+export const questionControls = (request) =>
+  h(
+    "div",
+    { class: "request-answer" },
+    answerButton(request, t("question.decline"), () => ({ behavior: "deny" }), { kind: "danger" }),
+    !request.no_allow && sendButton(request),
+  );
