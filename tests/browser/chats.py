@@ -23,6 +23,7 @@ class Chat:
         self.transcript = (agent_folder or Path.home() / ".claude") / "projects" / "samples" / f"{self.id}.jsonl"
         self._spool = None
         self._at_us = None
+        self._window = {}
 
     def backdate(self, home, ago_s):
         """The hook cannot lie about the time, so the past is written to the spool. Start the app afterwards."""
@@ -47,6 +48,13 @@ class Chat:
     def ask(self, command="make test", tool="Bash"):
         return self._event("PermissionRequest", tool_name=tool, tool_input={"command": command})
 
+    def request(self, tool, **tool_input):
+        """The payload of a request, for a hook that waits."""
+        return self.agent, self._payload("PermissionRequest", tool_name=tool, tool_input=tool_input)
+
+    def send(self, request):
+        return self._send(request[1])
+
     def use(self, tool="Bash", command="make test"):
         return self._event("PostToolUse", tool_name=tool, tool_input={"command": command}, tool_use_id=uuid.uuid4().hex)
 
@@ -56,8 +64,38 @@ class Chat:
     def spend(self, input, cache_read, output):
         usage = {"input_tokens": input, "cache_read_input_tokens": cache_read, "output_tokens": output}
         message = {"id": uuid.uuid4().hex, "model": self.model, "usage": usage | {"cache_creation_input_tokens": 0}}
-        row = {"type": "assistant", "timestamp": iso(self._at_us or time.time_ns() // 1000), "message": message}
+        row = {"type": "assistant", "timestamp": self._now(), "message": message}
         return self._write(row)
+
+    def name(self, name):
+        return self._write({"type": "custom-title", "customTitle": name})
+
+    def start(self, tool, **tool_input):
+        """The model calls a tool, which then runs until `end`."""
+        self._call = uuid.uuid4().hex
+        return self._respond({"type": "tool_use", "id": self._call, "name": tool, "input": tool_input}, "tool_use")
+
+    def end(self, **result):
+        block = {"tool_use_id": self._call, "type": "tool_result", "content": "ok"}
+        message = {"role": "user", "content": [block]}
+        return self._write({"type": "user", "message": message, "timestamp": self._now(), "toolUseResult": result})
+
+    def plan_tasks(self, done, total):
+        todos = [{"content": f"Step {n}", "status": "completed" if n < done else "pending"} for n in range(total)]
+        return self.start("TodoWrite", todos=todos).end(newTodos=todos)
+
+    def edit(self, name, added, removed):
+        path, lines = f"{self.folder}\\{name}", ["-old"] * removed + ["+new"] * added
+        self.start("Edit", file_path=path, old_string="old", new_string="new")
+        return self.end(filePath=path, structuredPatch=[{"lines": lines}])
+
+    def fill_context(self, used, size):
+        self._window = {"context_window": {"context_window_size": size}}
+        return self.use().spend(1000, used - 1000, 500)
+
+    def reply(self, text):
+        """Ends the turn, with the reply in the transcript too."""
+        return self._respond({"type": "text", "text": text}, "end_turn").finish(text)
 
     def report_limits(self, **used_percent):
         resets_in_s = {"five_hour": 8000, "seven_day": 300_000}
@@ -79,6 +117,15 @@ class Chat:
     def close(self):
         return self._event("SessionEnd")
 
+    def _now(self):
+        if self._at_us:
+            self._at_us += 1000
+        return iso(self._at_us or time.time_ns() // 1000)
+
+    def _respond(self, block, stop_reason):
+        message = {"id": uuid.uuid4().hex, "model": self.model, "content": [block], "stop_reason": stop_reason}
+        return self._write({"type": "assistant", "message": message, "timestamp": self._now()})
+
     def _write(self, row):
         self.transcript.parent.mkdir(parents=True, exist_ok=True)
         with self.transcript.open("a", encoding="utf-8") as transcript:
@@ -86,11 +133,14 @@ class Chat:
         return self
 
     def _event(self, name, **fields):
+        return self._send(self._payload(name, **fields))
+
+    def _payload(self, name, **fields):
         common = {"session_id": self.id, "cwd": self.folder, "model": self.model, "hook_event_name": name}
-        return self._send(common | self._own_fields() | fields)
+        return common | self._own_fields() | fields
 
     def _own_fields(self):
-        return {"prompt_id": self.turn, "transcript_path": str(self.transcript)}
+        return {"prompt_id": self.turn, "transcript_path": str(self.transcript)} | self._window
 
     def _send(self, payload):
         if self._spool is None:

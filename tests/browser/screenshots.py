@@ -3,6 +3,8 @@
 python -m tests.browser.screenshots            renew those in assets/screenshots
 python -m tests.browser.screenshots FOLDER [--data none|usual|crowd] [--language en|ja|ko]
                                                every page in both sizes and themes, to look over
+python -m tests.browser.screenshots FOLDER --data requests [--language en|ja|ko]
+                                               questions, plans and diffs that wait for an answer
 python -m tests.browser.screenshots FOLDER --data import [--language en|ja|ko]
                                                during and after an import, on the PC and through a server
 """
@@ -10,12 +12,13 @@ python -m tests.browser.screenshots FOLDER --data import [--language en|ja|ko]
 import argparse
 import io
 import itertools
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from unittest import mock
 
 from PIL import Image
 
+from tests.answering.asking import WaitingHook
 from tests.browser import samples
 from tests.browser.chromium import DESKTOP, PHONE, expect, launched, new_link, scratch_app
 from tests.browser.finding import button, visit
@@ -30,17 +33,19 @@ ASSETS = Path(__file__).parents[2] / "assets" / "screenshots"
 
 
 def write_data(home, data):
-    home.settings.write_text('machine_name = "desk"\n')
+    """Returns the requests that wait."""
+    home.settings.write_text('machine_name = "desk"\nanswer_on_pc = true\n')
     for folder in (".claude", ".codex", ".cursor"):
         (Path.home() / folder).mkdir()
-    if data != "none":
-        install(home, ["claude", "codex"])
-        with mock.patch.object(past, "PROJECTS", ("ledger", "client-a/frontend", "client-b/frontend")):  # Not on Now.
-            past.write_past(Path.home(), conversations=400, days=400, turns=16)
-        samples.write_past(home, 3)
-        samples.write_present(home)
+    if data in ("none", "requests"):
+        return []
+    install(home, ["claude", "codex"])
+    with mock.patch.object(past, "PROJECTS", ("ledger", "client-a/frontend", "client-b/frontend")):  # Not on Now.
+        past.write_past(Path.home(), conversations=400, days=400, turns=16)
+    samples.write_past(home, 3)
     if data == "crowd":
         samples.write_crowd(home, 44)
+    return samples.write_present(home)
 
 
 def signed_in_page(browser, link, **options):
@@ -53,11 +58,11 @@ def signed_in_page(browser, link, **options):
 
 
 def renew_assets(browser, app):
-    for name, address, theme in [
-        ("dashboard", "#/", "light"),
-        ("dashboard-usage", "#/usage?days=365&by=model", "dark"),
+    for name, address, theme, height in [
+        ("dashboard", "#/", "light", 1130),
+        ("dashboard-usage", "#/usage?days=365&by=model", "dark", 800),
     ]:
-        page = signed_in_page(browser, new_link(app), viewport={"width": 1360, "height": 800}, color_scheme=theme)
+        page = signed_in_page(browser, new_link(app), viewport={"width": 1360, "height": height}, color_scheme=theme)
         expect(page.locator(".today")).to_be_visible()
         visit(page, address)
         image = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
@@ -65,12 +70,26 @@ def renew_assets(browser, app):
         page.close()
 
 
-def take_all(browser, app, folder, data, language):
+def usual_addresses(app, data):
     addresses = {"now": "#/", "usage": "#/usage", "month": "#/usage?days=30&by=project", "today": "#/usage?days=1"}
     addresses |= {"year": "#/usage?days=365&by=model", "conversations": "#/usage?days=all&by=conversation"}
     addresses |= {"history": "#/history", "settings": "#/settings"}
     if waiting := [each for each in app.conversations() if each["state"] == "needs_you"]:
         addresses["conversation"] = f"#/conversation/{waiting[-1 if data == 'crowd' else 0]['key']}"
+    if asking := [each for each in app.conversations() if each["project"] == "warehouse"]:
+        addresses["reply"] = f"#/conversation/{asking[0]['key']}"
+    return addresses
+
+
+def request_addresses(app, hooks):
+    requests = samples.long_requests(Path.home())
+    for request in requests.values():
+        hooks.enter_context(closing(WaitingHook(*request)))
+    keys = {each["id"]: each["key"] for each in app.conversations()}
+    return {"now": "#/"} | {name: f"#/conversation/{keys[each['session_id']]}" for name, (_, each) in requests.items()}
+
+
+def take_all(browser, app, folder, addresses, data, language):
     for (size, options), theme in itertools.product({"phone": PHONE, "desktop": DESKTOP}.items(), ("light", "dark")):
         page = signed_in_page(browser, new_link(app), **options, color_scheme=theme, locale=language)
         for name, address in addresses.items():
@@ -135,19 +154,22 @@ def take(page, options, address, path):
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--data", choices=("none", "usual", "crowd", "import"), default="usual")
+    parser.add_argument("--data", choices=("none", "usual", "crowd", "requests", "import"), default="usual")
     parser.add_argument("--language", choices=("en", "ja", "ko"), default="en")
     arguments = parser.parse_args()
-    with scratch_app() as app, launched() as browser:
+    with scratch_app() as app, launched() as browser, ExitStack() as hooks:
         if arguments.data == "import":
             take_import(browser, app, arguments.folder or parser.error("name a FOLDER"), arguments.language)
             return
-        write_data(app.home, arguments.data)
+        data, waiting = arguments.data, write_data(app.home, arguments.data)
         app.start()
-        if arguments.data != "none":
+        if waiting:
             wait_for_import(app.get)
+        for request in waiting:
+            hooks.enter_context(closing(WaitingHook(*request)))
         if arguments.folder:
-            take_all(browser, app, arguments.folder, arguments.data, arguments.language)
+            addresses = request_addresses(app, hooks) if data == "requests" else usual_addresses(app, data)
+            take_all(browser, app, arguments.folder, addresses, data, arguments.language)
         else:
             renew_assets(browser, app)
 

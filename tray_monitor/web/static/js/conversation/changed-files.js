@@ -27,11 +27,14 @@ function fileList(files) {
   );
 }
 
-/** Returns a view of one turn's files. */
+/** Returns a view of one turn's files, and a note if some turns' are missing. */
 export function changedFiles(conversation) {
-  if (hidesText() || !isOwn(conversation)) return () => null;
+  if (hidesText() || !isOwn(conversation)) return { filesOf: () => null };
   const path = `${conversationPath(conversation.key)}/files`;
   const { data } = changes.readVersion(path, conversation.state_since);
   const filesByTurn = new Map(data?.turns.map((turn) => [turn.started_at, turn.files]));
-  return ({ started_at: startedAt }) => filesByTurn.has(startedAt) && fileList(filesByTurn.get(startedAt));
+  return {
+    filesOf: ({ started_at: startedAt }) => filesByTurn.has(startedAt) && fileList(filesByTurn.get(startedAt)),
+    note: data?.cut && h("p", { class: "help card-foot" }, t("files.cut")),
+  };
 }

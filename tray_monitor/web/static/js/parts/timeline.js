@@ -23,7 +23,7 @@ const unknownText = (spans) =>
   timeIn(spans, "unknown") > 0 && t("timeline.unknown", { duration: duration(timeIn(spans, "unknown")) });
 
 /** `filesOf` describes what a turn changed. */
-export function timelineCard(turns, filesOf) {
+export function timelineCard(turns, { filesOf, note }) {
   if (!turns.length) return card(t("timeline.title"), {}, h("p", { class: "soft" }, t("timeline.none")));
   const numbered = turns.map((turn, index) => ({ ...turn, number: index + 1 })).reverse();
   const shown = route().query.has("turns") ? numbered : numbered.slice(0, FIRST_TURNS);
@@ -44,6 +44,7 @@ export function timelineCard(turns, filesOf) {
       { class: "turns" },
       shown.map((turn) => turnRow(turn, longestS, filesOf(turn))),
     ),
+    note,
     shown.length < turns.length && button(t("timeline.all", { count: turns.length }), () => setQuery({ turns: "all" })),
   );
 }

@@ -8,8 +8,6 @@ import { showNotice } from "../parts/notice.js";
 import { Resource, outdateResources } from "../resource.js";
 import { isStale, onSignOut, redraw } from "../state.js";
 
-export const MAX_DENIAL_CHARACTERS = 400;
-export const MAX_PROSE_CHARACTERS = 4000;
 // A request can appear, or move, under a finger that was aiming at something else.
 const ARMING_MS = 700;
 
@@ -88,7 +86,7 @@ export const denial = (request) => ({ behavior: "deny", message: formOf(request)
 
 /** The field may be drawn anew, and must then show what would be sent. */
 export function messageField(request) {
-  const form = formOf(request);
+  const [form, limit] = [formOf(request), request.message_limit];
   const oninput = ({ target }) => (form.message = target.value);
-  return { id: `message-${request.id}`, autocomplete: "off", value: form.message, oninput };
+  return { id: `message-${request.id}`, maxlength: limit, autocomplete: "off", value: form.message, oninput };
 }

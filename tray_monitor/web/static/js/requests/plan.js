@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { t } from "../language.js";
-import { MAX_PROSE_CHARACTERS, answerButton, denial, messageField } from "./answering.js";
+import { answerButton, denial, messageField } from "./answering.js";
 
 export const approvalButtons = (request) => [
   answerButton(request, t("plan.approveEdits"), () => ({ behavior: "allow", mode: "accept_edits" })),
@@ -15,7 +15,7 @@ export function planControls(request) {
     "div",
     { class: "request-answer" },
     h("label", { for: field.id, class: "help" }, t("plan.message")),
-    h("textarea", { ...field, rows: 2, maxlength: MAX_PROSE_CHARACTERS }),
+    h("textarea", { ...field, rows: 2 }),
     answerButton(request, t("plan.sendBack"), () => denial(request)),
     !request.no_allow && approvalButtons(request),
   );

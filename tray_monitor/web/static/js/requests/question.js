@@ -6,7 +6,9 @@ import { button } from "../parts/controls.js";
 import { showNotice } from "../parts/notice.js";
 import { legible } from "../parts/visible.js";
 import { redraw } from "../state.js";
-import { MAX_PROSE_CHARACTERS, answerButton, formOf } from "./answering.js";
+import { answerButton, formOf } from "./answering.js";
+
+const MAX_TYPED_CHARACTERS = 3000; // With the chosen options, an answer may have 4,000.
 
 const isOnePress = ({ questions }) => questions.length === 1 && !questions[0].multi_select;
 const fieldId = (request, index) => `reply-${request.id}-${index}`;
@@ -54,7 +56,7 @@ function ownWords(request, question, reply, index) {
     redraw();
   };
   const label = t("question.other");
-  const props = { id: fieldId(request, index), type: "text", autocomplete: "off", maxlength: MAX_PROSE_CHARACTERS };
+  const props = { id: fieldId(request, index), type: "text", autocomplete: "off", maxlength: MAX_TYPED_CHARACTERS };
   return h("input", { ...props, placeholder: label, "aria-label": label, value: reply.text, oninput });
 }
 

@@ -4,16 +4,18 @@ import { h } from "../dom.js";
 import { t, translated } from "../language.js";
 import { definitions } from "../parts/controls.js";
 import { visible } from "../parts/visible.js";
-import { MAX_DENIAL_CHARACTERS, answerButton, denial, messageField } from "./answering.js";
+import { answerButton, denial, messageField } from "./answering.js";
 import { diff } from "./diff.js";
 
-/** All that no diff, question or plan shows. */
-export function fields({ tool, parts, folder, subagent, in_diffs: inDiffs }) {
+/** All that no diff shows. A question or a plan needs its fields only if it could not be read out of them. */
+export function fields({ tool, parts, folder, subagent, in_diffs: inDiffs, questions, plan }) {
+  const asker = [t("answer.subagent"), subagent && visible(subagent)];
+  if (questions.length || plan) return definitions("request-parts", [asker]);
   // An MCP tool may give these names another meaning.
   const label = (name) => (tool.startsWith("mcp__") ? name : translated("part.", name));
   const field = ({ name, text }) => [visible(label(name)), text ? visible(text) : h("i", null, t("answer.empty"))];
   return definitions("request-parts", [
-    [t("answer.subagent"), subagent && visible(subagent)],
+    asker,
     [t("field.folder"), folder && visible(folder)],
     ...parts.filter(({ name }) => !inDiffs.includes(name)).map(field),
   ]);
@@ -35,7 +37,7 @@ export function toolControls(request) {
     "div",
     { class: "request-answer" },
     h("label", { for: field.id, class: "help" }, t("answer.message")),
-    h("input", { ...field, type: "text", maxlength: MAX_DENIAL_CHARACTERS }),
+    h("input", { ...field, type: "text" }),
     toolButtons(request),
   );
 }
