@@ -4,8 +4,8 @@ import pytest
 
 from tests.answering.asking import request_for, switch
 from tests.browser.axe import violations
-from tests.browser.chromium import PHONE, expect, launched
-from tests.browser.conftest import Windows
+from tests.browser.chromium import PHONE, expect
+from tests.browser.finding import button, open_request
 from tests.rigs.agents.terminal import claude_in_terminal
 from tests.support.app import eventually
 from tray_monitor.connect.registration.connections import install
@@ -13,46 +13,10 @@ from tray_monitor.connect.registration.connections import install
 pytestmark = pytest.mark.browser
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with launched() as browser:
-        yield browser
-
-
-@pytest.fixture
-def windows(browser, app):
-    windows = Windows(browser)
-    yield windows
-    windows.close()
-    assert windows.complaints == []
-
-
-@pytest.fixture
-def phone_page(server, app, windows):
-    """Paired, but not accepted."""
-    server.connect(app)
-    page = windows.blank(PHONE)
-    page.goto(app.request("POST", "/api/v1/server/invite")["link"])
-    expect(page.locator(".page")).to_be_visible()
-    yield page
-    page.close()  # Before the server goes.
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def open_request(page):
-    page.locator('.row[data-state="needs_you"] .row-title').click(timeout=60_000)
-
-
 @pytest.mark.agents
 @pytest.mark.parametrize("behavior", ["allow", "deny"])
-def test_the_real_claude_code_is_answered_from_a_phone_through_a_server(app, pc, phone_page, home, user_home, behavior):
+def test_the_real_claude_code_is_answered_from_a_phone(app, pc, phone_page, accepted, home, user_home, behavior):
     install(home, ["claude"])
-    switch(app, answer_from_phones=True)
-    [phone] = pc.call("GET", "answering/phones")[1]["phones"]
-    pc.accept(phone["id"])
     with claude_in_terminal(user_home, "Build mock:permission=0") as terminal:
         built = terminal.project / "build.log"
         open_request(phone_page)
@@ -66,7 +30,7 @@ def test_the_real_claude_code_is_answered_from_a_phone_through_a_server(app, pc,
         told = str([each["tool_results"] for each in terminal.model.requests])
         assert (built.exists(), "Use make, 부탁해요 🙂" in told) == (behavior == "allow", behavior == "deny")
     expect(phone_page.locator(".request-parts")).to_have_count(0)
-    expect(phone_page.get_by_text(f"From {phone['name']} ({phone['id']})")).to_be_visible()
+    expect(phone_page.get_by_text(f"From {accepted['name']} ({accepted['id']})")).to_be_visible()
 
 
 def test_a_phone_is_accepted_in_the_pcs_settings_by_the_id_that_it_shows(app, pc, windows, phone_page, ask):
@@ -99,7 +63,7 @@ def test_the_whole_text_is_shown_as_text_with_nothing_hidden(app, windows, ask):
     switch(app, answer_on_pc=True, hide_text=True)
     long_line = "x" * 3000
     hook = ask(*request_for(f"echo <b>a</b>\u202e\u200bb\r\x1b[2K\u00a0\U000e0041\u3164\t한글\n{long_line} END"))
-    ask(*request_for(tool_name="ExitPlanMode", tool_input={"plan": "1. Build"}))
+    ask(*request_for(tool_name="Workflow", tool_input={"name": "release"}))
     page = windows.signed_in(app, PHONE)
     open_request(page)
     expect(button(page, "Show the request")).to_have_count(2)

@@ -35,6 +35,11 @@ def titles(page, group=None):
     return page.locator(f"[data-group={group}] .row-title" if group else ".row-title")
 
 
+def open_request(page):
+    page.locator('.row[data-state="needs_you"] .row-title').click()
+    expect(page.locator(".conversation-head")).to_be_visible()
+
+
 def card(page, title):
     return page.locator("section", has=page.get_by_role("heading", name=title, exact=True))
 

@@ -16,8 +16,10 @@ def test_a_turn_is_followed_live(windows, app, size):
     page = windows.signed_in(app, size)
     chat = Chat().prompt("Fix the login test").use("Read").delegate()
     expect(titles(page, "working")).to_have_text(["Fix the login test"])
-    for fact in ("Working", "shop-api", "Claude Code", app.only()["machine"], chat.model, "Read", "1 subagent"):
+    for fact in ("Working", "shop-api", "Claude Code", chat.model, "1 subagent"):
         expect(page.locator(".row")).to_contain_text(fact)
+    for noise in (app.only()["machine"], "Read"):  # There is one machine, and that tool has finished.
+        expect(page.locator(".row")).not_to_contain_text(noise)
 
     chat.ask("make test")
     expect(page.locator("[data-group=needs_you]")).to_contain_text("Bash: make test")
@@ -30,6 +32,35 @@ def test_a_turn_is_followed_live(windows, app, size):
     expect(page).to_have_title("Now · Tray Monitor")
     button(page, "Dismiss").click()
     expect(titles(page)).to_have_count(0)
+
+
+def test_a_row_tells_its_name_its_prompt_what_runs_and_how_far_it_is(windows, app, size):
+    page = windows.signed_in(app, size)
+    chat = Chat().prompt("Round VAT per line")
+    expect(titles(page)).to_have_text(["Round VAT per line"])
+    expect(page.locator(".prompt")).to_have_count(0)
+    expect(page.locator(".row")).not_to_contain_text(re.compile("Context|tasks"))
+
+    chat.name("VAT rounding").plan_tasks(2, 5).fill_context(60_000, 200_000)
+    expect(titles(page)).to_have_text(["VAT rounding"])
+    expect(page.locator(".prompt")).to_have_text("Prompt: Round VAT per line")
+    expect(page.locator(".row-work")).to_contain_text("2 of 5 tasks Context 30%")
+    height = page.locator(".row").bounding_box()["height"]
+    chat.start("Bash", command="npm test")
+    expect(page.locator(".row-work code")).to_have_text("Bash: npm test")
+    assert page.locator(".row").bounding_box()["height"] == pytest.approx(height, abs=1)
+    chat.end().fill_context(165_000, 200_000)
+    expect(page.locator(".row-work code")).to_have_count(0)
+    expect(page.locator(".compacts-soon")).to_have_text("Context 82% It will soon be compacted.")
+    assert axe.violations(page) == []
+
+    chat.send(chat.request("ExitPlanMode", plan="# Round each line\n\n1. Change vat.ts"))
+    expect(page.locator(".row-detail")).to_have_text("Plan Round each line")
+    chat.reply("I changed how every line is rounded. " * 12 + "Should I also migrate the production table?")
+    expect(page.locator(".row-detail")).to_contain_text("Should I also migrate the production table?")
+    assert page.locator(".row-detail span").evaluate("text => text.scrollHeight <= text.clientHeight")
+    chat.prompt("Yes").fail("rate_limit")
+    expect(page.locator(".row-detail")).to_have_text(re.compile(r"^[A-Z][^_]* limit[^_]*$"))
 
 
 def test_markup_in_a_users_text_stays_text(app, page):

@@ -1,0 +1,205 @@
+"""Questions, plans, diffs and the answers on Now, in Chromium."""
+
+import pytest
+
+from tests.answering import real_claude
+from tests.answering.asking import (
+    LONGEST_PLAN,
+    edit_request,
+    plan_request,
+    question,
+    questions_request,
+    request_for,
+    switch,
+    write_request,
+)
+from tests.browser import hostile
+from tests.browser.axe import violations
+from tests.browser.chats import Chat, CodexChat
+from tests.browser.chromium import PHONE, expect
+from tests.browser.finding import button, card, go, open_request, row, titles
+from tests.support.app import eventually
+from tray_monitor.connect.registration.connections import install
+
+pytestmark = pytest.mark.browser
+
+DATABASE = question("Which database?", "Postgres", "SQLite")
+FEATURES = question("어떤 기능이 필요합니까?", "Cache", "Search", "Export", multi=True)
+NAME = question("名前は？", "shop", "store")
+
+
+@pytest.fixture
+def page(app, windows):
+    switch(app, answer_on_pc=True)
+    return windows.signed_in(app, PHONE)
+
+
+def option(page, label):
+    return button(page, f"{label} About {label}")
+
+
+def own_words(page, asked):
+    return page.get_by_role("group", name=asked["question"]).get_by_role("textbox")
+
+
+def fits_the_screen(page):
+    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+
+@pytest.mark.agents
+def test_a_phone_answers_the_real_claude_codes_questions_unless_the_terminal_is_first(
+    app, phone_page, accepted, home, user_home
+):
+    install(home, ["claude"])
+    with real_claude.claude_asking(user_home, [DATABASE], [FEATURES, NAME], [DATABASE]) as terminal:
+        option(phone_page.locator(".row"), "SQLite").tap()
+        assert real_claude.told_answers(real_claude.tool_result(terminal, 0)) == {"Which database?": "SQLite"}
+
+        expect(phone_page.locator(".row-detail")).to_contain_text(FEATURES["question"])
+        open_request(phone_page)
+        for label in ("Export", "Cache"):
+            option(phone_page, label).tap()
+        own_words(phone_page, NAME).fill("주문 서비스、または「注文」🙂")
+        button(phone_page, "Send").tap()
+        answers = {FEATURES["question"]: "Cache, Export", NAME["question"]: "주문 서비스、または「注文」🙂"}
+        assert real_claude.told_answers(real_claude.tool_result(terminal, 1)) == answers
+
+        expect(option(phone_page, "SQLite")).to_be_enabled()
+        real_claude.choose_first_option(terminal, until=lambda: len(real_claude.tool_results(terminal)) == 3)
+        expect(option(phone_page, "SQLite")).to_have_count(0)
+        assert real_claude.told_answers(real_claude.tool_result(terminal, 2)) == {"Which database?": "Postgres"}
+    expect(card(phone_page, "Answers").locator("li b")).to_have_text(["Answered", "Answered"])
+
+
+@pytest.mark.agents
+def test_a_phone_sends_back_and_then_approves_the_real_claude_codes_plan(app, phone_page, accepted, home, user_home):
+    install(home, ["claude"])
+    loads, plan = hostile.note_loads(phone_page), "# 계획\n\n1. 주문 표에 **열**을 추가합니다.\n2. 테스트합니다."
+    with real_claude.claude_planning(user_home, hostile.MARKDOWN, plan) as terminal:
+        open_request(phone_page)
+        hostile.check_inert(phone_page, loads)
+        phone_page.get_by_label("What to change").fill("표는 남겨 두세요.\nKeep the backups.")
+        button(phone_page, "Send back").tap()
+        assert real_claude.tool_result(terminal, 1).endswith(": 표는 남겨 두세요.\nKeep the backups.")
+
+        expect(phone_page.locator(".formatted li")).to_have_text(["주문 표에 열을 추가합니다.", "테스트합니다."])
+        expect(phone_page.get_by_label("What to change")).to_be_empty()
+        button(phone_page, "Approve and accept edits").tap()
+        told = real_claude.tool_result(terminal, 3)
+        assert (told.startswith(real_claude.APPROVED), told.endswith(plan)) == (True, True)
+        eventually((terminal.project / real_claude.BUILT).exists)
+    names = ["Plan approved, with edits accepted", "Plan sent back"]
+    expect(card(phone_page, "Answers").locator("li b")).to_have_text(names)
+
+
+def test_every_question_needs_an_answer_and_what_is_sent_is_what_the_form_shows(page, ask):
+    hook = ask(*questions_request(DATABASE, FEATURES, NAME))
+    open_request(page)
+    for label in ("Postgres", "SQLite", "Search", "Cache", "Export", "Search", "shop"):
+        option(page, label).click(delay=10)
+    own_words(page, FEATURES).fill("Billing")
+    own_words(page, NAME).fill("market")
+    pressed = page.get_by_role("button", pressed=True).locator("b")
+    expect(pressed).to_have_text(["SQLite", "Cache", "Export"])
+    assert (violations(page), fits_the_screen(page)) == ([], True)
+
+    option(page, "store").click()
+    expect(own_words(page, NAME)).to_be_empty()
+    option(page, "SQLite").click()
+    button(page, "Send").click()
+    expect(page.locator(".notice")).to_have_text("Answer every question first.")
+    expect(own_words(page, DATABASE)).to_be_focused()
+    assert hook.is_waiting()
+    own_words(page, DATABASE).fill(" DuckDB ")
+    button(page, "Send").click()
+    answers = {"Which database?": "DuckDB", FEATURES["question"]: "Cache, Export, Billing", NAME["question"]: "store"}
+    assert hook.decision()["updatedInput"]["answers"] == answers
+
+
+def test_the_longest_plan_is_shown_to_its_end_and_is_not_fetched_again_while_others_work(page, ask):
+    hook, fetches = ask(*plan_request(LONGEST_PLAN)), []
+    page.on("request", lambda request: "/conversations/" in request.url and fetches.append(request.url))
+    expect(page.locator(".row-detail")).to_have_text("Plan 계획")
+    expect(button(page, "Approve")).to_have_count(0)
+    open_request(page)
+    expect(page.locator(".formatted > :last-child")).to_contain_text("끝")
+    Chat().prompt("Elsewhere").use().use().ask()
+    expect(page).to_have_title("(2) Conversation · Tray Monitor")
+    button(page, "Approve").click()
+    decision = hook.decision()
+    assert (decision["updatedInput"]["plan"], "updatedPermissions" in decision) == (LONGEST_PLAN, False)
+    assert sum(each.endswith("/requests") for each in fetches) == 1
+
+
+def test_an_edit_is_a_coloured_diff_that_hides_nothing(page, ask):
+    hook = ask(*edit_request("a = 1\n\tb = 2\nc = 3", "a = 1\n\tb = <i>\u202e4</i>\nc = 3", replace_all=True))
+    open_request(page)
+    expect(page.locator(".diff-line")).to_have_text(["a = 1", "− b = 2", "+ b = <i>U+202E4</i>", "c = 3"])
+    expect(page.locator(".request-parts")).to_contain_text("Everywhere in the file")
+    colours = page.locator(".diff-line").evaluate_all("all => all.map(each => getComputedStyle(each).backgroundColor)")
+    assert (len(set(colours)), violations(page), fits_the_screen(page)) == (3, [], True)
+    button(page, "Allow once").click()
+    assert hook.decision() == {"behavior": "allow"}
+
+
+def test_what_a_write_replaces_shows_on_the_pc_and_never_on_a_phone(page, phone_page, accepted, ask, tmp_path):
+    (tmp_path / "notes.txt").write_text("present words\n")
+    ask(*write_request(tmp_path / "notes.txt", "new words\n"))
+    for each in (page, phone_page):
+        open_request(each)
+        expect(each.locator(".request")).to_contain_text("new words")
+    expect(page.locator("del")).to_have_text("−present words")
+    expect(phone_page.locator(".request")).to_contain_text("Only the PC shows its present content.")
+    expect(phone_page.get_by_text("present words")).to_have_count(0)
+
+
+def test_only_a_request_that_fits_whole_can_be_answered_on_now(app, page, ask):
+    command = "make test && make " + "deploy" * 15
+    short = ask(*Chat().prompt("Short").request("Bash", command=command, description="Try it"))
+    ask(*Chat().prompt("Long").request("Bash", command="make test" + " " * 300 + "&& make deploy"))
+    expect(row(page, "Long")).to_contain_text("Bash: make test")
+    shown = row(page, "Short").locator("dd")
+    expect(shown).to_have_text([command, "Try it"])
+    expect(button(page, "Allow once")).to_have_count(1)
+    assert shown.first.evaluate("box => box.scrollWidth <= box.clientWidth && box.scrollHeight <= box.clientHeight")
+    assert (violations(page), fits_the_screen(page)) == ([], True)
+
+    switch(app, hide_text=True)
+    expect(button(page, "Allow once")).to_have_count(0)
+    expect(page.locator("main")).not_to_contain_text("make")
+    switch(app, hide_text=False)
+    button(row(page, "Short"), "Allow once").click()
+    assert short.decision() == {"behavior": "allow"}
+    expect(titles(page)).to_have_count(2)
+
+
+def test_a_button_that_has_just_moved_ignores_a_tap(app, windows, ask):
+    switch(app, answer_on_pc=True)
+    above = Chat().prompt("Above").ask("x" * 300)
+    hook = ask(*Chat().prompt("Below").request("Bash", command="make"))
+    page = windows.signed_in(app, PHONE)
+    expect(button(page, "Allow once")).to_be_enabled()
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now()") / 1000 + 5)
+    above.finish()
+    expect(titles(page, "needs_you")).to_have_text(["Below"])
+    button(page, "Allow once").tap(force=True)
+    page.clock.resume()
+    button(page, "Deny").tap()
+    assert hook.decision()["behavior"] == "deny"
+
+
+def test_a_request_that_cannot_be_answered_says_why_and_where(app, page, ask):
+    def explanation():
+        open_request(page)
+        return page.locator(".request")
+
+    codex = CodexChat().prompt("Watched").ask()
+    expect(explanation()).to_contain_text("Answer in the agent’s own window. Only Claude Code")
+    codex.finish()
+    go(page, "Now")
+    expect(titles(page, "needs_you")).to_have_count(0)
+    ask(*request_for(tool_name="Workflow", tool_input={"name": "release"}))
+    expect(explanation()).to_contain_text("cannot be shown here. It can be allowed only in the terminal.")
+    switch(app, answer_on_pc=False)
+    expect(page.locator(".request")).to_contain_text("turn on “Answer on this PC” in Settings")
