@@ -37,7 +37,8 @@ def check_inert(page, loads):
     for words in _STILL_SHOWN:
         expect(text).to_contain_text(words)
     expect(text.locator("strong")).to_have_text("Bold")
-    expect(text.locator(".code-point")).to_have_text(["U+202E", "U+E0041"])
+    expect(text.locator(".code-point").last).to_have_text("U+E0041")
+    expect(text).not_to_contain_text("\u202e")
     expect(text.locator("a, img, script, style, iframe, [href], [src], [style], [onerror]")).to_have_count(0)
     text.get_by_text("Click me").click()
     assert (page.evaluate("window.ran"), loads) == (None, [])
