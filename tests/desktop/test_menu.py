@@ -30,8 +30,7 @@ def test_a_row_names_project_title_state_time_agent_and_host():
 @pytest.mark.parametrize(
     ("fields", "detail"),
     [
-        ({"state": "working", "last_tool": "Edit"}, "Working (Edit) · 2 min"),
-        ({"state": "working", "last_tool": "mcp__github__search"}, "Working (search) · 2 min"),
+        ({"state": "working", "last_tool": "Edit"}, "Working · 2 min"),
         ({"state": "working", "subagents": 2}, "Working (2 subagents) · 2 min"),
         ({"state": "working", "turn_started_us": NOW_US - 75 * MINUTE_US}, "Working · 1 h 15 min"),
         ({"state": "done", "background": 1}, "Done (1 running) · 2 min"),

@@ -67,6 +67,20 @@ def test_hidden_names_do_not_reach_even_a_server_of_ones_own(app, service, setti
     assert (json.loads(body)["title"], b"private" in body) == ("Claude Code needs you", False)
 
 
+def last_line_of_a_new_message(service):
+    before = len(service.requests)
+    run_hook(*claude("PermissionRequest", f"s-{before}", **BASH))
+    eventually(lambda: len(service.requests), before + 1)
+    return json.loads(service.requests[-1].body)["message"].splitlines()[-1]
+
+
+def test_a_lone_pc_is_named_only_if_the_user_has_given_it_a_name(app, service):
+    set_up(app, service.url)
+    assert last_line_of_a_new_message(service) == "It is waiting for your answer."
+    app.request("PATCH", "/api/v1/settings", {"machine_name": "desk"})
+    assert last_line_of_a_new_message(service) == "desk"
+
+
 @pytest.mark.slow
 def test_a_tap_opens_the_conversation_once_there_is_a_server(app, service, server):
     set_up(app, service.url)

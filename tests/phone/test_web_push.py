@@ -34,7 +34,8 @@ def test_an_alert_reaches_each_phone_in_its_language_and_both_traces_say_so(serv
     korean = Phone(service)
     korean.subscribe(server, language="ko")
     server.connect(app)
-    run_hook(*claude("UserPromptSubmit", prompt="😀" * 300))
+    run_hook(*claude("UserPromptSubmit", turn="p-0", prompt="😀" * 300))
+    run_hook(*claude("UserPromptSubmit", prompt="🙂" * 300))
     run_hook(*claude("PermissionRequest", tool_name="Bash", tool_input={"command": "😀" * 300}))
     eventually(phone.titles, ["shop: Claude Code needs you"])
     eventually(korean.titles, ["shop: Claude Code 응답 필요"])
@@ -178,6 +179,17 @@ def test_androids_summary_is_paced_and_takes_an_answered_request_away(server, se
     run_hook(*claude("UserPromptSubmit", "d"))
     eventually(lambda: summaries()[3:], ["4 working"])
     assert len(phone.messages()) == 1, "an iPhone must show something for every push"
+
+
+@pytest.mark.slow
+def test_a_push_names_its_machine_only_once_there_is_another(server, app, phone):
+    app.request("PATCH", "/api/v1/settings", {"machine_name": "desk"})
+    server.connect(app)
+    run_hook(*claude("PermissionRequest", "alone", tool_name="Bash"))
+    eventually(lambda: [each["body"] for each in phone.notifications()], ["Bash"])
+    server.add_machine("box")
+    run_hook(*claude("PermissionRequest", "one of two", tool_name="Bash"))
+    eventually(lambda: [each["body"] for each in phone.notifications()], ["Bash", "Bash\ndesk"])
 
 
 @pytest.mark.slow

@@ -1,6 +1,7 @@
 import msgspec
 import pytest
 
+from tests.desktop.samples import alert, conversation
 from tray_monitor.core.delivery import Failure, Outcome, Result, as_it_turned_out, read_result
 from tray_monitor.core.messages import Message
 from tray_monitor.core.records import MINUTE_US, Alert, PlanLimit, State
@@ -21,8 +22,8 @@ from tray_monitor.text.alerts import phone_words, result_sentence, result_text, 
     ],
 )
 def test_a_plan_limit_names_its_window(language, minutes, title):
-    alert = Alert(0, "limit", 0, "group", limit=PlanLimit("codex", minutes, 81.7, None, 0))
-    assert phone_words(alert, "Codex", language, sharing=Sharing.EXCERPTS, now_us=0).title == title
+    near = Alert(0, "limit", 0, "group", limit=PlanLimit("codex", minutes, 81.7, None, 0))
+    assert phone_words(near, "Codex", language, sharing=Sharing.EXCERPTS, now_us=0).title == title
 
 
 @pytest.mark.parametrize(
@@ -37,8 +38,8 @@ def test_a_plan_limit_names_its_window(language, minutes, title):
 )
 def test_a_plan_limit_says_how_long_it_lasts_from_when_the_message_is_sent(language, minutes, sent_after_minutes, body):
     limit = PlanLimit("codex", minutes, 80, minutes * MINUTE_US * 6 // 10, 0)
-    alert, now_us = Alert(0, "limit", 0, "group", limit=limit), sent_after_minutes * MINUTE_US
-    assert phone_words(alert, "Codex", language, sharing=Sharing.EXCERPTS, now_us=now_us).body == body
+    near, now_us = Alert(0, "limit", 0, "group", limit=limit), sent_after_minutes * MINUTE_US
+    assert phone_words(near, "Codex", language, sharing=Sharing.EXCERPTS, now_us=now_us).body == body
 
 
 @pytest.mark.parametrize("language", ["en", "ja", "ko"])
@@ -73,3 +74,33 @@ def test_a_stored_cause_is_worded_in_the_readers_language():
 )
 def test_the_phones_line_follows_its_best_route(routes, phone):
     assert as_it_turned_out({"toast": Outcome.SHOWN, "phone": Outcome.AWAY} | routes)["phone"] is phone
+
+
+def body_of(state, language="en", sharing=Sharing.EXCERPTS, name_machine=False, **fields):
+    told = alert(conversation(state=state, **fields))
+    return phone_words(told, "Codex", language, sharing=sharing, now_us=0, name_machine=name_machine).body
+
+
+def test_a_notification_has_the_request_the_title_and_beneath_it_the_latest_prompt():
+    fields = {"request_kind": "question", "request": "Which one?", "prompt": "Add a retry"}
+    assert body_of("needs_you", **fields) == "Question: Which one?\nFix the login test\n› Add a retry"
+    assert body_of("needs_you", "ko", name_machine=True, **fields).startswith("질문: Which one?\ndesk · Fix")
+    assert body_of("needs_you", sharing=Sharing.STATUS, **fields) == "It has a question."
+    assert body_of("needs_you", sharing=Sharing.NAMELESS, name_machine=True, **fields) == "It has a question."
+    assert body_of("done", prompt="Fix the login test") == "The turn has finished.\nFix the login test"
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        *("rate_limit", "overloaded", "authentication_failed", "oauth_org_not_allowed", "account_on_hold", "unknown"),
+        *("verification_required", "billing_error", "invalid_request", "model_not_found", "server_error"),
+        *("max_output_tokens", "cloud_credential_error", "max_turns", "no_progress"),
+    ],
+)
+def test_each_code_of_a_failure_has_a_sentence_of_its_own_in_every_language(code):
+    for language in ("en", "ja", "ko"):
+        said = body_of("failed", language, error=code, title=None)
+        as_if_new = body_of("failed", language, error="new_code", title=None)
+        assert (said.endswith((".", "。")), "_" in said, as_if_new[:20] in said) == (True, False, False)
+        assert "new code" in as_if_new

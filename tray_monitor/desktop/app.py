@@ -11,6 +11,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from tray_monitor.app.supervisor import Supervisor
 from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.frontend import UNTIL_RESUMED_US, Snapshot
@@ -30,9 +32,10 @@ from tray_monitor.system.home import Home
 from tray_monitor.system.language import phrase, use_language
 from tray_monitor.text.alerts import result_text
 
-# A new state shows at once. The rest, such as the tool in use, changes far more often and can wait.
+# A new state shows at once. The rest can wait, and longest what changes with every tool call.
 _BETWEEN_LOOKS_S = 0.01
 _COALESCE_S = 0.2
+_COALESCE_ACTIVITY_S = 2.0
 # A timer may not count the time that the PC sleeps.
 _LONGEST_WAIT_S = 60.0
 # Windows allows five seconds before it tells the user that we are holding up the logoff.
@@ -107,7 +110,7 @@ class Desktop:
     def perform(self, intent: Intent) -> None:
         def perform_and_refresh() -> None:
             self._actions.perform(intent)
-            self.changed()
+            self._jobs.put(lambda: self._schedule_refresh(0))
 
         threading.Thread(target=perform_and_refresh, name="click", daemon=True).start()
 
@@ -148,9 +151,7 @@ class Desktop:
     def _look(self) -> None:
         time.sleep(max(0, self._looked_s + _BETWEEN_LOOKS_S - time.monotonic()))
         self._has_news, self._looked_s = False, time.monotonic()
-        overview, shown = self._app.snapshot().overview, self._shown and self._shown.overview
-        is_same = shown and (shown.state, shown.count) == (overview.state, overview.count)
-        self._schedule_refresh(_COALESCE_S if is_same else 0)
+        self._schedule_refresh(_may_wait_s(self._shown, self._app.snapshot()) if self._shown else 0)
 
     def _schedule_refresh(self, after_s: float) -> None:
         due_s = time.monotonic() + after_s
@@ -190,6 +191,19 @@ class Desktop:
         if outcome != Outcome.SHOWN:
             reason = phrase("toast_not_shown", reason=result_text(outcome))
             self.perform(Explain("\n".join((toast.title, *toast.lines, "", reason))))
+
+
+def _may_wait_s(shown: Snapshot, new: Snapshot) -> float:
+    """How long the tray may go on showing the older of two snapshots."""
+    before, after = shown.overview, new.overview
+    if (before.state, before.count) != (after.state, after.count):
+        return 0
+    states_before, states_after = (
+        [(row.keys, row.conversation.state) for row in each.rows] for each in (before, after)
+    )
+    is_rest_same = replace(new, now_us=shown.now_us, overview=before) == shown
+    is_only_activity = before != after and states_before == states_after and is_rest_same
+    return _COALESCE_ACTIVITY_S if is_only_activity else _COALESCE_S
 
 
 def _guarded(job: Callable[[], object]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from tray_monitor.core.records import State
 from tray_monitor.desktop.intents import Intent
@@ -22,6 +23,14 @@ class Item(Struct, frozen=True):
 
 
 SEPARATOR = Item("")
+
+
+def outline(items: Iterable[Item]) -> tuple[Item, ...]:
+    """The items without their words. Where two menus have the same outline, one can be relabelled as the other."""
+    return tuple(
+        item if item is SEPARATOR else replace(item, label="", detail="", children=outline(item.children))
+        for item in items
+    )
 
 
 def pystray_menu(items: Iterable[Item], caption: Callable[[Item], str], perform: Callable[[Intent], None]) -> Any:

@@ -1,7 +1,7 @@
 """The words that the menu, the tooltip and the toasts share."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 
 from tray_monitor.agents import AGENTS
@@ -9,13 +9,17 @@ from tray_monitor.core.frontend import UNTIL_RESUMED_US, LinkStatus, Snapshot
 from tray_monitor.core.limits import reached_at_us
 from tray_monitor.core.records import DAY_US, MINUTE_US, SECOND_US, Conversation, PlanLimit, State
 from tray_monitor.core.roots import abridged
+from tray_monitor.core.sharing import Sharing, shared
 from tray_monitor.desktop.focus import host_name
-from tray_monitor.desktop.text import joined, one_line, shorten
+from tray_monitor.desktop.text import fit_utf16, joined, one_line, shorten
 from tray_monitor.system.language import phrase, say
 from tray_monitor.system.local_time import follow_time_zone
-from tray_monitor.text import alerts
+from tray_monitor.text import alerts, facts
+from tray_monitor.text.failures import failure_words
 
 APP_NAME = "Tray Monitor"
+TOOLTIP_UNITS = 127  # What Windows takes, in UTF-16.
+_TOOLTIP_GIST_COLUMNS = 44
 
 
 def agent_name(agent: str) -> str:
@@ -56,6 +60,22 @@ def whereabouts(conversation: Conversation, snapshot: Snapshot) -> str | None:
     if all(machine.id != conversation.machine_id for machine in snapshot.machines):
         return distribution or host_name(conversation.ancestors)
     return joined(phrase("tray_another_machine") if hide_text else shorten(conversation.machine, 16), distribution)
+
+
+def gist(conversation: Conversation, hide_text: bool, columns: int) -> str:
+    """What it waits for, why it failed, what it replied or what it runs now. Empty if that is not known."""
+    told = shared(conversation, Sharing.NAMELESS) if hide_text else conversation
+    match told.state:
+        case State.NEEDS_YOU:
+            fit = facts.fitted_question if told.request_kind == "question" else facts.fitted_call
+            return fit(one_line(say(facts.request_words(told.request_kind, told.request) or "")), columns)
+        case State.FAILED:
+            return shorten(say(failure_words(told.error) or ""), columns)
+        case State.DONE:
+            return facts.fitted_reply(one_line(told.last_reply or ""), columns)
+        case State.WORKING:
+            return facts.fitted_call(one_line(told.activity or ""), columns)
+    return ""
 
 
 def link_state(link: LinkStatus) -> str:
@@ -133,4 +153,14 @@ def tooltip(snapshot: Snapshot, any_connected: bool) -> str:
     problem = phrase("tray_problem_see_menu") if snapshot.problems else ""
     offline = phrase("tray_server_offline") if snapshot.link and snapshot.link.state == "offline" else ""
     note = problem or offline or import_note(snapshot, step_percent=5)
-    return "\n".join(filter(None, (APP_NAME, counts or quiet, pause_note(snapshot), note)))
+    summary, notes = (APP_NAME, counts or quiet), (pause_note(snapshot), note)
+    whole = "\n".join(filter(None, (*summary, _most_urgent(counted, snapshot.settings.hide_text), *notes)))
+    return whole if fit_utf16(whole, TOOLTIP_UNITS) == whole else "\n".join(filter(None, (*summary, *notes)))
+
+
+def _most_urgent(counted: Sequence[Conversation], hide_text: bool) -> str:
+    """What the icon stands for. What runs now is left to the menu: it would change the tooltip with every tool."""
+    if not counted or counted[0].state is State.WORKING:
+        return ""
+    told = gist(counted[0], hide_text, _TOOLTIP_GIST_COLUMNS)
+    return told and joined(project_name(counted[0], hide_text), told)

@@ -5,6 +5,7 @@ import html
 import queue
 import signal
 import subprocess
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from tray_monitor.core.delivery import Outcome
 from tray_monitor.core.records import State
 from tray_monitor.desktop.icon import state_icon
 from tray_monitor.desktop.intents import Command
-from tray_monitor.desktop.item import Item, pystray_menu
+from tray_monitor.desktop.item import Item, outline, pystray_menu
 from tray_monitor.desktop.labels import APP_NAME
 from tray_monitor.desktop.shell import Glance, Listener, NoTray, Shell
 from tray_monitor.desktop.toasts import Toast
@@ -40,6 +41,15 @@ def open_shell() -> Shell:
 
 def _caption(item: Item) -> str:
     return f"{item.label}  —  {item.detail}" if item.detail else item.label
+
+
+def _relabel(menu: Any, before: Sequence[Item], items: Sequence[Item]) -> None:
+    """Change a GTK menu's words in place. A new menu would close the old one under the pointer."""
+    for widget, old, item in zip(menu.get_children(), before, items, strict=True):
+        if _caption(item) != _caption(old):
+            widget.set_label(_caption(item))
+        if item.children != old.children:
+            _relabel(widget.get_submenu(), old.children, item.children)
 
 
 class _LinuxShell(Shell):
@@ -108,12 +118,20 @@ class _LinuxShell(Shell):
         self._update_menu()
 
     def _update_menu(self) -> None:
-        if (items := self._listener.menu()) != self._items:
-            self._items = items
+        before, items = self._items, self._listener.menu()
+        self._items = items
+        if outline(items) != outline(before):
             self._icon.menu = pystray_menu(items, _caption, self._listener.perform)
+        elif items != before:
+            # pystray builds its menu when GTK is next idle, so this waits its turn too.
+            self._glib.idle_add(lambda: _relabel(self._gtk_menu(), before, items))
         if not self._has_timer and any(item.state not in (None, State.IDLE) for item in items):
             self._has_timer = True
             self._glib.timeout_add_seconds(_MENU_REFRESH_S, self._on_timer)
+
+    def _gtk_menu(self) -> Any:
+        """pystray keeps it to itself, which is one reason why its version is pinned."""
+        return self._icon._menu_handle
 
     def _on_timer(self) -> None:
         self._has_timer = False

@@ -24,7 +24,7 @@ _NOTIFIED = ("needs_you", "done", "failed", "limits", "scripted")
 _SHORT_TURNS_S = (10, 30, 60, 300)
 _MUTABLE_PROJECTS = 20
 _PROBLEM_COLUMNS = 60
-_IMPORT_STEP_PERCENT = 20  # On Linux, each change rebuilds the menu, even while it is open.
+_IMPORT_STEP_PERCENT = 20  # A figure that keeps moving would draw the eye from the rows.
 
 
 def build_menu(

@@ -11,11 +11,16 @@ from tray_monitor.desktop.intents import Dismiss, Reveal
 from tray_monitor.desktop.item import Item
 from tray_monitor.desktop.text import joined, shorten
 from tray_monitor.system.language import phrase
+from tray_monitor.text.columns import width
+from tray_monitor.text.facts import context_percent
 
 # With the commands below them, these fit a laptop's screen without scrolling.
 _TOP_ROWS = 10
 _SUBMENU_ROWS = 20
 _NAME_COLUMNS = 50
+_DETAIL_COLUMNS = 84
+_LEAST_GIST_COLUMNS = 24
+_COMPACTS_SOON = " ⚠"
 
 
 def has_finished(conversation: Conversation) -> bool:
@@ -83,28 +88,37 @@ def _detail(conversation: Conversation, snapshot: Snapshot) -> str:
     working = conversation.state is State.WORKING
     since_us = (working and conversation.turn_started_us) or conversation.since_us
     state = _state_name(conversation, snapshot)
-    if activity := _activity(conversation, snapshot.settings.hide_text):
-        state += f" ({activity})"
+    if note := _note(conversation):
+        state += f" ({note})"
+    elapsed, progress = labels.duration(snapshot.now_us - since_us), _progress(conversation)
     agent = labels.agent_and_account(conversation, snapshot.settings.hide_text)
     host = labels.whereabouts(conversation, snapshot)
-    is_own_host = host == labels.agent_name(conversation.agent)
-    return joined(state, labels.duration(snapshot.now_us - since_us), agent, None if is_own_host else host)
+    who = joined(agent, None if host == labels.agent_name(conversation.agent) else host)
+    room = max(_LEAST_GIST_COLUMNS, _DETAIL_COLUMNS - width(joined(state, elapsed, progress, who)))
+    return joined(state, elapsed, labels.gist(conversation, snapshot.settings.hide_text, room), progress, who)
+
+
+def _progress(conversation: Conversation) -> str:
+    """Only a working row shows these, except for a context that is about to be compacted."""
+    working, tasks, context = conversation.state is State.WORKING, conversation.tasks, conversation.context
+    parts = [phrase("tray_tasks", done=tasks.done, count=tasks.total)] if working and tasks else []
+    percent = context_percent(context.used, context.size) if context else None
+    if context and percent is not None and (working or (context.compacts_soon and not conversation.ended)):
+        parts.append(phrase("tray_context", percent=percent) + _COMPACTS_SOON * context.compacts_soon)
+    return joined(*parts)
 
 
 def _state_name(conversation: Conversation, snapshot: Snapshot) -> str:
     return labels.offline_note(snapshot) if conversation.offline_state else phrase(f"tray_state_{conversation.state}")
 
 
-def _activity(conversation: Conversation, hide_text: bool) -> str:
+def _note(conversation: Conversation) -> str:
     if conversation.offline_state:
         return phrase("tray_was_waiting" if conversation.offline_state is State.NEEDS_YOU else "tray_was_working")
     if conversation.state is State.NEEDS_YOU and conversation.maybe_answered:
         return phrase("tray_maybe_answered")
     if conversation.state is State.DONE and conversation.background:
         return phrase("tray_running", count=conversation.background)
-    if conversation.state is not State.WORKING:
-        return ""
-    if count := conversation.subagents:
-        return phrase("tray_subagents", count=count)
-    # An MCP tool's name can name a customer or a system.
-    return "" if hide_text else shorten((conversation.last_tool or "").rpartition("__")[2], 12)
+    if conversation.state is State.WORKING and conversation.subagents:
+        return phrase("tray_subagents", count=conversation.subagents)
+    return ""

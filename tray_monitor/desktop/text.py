@@ -1,11 +1,11 @@
-"""Makes any text safe and short enough for a menu, a tooltip or a toast."""
+"""Makes any text safe and short enough for a menu, a tooltip, a toast or a terminal."""
 
 import re
 
 from tray_monitor.text.columns import clipped
 
 # Controls, half an emoji and non-characters break XML. Direction marks would reorder our own words.
-_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
 def one_line(text: str) -> str:

@@ -14,10 +14,15 @@ from tray_monitor.desktop.links import link_to
 from tray_monitor.desktop.text import joined, shorten
 from tray_monitor.system.language import phrase, say
 from tray_monitor.text import alerts as wording
+from tray_monitor.text.columns import width
+from tray_monitor.text.facts import prompt_line
 
 SUMMARY_TAG = "summary"
 _NOTICE_TAG = "notice"
 _TASKBAR_SETTINGS = "ms-settings:taskbar"
+_LINE_COLUMNS = 48
+_LEAST_PROMPT_COLUMNS = 16
+_NEWS_COLUMNS = 120
 _MOST_URGENT_FIRST: tuple[AlertKind, ...] = ("needs_you", "failed", "quiet", "done", "limit")
 
 
@@ -101,7 +106,12 @@ def _subject(conversation: Conversation, snapshot: Snapshot) -> str | None:
     if conversation.scripted:
         rows = (row for row in snapshot.overview.rows if group_of(row.conversation) == group_of(conversation))
         return phrase("tray_scripted_runs", count=next((row.runs for row in rows), 1))
-    return None if snapshot.settings.hide_text else shorten(conversation.title or "", 48)
+    if snapshot.settings.hide_text:
+        return None
+    # A toast has no line to spare, so the latest prompt gets what the title leaves of its own.
+    title = shorten(conversation.title or "", _LINE_COLUMNS)
+    prompt, room = prompt_line(conversation.title, conversation.prompt), _LINE_COLUMNS - width(title) - 1
+    return f"{title} {shorten(prompt, room)}" if prompt and room >= _LEAST_PROMPT_COLUMNS else title
 
 
 def _turn_length(alert: Alert, conversation: Conversation) -> str | None:
@@ -116,4 +126,6 @@ def _news(alert: Alert, conversation: Conversation, hide_text: bool) -> str:
         silence = labels.duration(alert.at_us - conversation.updated_us)
         return phrase("toast_quiet", duration=silence)
     running = phrase("tray_background_commands", count=conversation.background) if conversation.background else None
-    return joined(running, shorten(say(wording.detail(alert.kind, None if hide_text else conversation)), 120))
+    is_current = conversation.state == alert.kind  # Another machine's conversation may have moved on already.
+    said = labels.gist(conversation, hide_text, _NEWS_COLUMNS - width(running or "")) if is_current else ""
+    return joined(running, said or phrase(f"alert_body_{alert.kind}"))

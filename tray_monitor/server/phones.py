@@ -133,7 +133,10 @@ class Phones:
         machine = self._machines.by_id[alert.machine_id]
         sharing = Sharing.NAMELESS if alert.discreet else machine.may_show
         if alert.conversation or alert.limit:
-            words = wording.phone_words(alert, agent_of(alert), language, sharing=sharing, now_us=self._clock())
+            has_others = any(each.id != alert.machine_id for each in self._machines.statuses())
+            words = wording.phone_words(
+                alert, agent_of(alert), language, sharing=sharing, now_us=self._clock(), name_machine=has_others
+            )
         else:
             name = machine.stored.name if sharing > Sharing.NAMELESS else machine_alias(alert.machine_id)
             words = wording.silence_words(name, alert.runs, language)

@@ -12,8 +12,11 @@ from tray_monitor.core.roots import abridged
 from tray_monitor.core.sharing import Sharing, shared
 from tray_monitor.text import Language, say
 from tray_monitor.text.columns import clipped
+from tray_monitor.text.facts import prompt_line, request_words
+from tray_monitor.text.failures import failure_words
 
 _NAME_CHARACTERS = 40
+_SUBJECT_CHARACTERS = 80  # A title and a prompt must fit into one push, beside a whole excerpt.
 _cut = partial(clipped, size=len)
 
 
@@ -27,10 +30,14 @@ def news(kind: AlertKind, agent: str) -> Message:
     return Message(f"alert_title_{kind}", agent=agent)
 
 
-def detail(kind: AlertKind, conversation: Conversation | None) -> str | Message:
-    """Return what the agent asks or has said, or a plain sentence if that is unknown or may not be shown."""
-    said = conversation and {"needs_you": conversation.request, "failed": conversation.error}.get(kind)
-    return (conversation.last_reply if conversation and kind == "done" else said) or Message(f"alert_body_{kind}")
+def detail(kind: AlertKind, conversation: Conversation) -> str | Message:
+    """Return what the agent asks or has said, or a plain sentence if that is unknown or has been withheld."""
+    said = {
+        "needs_you": request_words(conversation.request_kind, plain(conversation.request)),
+        "failed": failure_words(plain(conversation.error)),
+        "done": plain(conversation.last_reply),
+    }
+    return said.get(kind) or Message(f"alert_body_{kind}")
 
 
 def limit_used(limit: PlanLimit, agent: str) -> Message:
@@ -44,17 +51,23 @@ def state_counts(counts: dict[State, int], language: Language) -> str:
     return " · ".join(say(each, language) for each in phrases or [Message("alert_none_running")])
 
 
-def phone_words(alert: Alert, agent: str, language: Language, *, sharing: Sharing, now_us: int) -> Words:
+def phone_words(
+    alert: Alert, agent: str, language: Language, *, sharing: Sharing, now_us: int, name_machine: bool = False
+) -> Words:
+    """`name_machine` is for a reader who has several machines."""
     if alert.conversation is None:
         title = limit_used(alert.limit, _name(agent)) if alert.limit else ""
         return Words(say(title, language), say(_forecast(alert.limit, now_us), language))
     conversation = shared(alert.conversation, sharing)
     what = Message("alert_runs_failed", count=alert.runs) if alert.runs > 1 else news(alert.kind, _name(agent))
     project = abridged(plain(conversation.project) or "", _cut, _NAME_CHARACTERS)
-    body = plain(say(detail(alert.kind, conversation), language)) or say(detail(alert.kind, None), language)
-    machine = _name(conversation.machine) if sharing > Sharing.NAMELESS else None
-    place = " · ".join(filter(None, (machine, plain(conversation.title))))
-    return Words(": ".join(filter(None, (project, say(what, language)))), "\n".join(filter(None, (body, place))))
+    machine = _name(conversation.machine) if name_machine and sharing > Sharing.NAMELESS else None
+    lines = (
+        say(detail(alert.kind, conversation), language),
+        " · ".join(filter(None, (machine, _subject(conversation.title)))),
+        _subject(prompt_line(conversation.title, conversation.prompt)),
+    )
+    return Words(": ".join(filter(None, (project, say(what, language)))), "\n".join(filter(None, lines)))
 
 
 def silence_words(machine: str, at_work: int, language: Language) -> Words:
@@ -97,6 +110,10 @@ def _forecast(limit: PlanLimit | None, now_us: int) -> Message:
         if left_us >= 2 * unit_us:
             return Message(f"alert_runs_out_{unit}", count=round(left_us / unit_us))
     return Message("alert_runs_out_minutes", count=max(1, round(left_us / MINUTE_US)))
+
+
+def _subject(text: str | None) -> str:
+    return _cut(plain(text) or "", _SUBJECT_CHARACTERS)
 
 
 def _name(text: str | None) -> str:

@@ -1,7 +1,7 @@
 """Measures and cuts text by the room that it takes in a terminal or a menu."""
 
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cache
 from itertools import accumulate
@@ -17,6 +17,15 @@ def clipped(text: str, room: int, size: Callable[[str], int] = width) -> str:
     if size(text) <= room:
         return text
     return text[: bisect_left(list(accumulate(map(size, text))), room)].rstrip() + "…"
+
+
+def clipped_inside(text: str, room: int) -> str:
+    """Cut text that does not fit in the middle, so that both ends stay."""
+    if width(text) <= room:
+        return text
+    start = clipped(text, (room + 1) // 2)
+    kept = bisect_right(list(accumulate(map(width, reversed(text)))), room - width(start))
+    return start + text[len(text) - kept :].lstrip()
 
 
 @cache

@@ -16,6 +16,7 @@ from tray_monitor.core.parts import Clock
 from tray_monitor.core.records import Alert
 from tray_monitor.core.sharing import Sharing
 from tray_monitor.link.pairing import read_pairing
+from tray_monitor.link.peers import Peers
 from tray_monitor.link.phone_address import phone_address
 from tray_monitor.store.database import Database
 from tray_monitor.system.live_settings import LiveSettings
@@ -37,6 +38,7 @@ class Ntfy:
     _disclosure: Disclosure
     _retrier: Retrier
     _clock: Clock
+    _peers: Peers | None = None
     name = "ntfy"
 
     def __post_init__(self) -> None:
@@ -88,7 +90,10 @@ class Ntfy:
         if (topic := self.topic) is None:
             return Outcome.TURNED_OFF
         alert = replace(alert, conversation=alert.conversation and self._disclosure.shareable(alert.conversation))
-        words = phone_words(alert, agent_of(alert), self._language(topic), sharing=self.sharing, now_us=self._clock())
+        language, is_named = self._language(topic), self._names_machine()
+        words = phone_words(
+            alert, agent_of(alert), language, sharing=self.sharing, now_us=self._clock(), name_machine=is_named
+        )
         priority = _HIGH_PRIORITY if alert.kind in ("needs_you", "failed") else _USUAL_PRIORITY
         message = {"title": words.title, "message": words.body, "priority": priority, "tags": [_TAGS[alert.kind]]}
         message |= {"sequence_id": alert.group} | self._click(alert)
@@ -105,6 +110,10 @@ class Ntfy:
             return Outcome.WITHDRAWN
         await topics.clear(self._home, self.topic, self._settings().proxy, group)
         return Outcome.CLEARED
+
+    def _names_machine(self) -> bool:
+        """Only a server can tell of other machines. Without one, the user asks for the name by setting it."""
+        return bool((self._peers and self._peers.machines) or self._settings().machine_name)
 
     def _click(self, alert: Alert) -> dict[str, str]:
         """Return where a tap leads. Without a server, the phone has no page to open."""

@@ -20,7 +20,7 @@ from pystray._win32 import Icon
 from tray_monitor.core.records import State
 from tray_monitor.desktop.intents import Command
 from tray_monitor.desktop.item import Item, pystray_menu
-from tray_monitor.desktop.labels import APP_NAME
+from tray_monitor.desktop.labels import APP_NAME, TOOLTIP_UNITS
 from tray_monitor.desktop.shell import Glance, Listener
 from tray_monitor.desktop.text import fit_utf16
 from tray_monitor.desktop.toasts import Toast
@@ -119,7 +119,7 @@ class Tray(Icon):  # type: ignore[misc]
             self._jobs.get()()
 
     def _tooltip(self) -> str:
-        return fit_utf16(self._glance.tooltip, 127)
+        return fit_utf16(self._glance.tooltip, TOOLTIP_UNITS)
 
     def _mark_ready(self) -> None:
         win32.PostMessage(self._hwnd, _WM_RUN_JOBS, 0, 0)
