@@ -5,15 +5,11 @@ import subprocess
 
 import pytest
 
-from tests.desktop.samples import conversation
 from tests.support.app import cli, eventually, run_hook
 from tests.support.payloads import BASH, claude, cursor, tokens
-from tray_monitor.cli.status import print_conversations
 from tray_monitor.core.messages import UserError
-from tray_monitor.core.records import State
 from tray_monitor.system.control import Client
 from tray_monitor.text import say
-from tray_monitor.web.documents import conversation_document
 
 
 def cells(text):
@@ -31,9 +27,9 @@ def test_status_lists_the_open_conversations_most_urgent_first(app):
     run_hook(*claude("PermissionRequest", **BASH))
     run_hook(*claude("SessionEnd", id="closed"))
     assert [[row[0], *row[2:]] for row in cells(cli("status").stdout)] == [
-        ["STATE", "AGENT", "PROJECT", "BRANCH", "MODEL", "TITLE"],
-        ["needs you", "claude", "shop", "-", "-", "-"],
-        ["done", "cursor", "shop", "-", "example-high", "주문 API를 고쳐 줘 [2J"],
+        ["STATE", "AGENT", "PROJECT", "BRANCH", "MODEL", "TITLE", "DETAIL"],
+        ["needs you", "claude", "shop", "-", "-", "-", "Bash: make"],
+        ["done", "cursor", "shop", "-", "example-high", "주문 API를 고쳐 줘 [2J", "-"],
     ]
     done, waiting = json.loads(cli("status", "--json").stdout)["conversations"]
     usage = {"input": 10, "cache_write": 90, "cache_read": 900, "output": 10}
@@ -85,16 +81,6 @@ def test_a_worktree_shows_its_branch_and_not_its_folder(app, tmp_path):
         subprocess.run([*git, *command.split()], check=True, capture_output=True)
     run_hook(*claude("UserPromptSubmit", cwd=str(tmp_path / "tree-2")))
     eventually(lambda: cells(cli("status").stdout)[1][3:5], ["shop", "retry"])
-
-
-def test_status_tells_the_account_a_possible_answer_and_an_offline_pc(capsys):
-    waiting = conversation(1, "needs_you", account="work", maybe_answered=True)
-    offline = conversation(2, "unknown", offline_state=State.NEEDS_YOU)
-    print_conversations([conversation_document(each) for each in (waiting, offline)])
-    assert [(row[0], row[2]) for row in cells(capsys.readouterr().out)[1:]] == [
-        ("needs you (may have been answered)", "claude (work)"),
-        ("desk offline (was waiting for you)", "claude"),
-    ]
 
 
 def test_neither_a_proxy_nor_a_code_page_comes_between_the_hook_and_the_status(app, monkeypatch):

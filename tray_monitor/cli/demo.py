@@ -8,14 +8,16 @@ import subprocess
 import sys
 import tempfile
 import time
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import click
 
-from tray_monitor.agents import FOLDER_VARIABLES
+from tray_monitor.agents import AGENTS, FOLDER_VARIABLES
 from tray_monitor.cli.output import tell
 from tray_monitor.cli.run import run_app
-from tray_monitor.cli.samples import STEPS
+from tray_monitor.cli.samples import STEPS, TRANSCRIPTS
 from tray_monitor.cli.status import print_conversations
 from tray_monitor.cli.worded import Command
 from tray_monitor.connect.connector import IGNORE_VARIABLE, Connector, Target
@@ -25,9 +27,11 @@ from tray_monitor.hook.deploy import hook_path
 from tray_monitor.system.control import Client
 from tray_monitor.system.home import HOME_VARIABLE, Home
 from tray_monitor.system.settings_file import change_settings, settings_in_force
+from tray_monitor.web.document_parts import Document
 
 _AGENT_VARIABLES = (*FOLDER_VARIABLES, "CLAUDE_PID", "CLAUDE_CODE_SESSION_ATTENDED")
-_STEP_S = 1.2
+_STEP_S = 0.9
+_READING_S = 30
 
 
 @click.command(cls=Command, help="help_demo")
@@ -63,12 +67,32 @@ def _play(home: Home, has_tray: bool, stay: bool) -> None:
     try:
         for agent, payload in STEPS:
             time.sleep(_STEP_S if has_tray else 0)
-            command = [str(hook_path(home)), "--forward-hook", agent]
-            subprocess.run(command, input=json.dumps(payload).encode(), stdout=subprocess.DEVNULL, check=False)
-        print_conversations(client.request("GET", "/api/v1/conversations")["conversations"])
+            _send(home, agent, payload)
+        print_conversations(client, _once_transcripts_are_read(client))
         if has_tray or stay:
             tell(Message("demo_stays", link=client.request("POST", "/api/v1/link")["link"]))
             return
     except (UserError, OSError) as error:
         tell(Message("demo_stopped", cause=cause_of_failure(error)), err=True)
     client.notify("/api/v1/quit")
+
+
+def _send(home: Home, agent: str, payload: dict[str, Any]) -> None:
+    """Run the hook as the agent would, and then write the conversation's transcript if it has one."""
+    name, rows = TRANSCRIPTS.get(payload.get("session_id", ""), ("", []))
+    transcript = AGENTS[agent].folder() / name
+    data = json.dumps(payload | {"transcript_path": str(transcript)} if rows else payload).encode()
+    subprocess.run([str(hook_path(home)), "--forward-hook", agent], input=data, stdout=subprocess.DEVNULL, check=False)
+    if rows:
+        transcript.parent.mkdir(parents=True, exist_ok=True)
+        now = {"timestamp": datetime.now(UTC).isoformat()}
+        transcript.write_text("".join(json.dumps(row | now) + "\n" for row in rows), encoding="utf-8")
+
+
+def _once_transcripts_are_read(client: Client) -> list[Document]:
+    give_up_s = time.monotonic() + _READING_S
+    while True:
+        conversations: list[Document] = client.request("GET", "/api/v1/conversations")["conversations"]
+        if sum(bool(each["activity"]) for each in conversations) == len(TRANSCRIPTS) or time.monotonic() > give_up_s:
+            return conversations
+        time.sleep(0.1)

@@ -1,8 +1,9 @@
 """How commands reach the running app: a private file with its port and a token, and a small HTTP client."""
 
 import json
-from contextlib import suppress
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
@@ -13,7 +14,10 @@ from tray_monitor.system.home import Home
 from tray_monitor.system.language import user_language
 from tray_monitor.system.processes import has_exited
 
-_TIMEOUT_S = 30
+if TYPE_CHECKING:
+    from http.client import HTTPResponse
+
+_TIMEOUT_S = 30  # An event stream repeats itself twice within this time.
 
 
 class NotRunning(UserError):
@@ -39,6 +43,16 @@ class Client:
         self._language = "en" if english else user_language(home)
 
     def request(self, method: str, path: str, body: object = None) -> Any:
+        with self._response(method, path, body) as response:
+            return json.loads(response.read())
+
+    def events(self, path: str) -> Iterator[Any]:
+        """Yield the documents of an event stream, until the app ends it. Fails as `request` does."""
+        with self._response("GET", path) as response:
+            yield from (json.loads(line.removeprefix(b"data: ")) for line in response if line.startswith(b"data: "))
+
+    @contextmanager
+    def _response(self, method: str, path: str, body: object = None) -> Iterator["HTTPResponse"]:
         from http.client import HTTPConnection, HTTPException
 
         if (control := self._control()) is None:
@@ -48,16 +62,15 @@ class Client:
             headers = {"Authorization": f"Bearer {control.token}", "Accept-Language": self._language}
             connection.request(method, path, None if body is None else json.dumps(body), headers)
             response = connection.getresponse()
-            answer = json.loads(response.read())
+            if response.status != 200:
+                raise UserError("quoted", text=json.loads(response.read()).get("error"))  # The app has worded it.
+            yield response
         except TimeoutError as error:
             raise UserError("app_did_not_answer", seconds=_TIMEOUT_S) from error
         except (OSError, HTTPException, ValueError) as error:
             raise NotRunning from error
         finally:
             connection.close()
-        if response.status != 200:
-            raise UserError("quoted", text=answer.get("error"))  # The app has worded it already.
-        return answer
 
     def notify(self, path: str, body: object = None) -> None:
         """Post a request whose answer does not matter, and for which no app need run."""
