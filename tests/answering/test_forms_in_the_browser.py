@@ -93,14 +93,15 @@ def test_a_phone_sends_back_and_then_approves_the_real_claude_codes_plan(app, ph
 
 
 def test_every_question_needs_an_answer_and_what_is_sent_is_what_the_form_shows(page, ask):
-    hook = ask(*questions_request(DATABASE, FEATURES, NAME))
+    features = question(FEATURES["question"], "Cache, warm", "Search", "Export", multi=True)
+    hook = ask(*questions_request(DATABASE, features, NAME))
     open_request(page)
-    for label in ("Postgres", "SQLite", "Search", "Cache", "Export", "Search", "shop"):
+    for label in ("Postgres", "SQLite", "Search", "Cache, warm", "Export", "Search", "shop"):
         option(page, label).click(delay=10)
     own_words(page, FEATURES).fill("Billing")
     own_words(page, NAME).fill("market")
     pressed = page.get_by_role("button", pressed=True).locator("b")
-    expect(pressed).to_have_text(["SQLite", "Cache", "Export"])
+    expect(pressed).to_have_text(["SQLite", "Cache, warm", "Export"])
     assert (violations(page), fits_the_screen(page)) == ([], True)
 
     option(page, "store").click()
@@ -112,8 +113,8 @@ def test_every_question_needs_an_answer_and_what_is_sent_is_what_the_form_shows(
     assert hook.is_waiting()
     own_words(page, DATABASE).fill(" DuckDB ")
     button(page, "Send").click()
-    answers = {"Which database?": "DuckDB", FEATURES["question"]: "Cache, Export, Billing", NAME["question"]: "store"}
-    assert hook.decision()["updatedInput"]["answers"] == answers
+    answers = hook.decision()["updatedInput"]["answers"]
+    assert list(answers.values()) == ["DuckDB", '"Cache, warm", Export, Billing', "store"]
 
 
 def test_the_longest_plan_is_shown_to_its_end_and_is_not_fetched_again_while_others_work(page, ask):

@@ -14,9 +14,11 @@ const isOnePress = ({ questions }) => questions.length === 1 && !questions[0].mu
 const fieldId = (request, index) => `reply-${request.id}-${index}`;
 
 /** Empty while the question has no answer. */
-function answerTo({ options }, { chosen, text }) {
+function answerTo({ options, multi_select: takesSeveral }, { chosen, text }) {
   const labels = options.filter((_, index) => chosen.has(index)).map(({ label }) => label);
-  return [...labels, text.trim().toWellFormed()].filter(Boolean).join(", ");
+  // As Claude Code's own dialog does, so that the model can tell where each label ends.
+  const quoted = (label) => (takesSeveral && /, |"/.test(label) ? JSON.stringify(label) : label);
+  return [...labels.map(quoted), text.trim().toWellFormed()].filter(Boolean).join(", ");
 }
 
 function allAnswers(request) {
