@@ -64,7 +64,7 @@ class Chat:
     def spend(self, input, cache_read, output):
         usage = {"input_tokens": input, "cache_read_input_tokens": cache_read, "output_tokens": output}
         message = {"id": uuid.uuid4().hex, "model": self.model, "usage": usage | {"cache_creation_input_tokens": 0}}
-        row = {"type": "assistant", "timestamp": self._now(), "message": message}
+        row = {"type": "assistant", "timestamp": self._now(), "message": message | {"stop_reason": "tool_use"}}
         return self._write(row)
 
     def name(self, name):

@@ -51,7 +51,7 @@ def test_a_row_tells_its_name_its_prompt_what_runs_and_how_far_it_is(windows, ap
     assert page.locator(".row").bounding_box()["height"] == pytest.approx(height, abs=1)
     chat.end().fill_context(165_000, 200_000)
     expect(page.locator(".row-work code")).to_have_count(0)
-    expect(page.locator(".compacts-soon")).to_have_text("Context 82% It will soon be compacted.")
+    expect(page.locator(".compacts-soon")).to_have_text("Context 82% The context will soon be compacted.")
     assert axe.violations(page) == []
 
     chat.send(chat.request("ExitPlanMode", plan="# Round each line\n\n1. Change vat.ts"))

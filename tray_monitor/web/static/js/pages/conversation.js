@@ -102,6 +102,7 @@ function head(conversation, isListed) {
       ),
     ),
     note && h("p", null, note),
+    conversation.compacts_soon && !ended && h("p", { class: "help", "aria-hidden": true }, t("row.compactsSoon")),
     place(conversation),
     isDesktop() &&
       h(

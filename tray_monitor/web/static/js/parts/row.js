@@ -92,11 +92,13 @@ export function liveRow(conversation, answering) {
   const { state, error, error_code: errorCode, last_reply: reply, counted } = conversation;
   const said = { failed: errorCode ? error : unlessHidden(error), done: counted && unlessHidden(reply) }[state];
   const detail = state === "needs_you" ? requestLine(conversation) : said;
+  const asks = state === "done" && /[?？]/.test(said);
+  const mindsContext = state === "working" || conversation.compacts_soon;
   return row(conversation, {
     time: timer(conversation),
     prompt: counted !== false && promptLine(conversation),
-    detail: answering || (detail && h("p", { class: "row-detail" }, h("span", null, detail))),
-    progress: counted !== false && [tasksFact(conversation), contextFact(conversation)],
+    detail: answering || (detail && h("p", { class: classes("row-detail", asks && "asks") }, h("span", null, detail))),
+    progress: counted !== false && [tasksFact(conversation), mindsContext && contextFact(conversation)],
     actions: liveActions(conversation, { isListed: true }),
   });
 }
