@@ -161,6 +161,13 @@ def test_claudes_context_needs_both_figures_and_follows_a_compaction_and_a_chang
     assert working.only()["context"] == {"used": 1110, "size": 1_000_000}
 
 
+@pytest.mark.parametrize(("model", "marked"), [("claude-opus-5-6", [340, 900]), ("claude-opus-4-6[1m]", [900])])
+def test_claudes_newer_models_compact_early_in_a_large_window(working, model, marked):
+    working.send(*claude("PostToolUse", model=model, context_window={"context_window_size": 1_000_000}))
+    rows = {k: claude_reply(f"m-{k}", model=model.partition("[")[0], input=k * 1000) for k in (300, 340, 500, 900)}
+    assert [k for k, row in rows.items() if after(working, row)["compacts_soon"]] == marked
+
+
 @pytest.mark.parametrize(
     ("fields", "shown"),
     [

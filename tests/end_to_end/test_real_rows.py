@@ -30,7 +30,7 @@ def follow_a_turn_and_a_rename(app, terminal, script, context):
     eventually(lambda: shown("activity", "tasks"), (f"Bash: {WAIT}", {"done": 1, "total": 2}))
     (terminal.project / "go").touch()
     eventually(app.alerts, ["done"] * 2)
-    eventually(lambda: shown("prompt", "activity", "context"), ("Round the VAT", None, context))
+    eventually(lambda: shown("title", "activity", "context"), ("Round the VAT", None, context))
     states = app.states()
     enter(terminal, "/rename VAT rounding")
     eventually(lambda: shown("title", "prompt"), ("VAT rounding", "Round the VAT"))

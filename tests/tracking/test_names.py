@@ -144,6 +144,13 @@ def test_a_session_that_was_open_before_the_app_has_its_name_and_latest_prompt(s
     assert simulation.only() == before | {"title": "Mine"}
 
 
+@pytest.mark.parametrize("first", ["hi", "# Context from my IDE setup: ## Active file: src/vat.ts ## Op…"])
+def test_the_start_of_a_prompt_that_codex_writes_as_a_name_is_none(simulation, first):
+    simulation.send(*PROMPTS["codex"]("p-1", "Round VAT"))
+    rename(simulation, "codex", first)
+    assert title(simulation) == "Round VAT"
+
+
 def test_a_name_from_the_command_line_shows_before_any_prompt(simulation):
     simulation.send(*claude("SessionStart", source="startup", session_title="Mine"))
     assert (simulation.only()["title"], simulation.state()) == ("Mine", "idle")

@@ -264,6 +264,7 @@ class Window(Struct, frozen=True, array_like=True):
 
     size: int
     compacts_at: int  # Where its agent compacts, unless the user has set that otherwise.
+    tries_at: int | None = None  # Where it compacts first. A context that grows well past this goes on to the other.
 
 
 class Details(Struct, frozen=True, omit_defaults=True):

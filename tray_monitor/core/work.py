@@ -6,7 +6,7 @@ from tray_monitor.core.progress import Progress
 from tray_monitor.core.records import Context, State
 
 _MAX_CALLS = 32
-_SOON = 0.9  # Of the point at which the agent compacts.
+_NEAR = 0.1  # Of a point at which the agent compacts.
 
 Fact = events.CallStarted | events.CallsEnded | events.TasksRead | events.ContextRead
 
@@ -58,7 +58,8 @@ def context_of(progress: Progress) -> Context | None:
     used, window = progress.context_used, progress.window
     if used is None or window is None or used > window.size:
         return None
-    return Context(used, window.size, compacts_soon=used >= _SOON * window.compacts_at)
+    near_first = window.tries_at is not None and abs(used - window.tries_at) <= _NEAR * window.tries_at
+    return Context(used, window.size, compacts_soon=near_first or used >= (1 - _NEAR) * window.compacts_at)
 
 
 def _base(model: str) -> str:

@@ -25,6 +25,9 @@ _TIMER_SOURCES = ("loop_wakeup", "schedule_wakeup")
 # A stop may list a scheduled prompt cut short.
 _COMPARED_CHARACTERS = 200
 _KEPT_FREE_TOKENS = 33_000  # It compacts when only so many are left.
+# With these models, 2.1.358 first compacts as if a larger window had only this size.
+_EARLY_WINDOW_TOKENS = 400_000
+_COMPACTS_EARLY = re.compile(r"claude-[a-z]+-5\b").search
 _ATTENDED = {"1": True, "0": False}
 _SIGNS_OF_LIFE = ("PreCompact", "PostCompact", "CwdChanged", "PostModelSwitch")
 
@@ -134,7 +137,11 @@ def _notification(name: str, payload: Payload, turn: str | None) -> Event | None
 
 def _window(payload: Payload) -> Window | None:
     size = payload.child("context_window").count("context_window_size")
-    return Window(size, max(size - _KEPT_FREE_TOKENS, size // 2)) if size else None
+    if not size:
+        return None
+    is_early = size > _EARLY_WINDOW_TOKENS and _COMPACTS_EARLY(payload.text("model") or "")
+    tries_at = _EARLY_WINDOW_TOKENS - _KEPT_FREE_TOKENS if is_early else None
+    return Window(size, max(size - _KEPT_FREE_TOKENS, size // 2), tries_at)
 
 
 def _process(envelope: Envelope) -> Process | None:

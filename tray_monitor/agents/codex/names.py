@@ -6,6 +6,7 @@ from tray_monitor.agents.codex.meta import made_ms
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.files import tail_of
 from tray_monitor.core.events import NameRead
+from tray_monitor.core.titles import is_small_talk
 
 INDEX = "session_index.jsonl"
 _MAX_BYTES = 2 * 1024 * 1024  # The latest 15,000 names or so.
@@ -19,6 +20,8 @@ def read_name(index: Path, thread: str) -> NameRead | None:
         row = Fields.parse(rows[end:].partition(b"\n")[0])
         if row.text("id") == thread and (text := (row.text("thread_name") or "").strip()):
             is_first = rows.rfind(wanted, 0, end) < 0  # Then Codex may have made it from the first prompt.
+            if is_first and (text.endswith("…") or is_small_talk(text)):
+                return None  # With no generated name, it writes the start of that prompt, which is no better.
             began_us = (made_ms(thread) or 0) * 1000 if is_first else 0
             return NameRead(text, since_us=began_us or row.iso_time_us("updated_at") or 0)
     return None
