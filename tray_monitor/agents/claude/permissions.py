@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from tray_monitor.agents import common
+from tray_monitor.agents import tools
 from tray_monitor.agents.agent import Permission
 from tray_monitor.agents.calls import call_by_input, call_by_target
 from tray_monitor.agents.claude import forms
@@ -37,7 +37,7 @@ def read_permission(payload: Payload, envelope: Envelope) -> Permission | None:
     subagent = (plain(payload.text("agent_type")) or plain(actor)) if actor else None
     whole = _whole_content(envelope, subagent)
     content = whole or Content(tool, "cut_short", subagent=subagent, form=forms.bare_form(tool))
-    call, summary = tool_call(payload), common.request_text(payload)
+    call, summary = tool_call(payload), tools.request_text(payload)
     # Seen with 2.1.358 for a subagent in the background. The payload does not say where a subagent runs.
     return Permission(conversation, actor, call, summary, content, holds_dialog=actor is not None)
 
