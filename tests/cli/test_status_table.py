@@ -94,6 +94,10 @@ def test_the_table_fits_any_terminal_and_accounts_for_every_row(language):
                 assert str(8 - max(0, lines - 2)) in table[-1]
 
 
+def test_a_question_that_is_cut_keeps_whole_words():
+    assert fitted(eight_conversations()[1:2], 40)[-1] == "  Question: Which…should refunds use?"
+
+
 def test_rows_get_denser_before_any_is_left_out():
     assert [len(fitted(eight_conversations(), 80, lines)) for lines in (40, 17, 16, 9)] == [18, 17, 9, 9]
     dense = fitted(eight_conversations(), 80, 9)

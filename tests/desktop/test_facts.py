@@ -31,8 +31,8 @@ def details(*conversations, **settings):
         ("working", {"activity": "Bash: npm test", "last_tool": "Edit"}, "Bash: npm test"),
         ("working", {"tasks": TaskCount(2, 5), "context": Context(62, 100)}, "2 of 5 tasks · Context 62%"),
         ("working", {"context": Context(91, 100, compacts_soon=True)}, "Context 91% ⚠"),
-        ("working", {"activity": "mcp__github__search: " + "x" * 60}, "search: " + "x" * 46 + "…"),
-        ("working", {"activity": f"Edit: {'deep/' * 20}app.py"}, f"Edit: {'deep/' * 4}d…{'/deep' * 4}/app.py"),
+        ("working", {"activity": "mcp__github__search: " + "x" * 60}, "search: " + "x" * 48 + "…"),
+        ("working", {"activity": f"Edit: {'deep/' * 20}app.py"}, f"Edit: {'deep/' * 4}de…p{'/deep' * 4}/app.py"),
         ("needs_you", {"request_kind": "tool", "request": "Bash: make"}, "Bash: make"),
         ("needs_you", {"request_kind": "question", "request": "Which one?"}, "Question: Which one?"),
         ("needs_you", {"request_kind": "plan", "request": "Split the table"}, "Plan: Split the table"),
@@ -68,7 +68,7 @@ def test_a_long_closing_question_keeps_both_ends(question, start, end):
 def test_long_facts_do_not_widen_the_menu(language):
     use_language(language)
     long = dict.fromkeys(("activity", "request", "error", "last_reply"), "긴 글 " * 50)
-    assert max(map(width, details(*(replace(each, **long) for each in eight_conversations())))) <= 92
+    assert max(map(width, details(*(replace(each, **long) for each in eight_conversations())))) <= 94
 
 
 def test_a_change_of_activity_needs_no_new_menu_and_no_new_tooltip():

@@ -18,7 +18,7 @@ from tray_monitor.text.facts import context_percent
 _TOP_ROWS = 10
 _SUBMENU_ROWS = 20
 _NAME_COLUMNS = 50
-_DETAIL_COLUMNS = 84
+_DETAIL_COLUMNS = 86
 _LEAST_GIST_COLUMNS = 24
 _COMPACTS_SOON = " ⚠"
 

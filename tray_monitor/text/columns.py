@@ -1,10 +1,14 @@
 """Measures and cuts text by the room that it takes in a terminal or a menu."""
 
+import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cache
 from itertools import accumulate
+
+_BROKEN_LAST_WORD = re.compile(r" [A-Za-z]{1,6}…\Z")
+_BROKEN_FIRST_WORD = re.compile(r"(?<=[A-Za-z])[A-Za-z]{1,6} ")
 
 
 def width(text: str) -> int:
@@ -20,12 +24,14 @@ def clipped(text: str, room: int, size: Callable[[str], int] = width) -> str:
 
 
 def clipped_inside(text: str, room: int) -> str:
-    """Cut text that does not fit in the middle, so that both ends stay."""
+    """Cut text that does not fit in the middle, so that both ends stay. A short word is not cut in two."""
     if width(text) <= room:
         return text
-    start = clipped(text, (room + 1) // 2)
+    start = _BROKEN_LAST_WORD.sub("…", clipped(text, (room + 1) // 2))
     kept = bisect_right(list(accumulate(map(width, reversed(text)))), room - width(start))
-    return start + text[len(text) - kept :].lstrip()
+    cut = len(text) - kept
+    broken = _BROKEN_FIRST_WORD.match(text, cut)
+    return start + text[broken.end() if broken else cut :].lstrip()
 
 
 @cache
