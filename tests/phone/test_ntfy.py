@@ -15,7 +15,7 @@ import trustme
 from tests.phone.stand_ins import Service
 from tests.support.app import WAIT_S, App, eventually, run_hook
 from tests.support.payloads import BASH, claude
-from tests.support.server import free_port
+from tests.support.server import as_machine, free_port
 from tray_monitor.core.messages import UserError
 
 BUSY = (503, {"Retry-After": 300}, b"")
@@ -79,6 +79,17 @@ def test_a_lone_pc_is_named_only_if_the_user_has_given_it_a_name(app, service):
     assert last_line_of_a_new_message(service) == "It is waiting for your answer."
     app.request("PATCH", "/api/v1/settings", {"machine_name": "desk"})
     assert last_line_of_a_new_message(service) == "desk"
+
+
+@pytest.mark.slow
+def test_a_paired_pc_is_named_once_it_has_heard_of_another(app, service, server):
+    set_up(app, service.url)
+    server.connect(app)
+    assert last_line_of_a_new_message(service) == "It is waiting for your answer."
+    with as_machine(server.add_machine("box").home):
+        run_hook(*claude("UserPromptSubmit"))
+    eventually(lambda: len(app.conversations()), 2)
+    assert last_line_of_a_new_message(service) == app.conversations()[0]["machine"]
 
 
 @pytest.mark.slow

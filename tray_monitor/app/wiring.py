@@ -143,7 +143,7 @@ class Parts(TrackingParts):
         self.link = link = Link(home, conversations.machine.id, self.forwarder, peers, settings, changed)
 
         self._retrier = retrier = Retrier()
-        ntfy = Ntfy(database, settings, disclosure, retrier, clock)
+        ntfy = Ntfy(database, settings, disclosure, retrier, clock, peers)
         toasts: list[Channel] = [Toasts(host.desktop)] if host.desktop else []
         phone_channels: list[Channel] = [ViaServer(home, link), ntfy]
         channels = {each.name: each for each in (*toasts, *phone_channels)}

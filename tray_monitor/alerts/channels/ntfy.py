@@ -38,7 +38,7 @@ class Ntfy:
     _disclosure: Disclosure
     _retrier: Retrier
     _clock: Clock
-    _peers: Peers | None = None
+    _peers: Peers
     name = "ntfy"
 
     def __post_init__(self) -> None:
@@ -113,7 +113,7 @@ class Ntfy:
 
     def _names_machine(self) -> bool:
         """Only a server can tell of other machines. Without one, the user asks for the name by setting it."""
-        return bool((self._peers and self._peers.machines) or self._settings().machine_name)
+        return bool(self._peers.machines or self._settings().machine_name)
 
     def _click(self, alert: Alert) -> dict[str, str]:
         """Return where a tap leads. Without a server, the phone has no page to open."""
