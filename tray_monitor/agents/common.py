@@ -6,7 +6,6 @@ from collections.abc import Iterable
 
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.payload import UnusableInput
-from tray_monitor.agents.tools import request_text as request_text
 from tray_monitor.core.records import Process, Usage
 
 _FILE_NAME_SAFE = re.compile(r"[\w-]+")
