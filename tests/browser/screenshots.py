@@ -44,7 +44,7 @@ def write_data(home, data):
         past.write_past(Path.home(), conversations=400, days=400, turns=16)
     samples.write_past(home, 3)
     if data == "crowd":
-        samples.write_crowd(home, 44)
+        samples.write_crowd(home, 42)
     return samples.write_present(home)
 
 

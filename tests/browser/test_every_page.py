@@ -30,7 +30,7 @@ def assert_sound(page, address):
 def test_with_fifty_conversations(windows, stopped_app, window, theme, language):
     samples.write_past(stopped_app.home, 4)
     samples.write_present(stopped_app.home)
-    samples.write_crowd(stopped_app.home, 44)
+    samples.write_crowd(stopped_app.home, 42)
     stopped_app.start()
     page = windows.signed_in(stopped_app, window, color_scheme=theme, locale=language)
     expect(titles(page)).to_have_count(50)

@@ -56,10 +56,10 @@ def test_an_imported_conversation_says_why_it_has_no_turns_and_can_be_deleted(wi
     stopped_app.start()
     page = windows.signed_in(stopped_app)
     go(page, "History")
-    expect(row(page, "Unwanted")).to_contain_text(re.compile("Imported.*shop.*1M tokens"))
+    expect(row(page, "Unwanted")).to_contain_text(re.compile("shop.*Imported.*1M tokens"))
     row(page, "Unwanted").get_by_role("link").click()
     expect(heading(page)).to_have_text("Unwanted")
-    expect(page.locator("main h2")).to_have_text(["No turns or alerts", "Usage", "Details"])
+    expect(page.locator("main h2")).to_have_text(["No turns or alerts", "Usage", "Resume", "Details"])
     expect(card(page, "Usage")).to_contain_text("$1.00")
     assert axe.violations(page) == []
     windows.expect_complaint("404")

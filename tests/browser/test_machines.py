@@ -52,6 +52,7 @@ def test_a_pc_tells_of_another_that_is_offline_and_can_dismiss_its_row(server, a
         expect(titles(page, "working")).to_have_count(1)
         cli("quit")
     expect(heading(page)).to_have_text("1 agent needs you · box is offline")
+    expect(row(page, "Over there").locator(".row-place")).to_contain_text("box")
     button(row(page, "Over there"), "Dismiss").click()
     expect(heading(page)).to_have_text("1 agent needs you")
 
@@ -62,7 +63,8 @@ def test_rows_without_names_can_be_told_apart(app, phone):
         Chat(project).prompt("Private").spend(1000, 0, 0).finish()
     tags = [f"Conversation #{each['key'][-4:]}" for each in reversed(app.conversations())]
     expect(titles(phone, "finished")).to_have_text(tags)
-    expect(phone.locator(".row-place")).to_have_text([re.compile(r"^Claude Code PC \w{4} $")] * 2)
+    expect(phone.locator(".row-place")).to_have_text(["Claude Code"] * 2)
+    expect(card(phone, "Machines")).to_contain_text(re.compile(r"PC \w{4}"))
     visit(phone, "#/usage?by=project")
     expect(phone.locator("tbody th bdi")).to_have_text(["No project name"])
 
