@@ -27,6 +27,15 @@ KEY = "-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEowIBAAKCAQEAsecretsecret\n" * 1
         ("追加しました。本番のテーブルも移行しますか？", "本番のテーブルも移行しますか？"),
         ("追加しました。本番も移行しますか。", "本番も移行しますか。"),
         ("추가했습니다. 운영 테이블도 옮길까요?", "운영 테이블도 옮길까요?"),
+        ("追加しました。本番も移行しますか", "本番も移行しますか"),
+        ("追加しました。「本番」も移行しますか？", "「本番」も移行しますか？"),
+        ("추가했습니다. 어느 쪽이 좋으신가요", "어느 쪽이 좋으신가요"),
+        ("Voulez-vous continuer ?", "Voulez-vous continuer ?"),
+        ('Shall I rename "a" to `b`?', 'Shall I rename "a" to `b`?'),
+        ("Shall I open https://example.com/a?", "Shall I open https://example.com/a?"),
+        (f"\n\n> {QUESTION}", QUESTION),
+        ("Shall I run this?\n\n```\nmake clean\n```", "Shall I run this? ``` make clean ```"),
+        (f"\nWhich?\n1. Postgres\n   {WORK[:152]}\n2. No", f"Which? 1. Postgres {WORK[:152]}2. No"),
     ],
 )
 def test_a_long_reply_is_shown_from_its_closing_question(ending, expected):
@@ -41,6 +50,17 @@ def test_a_long_reply_is_shown_from_its_closing_question(ending, expected):
         "See https://example.com/a?b=1",
         "It is now `a ? b : c`.",
         "\n```sql\nSELECT * FROM t WHERE id =?\n```",
+        "\n~~~\nuser.valid?\n~~~",
+        "It calls `user.admin? && save` now.",
+        "I renamed valid? to ok.",
+        "See https://example.com/検索?q=1",
+        'The dialog now says "Are you sure?"',
+        "確認画面は「削除しますか？」と表示します。",
+        '버튼은 "삭제할까요?" 라고 표시합니다.',
+        "\n> Why is it slow?\n\nThe index was missing.",
+        "\n| Step | Done? |\n| --- | --- |\n| One | Yes |",
+        "테스트가 통과했으니까요.",
+        "이제 오류가 안 나요.",
     ],
 )
 def test_any_other_reply_is_shown_from_its_start(ending):
