@@ -15,6 +15,7 @@ from tests.support.payloads import (
     grok,
 )
 from tests.support.recordings import Recording
+from tests.support.simulation import iso
 from tests.tracking.test_disclosure import sent
 from tray_monitor.agents import AGENTS
 
@@ -145,6 +146,75 @@ def test_only_an_unfinished_list_goes_on_into_the_next_turn(working, last, next_
     assert working.only()["tasks"]["total"] == 2
     working.send(*claude("UserPromptSubmit", turn="p-2", prompt="Next"))
     assert working.only()["tasks"] == next_turn
+
+
+def write_task(simulation, number, content):
+    simulation.sleep(0.001)
+    simulation.write(AGENTS["claude"].folder() / f"tasks/s-1/{number}.json", content)
+    simulation.wait(1.25)
+    return simulation.only()["tasks"]
+
+
+def test_claudes_task_files_count_before_its_transcript(working):
+    write_task(working, 1, {"status": "pending"})
+    assert write_task(working, 2, {"status": "pending"}) == {"done": 0, "total": 2}
+    assert write_task(working, 1, b"") == {"done": 0, "total": 2}
+    assert write_task(working, 1, {"status": "completed"}) == {"done": 1, "total": 2}
+    rows = call("c-2", "TaskCreate", subject="A"), result("c-2", task={"id": "2"})
+    assert after(working, *rows)["tasks"] == {"done": 1, "total": 2}
+    assert write_task(working, 2, {"status": "completed"}) == {"done": 2, "total": 2}
+    working.send(*claude("Stop"))
+    working.send(*claude("UserPromptSubmit", turn="p-2", prompt="Next"))
+    working.restart()
+    assert working.only()["tasks"] is None
+
+
+def test_a_fork_has_none_of_its_originals_tasks(working):
+    rows = call("c-1", "TaskCreate", subject="A"), result("c-1", task={"id": "1"})
+    assert after(working, *(row | {"forkedFrom": {"messageUuid": "m"}} for row in rows))["tasks"] is None
+
+
+def test_a_resumed_conversation_shows_neither_its_finished_list_nor_its_last_call(simulation):
+    simulation.append(claude_transcript(), call("u-1", "TodoWrite", todos=[{"status": "completed"}]))
+    simulation.sleep(60)
+    simulation.send(*claude("UserPromptSubmit", prompt="Go on"))
+    assert (after(simulation)["tasks"], simulation.only()["activity"]) == (None, None)
+
+
+def test_a_call_shows_though_its_row_is_dated_just_before_the_prompt(working):
+    row = call("u-1", "Bash", command="make") | {"timestamp": iso(working.now_us - 900_000)}
+    assert after(working, row)["activity"] == "Bash: make"
+
+
+@pytest.mark.parametrize(("compose", "tool", "field"), [(claude, "TodoWrite", "todos"), (codex, "update_plan", "plan")])
+def test_a_list_is_counted_without_a_transcript(simulation, compose, tool, field):
+    tasks = [{"status": "completed"}, {"status": "pending"}]
+    simulation.send(*compose("UserPromptSubmit", prompt="Go"))
+    simulation.send(*compose("PostToolUse", tool_name=tool, tool_input={field: tasks}))
+    simulation.send(*compose("PostToolUse", tool_name=tool, tool_input={field: tasks[:1]}, agent_id="a1"))
+    assert simulation.only()["tasks"] == {"done": 1, "total": 2}
+
+
+def test_codexs_review_ends_though_it_has_no_stop(in_codex, simulation):
+    assert in_codex(codex_event("task_started", turn_id="t-1", root_turn_id="t-0"))["state"] == "working"
+    assert (in_codex(codex_event("task_complete", turn_id="t-0"))["state"], simulation.alerts()) == ("done", ["done"])
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ('{"type": "error", "error": {"message": "No such model."}}', "No such model."),
+        ('unexpected status 400: {"detail": "No such model."}', "unexpected status 400: No such model."),
+        ("Expected { here", "Expected { here"),
+    ],
+)
+def test_codexs_failure_is_in_words(in_codex, message, shown):
+    assert in_codex(codex_event("task_complete", turn_id="t-1", error={"message": message}))["error"] == shown
+
+
+def test_a_failure_that_claude_has_no_code_for_is_in_the_services_words(working):
+    working.send(*claude("StopFailure", error="unknown", last_assistant_message="API Error: 400 No such tool"))
+    assert working.only()["error"] == "API Error: 400 No such tool"
 
 
 def test_claudes_context_needs_both_figures_and_follows_a_compaction_and_a_change_of_model(working):

@@ -151,6 +151,34 @@ def test_the_start_of_a_prompt_that_codex_writes_as_a_name_is_none(simulation, f
     assert title(simulation) == "Round VAT"
 
 
+def test_the_prompt_that_codex_sends_for_init_is_no_real_one(simulation):
+    text = "Generate a file named AGENTS.md that serves as a contributor guide for this repository."
+    simulation.send(*PROMPTS["codex"]("p-1", text))
+    simulation.append(codex_rollout(), codex_event("user_message", message=text))
+    assert title(simulation) == "/init"
+    simulation.send(*PROMPTS["codex"]("p-2", "Round VAT"))
+    assert title(simulation) == "Round VAT"
+
+
+@pytest.mark.parametrize(
+    ("first", "is_name"),
+    [("Fix VAT", True), ("hi", False), ("<ide_opened_file>vat.ts", False), (f"{'x' * 88} ghp_0123456", False)],
+)
+def test_the_name_that_claude_gives_a_branch_counts_only_if_it_tells(simulation, first, is_name):
+    name, client = f"{first} (Branch 2)", Client(simulation)
+    client.hook("UserPromptSubmit", prompt="Round VAT", session_title=name)
+    client.status("busy", name=name, nameSource="user")
+    rename(simulation, "claude", name)
+    assert title(simulation) == (name if is_name else "Round VAT")
+
+
+def test_a_session_files_name_needs_no_source(simulation):
+    client = Client(simulation)
+    client.hook("UserPromptSubmit", prompt="Round VAT")
+    client.status("busy", name="Mine")
+    assert title(simulation) == "Mine"
+
+
 def test_a_name_from_the_command_line_shows_before_any_prompt(simulation):
     simulation.send(*claude("SessionStart", source="startup", session_title="Mine"))
     assert (simulation.only()["title"], simulation.state()) == ("Mine", "idle")

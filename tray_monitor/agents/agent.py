@@ -173,12 +173,12 @@ class Agent(ABC):
         """`lines` are whole, and follow those of the last call for the same file."""
         return
 
-    def side_files(self, transcripts: Sequence[Path]) -> Iterable[Path]:
-        """Files besides these transcripts that say something of their conversation, such as its name."""
+    def side_files(self, conversation: str, transcripts: Sequence[Path]) -> Iterable[Path]:
+        """Files or folders besides its transcripts that say something of a conversation, such as its name."""
         return ()
 
     def read_side_file(self, path: Path, conversation: str) -> list[Signal]:
-        """What one of `side_files` says now. It is read whole whenever it has changed, so no signal needs a time."""
+        """What one of `side_files` says now. It is read whole whenever it has changed."""
         return []
 
     def read_sessions(self) -> list[Session]:

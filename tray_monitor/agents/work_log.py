@@ -7,10 +7,22 @@ from collections.abc import Callable, Iterable
 from zlib import crc32
 
 from tray_monitor.agents.agent import Reading
+from tray_monitor.agents.fields import Fields
 from tray_monitor.core.events import CallsEnded, CallStarted, ContextRead, Details, Signal, TasksRead, Window
 from tray_monitor.core.records import TaskCount
 
 _MAX_OPEN = 32
+
+
+def count_tasks(statuses: Iterable[str | None]) -> TaskCount | None:
+    kept = [status for status in statuses if status not in ("cancelled", "deleted")]
+    return TaskCount(kept.count("completed"), len(kept)) if kept else None
+
+
+def listed_tasks(payload: Fields, tool: str, field: str, at_us: int) -> list[Signal]:
+    """The to-do list in a hook's payload, if it is of the tool that sets the list. Some runs keep no transcript."""
+    tasks = payload.child("tool_input").children(field) if payload.text("tool_name") == tool else []
+    return [Signal(at_us + 1, TasksRead(count_tasks(each.text("status") for each in tasks)))] if tasks else []
 
 
 class WorkLog:
@@ -45,8 +57,7 @@ class WorkLog:
         self._started.clear()
 
     def set_tasks(self, at_us: int, statuses: Iterable[str | None]) -> None:
-        kept = [status for status in statuses if status != "cancelled"]
-        count = TaskCount(kept.count("completed"), len(kept)) if kept else None
+        count = count_tasks(statuses)
         self._tasks = Signal(at_us, TasksRead(count))
         self._reading.notes["tasks"] = "finished" if count and count.done == count.total else ""
 

@@ -8,7 +8,7 @@ from tray_monitor.core import events, work
 from tray_monitor.core.events import NameRead, Noted, OutcomeRead, Signal, TitleRead, ToolsReturned, TriggerRead
 from tray_monitor.core.journal import Journal
 from tray_monitor.core.progress import Progress
-from tray_monitor.core.records import State
+from tray_monitor.core.records import SECOND_US, State
 from tray_monitor.core.titles import has_name
 
 
@@ -17,6 +17,8 @@ def place_rows(signals: Iterable[Signal], journal: Journal, now_us: int) -> list
     placed, noted, progress = [], 0, journal.progress
     for signal in signals:
         at_us, event = min(signal.at_us, now_us), signal.event
+        if isinstance(event, events.TasksRead) and _is_past_list(event, at_us, progress):
+            event = events.TasksRead()
         if isinstance(event, NameRead | work.Fact):
             if _is_news(event, signal.details, progress):
                 placed.append(_placed_fact(Signal(at_us, event, signal.details), journal))
@@ -42,6 +44,13 @@ def place_rows(signals: Iterable[Signal], journal: Journal, now_us: int) -> list
     return placed
 
 
+def _is_past_list(event: events.TasksRead, at_us: int, progress: Progress) -> bool:
+    """Whether it was finished before this turn, and is read only now, as after a resume."""
+    count, turn = event.count, progress.turn
+    is_finished = count is not None and count.done == count.total
+    return is_finished and count != progress.to_do and turn is not None and at_us < turn.started_us
+
+
 def _is_news(event: NameRead | work.Fact, details: events.Details, progress: Progress) -> bool:
     """Whether it would change anything. Each signal is stored for good, and there are some for every tool call."""
     match event:
@@ -62,9 +71,11 @@ def _placed_fact(signal: Signal, journal: Journal) -> Signal:
     if isinstance(event, NameRead):  # Not at the time of reading: a timer that is overdue fires after the last signal.
         return Signal(next_us, _dated(event, journal.progress))
     if isinstance(event, events.CallStarted):
-        # A turn that only the status file shows is dated by that file, which may have changed since the call.
+        # A turn can seem to begin after its first call: the agent's clock may lag a little behind the hook's, and a
+        # turn that only the status file shows is dated by that file, which may have changed since.
         turn = journal.progress.turn
-        return replace(signal, at_us=max(signal.at_us, next_us)) if turn and turn.unconfirmed else signal
+        if not (turn and (turn.unconfirmed or 0 <= turn.started_us - signal.at_us <= SECOND_US)):
+            return signal
     return replace(signal, at_us=max(signal.at_us, next_us))
 
 

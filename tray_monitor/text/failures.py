@@ -1,6 +1,6 @@
 """Puts the cause of a failed turn into words, where an agent gives only a code.
 
-Claude Code and Grok give codes. Codex gives a sentence of its own, and Cursor gives no cause.
+Claude Code and Grok give codes. Codex gives a sentence, and Cursor gives no cause.
 """
 
 import re

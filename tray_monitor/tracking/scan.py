@@ -1,6 +1,7 @@
 """Reads what hooks do not say: processes, status files and transcripts. Blocks: keep it off the event loop."""
 
 import logging
+import os
 import stat
 from collections.abc import Sequence
 from contextlib import suppress
@@ -87,13 +88,21 @@ def scan(targets: Sequence[Target], now_us: int, accounts: ByAgent, piece_bytes:
 
 def _read_side_files(agent: Agent, conversation: str, watch: Watch) -> dict[Path, tuple[Stamp, list[Signal]]]:
     changed = {}
-    for path in agent.side_files([path for path in watch.paths.values() if path]):
+    for path in agent.side_files(conversation, [path for path in watch.paths.values() if path]):
         with suppress(OSError):
-            status = path.lstat()
-            stamp = (status.st_size, status.st_mtime_ns)
-            if stat.S_ISREG(status.st_mode) and stamp != watch.side_stamps.get(path):
+            if (stamp := _side_stamp(path)) and stamp != watch.side_stamps.get(path):
                 changed[path] = (stamp, list(map(masked, agent.read_side_file(path, conversation))))
     return changed
+
+
+def _side_stamp(path: Path) -> Stamp | None:
+    """A folder's stamp changes with any file in it. A link has none."""
+    status = path.lstat()
+    if stat.S_ISDIR(status.st_mode):
+        with os.scandir(path) as entries:
+            files = [entry.stat(follow_symlinks=False) for entry in entries]
+        return sum(each.st_size for each in files), sum(each.st_mtime_ns for each in files)
+    return (status.st_size, status.st_mtime_ns) if stat.S_ISREG(status.st_mode) else None
 
 
 def _read_sessions(accounts: list[Account]) -> list[tuple[Session, Account]]:

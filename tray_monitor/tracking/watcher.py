@@ -258,9 +258,8 @@ class Watcher:
             watch.session_stamp, watch.touched_us = found.session and found.session.stamp, now_us
         watch.session_missing = found.session is None
         if found.session:
-            watch.session_stamp = (
-                found.session.stamp if _is_only_renamed(tracked, watch, found) else watch.session_stamp
-            )
+            if _is_only_renamed(tracked, watch, found):
+                watch.session_stamp = found.session.stamp
             watch.session_name, watch.session_seen_us = found.session.name, now_us
         watch.side_stamps |= {path: stamp for path, (stamp, _) in found.side_files.items()}
         watch.stamps |= {name: piece.stamp for name, piece in found.pieces.items()}

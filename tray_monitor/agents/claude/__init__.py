@@ -5,11 +5,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from tray_monitor.agents.agent import Agent, Report, Session
-from tray_monitor.agents.claude import folder, payloads, permissions, sessions, setup, transcript, turns
+from tray_monitor.agents.agent import Agent, Reading, Report, Session
+from tray_monitor.agents.claude import folder, payloads, permissions, sessions, setup, task_files, transcript, turns
 from tray_monitor.agents.claude.recall import ClaudeRecall
 from tray_monitor.agents.common import is_file_name
-from tray_monitor.core.events import Signal, TurnEnded
+from tray_monitor.core.events import Signal, TasksRead, TurnEnded
 from tray_monitor.core.progress import Progress
 
 
@@ -23,7 +23,6 @@ class Claude(Agent):
     interpret = staticmethod(payloads.interpret)
     read_permission = staticmethod(permissions.read_permission)
     conversation_of = staticmethod(folder.conversation_of)
-    read_rows = staticmethod(transcript.read_rows)
 
     def consult(self, report: Report) -> Report:
         stop = report.signals[0]
@@ -41,6 +40,20 @@ class Claude(Agent):
 
     def past_transcripts(self) -> Iterable[Path]:
         return folder.all_transcripts(self.folder())
+
+    def read_rows(self, lines: Iterable[bytes], reading: Reading) -> None:
+        transcript.read_rows(lines, reading)
+        report = reading.report
+        others = [each for each in report.signals if not isinstance(each.event, TasksRead)]
+        # The list's own files count first, since the transcript lacks what subagents changed.
+        if others != report.signals and any(map(task_files.read_tasks, self.side_files(report.conversation, ()))):
+            report.signals = others
+
+    def side_files(self, conversation: str, transcripts: Sequence[Path]) -> Iterable[Path]:
+        return [self.folder() / "tasks" / conversation] if is_file_name(conversation) else []
+
+    def read_side_file(self, path: Path, conversation: str) -> list[Signal]:
+        return task_files.read_tasks(path)
 
     def read_sessions(self) -> list[Session]:
         return sessions.read_sessions(self.folder() / "sessions")

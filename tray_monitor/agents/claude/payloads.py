@@ -5,11 +5,13 @@ import sys
 
 from tray_monitor.agents import common, tools
 from tray_monitor.agents.agent import Report
+from tray_monitor.agents.claude.names import given_name
 from tray_monitor.agents.claude.permissions import tool_call
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
 from tray_monitor.agents.prompts import typed_text
+from tray_monitor.agents.work_log import listed_tasks
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal, Window
 from tray_monitor.core.excerpts import plain
@@ -51,7 +53,9 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
         attended=_ATTENDED.get(envelope.variables.get("CLAUDE_CODE_SESSION_ATTENDED", "")),
     )
     report = Report(conversation, [Signal(envelope.wall_us, event, details)], transcripts=transcripts)
-    if own and (name := payload.text("session_title")):
+    if own and payload.text("hook_event_name") == "PostToolUse":
+        report.signals += listed_tasks(payload, "TodoWrite", "todos", envelope.wall_us)
+    if own and (name := given_name(payload.text("session_title"))):
         since_us = envelope.wall_us if payload.text("source") == "startup" else 0  # `/clear` and a fork keep the name.
         report.signals.append(Signal(envelope.wall_us + 1, events.NameRead(name, by_user=True, since_us=since_us)))
     # A timer may have started this turn, and the watcher may not have read the row that says so.
@@ -100,7 +104,7 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "StopFailure" | "Interrupt" if actor:
             return events.SubagentEnded(actor, reports_back=True)
         case "StopFailure":
-            return events.TurnEnded(State.FAILED, turn, error=payload.text("error"))
+            return events.TurnEnded(State.FAILED, turn, error=_cause(payload))
         case "Interrupt":
             return events.TurnEnded(State.INTERRUPTED, turn)
         case "SubagentStart" if actor and payload.values.get("agent_type") != "":  # Its own helpers have no type.
@@ -110,6 +114,12 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "SessionEnd":
             return events.SessionEnded()
     return events.Noted() if name in _SIGNS_OF_LIFE else None
+
+
+def _cause(failure: Payload) -> str | None:
+    """Where it has no code for a failure, it gives the service's own words as its reply."""
+    code, reply = failure.text("error"), failure.text("last_assistant_message") or ""
+    return reply if code in (None, "unknown") and reply.startswith("API Error") else code
 
 
 def _prompt(payload: Payload, turn: str | None) -> Event:

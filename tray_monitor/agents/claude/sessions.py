@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from tray_monitor.agents.agent import Session
+from tray_monitor.agents.claude.names import given_name
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.place import locate
 from tray_monitor.core.events import Details, NameRead, Place, Presence
@@ -15,7 +16,8 @@ _MAX_BYTES = 65_536
 _PRESENCE = {"busy": Presence.BUSY, "idle": Presence.IDLE, "shell": Presence.IDLE}
 # Not "dialog open", which is a menu that the user opened.
 _WAITS_FOR_USER = ("permission prompt", "input needed", "approve ")
-_NAMED_BY_USER = {"user": True, "auto": False}  # Not "derived", which is a placeholder such as "shop-14".
+# By the name's source, if the file gives one. Not "derived", which is a placeholder such as "shop-14".
+_NAMED_BY_USER = {None: True, "user": True, "auto": False}
 _ATTENDED = {"cli": True, "sdk-cli": False}
 
 
@@ -46,7 +48,7 @@ def _read_session(path: Path) -> Session | None:
         attended=_ATTENDED.get(fields.text("entrypoint") or ""),
     )
     started_us = min(at_us, fields.milliseconds_as_us("startedAt") or at_us)
-    text, by_user = fields.text("name"), _NAMED_BY_USER.get(fields.text("nameSource") or "")
+    text, by_user = given_name(fields.text("name")), _NAMED_BY_USER.get(fields.text("nameSource"))
     name = NameRead(text, by_user) if text and by_user is not None else None
     stamp = (presence, fields.number("statusUpdatedAt"))
     return Session(conversation, presence, stamp, at_us, started_us, details, name)

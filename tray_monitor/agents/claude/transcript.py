@@ -9,6 +9,7 @@ from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.claude import turns
 from tray_monitor.agents.claude.folder import CALLS_NAME, is_subagents
 from tray_monitor.agents.claude.identity import Identities
+from tray_monitor.agents.claude.names import given_name
 from tray_monitor.agents.claude.purchases import responses_of
 from tray_monitor.agents.claude.row import Bill, Message, Row, decode_call, decode_row
 from tray_monitor.agents.claude.work import Work
@@ -81,7 +82,8 @@ class _Reader:
                     if self._is_main and not row.is_sidechain:
                         self._read_reply(row, message, line)
                     if work and not (self._is_main and row.is_sidechain):
-                        work.read_reply(message, line, time_us(row.timestamp) or self._reading.now_us)
+                        at_us = time_us(row.timestamp) or self._reading.now_us
+                        work.read_reply(message, line, at_us, copied=self._is_copy(row))
                 elif row.type == "user" and _has_tool_result(row):
                     self._read_tool_result(line)
                 elif row.type in ("user", "system"):
@@ -106,7 +108,7 @@ class _Reader:
         """A name's row has no time. The user gave it after the row before; a generated one sums up all the rows."""
         self._note_time()
         notes = self._reading.notes
-        if text := (row.text("customTitle") or "").strip():
+        if text := given_name(row.text("customTitle")):
             naming.offer_name(NameRead(text, by_user=True, since_us=int(notes.get("reached", 0))), self._reading)
         elif text := (row.text("aiTitle") or "").strip():
             naming.offer_name(NameRead(text, since_us=int(notes.get("began", 0))), self._reading)

@@ -7,6 +7,7 @@ from msgspec import Struct, field
 
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.claude.row import Message
+from tray_monitor.agents.claude.task_files import MAX_TASKS
 from tray_monitor.agents.fields import Fields
 from tray_monitor.agents.tools import call_text
 from tray_monitor.agents.work_log import WorkLog
@@ -16,7 +17,6 @@ _CREATED = re.compile(rb"Task #(\d+) created").search
 _TASK_ID = re.compile(r"\d{1,9}").fullmatch
 _DELEGATING = ("Agent", "Task", "TaskOutput")
 _STATUSES = ("pending", "in_progress", "completed", "deleted")
-_MAX_TASKS = 500
 
 
 class _Tasks(Struct, omit_defaults=True):
@@ -32,7 +32,7 @@ class Work:
         self._log = WorkLog(reading)
         self._tasks = reading.recall("task list", _Tasks)
 
-    def read_reply(self, message: Message, line: bytes, at_us: int) -> None:
+    def read_reply(self, message: Message, line: bytes, at_us: int, *, copied: bool) -> None:
         bill = message.usage
         if bill and bill.input_tokens is not None:
             # After a tool on the server has run, the top-level counts are the sum of several requests.
@@ -44,7 +44,8 @@ class Work:
             if block.type == "tool_use" and block.id and block.name:
                 describe = partial(self._describe, block.name, line, index)
                 self._log.start_call(block.id, at_us, describe, delegates=block.name in _DELEGATING)
-                if block.name in ("TodoWrite", "TaskCreate", "TaskUpdate"):
+                # A fork inherits a list that `TodoWrite` wrote, but none of the numbered tasks.
+                if block.name == "TodoWrite" or (block.name in ("TaskCreate", "TaskUpdate") and not copied):
                     self._read_task_call(block.name, block.id, _input(Fields.parse(line), index), at_us)
 
     def read_results(self, line: bytes) -> None:
@@ -90,7 +91,7 @@ class Work:
         if result.values.get("success") is False or any(block.flag("is_error") for block in blocks):
             return
         task = task or result.child("task").text("id") or ((created := _CREATED(line)) and created[1].decode())
-        if task and _TASK_ID(task) and (task in statuses or len(statuses) < _MAX_TASKS):
+        if task and _TASK_ID(task) and (task in statuses or len(statuses) < MAX_TASKS):
             statuses[task] = status
             if status == "deleted":
                 del statuses[task]

@@ -66,7 +66,7 @@ class Codex(Agent):
         if is_imported and (name := self._name_in(self.folder() / names.INDEX, reading.report.conversation)):
             naming.offer_name(name, reading)
 
-    def side_files(self, transcripts: Sequence[Path]) -> Iterable[Path]:
+    def side_files(self, conversation: str, transcripts: Sequence[Path]) -> Iterable[Path]:
         return [self.folder() / names.INDEX]
 
     def read_side_file(self, path: Path, conversation: str) -> list[Signal]:

@@ -4,10 +4,10 @@ from tray_monitor.agents import common, tools
 from tray_monitor.agents.agent import Report
 from tray_monitor.agents.calls import call_by_target
 from tray_monitor.agents.codex import helpers
-from tray_monitor.agents.codex.turns import HEARTBEAT
+from tray_monitor.agents.codex.turns import HEARTBEAT, typed_prompt
 from tray_monitor.agents.payload import Payload
 from tray_monitor.agents.place import locate
-from tray_monitor.agents.prompts import typed_text
+from tray_monitor.agents.work_log import listed_tasks
 from tray_monitor.core import events
 from tray_monitor.core.events import Details, Event, Signal
 from tray_monitor.core.excerpts import plain
@@ -38,6 +38,8 @@ def interpret(payload: Payload, envelope: Envelope) -> list[Report]:
         is_subagent=helpers.is_helper(payload, envelope),
     )
     report = Report(conversation, [Signal(envelope.wall_us, event, details)])
+    if own and name == "PostToolUse":
+        report.signals += listed_tasks(payload, "update_plan", "plan", envelope.wall_us)
     report.consults = resumed or name == "PermissionRequest"
     report.transcripts += filter(None, map(payload.text, ("transcript_path", "agent_transcript_path")))
     usage = common.usage_with_cache_in_input(
@@ -65,7 +67,7 @@ def _event(name: str, payload: Payload) -> Event | None:
         case "SessionStart" if not actor:
             return events.SessionOpened(forked=payload.text("source") == "fork")
         case "UserPromptSubmit" if not actor:
-            prompt = typed_text(payload.text("prompt"))
+            prompt = typed_prompt(payload.text("prompt"))
             by_timer = (prompt or "").startswith(HEARTBEAT)
             return events.PromptSubmitted(
                 turn, prompt, not by_timer, joins_turn=True, by_timer=by_timer, wordless=not prompt

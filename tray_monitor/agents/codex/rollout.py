@@ -12,7 +12,6 @@ from tray_monitor.agents.codex.purchases import Purchases
 from tray_monitor.agents.codex.row import decode_count, decode_record, row_type
 from tray_monitor.agents.codex.work import CALLS, Work
 from tray_monitor.agents.fields import Fields
-from tray_monitor.agents.prompts import typed_text
 from tray_monitor.core.events import Details, Noted, Signal, TitleRead, ToolsReturned
 from tray_monitor.core.records import PlanLimit
 
@@ -132,7 +131,8 @@ def _read_title(row: Fields, reading: Reading) -> None:
     body = row.child("payload")
     item = body.child("item")
     parts = item.children("content") if item.text("type") == "UserMessage" else []
-    prompt = typed_text(body.text("message") or next(filter(None, (part.text("text") for part in parts)), None))
+    texts = [body.text("message"), *(part.text("text") for part in parts)]
+    prompt = next(filter(None, map(turns.typed_prompt, texts)), None)
     if prompt and not prompt.startswith(turns.HEARTBEAT) and naming.offer_prompt(prompt, reading):
         reading.report.signals.append(Signal(row.iso_time_us("timestamp") or reading.now_us, TitleRead(prompt)))
 

@@ -5,10 +5,10 @@ import re
 from tray_monitor.agents.agent import Reading
 from tray_monitor.agents.calls import call_by_target
 from tray_monitor.agents.fields import Fields
+from tray_monitor.agents.prompts import typed_text
 from tray_monitor.core.events import (
     ChoreEnded,
     ChoreStarted,
-    Event,
     OutcomeRead,
     RequestAnswered,
     Signal,
@@ -23,6 +23,13 @@ HEARTBEAT = "<heartbeat>"  # How the desktop app's automations wrap their prompt
 _BY_TIMER = re.compile(r"automation_(?:\w+_)?(?:scheduled|timer)")
 # A command that needs no approval starts within this time.
 _STARTING_US = 300_000
+_INIT = "Generate a file named AGENTS.md that serves as a contributor guide"
+
+
+def typed_prompt(prompt: str | None) -> str | None:
+    """What the user typed. For `/init`, Codex sends a long prompt of its own."""
+    text = typed_text(prompt)
+    return "/init" if text and text.startswith(_INIT) else text
 
 
 def turn_trigger(task: Fields) -> str | None:
@@ -36,14 +43,17 @@ def read_event(body: Fields, at_us: int, reading: Reading) -> None:
             signals.append(Signal(at_us, SubagentStarted(subagent, again=True)))
         case "task_started" if turn := body.id("turn_id"):
             if (trigger := turn_trigger(body)) is None:  # No prompt began it, as with `/compact`.
-                reading.notes["chore"] = turn
+                reading.notes["chore"], reading.notes["chore ends as"] = turn, body.id("root_turn_id") or turn
                 signals.append(Signal(at_us, ChoreStarted(turn)))
             elif _BY_TIMER.fullmatch(trigger):
                 signals.append(Signal(at_us, TriggerRead(turn, by_timer=True)))
         case "item_completed":
             signals += _approval(body, at_us, subagent)
         case "task_complete" | "turn_aborted":
-            ending = _ending(body, subagent)
+            turn = body.id("turn_id")
+            if turn == reading.notes.pop("chore ends as", ""):  # `/review` has no stop, and ends under another id.
+                turn = reading.notes.get("chore")
+            ending = SubagentEnded(subagent) if subagent else _outcome(body, turn)
             if isinstance(ending, OutcomeRead) and ending.turn == reading.notes.pop("chore", ""):
                 chore = ChoreEnded(ending.outcome, ending.turn, ending.error, body.milliseconds_as_us("duration_ms"))
                 signals.append(Signal(at_us - 1, chore))
@@ -72,12 +82,17 @@ def _call(item: Fields) -> int | None:
     return None
 
 
-def _ending(body: Fields, subagent: str | None) -> Event:
-    if subagent:
-        return SubagentEnded(subagent)
-    turn = body.id("turn_id")
+def _outcome(body: Fields, turn: str | None) -> OutcomeRead:
     if body.text("type") == "turn_aborted":
         return OutcomeRead(State.INTERRUPTED, turn)
     if body.values.get("error"):
-        return OutcomeRead(State.FAILED, turn, body.child("error").text("message"))
+        return OutcomeRead(State.FAILED, turn, _cause(body.child("error").text("message")))
     return OutcomeRead(State.DONE, turn)
+
+
+def _cause(message: str | None) -> str | None:
+    """Where the service refused a request, Codex passes on the JSON of its answer."""
+    before, brace, rest = (message or "").partition("{")
+    answer = Fields.parse((brace + rest).encode())
+    words = answer.child("error").text("message") or answer.text("detail") or answer.text("message")
+    return before + words if words else message

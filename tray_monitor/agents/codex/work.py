@@ -47,10 +47,8 @@ class Work:
         row = Fields.parse(line)
         info = row.child("payload").child("info")
         if size := info.count("model_context_window"):
-            used, window = (
-                info.child("last_token_usage").count("total_tokens"),
-                Window(size, round(size * _COMPACTS_AT)),
-            )
+            used = info.child("last_token_usage").count("total_tokens")
+            window = Window(size, round(size * _COMPACTS_AT))
             self.log.set_context(row.iso_time_us("timestamp") or self._reading.now_us, used, window)
 
 

@@ -27,7 +27,7 @@ class Grok(Agent):
         if not known and is_file_name(conversation):
             yield from self.folder().glob(f"sessions/*/{conversation}/updates.jsonl")
 
-    def side_files(self, transcripts: Sequence[Path]) -> Iterable[Path]:
+    def side_files(self, conversation: str, transcripts: Sequence[Path]) -> Iterable[Path]:
         return [path.with_name(name) for path in transcripts for name in (updates.SUMMARY, work.SIGNALS)]
 
     def read_side_file(self, path: Path, conversation: str) -> list[Signal]:
