@@ -172,6 +172,15 @@ def test_the_name_that_claude_gives_a_branch_counts_only_if_it_tells(simulation,
     assert title(simulation) == (name if is_name else "Round VAT")
 
 
+def test_the_name_generated_before_a_clear_is_not_the_new_conversations(simulation):
+    client = Client(simulation)
+    client.hook("SessionStart", source="clear")
+    client.status("idle", name="Old work", nameSource="auto", nameSince=1000, sessionSince=2000)
+    assert title(simulation) is None
+    client.status("idle", name="New work", nameSource="auto", nameSince=3000, sessionSince=2000)
+    assert title(simulation) == "New work"
+
+
 def test_a_session_files_name_needs_no_source(simulation):
     client = Client(simulation)
     client.hook("UserPromptSubmit", prompt="Round VAT")

@@ -48,10 +48,16 @@ def _read_session(path: Path) -> Session | None:
         attended=_ATTENDED.get(fields.text("entrypoint") or ""),
     )
     started_us = min(at_us, fields.milliseconds_as_us("startedAt") or at_us)
-    text, by_user = given_name(fields.text("name")), _NAMED_BY_USER.get(fields.text("nameSource"))
-    name = NameRead(text, by_user) if text and by_user is not None else None
     stamp = (presence, fields.number("statusUpdatedAt"))
-    return Session(conversation, presence, stamp, at_us, started_us, details, name)
+    return Session(conversation, presence, stamp, at_us, started_us, details, _name(fields))
+
+
+def _name(fields: Fields) -> NameRead | None:
+    """After `/clear`, the file still has the name that was generated for the conversation before."""
+    text, by_user = given_name(fields.text("name")), _NAMED_BY_USER.get(fields.text("nameSource"))
+    named_ms, opened_ms = fields.number("nameSince"), fields.number("sessionSince")
+    is_left_over = not by_user and named_ms and opened_ms and named_ms < opened_ms
+    return NameRead(text, by_user) if text and by_user is not None and not is_left_over else None
 
 
 @lru_cache(maxsize=256)
