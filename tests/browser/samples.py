@@ -125,7 +125,7 @@ def write_present(home):
         chat.after(10).send(chat.request(tool, **tool_input)).return_to_the_present()
 
     chat = CodexChat("storefront").backdate(home, 410).prompt("Make the product gallery work by keyboard")
-    chat.after(380).spend(14_000, 380_000, 9000).use("apply_patch")
+    chat.after(380).use("apply_patch")
     chat = Chat("billing", "claude-opus-4-5").backdate(home, 790).prompt("Find why invoices round differently in yen")
     chat.after(700).spend(18_000, 1_100_000, 26_000).plan_tasks(2, 5).after(70).fill_context(164_000, 200_000)
     chat.start("Bash", command="pytest tests/test_rounding.py")
