@@ -36,6 +36,41 @@ def test_the_reply_is_masked_and_neither_it_nor_a_path_is_stored(talk, home):
     assert b"nstored" not in stored_bytes(home)
 
 
+def test_code_and_prose_that_only_name_a_secret_stay_whole(talk):
+    text = """Add a line with `password:`. Then run `mysql -u root -p`.
+
+`.env` の `API_KEY=`に値を入れてください。
+
+**`DB_PASS=`** 뒤에 입력하고 `mysql -p`로 접속하세요.
+
+```python
+def get_token(self):
+    "Ask the user."
+    token = input("Enter token: ").strip()
+    if not token:
+        raise ValueError("empty")
+    return "/login?token="+token
+```
+
+This reads the token:
+
+```js
+const token = localStorage.getItem(TOKEN_KEY);
+const secret = await vault.read(name);
+const password = hashPassword(input);
+```"""
+    talk.finish(text)
+    assert talk.reply() == text
+
+
+def test_a_secret_in_the_place_of_a_language_or_beside_a_closed_quote_is_masked(talk):
+    text = '`a.env` の password: `{}`\n\n"パスワード":"{}"\n\npassphrase: raise {} orbit\n\nDB_PASS=\n```{}\n```'
+    secrets = ("あいことば", "ひみつ", "velvet", "swordfish")
+    talk.write(says(text.format(*secrets)))
+    shown = talk.reply()
+    assert [secret for secret in secrets if secret in shown] == []
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -86,6 +121,7 @@ def test_hide_text_hides_all_three_but_the_settings_for_what_is_sent_do_not(talk
     assert list(map(talk.read, PARTS)) == [{"text": None}, {"known": False, "turns": []}, {"commands": []}]
 
 
+@pytest.mark.slow
 def test_what_was_deleted_comes_back_neither_with_a_new_prompt_nor_in_a_fork(talk, page):
     talk.write(*edits("t-1", "a.py", "+a"))
     talk.finish()

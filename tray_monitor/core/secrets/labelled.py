@@ -25,6 +25,8 @@ _LINK = re.compile(
     """,
     re.VERBOSE | re.ASCII,
 )
+# Code goes on where a value could stand: `if not token: raise Error`, `token = await load()`.
+_STATEMENT = re.compile(r"(?:await|const|def|import|lambda|raise|return|throw|yield) [^ ,]|new [A-Z]\w*\(")
 _SCHEME = re.compile(
     r"(?i:bearer|basic|token|bot|digest|negotiate|ntlm|oauth|api-?key|key|ssws|splunk|jwt|dpop|sharedkey|AWS4-[\w-]+) +"
 )
@@ -87,7 +89,7 @@ def find(text: str) -> Iterator[Span]:
 
 def _value_of(name: Name, text: str) -> Span | None:
     link = _LINK.match(text, name.end)
-    if link is None:
+    if link is None or _is_code(name, link, text):
         return None
     how, position = _how_linked(name, link, text), link.end()
     is_header = name.text.lower().endswith("authorization")
@@ -101,6 +103,12 @@ def _value_of(name: Name, text: str) -> Span | None:
     if value is None or (how == "option" and value.text.startswith("-") and not value.quoted):
         return None
     return (position, _end_of(name, how, value, text)) if _is_secret(name, how, value, text) else None
+
+
+def _is_code(name: Name, link: re.Match[str], text: str) -> bool:
+    """Whether a function's body or a statement follows the name. A passphrase can begin with any word."""
+    is_function = text.endswith("def ", 0, name.start) and link[0].startswith("(")
+    return is_function or (name.kind is not Kind.PHRASE and _STATEMENT.match(text, link.end()) is not None)
 
 
 def _end_of(name: Name, how: str, value: Value, text: str) -> int:

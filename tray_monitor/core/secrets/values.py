@@ -40,6 +40,10 @@ _QUOTED = re.compile(
     """,
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
+# A quote only ends the label's own string or code span if that was opened just before, and code or a sentence goes on.
+_OPENED = re.compile(r"""(?<![!-')+-~])(["'`])[\w$/-][^"'`]*+\1\Z""", re.ASCII)
+_GOES_ON = re.compile(r"""["'`](?:\)\.[a-z]+\(|\+[A-Za-z_]|[.:!?*]++(?:\s|$)|[^ -~])""", re.ASCII)
+_OPENED_WITHIN = 80  # characters
 # A password can hold any punctuation, so a mark ends the value only where what follows shows it to be syntax.
 _BARE = re.compile(
     r"""
@@ -66,6 +70,7 @@ _STAND_IN = re.compile(
 )
 _CALL = re.compile(
     r"""[A-Za-z_.]+(?:\(\)|[(\[]["'].*)|[a-z][a-z\d]*+(?:[_.][a-z][a-z\d]*+)++\((?:[a-z_].*)?|(?:Optional|list)\[.*"""
+    r"|(?:(?:[a-z][A-Za-z]*+\.)++[a-z]++|get|read|load|fetch|create|generate|hash)(?:[A-Z][a-z]++)++\([A-Za-z_.]*"
 )
 _PATH = re.compile(
     r"(?:~|\.\.?|[A-Z]:|\$\w+)[/\\][\w./\\ -]*|/[a-z]+(?:/[\w. -]*)*+|https?://.*"
@@ -89,6 +94,8 @@ _PARTICIPLE = re.compile(r"[a-z]{2,}(?:ed|ing|ly|able)")
 
 
 def value_at(text: str, position: int) -> Value | None:
+    if _GOES_ON.match(text, position) and _OPENED.search(text, max(0, position - _OPENED_WITHIN), position + 1):
+        return None
     if quoted := _QUOTED.match(text, position):
         return Value(position, quoted.end(), quoted["straight"] or quoted["curly"] or "", True)
     bare = _BARE.match(text, position) or _BARE_CJK.match(text, position)

@@ -20,7 +20,13 @@ _LONGEST_SECRET = 32_000
 # Control characters but tab and line feed, halves of an emoji, and the marks that reverse what follows.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069\ufeff]")
 # A code fence is left out: after "the token:", it would be taken for a quote around a secret.
-_WORDS_OR_FENCE = re.compile(r"(?P<fence>(?:```+|~~~+)[a-z+#]{0,12}$)|\S+(?: \S+)*", re.MULTILINE)
+# Only a known language is left out with it, because any other word there may be the secret.
+_LANGUAGE = (
+    "bash|c|c#|c[+][+]|cmd|console|cpp|csharp|css|diff|dockerfile|dotenv|env|go|hcl|html|http|ini|java|javascript|js|"
+    "json|jsx|kotlin|markdown|md|php|plaintext|powershell|py|python|ruby|rust|sh|shell|sql|swift|text|toml|ts|tsx|txt|"
+    "typescript|xml|yaml|yml|zsh"
+)
+_WORDS_OR_FENCE = re.compile(rf"(?P<fence>(?:```+|~~~+)(?:{_LANGUAGE})?$)|\S+(?: \S+)*", re.MULTILINE)
 _LINE_CONTENT = re.compile(r"\S[^\n]*")
 
 
