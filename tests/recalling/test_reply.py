@@ -49,6 +49,14 @@ def test_an_earlier_turns_reply_is_not_given_for_a_turn_that_runs_or_failed(talk
     assert talk.reply() is None
 
 
+@pytest.mark.slow
+def test_an_earlier_reply_is_not_given_because_it_has_the_words_of_a_short_one(talk):
+    talk.finish("I dropped the table. Done.")
+    talk.prompt(written=False)
+    talk.hook("Stop", last_assistant_message="Done.")
+    assert talk.reply() is None
+
+
 def test_a_reply_that_is_written_after_the_stop_is_never_taken_for_the_words_before_it(talk):
     talk.write(says("Looking.", stop_reason="tool_use"), *uses("t-1", "Bash", {}))
     assert talk.reply() == "Looking."

@@ -40,14 +40,22 @@ def _read(subject: Subject) -> WholeReply | None:
     record, recall = subject.record, subject.recall
     main = next((each for each in subject.transcripts() if recall.is_main(each.path)), None)
     reply = main and recall.last_reply(map(Fields.parse, lines_backwards(main.path, _SEARCHED_BYTES)))
-    if not (main and reply) or subject.is_forgotten(at_us := reply.at_us or main.modified_us):
+    if not (main and reply):
+        return None
+    at_us = reply.at_us or main.modified_us
+    # The turn's start counts too: a reply can be dated later than the last event that has expired with it.
+    if subject.is_forgotten(at_us) or subject.is_forgotten(record.turn_started_us or at_us):
         return None
     text, is_cut = masked_text(reply.text, LONGEST_REPLY), len(reply.text) > LONGEST_REPLY
     is_done = record.state is State.DONE
     is_of_turn = at_us >= (record.turn_started_us or 0) // 1000 * 1000 and (reply.is_final or not is_done)
-    return WholeReply(text, is_cut, is_of_turn, is_done and _is_excerpt_of(record.last_reply, text))
+    return WholeReply(text, is_cut, is_of_turn, is_done and _is_excerpt_of(record.last_reply or "", text, is_of_turn))
 
 
-def _is_excerpt_of(excerpt: str | None, text: str) -> bool:
-    longest_part = max((excerpt or "").split("…"), key=len).strip()
-    return bool(longest_part) and longest_part in " ".join(text.split())
+def _is_excerpt_of(excerpt: str, text: str, is_of_turn: bool) -> bool:
+    """A hook may quote only a message's last block. But a short one, such as "Done.", may end an earlier reply too."""
+    line = " ".join(text.split())
+    if "…" not in excerpt:
+        return bool(excerpt) and (line.endswith(excerpt) if is_of_turn else line == excerpt)
+    longest_part = max(excerpt.split("…"), key=len).strip()
+    return bool(longest_part) and longest_part in line
