@@ -56,6 +56,13 @@ def test_a_subagents_edits_count_as_far_as_its_calls_tell_and_copied_rows_do_not
     assert counts(talk.read("files")) == [known | unknown]
 
 
+def test_a_write_to_a_file_with_windows_line_ends_counts_only_the_lines_that_differ(talk):
+    result = {"type": "update", "originalFile": "a\nb\n", "content": "a\r\nB\r\n"}
+    patch = {"structuredPatch": [{"lines": ["-a", "-b", "+a\r", "+B\r"]}]}
+    talk.write(*uses("t-1", "Write", {"file_path": "a.txt"}, result | patch))
+    assert counts(talk.read("files")) == [{"a.txt": (1, 1)}]
+
+
 def test_rows_of_any_other_shape_say_nothing(talk):
     talk.write(*uses("t-1", "Edit", 7, {"structuredPatch": [7]}), *uses("t-2", "Write", {"file_path": ["a"]}))
     with talk.transcript.open("ab") as file:

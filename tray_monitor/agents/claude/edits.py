@@ -29,11 +29,14 @@ def read_edits(lines: Iterable[bytes]) -> Iterator[Edit]:
 
 
 def _from_result(result: Fields) -> Counts | None:
+    # A write is counted from its texts where it can be: its patch takes each line that ends in CRLF for a changed one.
+    if result.text("type") == "create" or (result.text("type") == "update" and result.text("originalFile")):
+        counts = line_counts.between(result.text("originalFile"), result.text("content"))
+        if counts != UNKNOWN:
+            return counts
     if hunks := result.children("structuredPatch"):
         listed = (hunk.values.get("lines") for hunk in hunks)
         return line_counts.of_patch(line for lines in listed if isinstance(lines, list) for line in lines)
-    if result.text("type") == "create" or (result.text("type") == "update" and result.text("originalFile")):
-        return line_counts.between(result.text("originalFile"), result.text("content"))
     # Of a notebook, the lines of the cell count.
     if "old_source" in result or result.text("edit_mode") == "insert":
         new = None if result.text("edit_mode") == "delete" else result.text("new_source")
