@@ -94,9 +94,9 @@ def test_each_agent_has_its_own_words_and_cursors_editor_has_none(page):
 
 
 def test_claude_code_is_resumed_where_it_began_and_not_where_its_shell_went(page, user_home):
-    transcript = user_home / ".claude/projects/-code-my-shop/s-1.jsonl"
-    Talk(page, transcript=transcript, cwd="/code/my shop/src").prompt()
-    assert commands(page)["sh"] == "cd '/code/my shop' && claude --resume s-1"
+    transcript = user_home / ".claude/projects/-code-my----/s-1.jsonl"
+    Talk(page, transcript=transcript, cwd="/code/my 店🛒/src").prompt()
+    assert commands(page)["sh"] == "cd '/code/my 店🛒' && claude --resume s-1"
 
 
 def test_there_is_no_command_for_an_id_or_a_folder_that_could_do_something_else(page):

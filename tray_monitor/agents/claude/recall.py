@@ -60,7 +60,12 @@ class ClaudeRecall(Recall):
         filed_under = {path.parent.name for path in known}
         seen = PurePosixPath(folder) if folder.startswith("/") else PureWindowsPath(folder)
         above = map(str, (seen, *seen.parents))
-        return next((each for each in above if re.sub("[^A-Za-z0-9]", "-", each) in filed_under), folder)
+        return next((each for each in above if _filed_as(each) in filed_under), folder)
+
+
+def _filed_as(folder: str) -> str:
+    """Claude Code puts a hyphen for each UTF-16 unit that is no letter or digit, so two for an emoji."""
+    return re.sub("[^A-Za-z0-9]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", folder)
 
 
 def _is_of_dialogue(row: Fields) -> bool:
