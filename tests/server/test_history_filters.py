@@ -128,6 +128,7 @@ def test_dates_are_the_pcs_own_and_both_are_included(pair, move_to):  # noqa: F8
     [
         ("--agent cluade", 2, "--agent must be one of: cursor, claude"),
         ("--project sop", 1, "no project named sop"),
+        pytest.param("--project=", 1, 'no project named ""', marks=pytest.mark.slow),
         pytest.param("--state waiting", 2, "--state must be one of: needs_you", marks=pytest.mark.slow),
         pytest.param("-n 0", 2, "--limit", marks=pytest.mark.slow),
         pytest.param("--since yesterday", 2, "--since", marks=pytest.mark.slow),

@@ -35,6 +35,8 @@ def talk(simulation, id, *prompts):
         ("table", "Drop the old table"),
         ("login invoice table", "Index the invoice table"),
         ("invoice drop", "Drop the old table"),
+        ('"old table"', "Drop the old table"),
+        ("「ログ」", "ログを見る"),
         ("ﾛｸﾞ", "ログを見る"),
         (unicodedata.normalize("NFD", "결제"), "결제를 고치세요"),
         ("shop", None),

@@ -57,8 +57,8 @@ def history(
         raise click.UsageError(say(error)) from error
     home = Home.locate()
     with Database.reading(home) as database:
-        if query.project and not projects_named(database, query.project):
-            raise UserError("history_no_such_project", name=query.project)
+        if project is not None and not projects_named(database, query.project):
+            raise UserError("history_no_such_project", name=query.project or '""')
         document = history_document(database, query, time.time_ns() // 1000, with_keys=not as_json)
     if as_json:
         print_json(document)

@@ -13,6 +13,7 @@ from tray_monitor.store.shapes import decode
 
 AGENTS_ID = "json_extract(CAST(conversations.record AS TEXT), '$.id')"
 _MAX_TERMS = 16
+_QUOTES = "\"'“”‘’「」『』"
 # Long enough to be no accident, and not a plain word such as the "session" with which an id may begin.
 _START_OF_AN_ID = re.compile(r"[0-9a-f]{8}.*|(?=.*[0-9]).{8,}")
 
@@ -72,7 +73,8 @@ def matched_prompt(database: Database, conversation: Conversation, text: str) ->
 
 
 def _terms(text: str) -> list[str]:
-    return folded(text).split()[:_MAX_TERMS]
+    """Quotes around words are dropped: people type them out of habit, and the text seldom has them."""
+    return [word.strip(_QUOTES) or word for word in folded(text).split()[:_MAX_TERMS]]
 
 
 def _has_term(term: str) -> Condition:
