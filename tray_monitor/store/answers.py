@@ -15,12 +15,7 @@ def put_answer(database: Database, answered: Answered) -> None:
         database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?, ?, ?)", row)
 
 
-def answers(database: Database, key: str | None = None) -> list[tuple[str, str, Answered]]:
-    """List the answers, oldest first, each with its agent and that agent's id for the conversation."""
-    rows = database.execute(
-        f"""SELECT agent, json_extract(CAST(conversations.record AS TEXT), '$.id'), answers.record
-            FROM answers JOIN conversations ON key = conversation
-            {"WHERE conversation = :key" if key else ""} ORDER BY at_us""",
-        {"key": key},
-    )
-    return [(agent, id, decode(record, Answered)) for agent, id, record in rows]
+def answers(database: Database, key: str) -> list[Answered]:
+    """List a conversation's answers, oldest first."""
+    rows = database.execute("SELECT record FROM answers WHERE conversation = ? ORDER BY at_us", (key,))
+    return [decode(record, Answered) for (record,) in rows]

@@ -10,7 +10,6 @@ from tray_monitor.core.delivery import PHONE, PUSH, Outcome, Result, Trace, read
 from tray_monitor.core.records import Alert, Change, Conversation, PlanLimit, State
 from tray_monitor.core.sync import machine_of
 from tray_monitor.store.database import Database
-from tray_monitor.store.search import AGENTS_ID
 from tray_monitor.store.shapes import decode
 
 _LATEST_ALERTS = 500
@@ -18,7 +17,6 @@ _LATEST_ALERTS = 500
 
 class StoredAlert(Struct, frozen=True):
     agent: str
-    id: str | None  # None for a plan limit.
     kind: str
     at_us: int
     channels: Trace
@@ -110,10 +108,6 @@ def changes_of(database: Database, key: str) -> list[Change]:
 
 
 def alerts(database: Database, key: str | None = None) -> list[StoredAlert]:
-    rows = database.execute(
-        f"""SELECT alerts.agent, {AGENTS_ID}, kind, at_us, channels
-            FROM alerts LEFT JOIN conversations ON key = conversation
-            {"WHERE conversation = :key" if key else ""} ORDER BY alerts.id""",
-        {"key": key},
-    )
-    return [StoredAlert(agent, id, kind, at_us, decode_trace(channels)) for agent, id, kind, at_us, channels in rows]
+    own = "WHERE conversation = :key" if key else ""
+    rows = database.execute(f"SELECT agent, kind, at_us, channels FROM alerts {own} ORDER BY id", {"key": key})
+    return [StoredAlert(agent, kind, at_us, decode_trace(channels)) for agent, kind, at_us, channels in rows]

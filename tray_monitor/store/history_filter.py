@@ -75,7 +75,7 @@ class HistoryFilter:
         found = []
         for _, key, agent, kind, at_us, trace in sorted(rows):
             subject = self._subject(key)._replace(agent=agent)
-            found.append((subject, StoredAlert(agent, subject.id, kind, at_us, decode_trace(trace))))
+            found.append((subject, StoredAlert(agent, kind, at_us, decode_trace(trace))))
         return found
 
     def answers(self) -> list[tuple[Subject, Answered]]:

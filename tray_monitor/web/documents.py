@@ -106,7 +106,7 @@ def detail_document(
         "conversation": conversation_document(shown) | (_muting_document(shown, snapshot) if snapshot else {}),
         "turns": list(map(_turn_document, turns, opening_prompts(turns, opening))),
         "alerts": list(map(_alert_document, history.alerts(database, key))),
-        "answers": [_answer_document(each) for _, _, each in answers.answers(database, key)],
+        "answers": list(map(_answer_document, answers.answers(database, key))),
         "usage": conversation_usage(database, key),
     }
 
