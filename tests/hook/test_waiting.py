@@ -12,7 +12,8 @@ import pytest
 from tests.hook.hooks import PATIENCE_S, PROMPT, ReleasedHook, own_errors, spooled_envelopes
 from tests.hook.stand_in import http_reply
 from tray_monitor.core.answers import MAX_SHOWN_CHARACTERS, MAX_WRITTEN_CHARACTERS, denial_message
-from tray_monitor.hook.endpoint import MAX_REPLY_BYTES
+
+MAX_REPLY_BYTES = 4 * 1024 * 1024
 
 
 def decision_of(hook):

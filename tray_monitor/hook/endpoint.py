@@ -12,7 +12,6 @@ from tray_monitor.system.atomic import write_atomically
 from tray_monitor.system.home import Home
 
 HOOK_PATH = "/hook/v1"
-MAX_REPLY_BYTES = 4 * 1024 * 1024
 
 if sys.platform == "win32":
     import msvcrt
