@@ -23,8 +23,11 @@ from tests.answering.test_waiting_requests import BOTH_ON, SERVER, waiting_reque
 from tests.hook.hooks import RELEASED_HOOK
 from tests.support.app import DIRECT, WAIT_S, eventually, run_hook
 from tests.support.payloads import claude
+from tests.support.relay import Relay
+from tests.support.server import http
 from tray_monitor.core.answers import Answer, PhoneAnswer, Refused
 from tray_monitor.core.frontend import LinkStatus
+from tray_monitor.core.sync import SYNC_PATH
 
 WHICH = {"questions": [question("Which?", "A", "B")]}
 
@@ -103,6 +106,37 @@ def test_an_old_servers_phone_is_told_to_upgrade_it_and_can_deny(offer_to_old_se
             held.answer_from_phone(ask.id, PhoneAnswer("p1", Answer("allow", ask.digest)))
         held.answer_from_phone(ask.id, PhoneAnswer("p1", Answer("deny", ask.digest)))
         assert held.offers() == []
+
+
+@pytest.fixture
+def old_server_url(server):
+    """An address at which the real server, like 0.1.0, names no protocol."""
+
+    with Relay(server.port) as relay:
+
+        class Handler(relay.RequestHandlerClass):
+            def pass_on(self, body, lose_answer):
+                if self.path not in ("/api/v1/me", SYNC_PATH):
+                    return super().pass_on(body, lose_answer)
+                status, said = http(self.command, server.url + self.path, None, body, dict(self.headers))
+                said.pop("protocol", None)
+                self.answer(status, {"Content-Type": "application/json"})
+                return self.wfile.write(msgspec.json.encode(said))
+
+        relay.RequestHandlerClass = Handler
+        yield relay.url
+
+
+@pytest.mark.slow
+def test_the_app_notices_an_old_server_and_still_answers_on_the_pc(server, old_server_url, app, pc, ask):
+    server.connect(app, old_server_url)
+    phone = Device(server.url, server.pair())
+    pc.accept(phone.id)
+    switch(app, answer_on_pc=True, answer_from_phones=True, language="en")
+    hook = ask(*plan_request())
+    [offered] = phone.sees()
+    assert ("upgrade the server" in offered["parts"][0]["text"], phone.answer(offered)) == (True, 409)
+    assert (pc.answer(pc.sees()[0]), hook.decision()["behavior"]) == (200, "allow")
 
 
 @pytest.mark.slow
