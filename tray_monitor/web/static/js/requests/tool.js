@@ -1,11 +1,13 @@
 // A request to use a tool: every field of its input, then Deny and Allow.
 
-import { h } from "../dom.js";
+import { h, remembered } from "../dom.js";
 import { t, translated } from "../language.js";
 import { definitions } from "../parts/controls.js";
 import { visible } from "../parts/visible.js";
 import { answerButton, denial, messageField } from "./answering.js";
 import { diff } from "./diff.js";
+
+const partText = remembered(({ text }) => (text ? visible(text) : h("i", null, t("answer.empty"))));
 
 /** All that no diff shows. A question or a plan needs its fields only if it could not be read out of them. */
 export function fields({ tool, parts, folder, subagent, in_diffs: inDiffs, questions, plan }) {
@@ -13,7 +15,7 @@ export function fields({ tool, parts, folder, subagent, in_diffs: inDiffs, quest
   if (questions.length || plan) return definitions("request-parts", [asker]);
   // An MCP tool may give these names another meaning.
   const label = (name) => (tool.startsWith("mcp__") ? name : translated("part.", name));
-  const field = ({ name, text }) => [visible(label(name)), text ? visible(text) : h("i", null, t("answer.empty"))];
+  const field = (part) => [visible(label(part.name)), partText(part)];
   return definitions("request-parts", [
     asker,
     [t("field.folder"), folder && visible(folder)],
