@@ -204,3 +204,96 @@ def test_a_request_that_cannot_be_answered_says_why_and_where(app, page, ask):
     expect(explanation()).to_contain_text("cannot be shown here. It can be allowed only in the terminal.")
     switch(app, answer_on_pc=False)
     expect(page.locator(".request")).to_contain_text("turn on “Answer on this PC” in Settings")
+
+
+def test_what_was_typed_outlasts_a_moment_in_which_the_server_has_no_such_request(app, phone_page, accepted, ask):
+    switch(app, answer_on_pc=True)
+    hook = ask(*questions_request(FEATURES))
+    open_request(phone_page)
+    option(phone_page, "Cache").tap()
+    own_words(phone_page, FEATURES).fill("Billing")
+    switch(app, answer_from_phones=False)
+    expect(phone_page.locator(".request")).to_contain_text("Answer on the PC.")
+    switch(app, answer_from_phones=True)
+    expect(own_words(phone_page, FEATURES)).to_have_value("Billing")
+    button(phone_page, "Send").tap()
+    assert hook.decision()["updatedInput"]["answers"] == {FEATURES["question"]: "Cache, Billing"}
+
+
+def test_a_message_and_its_focus_outlast_a_change_to_the_file(page, ask, tmp_path):
+    (tmp_path / "log").write_text("one")
+    hook = ask(*write_request(tmp_path / "log", "new"))
+    open_request(page)
+    page.get_by_label("Message to Claude").fill("Keep")
+    (tmp_path / "log").write_text("two")
+    Chat().prompt("Elsewhere")
+    expect(page.locator("del")).to_have_text("−two")
+    page.keyboard.type(" it")
+    button(page, "Deny").click()
+    assert hook.decision()["message"].endswith(": Keep it")
+
+
+def test_a_request_that_was_missing_when_first_fetched_is_fetched_again(page, ask):
+    page.route("**/conversations/*/requests", lambda route: route.fulfill(json={"requests": []}), times=1)
+    ask(*request_for())
+    with page.expect_response("**/conversations/*/requests"):
+        open_request(page)
+    Chat().prompt("Elsewhere")
+    expect(button(page, "Allow once")).to_be_enabled()
+
+
+def test_a_settled_request_does_not_come_back_on_now_while_the_next_one_loads(page, ask):
+    chat = Chat().prompt("Twice")
+    ask(*chat.request("Bash", command="make"))
+    expect(button(page, "Allow once")).to_be_enabled()
+    page.route("**/api/v1/requests", lambda route: None)
+    chat.use(command="make")
+    expect(titles(page, "working")).to_have_count(1)
+    ask(*chat.request("Bash", command="make clean"))
+    expect(row(page, "Twice")).to_contain_text("make clean")
+    expect(button(page, "Allow once")).to_have_count(0)
+    page.unroute_all(behavior="ignoreErrors")
+
+
+def test_a_question_without_options_takes_words_on_now_whatever_its_text(page, ask):
+    asked = question("__proto__")
+    hook = ask(*questions_request(asked))
+    own_words(page, asked).fill("constructor")
+    button(page, "Send").click()
+    assert hook.decision()["updatedInput"]["answers"] == {"__proto__": "constructor"}
+
+
+@pytest.mark.parametrize(
+    ("event", "ending"),
+    [
+        (plan_request("\1" * 99_999 + "x"), "U+0001×99999x"),
+        (request_for("a\1" * 40_000 + "x"), "a[U+0001]x"),
+        (edit_request("a", ("a\t" * 400 + "\n") * 100 + "\1x"), "+[U+0001]x"),
+    ],
+    ids=["plan", "command", "diff"],
+)
+def test_a_flood_of_hidden_characters_is_marked_to_its_end_with_few_elements(page, ask, event, ending):
+    ask(*event)
+    open_request(page)
+    expect(page.locator("[data-digest]")).to_contain_text(ending)
+    assert page.locator("[data-digest] *").count() < 35_000
+
+
+def test_a_diff_indents_at_a_tab_and_shows_spaces_at_a_lines_end(page, ask):
+    ask(*edit_request("flush  ", "\tindented"))
+    open_request(page)
+    spaces = page.locator(".diff-spaces")
+    expect(spaces).to_have_css("border-bottom-style", "dotted")
+    assert (spaces.text_content(), spaces.bounding_box()["width"] > 8) == ("  ", True)
+    flush, indented = (page.locator(".diff").get_by_text(word).bounding_box()["x"] for word in ("flush", "indented"))
+    assert indented > flush + 20
+
+
+def test_no_column_of_a_plans_table_lies_beyond_the_edge(page, ask):
+    widths = (7, 8, 24)
+    ask(*plan_request("\n\n".join("|" + "step|" * n + "\n|" + "-|" * n + "\n|" + "drop|" * n for n in widths)))
+    open_request(page)
+    tables = page.locator(".request .table-frame")
+    expect(tables).to_have_count(len(widths))
+    assert tables.evaluate_all("all => all.every(each => each.scrollWidth <= each.clientWidth)")
+    assert violations(page) == []

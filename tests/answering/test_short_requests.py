@@ -1,5 +1,7 @@
 """Which requests can be answered from a list."""
 
+from operator import itemgetter
+
 import pytest
 
 from tests.answering.asking import (
@@ -49,9 +51,8 @@ def test_only_a_request_that_fits_whole_is_short(app, pc, ask, user_home):
     assert sorted(numbers[each["key"]] for each in shown if each["short"]) == list(range(len(short)))
     listed = pc.short_requests()
     assert {each["id"]: each for each in listed["requests"]} == {each["id"]: each for each in shown if each["short"]}
-    assert {each["key"]: each["digest"] for each in listed["waiting"]} == {
-        each["key"]: each["digest"] for each in shown
-    }
+    named = itemgetter("id", "key", "digest")
+    assert sorted(map(named, listed["waiting"])) == sorted(map(named, shown))
 
 
 def test_a_short_request_is_answered_from_the_list(device, ask):

@@ -29,9 +29,9 @@ async def requests_document(asks: Iterable[Ask], *, sign_in_again: bool = False)
 
 
 async def short_requests_document(asks: Sequence[Ask], *, sign_in_again: bool = False) -> Document:
-    """Of the others it has only the digests, which tell a page when to fetch a long request again."""
+    """List the short requests whole, and every request's digest, which tells a page when to fetch a long one again."""
     document = await requests_document(filter(_is_short, asks), sign_in_again=sign_in_again)
-    return document | {"waiting": [{"key": ask.key, "digest": ask.digest} for ask in asks]}
+    return document | {"waiting": [{"id": ask.id, "key": ask.key, "digest": ask.digest} for ask in asks]}
 
 
 def refused_answer(why: Message) -> web.Response:

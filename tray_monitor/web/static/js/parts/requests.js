@@ -33,7 +33,7 @@ function partsOf(request) {
 
 function requestCard(request) {
   const form = formOf(request);
-  const props = { key: request.digest, class: "request", "data-state": "needs_you", "data-digest": request.digest };
+  const props = { key: request.id, class: "request", "data-state": "needs_you", "data-digest": request.digest };
   if (hidesText() && !form.shown) {
     const show = () => {
       form.shown = true;
@@ -68,14 +68,16 @@ function whyNotHere(conversation) {
 
 /** One card for each, or else perhaps a word on where to answer. */
 export function waitingRequests(conversation) {
-  const overview = conversation.state === "needs_you" && readOverview();
+  const overview = readOverview(conversation.state === "needs_you");
   if (!overview) return { cards: [], hint: null };
-  const digests = overview.waiting.filter(({ key }) => key === conversation.key).map(({ digest }) => digest);
-  if (!digests.length) {
+  const waiting = overview.waiting.filter(({ key }) => key === conversation.key);
+  if (!waiting.length) {
     const hint = state.me && whyNotHere(conversation);
     return { cards: [], hint: hint && h("p", { class: "help" }, hint) };
   }
-  const { data } = whole.readVersion(`${conversationPath(conversation.key)}/requests`, digests.join());
-  const requests = (data?.requests ?? []).filter(({ digest }) => digests.includes(digest));
+  // A request can be long, so it is fetched again only while one is missing or outdated.
+  const isLoaded = ({ digest }) => whole.data?.requests.some((each) => each.digest === digest);
+  if (!waiting.every(isLoaded)) whole.read(`${conversationPath(conversation.key)}/requests`);
+  const requests = (whole.data?.requests ?? []).filter(({ id }) => waiting.some((each) => each.id === id));
   return { cards: requests.map(requestCard), hint: null };
 }

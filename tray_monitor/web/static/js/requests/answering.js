@@ -10,9 +10,10 @@ import { isStale, onSignOut, redraw } from "../state.js";
 
 // A request can appear, or move, under a finger that was aiming at something else.
 const ARMING_MS = 700;
+const LONGEST_WAIT_MS = 30 * 60_000;
 
 const overview = new Resource(100);
-let forms = new Map(); // By digest, so that nothing carries over to other content.
+const forms = new Map(); // By the request's id.
 let places = "";
 let armed = false;
 let arming;
@@ -31,13 +32,12 @@ document.addEventListener("visibilitychange", rearm);
 addEventListener("hashchange", rearm);
 onSignOut(() => forms.clear());
 
-/** The short requests of all conversations, and the digests of all requests. Null until they are known. */
-export function readOverview() {
-  const { data } = overview.read("requests");
-  const kept = (data?.waiting ?? []).filter(({ digest }) => forms.has(digest));
-  if (data) forms = new Map(kept.map(({ digest }) => [digest, forms.get(digest)]));
+/** The short requests of all conversations, and the ids and digests of all. Null until known, or if not needed. */
+export function readOverview(isNeeded) {
   queueMicrotask(noticeMovement);
-  return data;
+  if (isNeeded) return overview.read("requests").data;
+  if (overview.data) overview.forget(); // Or a settled request would be drawn while the next one loads.
+  return null;
 }
 
 /** Runs once the page has been drawn. */
@@ -50,10 +50,13 @@ function noticeMovement() {
 
 const pageTop = (element) => (element ? element.offsetTop + pageTop(element.offsetParent) : 0);
 
-export function formOf({ digest, questions }) {
-  const replies = () => questions.map(() => ({ chosen: new Set(), text: "" }));
-  if (!forms.has(digest)) forms.set(digest, { message: "", replies: replies(), busy: false, shown: false });
-  return forms.get(digest);
+/** It is kept for as long as a request can wait: a server loses sight of one whenever its PC reconnects. */
+export function formOf({ id }) {
+  if (!forms.has(id)) {
+    forms.set(id, { message: "", replies: [], busy: false, shown: false });
+    setTimeout(() => forms.delete(id), LONGEST_WAIT_MS);
+  }
+  return forms.get(id);
 }
 
 /** Such as "Approved", for an answer that was given. */

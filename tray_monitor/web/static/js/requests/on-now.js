@@ -29,7 +29,7 @@ function quickAnswer(request, conversation) {
   const [content, buttons] = partsOf({ ...request, folder: request.folder !== conversation.folder && request.folder });
   return h(
     "div",
-    { key: request.digest, "data-digest": request.digest, role: "group", "aria-labelledby": `row-${request.key}` },
+    { key: request.id, "data-digest": request.digest, role: "group", "aria-labelledby": `row-${request.key}` },
     content,
     buttons && h("div", { class: "request-answer" }, buttons),
   );
@@ -37,7 +37,7 @@ function quickAnswer(request, conversation) {
 
 /** By the key of each waiting conversation that has a short request: what to show in its row. */
 export function quickAnswers(conversations) {
-  const requests = (conversations.length > 0 && !hidesText() && readOverview()?.requests) || [];
+  const requests = readOverview(conversations.length > 0 && !hidesText())?.requests ?? [];
   const byKey = Map.groupBy(requests, ({ key }) => key);
   const view = (conversation) => byKey.get(conversation.key).map((request) => quickAnswer(request, conversation));
   const answerable = conversations.filter(({ key }) => byKey.has(key));

@@ -10,7 +10,8 @@ import { answerButton, formOf } from "./answering.js";
 
 const MAX_TYPED_CHARACTERS = 3000; // With the chosen options, an answer may have 4,000.
 
-const isOnePress = ({ questions }) => questions.length === 1 && !questions[0].multi_select;
+const isOnePress = ({ questions: [first, second] }) => !second && first.options.length > 0 && !first.multi_select;
+const replyTo = (request, index) => (formOf(request).replies[index] ??= { chosen: new Set(), text: "" });
 const fieldId = (request, index) => `reply-${request.id}-${index}`;
 
 /** Empty while the question has no answer. */
@@ -22,8 +23,7 @@ function answerTo({ options, multi_select: takesSeveral }, { chosen, text }) {
 }
 
 function allAnswers(request) {
-  const { replies } = formOf(request);
-  const answers = request.questions.map((each, index) => [each.question, answerTo(each, replies[index])]);
+  const answers = request.questions.map((each, index) => [each.question, answerTo(each, replyTo(request, index))]);
   const missing = answers.findIndex(([, answer]) => !answer);
   if (missing < 0) return { behavior: "allow", answers: Object.fromEntries(answers) };
   showNotice(t("question.incomplete"), "failure");
@@ -65,7 +65,7 @@ function ownWords(request, question, reply, index) {
 /** With `brief`, a question that one press answers has no field for the user's own words. */
 export function questionGroups(request, { brief = false } = {}) {
   const group = (question, index) => {
-    const reply = formOf(request).replies[index];
+    const reply = replyTo(request, index);
     const about = [question.header && legible(question.header), question.multi_select && t("question.several")];
     return h(
       "fieldset",
@@ -86,7 +86,7 @@ export function questionGroups(request, { brief = false } = {}) {
 export const sendButton = (request) =>
   answerButton(request, t("question.send"), () => allAnswers(request), { kind: "primary" });
 
-/** Null if the options are all the buttons that are needed. */
+/** False if the options are all the buttons that are needed. */
 export const briefQuestionButtons = (request) => !isOnePress(request) && sendButton(request);
 
 export const questionControls = (request) =>
