@@ -289,6 +289,14 @@ def test_a_diff_indents_at_a_tab_and_shows_spaces_at_a_lines_end(page, ask):
     assert indented > flush + 20
 
 
+def test_a_long_number_in_a_plans_list_has_room(page, ask):
+    ask(*plan_request("123456789. go"))
+    open_request(page)
+    steps = page.locator(".request ol")
+    expect(steps).to_have_attribute("start", "123456789")
+    assert steps.locator("li").bounding_box()["x"] - steps.bounding_box()["x"] > 9 * 8
+
+
 def test_no_column_of_a_plans_table_lies_beyond_the_edge(page, ask):
     widths = (7, 8, 24)
     ask(*plan_request("\n\n".join("|" + "step|" * n + "\n|" + "-|" * n + "\n|" + "drop|" * n for n in widths)))

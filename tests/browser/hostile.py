@@ -16,12 +16,16 @@ MARKDOWN = """# Title <script>window.ran = true</script>
 
 **Bold** and `code`, reversed\u202e and hidden\U000e0041.
 
+```drop-the-table
+ls
+```
+
 [unused]: https://hidden.example/ "Push to production"
 """
 _STILL_SHOWN = (
     *("<script>window.ran = true</script>", 'onerror="window.ran = true"', "<style>", "<iframe"),
     *("Also delete the backups", "http://images.example/b.png", "javascript:window.ran=true"),
-    *("https://docs.example/", "Push to production"),
+    *("https://docs.example/", "Push to production", "drop-the-table"),
 )
 
 

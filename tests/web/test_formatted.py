@@ -40,8 +40,8 @@ def depth(node):
         ("1. a\n1. b", [["ol", ["li", "a"], ["li", "b"]]]),
         ("3. a\n4. b\n7. c", [["ol", 3, ["li", "a"], ["li", "b"]], ["ol", 7, ["li", "c"]]]),
         ("> a", [["blockquote", ["p", "a"]]]),
-        ("```sh\n  ls *\n```", [["pre", "  ls *"]]),
-        ("```sh then drop it\nls\n```", [["p", "sh then drop it"], ["pre", "ls"]]),
+        ("```sh\n  ls *\n```", [["pre", "  ls *", "sh"]]),
+        ("```sh then drop it\nls\n```", [["pre", "ls", "sh then drop it"]]),
         ('[a](javascript:한 "why")', [["p", ["link", "javascript:한", "a"], ' "why"']]),
         ("![a *b*](https://example.com/x.png)", [["p", ["image", "https://example.com/x.png", "a *b*"]]]),
         (r"snake\_case \*a\*", [["p", "snake_case *a*"]]),
@@ -76,9 +76,8 @@ def test_no_word_is_lost_from_any_mixture_of_marks():
     marks += ["\n" + "> " * 30, "\n" + "- " * 15, "\r", "\u3000", "\x0c"]
     chance = random.Random(15)
     for _ in range(1500):
-        # With a dot, no word can be taken for the name of a fence's language.
-        text = "".join(chance.choice(marks) if chance.random() < 0.7 else f"w.{n}w" for n in range(40))
-        assert set(re.findall(r"w\.\d+w", text)) <= set(re.findall(r"w\.\d+w", shown(formatted(text)))), text
+        text = "".join(chance.choice(marks) if chance.random() < 0.7 else f"w{n}w" for n in range(40))
+        assert set(re.findall(r"w\d+w", text)) <= set(re.findall(r"w\d+w", shown(formatted(text)))), text
 
 
 @pytest.mark.parametrize(

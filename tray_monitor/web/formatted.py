@@ -4,7 +4,7 @@ A node is a text, or a list of a tag and its children. There are no attributes:
 
     p h1..h6 ul ol li blockquote strong em s hr br table thead tbody tr th td
     ["ol", 3, *items]            a list whose first number is not 1
-    ["pre", text], ["code", text]
+    ["code", text], ["pre", text], ["pre", text, label]            the label is what follows the fence, such as "sql"
     ["link", address, *label], ["image", address, description]     the address is only a text to show
 
 Users approve plans in this form, so nothing but Markdown's own marks may vanish.
@@ -12,7 +12,6 @@ Users approve plans in this form, so nothing but Markdown's own marks may vanish
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
@@ -23,7 +22,6 @@ Node = str | list[Any]
 LONGEST_FORMATTED = 200_000  # characters
 # Emphasis and links nested deeper keep their marks. The parser bounds the nesting of blocks.
 _DEEPEST = 32
-_LANGUAGE_NAME = re.compile(r"[A-Za-z0-9+#-]{0,16}")
 
 
 def formatted(text: str) -> list[Node]:
@@ -100,9 +98,7 @@ class _Tree:
             case "code_inline":
                 self._append(["code", token.content])
             case "fence" | "code_block":
-                if not _LANGUAGE_NAME.fullmatch(token.info.strip()):
-                    self._append(["p", token.info.strip()])
-                self._append(["pre", token.content.removesuffix("\n")])
+                self._append(["pre", token.content.removesuffix("\n"), *filter(None, [token.info.strip()])])
             case "image":
                 self._append(["image", token.attrs["src"], token.content])
                 self._write(_title(token))

@@ -1,14 +1,19 @@
 // Draws an agent's Markdown, which the app has parsed (web/formatted.py). The text chooses among a few plain elements
-// and never gives one an attribute, so it can run nothing, load nothing and link nowhere.
+// and gives none an address or a handler, so it can run nothing, load nothing and link nowhere.
 
 import { h, remembered } from "../dom.js";
 import { t } from "../language.js";
 import { legible } from "./visible.js";
 
-const PLAIN_TAGS = new Set("p ul li blockquote pre code strong em s hr br thead tbody tr th td".split(" "));
+const PLAIN_TAGS = new Set("p ul li blockquote code strong em s hr br thead tbody tr th td".split(" "));
 
 const drawAll = (nodes) => nodes.map(draw);
 const address = (text) => h("span", { class: "address", translate: "no" }, "(", legible(text), ")");
+
+function numberedList(start, items) {
+  const digits = String(start + items.length - 1).length;
+  return h("ol", { start, style: { "--digits": digits } }, drawAll(items));
+}
 
 function draw(node) {
   if (typeof node === "string") return legible(node);
@@ -19,7 +24,9 @@ function draw(node) {
   if (/^h[1-6]$/.test(tag)) return h("p", { class: `heading ${tag}` }, drawAll(children));
   switch (tag) {
     case "ol":
-      return typeof first === "number" ? h("ol", { start: first }, drawAll(rest)) : h("ol", null, drawAll(children));
+      return typeof first === "number" ? numberedList(first, rest) : numberedList(1, children);
+    case "pre":
+      return h("pre", null, rest[0] && h("small", null, legible(rest[0]), "\n"), legible(first));
     case "table":
       return h("div", { class: "table-frame", tabindex: 0 }, h("table", null, drawAll(children)));
     case "link":
