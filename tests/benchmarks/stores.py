@@ -37,7 +37,9 @@ PROJECTS = 30
 def conversation(number, agent, start_us, is_open, chance):
     """Five turns, each with a request."""
     project = f"project-{chance.randrange(PROJECTS)}"
-    details = Details(MODELS[agent][0], "The tests pass again. " * 9, Place(f"/code/{project}", project, "main"))
+    details = Details(
+        MODELS[agent][0], reply="The tests pass again. " * 9, place=Place(f"/code/{project}", project, "main")
+    )
     steps = []
     for turn in "12345":
         steps += [
