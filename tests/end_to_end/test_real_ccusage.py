@@ -24,6 +24,7 @@ THEIR_NAMES = {
 
 def ccusage_by_model(user_home):
     [binary] = Path(os.environ["AGENT_RIG_CACHE"]).glob("ccusage/node_modules/@ccusage/ccusage-*/bin/ccusage")
+    binary.chmod(0o755)  # npm installs it without that right, which its own launcher adds at the first run.
     command = [binary, "monthly", "--json", "--offline"]
     report = subprocess.run(command, env={"HOME": str(user_home)}, cwd=user_home, capture_output=True, check=True)
     models = defaultdict(Counter)
