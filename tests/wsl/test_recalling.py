@@ -36,7 +36,8 @@ def test_its_files_are_read_only_while_its_distribution_runs(ubuntu, folder, pag
     assert read(page, "s-1", "reply") == {"text": "Done."}
     assert counts(read(page, "s-1", "files")) == [{"src/a.py": (1, 0)}]
     ubuntu.running = False
-    Share(ubuntu, monkeypatch)
+    # The watcher may be in the middle of a look that began while it ran.
+    Share(ubuntu, monkeypatch, ignored_thread="wsl")
     assert read(page, "s-1", "reply") == {"text": None}
     assert read(page, "s-1", "files")["known"] is False
     assert [each["shell"] for each in read(page, "s-1", "resume")["commands"]] == ["sh", "powershell", "cmd"]

@@ -15,8 +15,9 @@ pytestmark = pytest.mark.skipif(os.name == "nt", reason="the stand-in needs a PO
 
 
 class Share:
-    def __init__(self, distribution, monkeypatch):
+    def __init__(self, distribution, monkeypatch, ignored_thread=None):
         self.accesses = 0
+        self._ignored_thread = ignored_thread
         self.hung = threading.Event()
         self.answers = threading.Event()
         self.answers.set()
@@ -27,9 +28,9 @@ class Share:
     def _watching(self, function):
         def watched(path, *arguments, **options):
             # A resolved path leads to the home, where only the test itself writes from the main thread.
-            in_background = threading.current_thread().name == "wsl"
-            roots = [self._distribution.share, *[self._distribution.home] * in_background]
-            if str(path).startswith(tuple(map(str, roots))):
+            thread = threading.current_thread().name
+            roots = [self._distribution.share, *[self._distribution.home] * (thread == "wsl")]
+            if thread != self._ignored_thread and str(path).startswith(tuple(map(str, roots))):
                 self.accesses += 1
                 self._distribution.start()
                 if not self.answers.is_set():
